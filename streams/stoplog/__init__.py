@@ -1,0 +1,60 @@
+"""Guardrails for AI agents. The names here, and `stoplog.adapters`, are the whole public Python surface."""
+
+# Nothing is imported until it is used: the Claude Code hook starts a process for every tool call.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from stoplog.guard import Guard
+    from stoplog.kafka.client import AsyncClient, Client
+    from stoplog.kafka.connection import KafkaError
+    from stoplog.policy.document import PolicyError
+    from stoplog.policy.policy import Policy
+    from stoplog.records.decisions import Decision
+    from stoplog.records.events import (
+        Approval,
+        LlmRequest,
+        LlmResponse,
+        Request,
+        Response,
+        SkillLoad,
+        ToolCall,
+        ToolResult,
+        Usage,
+    )
+
+__version__ = "0.1.0"
+__all__ = [
+    "Approval",
+    "AsyncClient",
+    "Client",
+    "Decision",
+    "Guard",
+    "KafkaError",
+    "LlmRequest",
+    "LlmResponse",
+    "Policy",
+    "PolicyError",
+    "Request",
+    "Response",
+    "SkillLoad",
+    "ToolCall",
+    "ToolResult",
+    "Usage",
+]
+
+_HOMES = {
+    "AsyncClient": "kafka.client",
+    "Client": "kafka.client",
+    "Decision": "records.decisions",
+    "Guard": "guard",
+    "KafkaError": "kafka.connection",
+    "Policy": "policy.policy",
+    "PolicyError": "policy.document",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in __all__:
+        raise AttributeError(f"module 'stoplog' has no attribute {name!r}")
+    from importlib import import_module
+
+    return getattr(import_module(f"stoplog.{_HOMES.get(name, 'records.events')}"), name)

@@ -1,0 +1,63 @@
+"""Facts from their real sources."""
+
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+from stoplog.kernel import ledger
+from stoplog.kernel.rows import Rows, Share
+from stoplog.rules.questions import (
+    JudgeQuestion,
+    PriceQuestion,
+    Question,
+    RuleFailure,
+    SlowQuestion,
+    Suspended,
+    TotalQuestion,
+)
+
+Shares = Callable[[bytes], Iterable[Share]]  # may raise RuleFailure
+
+
+class LiveFacts:
+    """Answers quick questions at once. A slow one suspends the judging until its answer is put in `fetched`."""
+
+    def __init__(self, shares: Shares) -> None:
+        self._shares = shares
+        self.fetched: dict[SlowQuestion, Any] = {}
+
+    def answer(self, question: Question) -> Any:
+        if isinstance(question, TotalQuestion):
+            try:
+                shares = self._shares(ledger.account_key(question.account))
+            except RuleFailure as failure:
+                return {"error": str(failure)}
+            return question.summarise(ledger.total(shares, question.clock))
+        if isinstance(question, PriceQuestion):
+            from stoplog.facts.prices import price  # the list takes a moment to load
+
+            return price(question)
+        if question not in self.fetched:
+            raise Suspended([question])
+        return self.fetched[question]
+
+
+def shares_in(budgets: Rows) -> Shares:
+    """For a process that holds the whole ledger in one table."""
+    return lambda key: () if (share := budgets.get(key)) is None else (share,)
+
+
+def fetch(questions: list[SlowQuestion]) -> dict[SlowQuestion, Any]:
+    """Blocks until each is answered or has failed. They run at the same time."""
+    with ThreadPoolExecutor(len(questions)) as pool:
+        return dict(zip(questions, pool.map(_fetch_one, questions), strict=True))
+
+
+def _fetch_one(question: SlowQuestion) -> Any:
+    if isinstance(question, JudgeQuestion):
+        from stoplog.facts import judge
+
+        return judge.score(question)
+    from stoplog.facts import classifier
+
+    return classifier.score(question)

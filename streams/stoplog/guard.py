@@ -1,0 +1,87 @@
+"""The kernel over memory."""
+
+import threading
+import time
+from collections import OrderedDict
+from typing import Any
+
+from stoplog.facts.live import LiveFacts, fetch, shares_in
+from stoplog.kernel.decide import Kernel
+from stoplog.kernel.expiry import sweep
+from stoplog.kernel.rows import HEAD, part
+from stoplog.outgoing import Checkable, serialise, wall_clock
+from stoplog.policy.policy import Policy
+from stoplog.records.decisions import Decision
+from stoplog.rules.questions import SlowQuestion, Suspended
+from stoplog.waiting import answer_for, no_answer
+
+_SWEEP_EVERY = 1_024  # events
+_RESOLUTIONS_KEPT = 10_000
+
+
+class Guard:
+    """Decides events in this process, with no Kafka. Its state ends with it. Threads may share one.
+
+    Assigning to `policy` changes the policy between two events.
+    """
+
+    def __init__(self, policy: Policy) -> None:
+        self.policy = policy
+        self._sessions: dict[bytes, Any] = {}
+        self._budgets: dict[bytes, Any] = {}
+        self._facts = LiveFacts(shares_in(self._budgets))
+        self._kernel = Kernel(self._sessions, self._budgets, self._facts)
+        self._lock = threading.Lock()
+        self._resolved = threading.Condition(self._lock)
+        self._resolutions: OrderedDict[tuple[str | None, str], Decision] = OrderedDict()
+        self._unswept: list[bytes] = []
+        self._events = 0
+
+    def check(self, event: Checkable) -> Decision:
+        """The decision for a typed event or a mapping. An invalid one is denied."""
+        raw = serialise(event)
+        if isinstance(raw, Decision):
+            return raw
+        fetched: dict[SlowQuestion, Any] = {}
+        while True:
+            try:
+                with self._lock:
+                    return self._decide(raw, fetched)
+            except Suspended as suspended:
+                fetched |= fetch(suspended.questions)  # without the lock: a slow judge holds up no other thread
+
+    def wait(self, decision: Decision, timeout: float) -> Decision:
+        """The final decision for an ask, once another thread has sent its approval, or else a local denial."""
+        if decision.verdict != "ask":
+            return decision
+        ask = decision.session, decision.joins or decision.resolves or decision.event or ""
+        deadline = time.monotonic() + timeout
+        with self._lock:
+            while ask not in self._resolutions:
+                if not self._resolved.wait(deadline - time.monotonic()):
+                    return no_answer(decision, timeout)
+            return answer_for(decision, self._resolutions[ask])
+
+    def _decide(self, raw: bytes, fetched: dict[SlowQuestion, Any]) -> Decision:
+        self._facts.fetched = fetched
+        self._kernel.now = max(self._kernel.now, wall_clock())
+        decision = self._kernel.decide(self.policy, raw).decision
+        if decision.resolves is not None and decision.verdict != "ask":
+            self._resolutions.setdefault((decision.session, decision.resolves), decision)
+            if len(self._resolutions) > _RESOLUTIONS_KEPT:
+                self._resolutions.popitem(last=False)
+            self._resolved.notify_all()
+        elif decision.verdict == "ask" and decision.seq == self._sessions[HEAD + part(decision.session or "")].seq:
+            # An approval that came before its ask answers nothing.
+            self._resolutions.pop((decision.session, decision.event or ""), None)
+        self._events += 1
+        if not self._events % _SWEEP_EVERY:
+            self._sweep()
+        return decision
+
+    def _sweep(self) -> None:
+        """A slice of the rows at a time, and more of them than the events since could have added."""
+        if not self._unswept:
+            self._unswept = [*self._sessions, *self._budgets]
+        for _ in range(min(len(self._unswept), 8 * _SWEEP_EVERY)):
+            sweep(self._kernel, self._unswept.pop())

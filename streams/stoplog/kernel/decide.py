@@ -1,0 +1,319 @@
+"""How an event is decided. The numbers in the comments are those of the nine rules in `docs/deciding.md`.
+
+`Kernel.decide` has two halves. Judging reads the policy, the state, the event and the facts, and alters nothing, so
+it can be suspended for a slow fact and run again. Advancing then applies an outcome, and cannot fail.
+"""
+
+from typing import NamedTuple
+
+import msgspec
+from msgspec.structs import force_setattr, replace
+
+from stoplog.kernel import asks, ledger, usage
+from stoplog.kernel.judging import Judgement, Trail
+from stoplog.kernel.rows import Ask, HeldCall, Rows, part
+from stoplog.kernel.session import Session
+from stoplog.policy.policy import Policy
+from stoplog.records import limits
+from stoplog.records.canonical import canonical, canonical_without_floats, fingerprint, link
+from stoplog.records.clock import MINUTE, instant, stamp
+from stoplog.records.decisions import VERSION, Decision, Error, Verdict, decode_decision, encode_decision, unjudged
+from stoplog.records.events import PRE_PHASES, Approval, Event, Request, ToolCall, Usage
+from stoplog.records.intake import InvalidEvent, read_event
+from stoplog.records.money import Spend
+from stoplog.records.placement import Arrival
+from stoplog.rules.action import Action, Subject
+from stoplog.rules.kind import quoted
+from stoplog.rules.memory import Memory
+from stoplog.rules.questions import Door, Facts
+
+FUTURE_TOLERANCE = 5 * MINUTE
+
+_encode = msgspec.json.Encoder().encode
+
+
+class Answer(NamedTuple):
+    decision: Decision
+    encoded: bytes
+    duplicate: bool = False
+
+
+class Outcome(NamedTuple):
+    """What really happened to an event, for a kernel that only says what it would have done."""
+
+    verdict: Verdict = "allow"
+    obligations: dict[str, object] | None = None
+    resolves: str | None = None
+
+
+class Kernel:
+    """Decides the events of the sessions in `sessions`. `budgets` takes their share of the ledger."""
+
+    def __init__(self, sessions: Rows, budgets: Rows, facts: Facts) -> None:
+        self.sessions = sessions
+        self.budgets = budgets
+        self.facts = facts
+        self.now = 0  # the highest append time so far, by which rows expire; 0 for events from a file
+
+    def decide(
+        self,
+        policy: Policy,
+        raw: bytes | None,
+        arrival: Arrival | None = None,
+        outcome: Outcome | None = None,
+        trail: Trail | None = None,
+    ) -> Answer:
+        """State advances by the decision, or by `outcome` if one is given. Raises only `Suspended`."""
+        if arrival is not None and arrival.received > self.now:
+            self.now = arrival.received
+        try:
+            event, sent = read_event(raw, arrival)
+        except InvalidEvent as invalid:  # 8. An invalid event touches no state.
+            return _unjudged(invalid.error, invalid.event, invalid.session, policy)
+
+        # 1. The clock.
+        door = Door(self.facts)
+        time, refusal = _time(event, arrival, policy, door)
+        session = Session(self.sessions, part(event.session))
+        head = session.head
+        expired = head.seq and (time > head.deadline or 0 < head.sweep_at < self.now)
+
+        # 2. Resends.
+        content = fingerprint(replace(event, time=None))
+        if not expired and (first := session.recall(event.id)) is not None:
+            if first.content == content:
+                return Answer(decode_decision(first.decision), bytes(first.decision), duplicate=True)
+            message = "This `id` was already used in the session, for an event with other content."
+            return _unjudged(Error("id_reused", message), event.id, event.session, policy)
+
+        if event.guardrails and (strangers := [name for name in event.guardrails if name not in policy.names]):
+            refusal = Error("invalid_event", f"The event's `guardrails` names the unknown rule {quoted(strangers[0])}.")
+            if outcome is None:
+                return _unjudged(refusal, event.id, event.session, policy)
+        if expired:
+            session.erase()  # judging again would find it just as empty
+
+        ruling = _Ruling(policy, event, session, max(time, session.head.clock), self.now, door, trail)
+        ruling.judge(refusal, outcome)
+        answer = ruling.write(sent)
+        ruling.advance(outcome, answer, self.budgets)
+        session.remember(event.id, content, answer.encoded)
+        session.save()
+        return answer
+
+
+def _unjudged(error: Error, event: str | None, session: str | None, policy: Policy) -> Answer:
+    decision = unjudged(error, event, session, policy.digest)
+    return Answer(decision, encode_decision(decision))
+
+
+def _time(event: Event, arrival: Arrival | None, policy: Policy, door: Door) -> tuple[int, Error | None]:
+    """The time that counts, and the refusal of one that is too far from the append time."""
+    written = None if event.time is None else instant(event.time)
+    if arrival is None:
+        return written or 0, None
+    received, skew, refusal = arrival.received, policy.max_clock_skew, None
+    if written is not None and skew is not None and event.type in PRE_PHASES:
+        door.recorded["received"] = stamp(received)
+        if abs(written - received) > skew:
+            limit = policy.settings.max_clock_skew
+            refusal = Error("clock_skew", f"The event's `time` is more than max_clock_skew ({limit}) from its arrival.")
+    if written is None or written > received + FUTURE_TOLERANCE:
+        door.recorded["received"] = stamp(received)
+        return received, refusal
+    return written, refusal
+
+
+class _Ruling:
+    """One valid, new event on its way to a decision."""
+
+    refusal: Error | None = None  # denies whatever the rules found
+    denial: str | None = None  # why an approval is denied without judging its call
+    resolves: str | None = None
+    ask: Ask | None = None  # the open ask that the event answers or joins
+    held: HeldCall | None = None
+    measured: tuple[Spend, Spend] | None = None
+
+    def __init__(
+        self, policy: Policy, event: Event, session: Session, clock: int, now: int, door: Door, trail: Trail | None
+    ) -> None:
+        self.policy, self.event, self.session, self.clock, self.now = policy, event, session, clock, now
+        self.door, self.trail = door, trail
+        head = session.head
+        last = head.subject
+        self.subject = Subject(
+            last.workspace if event.workspace is None else event.workspace,
+            last.agent if event.agent is None else event.agent,
+            last.user if event.user is None else event.user,
+            last.api_key if event.api_key is None else event.api_key,
+            last.model if event.model is None else event.model,
+        )
+        self.attached = tuple(sorted({*head.attached, *event.guardrails})) if event.guardrails else head.attached
+        self.open = asks.unexpired(session, clock, policy.approval_ttl, now) if head.held else []
+
+    # Judging.
+
+    def judge(self, refusal: Error | None, outcome: Outcome | None) -> None:
+        event = self.event
+        self.refusal = refusal
+        if type(event) is Approval:
+            self.judgement = self.lived = self._judge_approval(event, outcome)
+        else:
+            self.judgement = self.lived = self._judge(event, self.subject)  # 3, 4, 5 and 8 are in judging.py.
+            if outcome is not None and (outcome.obligations or {}) != self.judgement.action.obligations:
+                self.lived = self._judge_as_rewritten(event, self.subject, outcome)
+        if type(event) is Usage:
+            self.measured = usage.measure(event, self.lived.action, self.session)  # 9. Money.
+        elif type(event) is ToolCall and (self.lived.verdict == "ask" or (outcome and outcome.verdict == "ask")):
+            # 7. An ask holds the call, and a repeat joins it.
+            call = asks.call_of(event)
+            self.ask = next((ask for ask in self.open if ask.call == call), None)
+            self.held = asks.pack(event, self.lived)
+            if self.ask is None and len(self.open) >= limits.HELD_CALLS and self.judgement.verdict == "ask":
+                message = f"The session already has {limits.HELD_CALLS} calls waiting for approval."
+                self.refusal = self.refusal or Error("too_many_asks", message)
+        self._size_changes()
+
+    def _start(self, event: Event, subject: Subject, waived: asks.Shown | None = None) -> Judgement:
+        session = self.session
+        action = Action(event, self.clock, subject, session, self.policy.settings, self.door)
+        return Judgement(action, Memory(session.head.values, session.rule_note), waived or (), self.trail)
+
+    def _judge(self, event: Event, subject: Subject, waived: asks.Shown | None = None) -> Judgement:
+        plan = self.policy.plan(event.type, getattr(event, "tool", None), subject, event.subagent, self.attached)
+        return self._start(event, subject, waived).run(plan)
+
+    def _judge_as_rewritten(self, event: Event, subject: Subject, outcome: Outcome) -> Judgement:
+        """For the state alone, which must follow the action as production rewrote it."""
+        plan = self.policy.plan(event.type, getattr(event, "tool", None), subject, event.subagent, self.attached)
+        judgement = self._start(event, subject)
+        judgement.action, judgement.trail = judgement.action.rewritten(outcome.obligations or {}), None
+        return judgement.run(plan._replace(rewriters=()))
+
+    def _judge_approval(self, approval: Approval, outcome: Outcome | None) -> Judgement:
+        """7. A grant judges the call again on the present state, with the asks that were shown waived."""
+        ask = asks.named(self.open, approval.ask)
+        if ask is None:
+            self.resolves = approval.ask
+            self.denial = f"The ask {quoted(approval.ask)} is unknown, already answered or expired."
+        elif not outcome and ask.signed and not asks.is_authentic(approval, ask, self.policy.settings.approvers):
+            self.denial = "This ask needs an approver's valid signature, and it is still open."
+        else:
+            self.ask, self.resolves = ask, ask.id
+            if approval.approved:
+                call, self.held = asks.unpack(self.session, ask)
+                # Who acts was settled when the call was made; an approval's own `user` cannot change it.
+                subject = replace(self.held.subject, model=call.model or self.subject.model)
+                if outcome is not None and outcome.verdict == "allow":
+                    judgement = self._judge(call, subject, asks.Shown(ask))
+                    same = (outcome.obligations or {}) == judgement.action.obligations
+                    return judgement if same else self._judge_as_rewritten(call, subject, outcome)
+                return self._judge(call, subject, asks.Shown(ask))
+            self.denial = "The call was refused by its approver."
+        return self._start(approval, self.subject)
+
+    def _size_changes(self) -> None:
+        """A record that Kafka refuses would fail the same transaction for ever."""
+        changes = self.lived.memory.changes
+        if (changes and len(_encode((self.session.head.values, changes))) > limits.STATE_BYTES) or (
+            self.held is not None and len(self.held.event) > limits.VALUE_BYTES
+        ):
+            self.refusal = Error("too_large", "The state that this event would write is past the limit of 4 MiB.")
+            changes.clear()
+            self.held = None
+
+    # The decision.
+
+    def write(self, sent: bytes) -> Answer:
+        answer = self._sealed(sent)
+        if len(answer.encoded) > limits.VALUE_BYTES:
+            self.refusal = Error("too_large", "The decision would be past the limit of 8 MiB for one record.")
+            self.judgement.hits = ()
+            answer = self._sealed(sent)
+        return answer
+
+    def _sealed(self, sent: bytes) -> Answer:
+        event, judgement, head, ask = self.event, self.judgement, self.session.head, self.ask
+        denial = self.refusal.message if self.refusal else self.denial
+        verdict = "deny" if denial else judgement.verdict
+        obligations = judgement.action.obligations if verdict != "deny" else None
+        joined = ask is not None and ask.newest != ask.id
+        decision = Decision(
+            v=VERSION,
+            event=event.id,
+            session=event.session,
+            seq=head.seq + 1,
+            time=stamp(self.clock),
+            verdict=verdict,
+            reason=denial or (judgement.reason if judgement.hits else None),
+            hits=judgement.hits,
+            shadow_verdict=None if denial or judgement.shadow_verdict == verdict else judgement.shadow_verdict,
+            obligations=obligations or None,
+            resolves=self.resolves,
+            joins=ask.id if ask and verdict == "ask" and not self.resolves else None,
+            releases=ask.newest if ask and joined and verdict == "allow" and self.resolves else None,
+            error=self.refusal or judgement.error,
+            policy=self.policy.digest,
+            facts=self.door.recorded or None,
+        )
+        body = canonical(decision) if obligations or decision.facts else canonical_without_floats(decision)
+        force_setattr(decision, "digest", link(head.digest, sent, body))
+        return Answer(decision, encode_decision(decision))
+
+    # Advancing.
+
+    def advance(self, outcome: Outcome | None, answer: Answer, budgets: Rows) -> None:
+        """6. State records what happened."""
+        event, session, policy, action = self.event, self.session, self.policy, self.lived.action
+        head, verdict = session.head, (outcome or answer.decision).verdict
+        head.seq += 1
+        head.clock, head.digest = self.clock, answer.decision.digest or ""
+        head.deadline = self.clock + policy.session_ttl
+        head.sweep_at = self.now and self.now + policy.session_ttl
+        head.subject, head.attached = self.subject, self.attached
+        if head.policy != policy.digest[-16:]:
+            head.policy = policy.digest[-16:]
+            head.values = {key: value for key, value in head.values.items() if key in policy.state_keys}
+            head.births = {key: value for key, value in head.births.items() if key in policy.state_keys}
+
+        ran = verdict == "allow" or action.event.type not in PRE_PHASES
+        changes = self.lived.memory.changes
+        if ran and self.resolves and self.held:
+            changes = changes + asks.promised(self.held)
+        for change in changes:
+            if not (ran or change.always):
+                continue
+            if change.operation == "value":
+                head.values[change.rule] = change.value
+            elif change.operation == "note":
+                session.set_rule_note(change.rule, change.target, change.value)
+            else:
+                ledger.apply(budgets, change, self.clock, self.now)
+
+        if type(event) is Request:
+            head.turn += 1
+        elif type(event) is Usage and self.measured:
+            usage.record(event, self.measured, action, session, budgets, self.now)
+        elif ran and type(action.event) is ToolCall:
+            session.record_call(action.event.tool)
+        elif ran and "model" in action.obligations:
+            head.subject = action.subject
+        if head.held or verdict == "ask":
+            self._advance_asks(verdict, outcome)
+
+    def _advance_asks(self, verdict: Verdict, outcome: Outcome | None) -> None:
+        event, session, ask, still_open = self.event, self.session, self.ask, self.open
+        if verdict == "ask" and self.held is not None:
+            if type(event) is ToolCall and ask is None:
+                sweep_at = self.now and self.now + self.policy.approval_ttl
+                ask = Ask(event.id, asks.call_of(event), self.clock, sweep_at, event.id, [], [], False, [])
+                still_open = [*still_open, ask]
+            elif type(event) is ToolCall and ask is not None:
+                asks.join(ask, event.id)
+            assert ask is not None
+            asks.show(session, ask, self.held, self.lived, session.head.digest)
+        elif self.resolves and ask is not None and (outcome is None or outcome.resolves):
+            still_open = [other for other in still_open if other is not ask]
+        elif len(still_open) == session.head.held:
+            return
+        asks.keep(session, still_open)

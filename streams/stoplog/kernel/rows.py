@@ -1,0 +1,134 @@
+"""State is rows: their keys, their shapes and their stored form.
+
+A key is a type byte and then length-prefixed parts, so no session id can name another row. A stored value is a
+version byte and then the row as a JSON array. A new field goes last and has a default; any other change needs a
+new version, and a reader for the old one.
+"""
+
+from typing import Any, Protocol
+
+import msgspec
+from msgspec import Raw, Struct, field
+
+from stoplog.records.money import Spend
+from stoplog.rules.action import Subject
+
+VERSION = b"\x01"
+
+HEAD, REMEMBERED, NOTE, ASKS, HELD, SHARE, POSITION = b"h", b"r", b"n", b"a", b"c", b"s", b"p"
+
+
+class Head(Struct, array_like=True):
+    """One for each session, written at each of its events. Every other row of the session can be found from it."""
+
+    clock: int = 0
+    seq: int = 0
+    digest: str = ""
+    deadline: int = 0  # by the decision clock
+    sweep_at: int = 0  # by append time; 0 where there is none
+    subject: Subject = Subject()
+    attached: tuple[str, ...] = ()
+    turn: int = 0
+    tool_calls: int = 0
+    last_tool: str | None = None
+    spend: Spend = Spend()
+    policy: str = ""  # the end of the digest of the policy that `values` was last trimmed to
+    values: dict[str, Any] = field(default_factory=dict)
+    births: dict[str, int] = field(default_factory=dict)  # sets a rule's notes apart from those of a dropped namesake
+    held: int = 0
+    last_id: str = ""
+    older_ids: tuple[str, str] = ("", "")  # where the chains of the two generations before this one end
+    last_note: str = ""
+    last_subagent: str | None = None
+
+
+class Remembered(Struct, array_like=True, gc=False):
+    """A decision, kept to answer a resend. `previous` chains the rows of one generation."""
+
+    seq: int
+    content: str
+    previous: str
+    decision: Raw
+
+
+class Note(Struct, array_like=True):
+    """Whatever would make the head grow. `previous` chains all notes of a session."""
+
+    previous: str
+    value: Any
+
+
+class Ask(Struct, array_like=True):
+    """An open ask, without the call that it holds."""
+
+    id: str
+    call: str  # the fingerprint of tool and arguments
+    asked: int
+    sweep_at: int
+    newest: str  # the caller that a grant releases
+    callers: list[str]  # fingerprints of the ids that joined
+    shown: list[str]
+    signed: bool
+    digests: list[str]  # the decisions that showed all of `shown`: a signature must cover one
+
+
+class Asks(Struct, array_like=True):
+    open: list[Ask]
+
+
+class HeldCall(Struct, array_like=True):
+    event: Raw
+    subject: Subject
+    peaks: list[tuple[str, tuple[str, tuple[str, ...], int], dict[str, int]]]  # rule, account, what its ask raises
+
+
+class Share(Struct, array_like=True):
+    """One partition's part of an account."""
+
+    sweep_at: int = 0
+    sums: dict[str, int] = field(default_factory=dict)
+    peaks: dict[str, int] = field(default_factory=dict)
+    holds: dict[str, tuple[int, int]] = field(default_factory=dict)  # amount and deadline
+
+
+class Position(Struct, array_like=True):
+    """How far a partition has been decided."""
+
+    offset: int = 0  # of the next event
+    policy: int = -1  # the offset of the adopted policy
+    now: int = 0  # the highest append time so far
+    partitions: int = 0
+
+
+class Rows(Protocol):
+    """Whoever alters a row that they got must put it."""
+
+    def get(self, key: bytes, /) -> Any: ...
+
+    def __setitem__(self, key: bytes, row: Any, /) -> None: ...
+
+    def __delitem__(self, key: bytes, /) -> None: ...
+
+
+def part(text: str) -> bytes:
+    data = text.encode()
+    return len(data).to_bytes(2) + data
+
+
+_SHAPES = {HEAD: Head, REMEMBERED: Remembered, NOTE: Note, ASKS: Asks, HELD: HeldCall, SHARE: Share, POSITION: Position}
+_DECODERS = {letter[0]: msgspec.json.Decoder(shape).decode for letter, shape in _SHAPES.items()}
+_encode = msgspec.json.Encoder().encode
+
+
+class UnreadableRow(Exception):
+    pass
+
+
+def encode_row(row: Struct) -> bytes:
+    return VERSION + _encode(row)
+
+
+def decode_row(key: bytes, value: bytes) -> Any:
+    if value[:1] != VERSION:
+        raise UnreadableRow(f"the stored state has format {value[0]}, which a newer release of stoplog wrote")
+    return _DECODERS[key[0]](value[1:])

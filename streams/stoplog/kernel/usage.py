@@ -1,0 +1,48 @@
+"""What a usage event adds."""
+
+from msgspec.structs import astuple, replace
+
+from stoplog.kernel import ledger
+from stoplog.kernel.rows import Rows
+from stoplog.kernel.session import Session
+from stoplog.records.events import Usage
+from stoplog.records.money import Spend, billionths
+from stoplog.rules.action import Action
+from stoplog.rules.questions import RuleFailure
+
+_NOTHING = Spend()
+
+
+def measure(event: Usage, action: Action, session: Session) -> tuple[Spend, Spend]:
+    """What the event adds, and the highest report of its call after it."""
+    noted = None if event.call is None else session.note("u" + event.call)
+    before = _NOTHING if noted is None else Spend(*noted)
+    counts = Spend(
+        max(event.input_tokens or 0, before.input_tokens),
+        max(event.output_tokens or 0, before.output_tokens),
+        max(event.cache_read_tokens or 0, before.cache_read_tokens),
+        max(event.cache_write_tokens or 0, before.cache_write_tokens),
+    )
+    cost: int | None = 0
+    if event.cost_usd is not None:
+        cost = billionths(event.cost_usd)
+    elif counts.tokens > before.tokens:
+        try:
+            cost = action.cost_of(counts)
+        except RuleFailure:
+            cost = None
+    highest = replace(counts, cost=max(cost or 0, before.cost), unpriced=cost is None)
+    if noted is None:
+        return highest, highest
+    excess = [new - old for new, old in zip(astuple(highest)[:5], noted, strict=False)]
+    return Spend(*excess, cost is None), highest  # type: ignore[call-arg]
+
+
+def record(event: Usage, measured: tuple[Spend, Spend], action: Action, into: Session, budgets: Rows, now: int) -> None:
+    added, highest = measured
+    if added == _NOTHING:
+        return
+    if event.call is not None:
+        into.set_note("u" + event.call, list(astuple(highest)[:5]))
+    into.record_spend(added, event.subagent)
+    ledger.record_spend(budgets, action.subject, added, action.clock, now)

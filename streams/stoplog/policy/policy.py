@@ -1,0 +1,175 @@
+"""A policy: checked whole, named by its digest, and compiled into plans."""
+
+import math
+import os
+from collections.abc import Mapping
+from pathlib import Path as File
+from typing import Any
+
+import msgspec
+
+from stoplog.policy.document import Document, PolicyError, parse, read_text
+from stoplog.policy.plan import Plan, layers, plan
+from stoplog.policy.rule import Rule, compile_rule, name_of
+from stoplog.records import limits
+from stoplog.records.canonical import content_digest
+from stoplog.records.clock import duration
+from stoplog.rules.action import Subject
+from stoplog.rules.kind import Path, Problem
+from stoplog.rules.settings import Settings
+from stoplog.rules.validation import Refusal, checked, unknown
+
+VERSION = 1
+
+_CATALOGUES = ("models", "tools")  # the only mappings whose order matters
+_MOST_PLANS = 4_096
+_MOST_PROBLEMS = 50
+
+
+class WrittenPolicy(Settings, kw_only=True):
+    rules: list[Any]
+    version: int = VERSION
+    schema: str = msgspec.field(default="", name="$schema")
+
+
+class Policy:
+    """Rules and their settings. Build one with `load`, `parse` or `from_mapping`; each raises `PolicyError`.
+
+    `digest` names it in decisions. Its other attributes are the engine's own.
+    """
+
+    def __init__(self, document: Document) -> None:
+        try:
+            self.written: dict[str, Any] = _normal_form(document.value)
+            self.settings, self.rules = _compile(self.written)
+        except Refusal as refusal:
+            raise PolicyError(describe(document, refusal.problems)) from None
+        ordered = {key: list(value.items()) if key in _CATALOGUES else value for key, value in self.written.items()}
+        self.digest: str = content_digest(ordered)
+        self.names = frozenset(rule.name for rule in self.rules)
+        self.state_keys = frozenset(rule.key for rule in self.rules)
+        self.inputs = frozenset(name for rule in self.rules if rule.enabled for name in rule.inputs)
+        self.approval_ttl = duration(self.settings.approval_ttl)
+        self.session_ttl = duration(self.settings.session_ttl)
+        skew = self.settings.max_clock_skew
+        self.max_clock_skew = None if skew is None else duration(skew)
+        self._workspaces = frozenset(rule.workspace for rule in self.rules)
+        self._plans: dict[object, Plan] = {}
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> "Policy":
+        """From a YAML or JSON file."""
+        return cls.parse(read_text(File(path), limits.POLICY_BYTES), os.fspath(path))
+
+    @classmethod
+    def parse(cls, text: str, source: str = "policy") -> "Policy":
+        """From YAML or JSON text. Refusals call it `source`."""
+        if len(text.encode(errors="replace")) > limits.POLICY_BYTES:
+            raise PolicyError(f"{source}: too_large: the limit is 1 MiB")
+        return cls(parse(text, source))
+
+    @classmethod
+    def from_mapping(cls, mapping: Mapping[str, Any]) -> "Policy":
+        return cls(Document(mapping, {}, "policy"))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Policy.from_mapping, (self.written,)
+
+    def plan(self, phase: str, tool: str | None, who: Subject, subagent: str | None, attached: tuple[str, ...]) -> Plan:
+        """Worked out once for each situation, so a rule that cannot apply costs nothing."""
+        agents = self.settings.agents
+        workspace = who.workspace if who.workspace in self._workspaces else None
+        agent = who.agent if who.agent in agents else None
+        subagent = subagent if subagent in agents else None
+        situation = (phase, tool, workspace, agent, subagent, attached)
+        found = self._plans.get(situation)
+        if found is None:
+            if len(self._plans) >= _MOST_PLANS:
+                self._plans.clear()
+            lists = [agents[name].guardrails for name in (agent, subagent) if name is not None]
+            found = self._plans[situation] = plan(layers(self.rules, workspace, lists, attached), phase, tool)
+        return found
+
+
+def describe(document: Document, problems: list[Problem]) -> str:
+    """A line for each problem, with its file, line, rule and key."""
+    lines = []
+    for path, message in problems[:_MOST_PROBLEMS]:
+        where, keys = [document.locate(path)], path
+        if len(path) > 1 and path[0] == "rules" and isinstance(path[1], int):
+            name = name_of(document.value["rules"][path[1]])
+            where.append(f"rule `{name[:100]}`" if name else f"rule {path[1] + 1}")
+            keys = path[2:]
+        if keys:
+            where.append("".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in keys).lstrip("."))
+        lines.append(": ".join([*where, message]))
+    if len(problems) > _MOST_PROBLEMS:
+        lines.append(f"{document.source}: and {len(problems) - _MOST_PROBLEMS} more problems")
+    return "\n".join(lines)
+
+
+def _normal_form(value: Any) -> dict[str, Any]:
+    """Sorted keys and whole numbers. Policies with one digest then compile from the very same values."""
+    if not isinstance(value, Mapping):
+        raise Refusal([Problem((), "a policy is a mapping with a list of `rules`")])
+    problems: list[Problem] = []
+
+    def normal(item: Any, path: Path) -> Any:
+        if len(path) > limits.JSON_DEPTH:
+            raise Refusal([Problem(path[:3], f"too_large: nested more than {limits.JSON_DEPTH} levels deep")])
+        if isinstance(item, Mapping) and all(isinstance(key, str) for key in item):
+            keys = list(item) if len(path) == 1 and path[0] in _CATALOGUES else sorted(item)
+            return {key: normal(item[key], (*path, key)) for key in keys}
+        if isinstance(item, list | tuple):
+            return [normal(child, (*path, index)) for index, child in enumerate(item)]
+        if isinstance(item, float) and not math.isfinite(item):
+            problems.append(Problem(path, "a number must be finite"))
+        elif isinstance(item, float) and item.is_integer() and abs(item) < 2**53:
+            return int(item)
+        elif not isinstance(item, str | int | float | None):
+            problems.append(Problem(path, "only JSON values, with text as keys, can stand in a policy"))
+        return item
+
+    written: dict[str, Any] = normal(value, ())
+    if problems:
+        raise Refusal(problems)
+    try:
+        size = len(msgspec.json.encode(written))
+    except ValueError:
+        raise Refusal([Problem((), "the policy holds a lone surrogate or a number that is too long")]) from None
+    # As JSON, a policy may be somewhat longer than the YAML file that was within the limit.
+    if size > 4 * limits.POLICY_BYTES:
+        raise Refusal([Problem((), "too_large: the limit is 1 MiB")])
+    return written
+
+
+def _compile(written: dict[str, Any]) -> tuple[Settings, list[Rule]]:
+    if written.get("version", VERSION) != VERSION:
+        raise Refusal([Problem(("version",), f"this release of stoplog reads policies of version {VERSION}")])
+    problems: list[Problem] = []
+    try:
+        settings = checked(written, WrittenPolicy)
+    except Refusal as refusal:
+        problems = refusal.problems
+        faulty = {problem.path[0] for problem in problems if problem.path}
+        settings = checked({"rules": []} | {k: v for k, v in written.items() if k not in faulty}, WrittenPolicy)
+    rules: list[Rule] = []
+    names: set[str] = set()
+    for index, entry in enumerate(settings.rules):
+        if (name := name_of(entry)) in names:
+            problems.append(Problem(("rules", index), f"two rules are named `{name}`; give each its own `name`"))
+        elif name is not None:
+            names.add(name)
+        try:
+            rules.append(compile_rule(entry, settings))
+        except Refusal as refusal:
+            problems += refusal.below("rules", index)
+        if len(problems) > _MOST_PROBLEMS:
+            raise Refusal(problems)
+    for agent, listed in settings.agents.items():
+        for index, name in enumerate(listed.guardrails):
+            if name not in names and len(problems) <= _MOST_PROBLEMS:
+                problems.append(Problem(("agents", agent, "guardrails", index), unknown("rule", name, names)))
+    if problems:
+        raise Refusal(problems)
+    return settings, rules

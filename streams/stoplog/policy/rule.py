@@ -1,0 +1,165 @@
+"""One entry of a policy's `rules`: as it is written, and as it runs."""
+
+from collections.abc import Container
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, Struct
+
+from stoplog.records import limits
+from stoplog.records.decisions import Mode
+from stoplog.rules.conditions import Condition
+from stoplog.rules.kind import Kind, Path, Problem
+from stoplog.rules.registry import configure, kind_named
+from stoplog.rules.settings import Settings
+from stoplog.rules.validation import Refusal, checked, unknown
+
+Scope = Literal["organization", "workspace", "explicit"]
+
+
+class WrittenRule(Struct, kw_only=True):
+    name: Annotated[str, Meta(min_length=1, max_length=limits.ID_CHARACTERS)] | None = None
+    kind: str | None = None
+    params: dict[str, Any] | None = None
+    payload: dict[str, Any] | None = None
+    rule: dict[str, Any] | None = None
+    mode: Mode = "enforce"
+    scope: Scope = "organization"
+    workspace: str | None = None
+    phases: Annotated[list[str], Meta(min_length=1)] | None = None
+    when: dict[str, Any] | None = None
+    enabled: bool = True
+    on_error: Literal["allow", "deny"] = "allow"
+    description: str = ""
+    metadata: dict[str, Any] | None = None
+
+
+class _LongBuiltin(Struct):
+    kind: str
+    builtin: str
+    params: dict[str, Any] | None = None
+
+
+class Rule(Struct, frozen=True, eq=False):
+    name: str
+    kind_name: str
+    key: str  # of its state
+    kind: Kind
+    mode: Mode
+    scope: Scope
+    workspace: str | None
+    phases: tuple[str, ...]
+    tools: Container[str] | None
+    when: Condition | None
+    enabled: bool
+    denies_on_error: bool
+    written: dict[str, Any]
+
+    @property
+    def inputs(self) -> frozenset[str]:
+        return self.kind.inputs() | (self.when.inputs if self.when else frozenset())
+
+
+def name_of(entry: object) -> str | None:
+    """What to call an entry, even a broken one."""
+    if not isinstance(entry, dict):
+        return None
+    long = entry["rule"] if isinstance(entry.get("rule"), dict) else {}
+    name = entry.get("name") or entry.get("kind") or long.get("builtin") or long.get("kind")
+    return name if isinstance(name, str) else None
+
+
+def compile_rule(entry: Any, settings: Settings) -> Rule:
+    """Raises `Refusal` with all that is wrong with the entry."""
+    problems: list[Problem] = []
+    try:
+        written = checked(entry, WrittenRule)
+    except Refusal as refusal:
+        if not isinstance(entry, dict):
+            raise
+        # Go on without the faulty keys, so that the parameters are checked in the same run.
+        problems = refusal.problems
+        faulty = {problem.path[0] for problem in problems}
+        if faulty & {"kind", "rule", "params", "payload"} or not entry.keys() & {"kind", "rule"}:
+            raise
+        written = checked({key: value for key, value in entry.items() if key not in faulty}, WrittenRule)
+    try:
+        kind_name, kind_type, params, params_at = _kind_and_params(written)
+    except Refusal as refusal:
+        raise Refusal(problems + refusal.problems) from None
+
+    defaults = kind_type.phases if kind_type.default_phases is None else kind_type.default_phases
+    phases = tuple(dict.fromkeys((*(written.phases or defaults), *kind_type.forced_phases)))
+    problems += _placement_problems(written, kind_name, kind_type, phases)
+    when = None
+    try:
+        when = None if written.when is None else Condition(written.when, settings)
+    except Refusal as refusal:
+        problems += refusal.below("when")
+    try:
+        kind = configure(kind_type, params, settings, phases)
+    except Refusal as refusal:
+        problems += refusal.below(*params_at)
+    if problems:
+        raise Refusal(problems)
+    name = written.name or kind_name
+    return Rule(
+        name=name,
+        kind_name=kind_name,
+        key=f"{kind_name}:{name}" if name != kind_name else name,
+        kind=kind,
+        mode=written.mode,
+        scope=written.scope,
+        workspace=written.workspace,
+        phases=phases,
+        tools=kind.only_tools(),
+        when=when,
+        enabled=written.enabled,
+        denies_on_error=written.on_error == "deny",
+        written=entry,
+    )
+
+
+def _kind_and_params(written: WrittenRule) -> tuple[str, type[Kind], dict[str, Any], Path]:
+    """The short and the long form, read as one."""
+    name_at: Path
+    params_at: Path
+    if written.rule is None:
+        if written.kind is None:
+            raise Refusal([Problem((), "a rule needs a `kind`")])
+        if written.params is not None and written.payload is not None:
+            raise Refusal([Problem(("payload",), "`payload` is another spelling of `params`; give only one")])
+        name, params = written.kind, written.params or written.payload
+        name_at, params_at = ("kind",), ("params" if written.payload is None else "payload",)
+    elif (written.kind, written.params, written.payload) != (None, None, None):
+        raise Refusal([Problem(("rule",), "give either `rule`, or `kind` and `params`")])
+    elif written.rule.get("kind") == "expression":
+        name, params = "expression", {key: value for key, value in written.rule.items() if key != "kind"}
+        name_at = params_at = ("rule",)
+    elif written.rule.get("kind") == "builtin":
+        try:
+            long = checked(written.rule, _LongBuiltin)
+        except Refusal as refusal:
+            raise Refusal(refusal.below("rule")) from None
+        name, params = long.builtin, long.params
+        name_at, params_at = ("rule", "builtin"), ("rule", "params")
+    else:
+        raise Refusal([Problem(("rule", "kind"), "the long form's `kind` is `builtin` or `expression`")])
+    try:
+        return name, kind_named(name), params or {}, params_at
+    except Refusal as refusal:
+        raise Refusal(refusal.below(*name_at)) from None
+
+
+def _placement_problems(written: WrittenRule, name: str, kind: type[Kind], phases: tuple[str, ...]) -> list[Problem]:
+    problems = [
+        Problem(("phases", index), f"{unknown('phase', phase, kind.phases)} ({name} has {', '.join(kind.phases)})")
+        for index, phase in enumerate(written.phases or ())
+        if phase not in kind.phases
+    ]
+    if not phases:
+        problems.append(Problem((), f"{name} needs `phases`: one or more of {', '.join(kind.phases)}"))
+    if written.scope not in kind.scopes:
+        problems.append(Problem(("scope",), f"the scope of {name} must be {' or '.join(kind.scopes)}"))
+    if written.workspace is not None and written.scope != "workspace":
+        problems.append(Problem(("workspace",), "`workspace` has an effect only with `scope: workspace`"))
+    return problems

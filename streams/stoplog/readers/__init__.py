@@ -1,0 +1,1 @@
+"""Text to findings. A reader knows nothing of policies or sessions."""

@@ -1,0 +1,1 @@
+"""Events, decisions and the values that they are made of."""

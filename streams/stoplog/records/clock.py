@@ -1,0 +1,60 @@
+"""Instants and durations, both as whole microseconds."""
+
+import re
+from datetime import UTC, datetime, timedelta
+from decimal import Decimal
+from functools import lru_cache
+from typing import Literal
+
+import msgspec
+
+MILLISECOND = 1_000
+SECOND = 1_000_000
+MINUTE = 60 * SECOND
+HOUR = 60 * MINUTE
+DAY = 24 * HOUR
+
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+# Far enough from the calendar's end that no window or deadline can overflow it.
+LATEST = datetime(9000, 1, 1, tzinfo=UTC)
+DURATION = r"^([0-9]{1,9}(?:\.[0-9]{1,9})?)([smhd])$"
+
+Window = Literal["day", "month"]
+
+_TICK = timedelta(microseconds=1)
+_UNITS = {"s": SECOND, "m": MINUTE, "h": HOUR, "d": DAY}
+
+
+def instant(moment: datetime) -> int:
+    return (moment - EPOCH) // _TICK
+
+
+def moment(clock: int) -> datetime:
+    return EPOCH + _TICK * clock
+
+
+def stamp(clock: int) -> str:
+    """RFC 3339 in UTC, with six decimals or none."""
+    text: str = msgspec.to_builtins(EPOCH + _TICK * clock)
+    return text
+
+
+def parse_stamp(text: str) -> int:
+    return instant(msgspec.convert(text, datetime))
+
+
+def duration(text: str) -> int:
+    found = re.fullmatch(DURATION, text)
+    if found is None:
+        raise ValueError(f"{text!r} is not a duration: write a number and one of s, m, h or d, such as 90s")
+    return int(Decimal(found[1]) * _UNITS[found[2]])
+
+
+@lru_cache(maxsize=256)
+def calendar_window(window: Window, day: int) -> tuple[str, int]:
+    """The name and the end of the UTC day or month that holds this day since 1970."""
+    start = moment(day * DAY)
+    if window == "day":
+        return f"{start:%Y-%m-%d}", (day + 1) * DAY
+    following = (start.replace(day=1) + timedelta(days=32)).replace(day=1)
+    return f"{start:%Y-%m}", instant(following)

@@ -1,0 +1,124 @@
+"""What a runtime reports. `intake.py` turns bytes into these."""
+
+from datetime import datetime
+from typing import Annotated, Any, ClassVar
+
+from msgspec import Meta, Struct, field
+
+from stoplog.records import limits
+
+Count = Annotated[int, Meta(ge=0, le=limits.TOKENS)]
+Name = Annotated[str, Meta(max_length=limits.ID_CHARACTERS)]
+Id = Annotated[str, Meta(min_length=1, max_length=limits.ID_CHARACTERS)]
+
+PRE_PHASES = ("request", "llm_request", "tool_call", "skill_load")
+POST_PHASES = ("tool_result", "llm_response", "response")
+
+
+class Event(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field="type"):
+    """The fields of every event. `check` fills in `id` and `time`."""
+
+    type: ClassVar[str]
+
+    id: Id = ""
+    session: Id
+    time: Annotated[datetime, Meta(tz=True)] | None = None
+    workspace: Name | None = None
+    agent: Name | None = None
+    user: Name | None = None
+    api_key: Name | None = None
+    model: Name | None = None
+    subagent: Name | None = None
+    guardrails: list[Name] | None = None
+    labels: dict[str, str] | None = None
+
+
+class Request(Event, frozen=True, kw_only=True, tag="request"):
+    """A user's message. It starts a new turn."""
+
+    type = "request"
+    text: str
+
+
+class LlmRequest(Event, frozen=True, kw_only=True, tag="llm_request"):
+    """A model is about to be called with `text`, `messages` or both."""
+
+    type = "llm_request"
+    text: str | None = None
+    messages: list[dict[str, Any]] | None = None
+    provider: Name | None = None
+    region: Name | None = None
+    input_tokens: Count | None = None
+    max_tokens: Count | None = None
+    reasoning_effort: Name | None = None
+    tools: list[dict[str, Any]] | None = None
+    call: Name | None = None
+
+
+class ToolCall(Event, frozen=True, kw_only=True, tag="tool_call"):
+    """A tool is about to run."""
+
+    type = "tool_call"
+    tool: Id
+    args: dict[str, Any] = field(default_factory=dict)
+    call: Name | None = None
+    definition: dict[str, Any] | None = None
+
+
+class SkillLoad(Event, frozen=True, kw_only=True, tag="skill_load"):
+    """A skill is about to be loaded."""
+
+    type = "skill_load"
+    skill: str
+
+
+class ToolResult(Event, frozen=True, kw_only=True, tag="tool_result"):
+    """A tool has run, and the agent is about to see its result."""
+
+    type = "tool_result"
+    tool: Id
+    result: Any
+    call: Name | None = None
+    args: dict[str, Any] | None = None
+    is_error: bool | None = None
+
+
+class LlmResponse(Event, frozen=True, kw_only=True, tag="llm_response"):
+    """A model has answered."""
+
+    type = "llm_response"
+    text: str
+    context: list[str] | None = None
+
+
+class Response(Event, frozen=True, kw_only=True, tag="response"):
+    """The agent's answer is about to reach its user."""
+
+    type = "response"
+    text: str
+    context: list[str] | None = None
+
+
+class Usage(Event, frozen=True, kw_only=True, tag="usage"):
+    """What one model call used. The four counts are disjoint."""
+
+    type = "usage"
+    input_tokens: Count | None = None
+    output_tokens: Count | None = None
+    cache_read_tokens: Count | None = None
+    cache_write_tokens: Count | None = None
+    cost_usd: Annotated[float, Meta(ge=0, le=limits.DOLLARS)] | None = None
+    call: Name | None = None
+
+
+class Approval(Event, frozen=True, kw_only=True, tag="approval"):
+    """The answer to an ask."""
+
+    type = "approval"
+    ask: Id
+    approved: bool
+    by: Name | None = None
+    signature: Name | None = None
+
+
+AnyEvent = Request | LlmRequest | ToolCall | SkillLoad | ToolResult | LlmResponse | Response | Usage | Approval

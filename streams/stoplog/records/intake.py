@@ -1,0 +1,141 @@
+"""Bytes to a valid event, or to the reason why they are none."""
+
+import re
+from typing import Any
+
+import msgspec
+
+from stoplog.records import limits
+from stoplog.records.canonical import parse_canonical
+from stoplog.records.clock import EPOCH, LATEST
+from stoplog.records.decisions import Error
+from stoplog.records.events import AnyEvent, Event, LlmRequest, ToolCall
+from stoplog.records.placement import Arrival, partition_of
+
+_TYPES: dict[str, type[Event]] = {kind.type: kind for kind in AnyEvent.__args__}
+_TOO_DEEP = f"The event is nested more than {limits.JSON_DEPTH} levels deep."
+
+
+class InvalidEvent(Exception):
+    """An event that is denied without touching any state."""
+
+    def __init__(self, message: str, code: str = "invalid_event") -> None:
+        self.error = Error(code, message)
+        self.event: str | None = None
+        self.session: str | None = None
+
+
+def read_event(raw: bytes | None, arrival: Arrival | None = None) -> tuple[Event, bytes]:
+    """The event, and the canonical form of all that was sent, unknown fields too."""
+    fields, canonical = _read_object(raw)
+    try:
+        event = _typed(fields)
+        if arrival is not None:
+            _check_placement(event, arrival)
+        elif event.time is None:
+            raise InvalidEvent("The event has no `time`, which only Kafka can supply.")
+    except InvalidEvent as invalid:
+        invalid.event, invalid.session = _readable(fields.get("id")), _readable(fields.get("session"))
+        raise
+    return event, canonical
+
+
+class _Names(msgspec.Struct):
+    id: Any = None
+    session: Any = None
+
+
+def names_in(raw: bytes | None) -> tuple[str | None, str | None]:
+    """The `id` and `session` of what may be an event, as far as they can be read."""
+    try:
+        names = msgspec.json.decode(raw or b"", type=_Names)
+    except (msgspec.MsgspecError, ValueError, RecursionError):
+        return None, None
+    return _readable(names.id), _readable(names.session)
+
+
+def _readable(name: object) -> str | None:
+    return name if isinstance(name, str) and 0 < len(name) <= limits.ID_CHARACTERS else None
+
+
+def _read_object(raw: bytes | None) -> tuple[dict[str, Any], bytes]:
+    if raw is None:
+        raise InvalidEvent("The record is a tombstone: it has no value.")
+    if len(raw) > limits.EVENT_BYTES:
+        raise InvalidEvent(f"The event has {len(raw):,} bytes, and the limit is 4 MiB.", "too_large")
+    try:
+        fields, canonical = parse_canonical(raw)
+    except RecursionError:
+        raise InvalidEvent(_TOO_DEEP, "too_large") from None
+    except (msgspec.MsgspecError, ValueError) as error:
+        raise InvalidEvent(f"The event is not valid JSON: {_syntax_fault(raw, error)}.") from None
+    if type(fields) is not dict:
+        raise InvalidEvent("The event is not a JSON object.")
+    # Before any name is read: how deep the parser gets depends on the caller's stack, and the denial must not.
+    level: list[Any] = [fields]
+    for _ in range(limits.JSON_DEPTH):
+        level = [
+            child
+            for parent in level
+            for child in (parent.values() if type(parent) is dict else parent)
+            if type(child) is dict or type(child) is list
+        ]
+        if not level:
+            return fields, canonical
+    raise InvalidEvent(_TOO_DEEP, "too_large")
+
+
+def _syntax_fault(raw: bytes, error: Exception) -> str:
+    if isinstance(error, UnicodeDecodeError):
+        return "it holds bytes that are not UTF-8, or a lone surrogate"
+    message = str(error).removeprefix("JSON is malformed: ")[:200]
+    at = re.search(r"\(byte (\d+)\)", message)
+    if at and re.match(rb"-?(NaN|Infinity)", raw[int(at[1]) : int(at[1]) + 9]):
+        return f"NaN and Infinity are not JSON numbers (byte {at[1]})"
+    if "truncated" in message and re.search(rb"\\u[dD][89abAB]..[^\\]", raw[-16:]):
+        return "it holds a lone surrogate"
+    return message
+
+
+def _typed(fields: dict[str, Any]) -> Event:
+    name = fields.get("type")
+    if type(name) is not str or name not in _TYPES:
+        raise InvalidEvent(f"The event's `type` must be one of {', '.join(_TYPES)}.")
+    try:
+        event = msgspec.convert(fields, _TYPES[name])
+    except msgspec.ValidationError as error:
+        problem, _, path = str(error).partition(" - at `$.")
+        if problem.endswith(f"length <= {limits.ID_CHARACTERS}"):
+            raise InvalidEvent(f"The event's `{path} is past {limits.ID_CHARACTERS} characters.", "too_large") from None
+        subject = f"The event's `{path}" if path else "The event"
+        raise InvalidEvent(f"{subject} is invalid: {problem}.") from None
+    if not event.id:
+        raise InvalidEvent("The event has no `id`.")
+    if event.time is not None and not EPOCH <= event.time < LATEST:
+        raise InvalidEvent(f"The event's `time` must lie between the years {EPOCH.year} and {LATEST.year}.")
+    if type(event) is ToolCall:
+        if event.definition is not None:
+            _check_each([event.definition], "definition", "name")
+    elif type(event) is LlmRequest:
+        if event.text is None and event.messages is None:
+            raise InvalidEvent("An llm_request needs `text`, `messages` or both.")
+        _check_each(event.messages or [], "messages", "role")
+        _check_each(event.tools or [], "tools", "name")
+    return event
+
+
+def _check_each(items: list[dict[str, Any]], field: str, key: str) -> None:
+    if not all(isinstance(item.get(key), str) for item in items):
+        raise InvalidEvent(f"The event's `{field}` is invalid: `{key}` must be there, as a string.")
+
+
+def _check_placement(event: Event, arrival: Arrival) -> None:
+    """A session in two partitions would have two states, and so twice its caps."""
+    key = event.session.encode()
+    if arrival.key != key:
+        raise InvalidEvent("The record's key is not the event's `session`. Set the producer's key to the session id.")
+    if (home := partition_of(key, arrival.partitions)) != arrival.partition:
+        raise InvalidEvent(
+            f"The record lies in partition {arrival.partition}, and its session lives in {home}. "
+            "Set the producer's `partitioner` to murmur2_random."
+        )

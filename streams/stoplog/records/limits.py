@@ -1,0 +1,21 @@
+"""Every limit that a user can meet."""
+
+MIB = 1 << 20
+
+EVENT_BYTES = 4 * MIB
+POLICY_BYTES = MIB
+RECORD_BYTES = 8 * MIB
+# A decision or row travels with a key, headers and framing, and all of that must fit one record.
+VALUE_BYTES = RECORD_BYTES - (64 << 10)
+# What the rules of one session may keep in its head, plus what one event may write beside it.
+STATE_BYTES = 4 * MIB
+JSON_DEPTH = 64
+ID_CHARACTERS = 256
+KEY_BYTES = 4 * ID_CHARACTERS
+TOKENS = 10**15
+DOLLARS = 10**12
+
+REMEMBERED_IDS = 1_000
+HELD_CALLS = 100
+CALLERS_PER_ASK = 100
+HOLDS_PER_ROW = 2_000

@@ -1,0 +1,44 @@
+"""Ed25519 signatures of approvals. Public keys and signatures are written in base64."""
+
+from base64 import b64decode, b64encode
+from collections.abc import Iterable
+
+from cryptography.exceptions import InvalidSignature, UnsupportedAlgorithm
+from cryptography.hazmat.primitives import serialization
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
+
+
+def _statement(digest: str, approved: bool) -> bytes:
+    return f"stoplog approval v1\n{digest}\n{'approve' if approved else 'refuse'}".encode()
+
+
+def new_key_pair() -> tuple[bytes, str]:
+    """A private key as PKCS #8 PEM, and its public key as a policy names it."""
+    key = Ed25519PrivateKey.generate()
+    private = key.private_bytes(
+        serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
+    )
+    return private, b64encode(key.public_key().public_bytes_raw()).decode()
+
+
+def sign(private_key: bytes, digest: str, approved: bool) -> str:
+    try:
+        key = serialization.load_pem_private_key(private_key, None)
+    except (ValueError, TypeError, UnsupportedAlgorithm):
+        key = None
+    if not isinstance(key, Ed25519PrivateKey):
+        raise ValueError("it is not an unencrypted Ed25519 private key in PEM form")
+    return b64encode(key.sign(_statement(digest, approved))).decode()
+
+
+def is_signed(signature: str, public_keys: Iterable[str], digests: list[str], approved: bool) -> bool:
+    """Whether one of the keys signed this answer to one of the decisions."""
+    for public_key in public_keys:
+        key = Ed25519PublicKey.from_public_bytes(b64decode(public_key))
+        for digest in reversed(digests):
+            try:
+                key.verify(b64decode(signature, validate=True), _statement(digest, approved))
+            except (InvalidSignature, ValueError):
+                continue
+            return True
+    return False

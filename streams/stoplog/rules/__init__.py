@@ -1,0 +1,1 @@
+"""What a kind is, and one module for each family of kinds."""

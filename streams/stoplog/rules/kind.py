@@ -1,0 +1,91 @@
+"""What a kind is.
+
+A kind is one class. Its fields are its parameters, and its schema, validation, catalogue entry and reference page
+all derive from it. It finds; the kernel alone combines findings into a verdict.
+"""
+
+from collections.abc import Container, Iterator
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple
+
+from msgspec import Meta, Struct
+
+from stoplog.records.decisions import Verdict
+from stoplog.rules.action import Action
+from stoplog.rules.memory import Memory
+from stoplog.rules.settings import Settings
+
+Objection = Literal["ask", "deny"]
+Path = tuple[str | int, ...]
+
+
+class Problem(NamedTuple):
+    """Why a policy is refused, and the key to blame."""
+
+    path: Path
+    message: str
+
+
+class Finding(NamedTuple):
+    """An objection or, with the verdict `allow`, a wish to skip the later rules of the layer."""
+
+    verdict: Verdict
+    reason: str = ""
+    topic: str = ""  # tells one rule's asks apart: a grant waives only the topics that were shown
+    signed: bool = False  # only a signed approval answers this ask
+
+
+class Rewrite(NamedTuple):
+    """New values for fields of the event."""
+
+    fields: dict[str, Any]
+    reason: str
+
+
+class Kind(Struct, kw_only=True, dict=True):
+    """The docstring of a subclass is its entry in the rule reference."""
+
+    names: ClassVar[tuple[str, ...]] = ()  # what policies call it; a class with none is a shared base
+    phases: ClassVar[tuple[str, ...]] = ("tool_call",)  # the event types that it can judge
+    default_phases: ClassVar[tuple[str, ...] | None] = None  # if fewer than `phases`; empty if a rule must name them
+    forced_phases: ClassVar[tuple[str, ...]] = ()  # judged whatever a rule's `phases` says
+    observes: ClassVar[tuple[str, ...]] = ()  # event types for `observe`, whatever `phases` and `when` say
+    scopes: ClassVar[tuple[str, ...]] = ("organization", "workspace", "explicit")
+    reads: ClassVar[tuple[str, ...]] = ()  # its costly inputs: ledger, shell, pii, secrets, injection, unicode, judge
+    spellings: ClassVar[dict[str, str]] = {}  # other names of parameters
+    stateful: ClassVar[bool] = False  # it uses its memory, so it runs even where an allow rule skips its finding
+    unskippable: ClassVar[bool] = False
+    example: ClassVar[str] = ""  # YAML with `policy` and `steps`, shown in the reference and run by the tests
+
+    reason: Annotated[str, Meta(description="Replaces the rule's deny message.")] = ""
+
+    def problems(self, settings: Settings, phases: tuple[str, ...]) -> Iterator[Problem]:
+        """What is wrong beyond each parameter's own type and range. Called once, before any event."""
+        return iter(())
+
+    def inputs(self) -> frozenset[str]:
+        """`reads`, for a kind whose parameters decide it."""
+        return frozenset(self.reads)
+
+    def only_tools(self) -> Container[str] | None:
+        """If given, the rule is never shown a call or result of any other tool, and costs nothing there."""
+        return None
+
+    def rewrites(self) -> bool:
+        """Whether the kernel calls `rewrite` in place of `check`."""
+        return False
+
+    def rewrite(self, action: Action) -> Rewrite | None:
+        return None
+
+    def check(self, action: Action, memory: Memory) -> Finding | None:
+        """None passes. Changes are proposed for the case that the action runs, whatever is found."""
+        return None
+
+    def observe(self, action: Action, memory: Memory) -> None:
+        """Updates the rule's state at an event that it does not judge."""
+
+
+def quoted(text: str, limit: int = 80) -> str:
+    """A name from an event, cut to fit a one-line reason."""
+    shown = text[:limit] + ("…" if len(text) > limit else "")
+    return "`" + "".join(character if character.isprintable() else " " for character in shown) + "`"

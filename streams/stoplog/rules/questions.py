@@ -1,0 +1,102 @@
+"""The one door for facts: whatever a verdict needs that is not in the event, the policy or the session.
+
+An answer is a plain JSON value. It is written into the decision under the question's `name`, and an audit hands it
+back from there. A source that fails answers `{"error": why}`, which is recorded like any other answer.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple, Protocol
+
+from msgspec import Struct
+
+from stoplog.rules.settings import JudgeSettings
+
+
+class RuleFailure(Exception):
+    """A rule cannot be evaluated. The message reaches the decision, so it must hold nothing of the event's content."""
+
+
+class Account(NamedTuple):
+    """A row of the ledger. `label` names it within one decision, and `owner` tells it from every other."""
+
+    label: str
+    owner: tuple[str, ...]
+    ends: int = 0  # the end of its window, if it has one
+
+
+class Total(NamedTuple):
+    """An account over all partitions."""
+
+    sums: dict[str, int]
+    peaks: dict[str, int]
+    held: int  # the holds that have not lapsed
+
+
+class TotalQuestion(Struct, frozen=True):
+    """Answer: what `summarise` makes of the account's total."""
+
+    name: str
+    account: Account
+    clock: int
+    summarise: Callable[[Total], Any]
+
+
+class PriceQuestion(Struct, frozen=True):
+    """Answer: the four decimal rates per million tokens, by name, or null for a model with no bundled price."""
+
+    name: str
+    model: str
+    clock: int
+    input_tokens: int  # cached ones too: some prices rise with the length of the input
+
+
+class JudgeQuestion(Struct, frozen=True):
+    """Answer: from 0 to 1, how well `text` obeys `prompt` or, with no prompt, how well `context` supports it."""
+
+    name: str
+    judge: JudgeSettings
+    text: str
+    prompt: str | None = None
+    context: tuple[str, ...] = ()
+
+
+class ClassifierQuestion(Struct, frozen=True):
+    """Answer: from 0 to 1, the highest injection score that the model gives any part of the texts."""
+
+    name: str
+    model: str
+    texts: tuple[str, ...]
+
+
+SlowQuestion = JudgeQuestion | ClassifierQuestion
+Question = TotalQuestion | PriceQuestion | SlowQuestion
+
+
+class Suspended(Exception):
+    """Judging needs slow facts that are not at hand. Nothing has changed: fetch them, and decide again."""
+
+    def __init__(self, questions: list[SlowQuestion]) -> None:
+        self.questions = questions
+
+
+class Facts(Protocol):
+    def answer(self, question: Question) -> Any:
+        """May raise `Suspended` for a slow question."""
+
+
+class Door:
+    """The facts of one decision. Each is asked for once, and written down."""
+
+    __slots__ = ("_facts", "recorded")
+
+    def __init__(self, facts: Facts) -> None:
+        self._facts = facts
+        self.recorded: dict[str, Any] = {}
+
+    def ask(self, question: Question) -> Any:
+        if question.name not in self.recorded:
+            self.recorded[question.name] = self._facts.answer(question)
+        answer = self.recorded[question.name]
+        if type(answer) is dict and "error" in answer:
+            raise RuleFailure(answer["error"])
+        return answer

@@ -1,0 +1,94 @@
+"""The parts of a policy that all of its rules share."""
+
+from functools import cached_property
+from typing import Annotated
+
+from msgspec import Meta, Struct, field
+
+from stoplog.readers.names import Patterns
+from stoplog.records import limits
+from stoplog.records.clock import DURATION
+
+Duration = Annotated[str, Meta(pattern=DURATION, extra={"expected": "a duration such as 90s, 15m, 24h or 30d"})]
+Text = Annotated[str, Meta(min_length=1)]
+Rate = Annotated[float, Meta(ge=0, le=limits.DOLLARS)]
+PublicKey = Annotated[str, Meta(pattern="^[A-Za-z0-9+/]{43}=$", extra={"expected": "an Ed25519 public key in base64"})]
+Pin = Annotated[str, Meta(pattern="^sha256:[0-9a-f]{64}$", extra={"expected": "sha256: and 64 hexadecimal digits"})]
+Url = Annotated[str, Meta(pattern=r"^https?://\S+$", extra={"expected": "an http or https URL"})]
+
+
+class Price(Struct, frozen=True):
+    """US dollars per million tokens. The cache prices default to `input`."""
+
+    input: Rate
+    output: Rate
+    cache_read: Rate | None = None
+    cache_write: Rate | None = None
+
+    def rates(self) -> list[str]:
+        written = (self.input, self.output, self.cache_read, self.cache_write)
+        return [repr(self.input if rate is None else rate) for rate in written]
+
+
+class ModelEntry(Struct, frozen=True):
+    provider: str | None = None
+    region: str | None = None
+    tier: str | None = None
+    local: bool = False
+    price: Price | None = None
+
+
+class ToolEntry(Struct, frozen=True):
+    """`capabilities` maps each capability to its slots, and each slot to an argument."""
+
+    capabilities: dict[str, dict[str, Text]] | None = None
+    digest: Pin | None = None
+
+
+class JudgeSettings(Struct, frozen=True):
+    """An OpenAI-compatible endpoint. `api_key_env` names the variable that holds its key."""
+
+    base_url: Url
+    model: Text
+    api_key_env: Text | None = None
+    timeout: Duration = "5s"
+
+
+class InjectionSettings(Struct, frozen=True):
+    """An ONNX classifier, by hub name or folder, in place of the built-in scorer."""
+
+    model: Text
+
+
+class AgentEntry(Struct, frozen=True):
+    guardrails: list[str] = field(default_factory=list)
+
+
+class Settings(Struct, kw_only=True, dict=True):
+    """Everything at the top of a policy but its rules."""
+
+    agents: dict[str, AgentEntry] = field(default_factory=dict)
+    models: dict[str, ModelEntry] = field(default_factory=dict)
+    tools: dict[str, ToolEntry] = field(default_factory=dict)
+    approvers: dict[str, PublicKey] = field(default_factory=dict)
+    judge: JudgeSettings | None = None
+    injection: InjectionSettings | None = None
+    approval_ttl: Duration = "24h"
+    session_ttl: Duration = "90d"
+    max_clock_skew: Duration | None = None
+
+    def model_entry(self, model: str) -> ModelEntry | None:
+        """The first entry whose pattern matches."""
+        return next((entry for pattern, entry in self._models if model in pattern), None)
+
+    def tool_entries(self, tool: str) -> list[ToolEntry]:
+        """The entries whose patterns match, in file order. For each field, the first that has it counts."""
+        return [entry for pattern, entry in self._tools if tool in pattern]
+
+    @cached_property
+    def _models(self) -> list[tuple[Patterns, ModelEntry]]:
+        return [(Patterns([pattern]), entry) for pattern, entry in self.models.items()]
+
+    @cached_property
+    def _tools(self) -> list[tuple[Patterns, ToolEntry]]:
+        return [(Patterns([pattern]), entry) for pattern, entry in self.tools.items()]

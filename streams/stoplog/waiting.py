@@ -1,0 +1,15 @@
+"""What `wait` returns, in process and through Kafka alike."""
+
+from stoplog.records.decisions import Decision, Error, unjudged
+
+
+def answer_for(asked: Decision, final: Decision) -> Decision:
+    """One grant releases one call, so every other caller of a joined ask is denied."""
+    if final.verdict == "allow" and not asked.resolves and (final.releases or final.resolves) != asked.event:
+        error = Error("superseded", "The approval released a newer repeat of this call, so this one must not run.")
+        return unjudged(error, asked.event, asked.session)
+    return final
+
+
+def no_answer(asked: Decision, timeout: float) -> Decision:
+    return unjudged(Error("timeout", f"Nobody answered the ask within {timeout:g} s."), asked.event, asked.session)
