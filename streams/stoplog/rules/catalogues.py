@@ -1,0 +1,54 @@
+"""What the policy's catalogues say of an action's tool and model."""
+
+from collections.abc import Mapping
+
+from stoplog.readers.names import DISPATCH_TOOLS, READ_TOOLS, SHELL_TOOLS, WRITE_TOOLS
+from stoplog.rules.action import Action
+from stoplog.rules.settings import ModelEntry
+
+Slots = Mapping[str, tuple[str, ...]]  # each slot, and the args that may fill it
+Capabilities = Mapping[str, Slots]
+
+_PATH: Slots = {"path": ("file_path", "path")}
+_GROUPS: list[tuple[frozenset[str], Capabilities]] = [
+    (READ_TOOLS, {"fs.read": _PATH}),
+    (WRITE_TOOLS, {"fs.write": _PATH}),
+    (SHELL_TOOLS, {"shell.exec": {"command": ("command",)}}),
+    (DISPATCH_TOOLS, {"agent.spawn": {}}),
+]
+_DEFAULTS = {tool: capabilities for group, capabilities in _GROUPS for tool in group}
+_UNLISTED = ModelEntry()
+
+
+def capabilities_of(action: Action) -> Capabilities:
+    """By the first catalogue entry that gives any, else by the tool's group. Empty for an event with no tool."""
+    tool = getattr(action.event, "tool", None)
+    if tool is None:
+        return {}
+    for entry in action.settings.tool_entries(tool):
+        if entry.capabilities is not None:
+            return {name: {slot: (arg,) for slot, arg in slots.items()} for name, slots in entry.capabilities.items()}
+    return _DEFAULTS.get(tool, {})
+
+
+def covers(broad: str, capability: str) -> bool:
+    """A dotted name covers itself and those below it."""
+    return capability == broad or capability.startswith(broad + ".")
+
+
+def model_entry_of(action: Action) -> ModelEntry:
+    """Blank for a model that is unknown or not in the catalogue."""
+    model = action.subject.model
+    return (action.settings.model_entry(model) if model else None) or _UNLISTED
+
+
+def provider_of(action: Action) -> str | None:
+    """The event's own, else the catalogue's, else the first part of a name such as `provider/model`."""
+    prefix, slash, _ = (action.subject.model or "").partition("/")
+    named = prefix if prefix and slash else None
+    return getattr(action.event, "provider", None) or action.read(model_entry_of).provider or named
+
+
+def region_of(action: Action) -> str | None:
+    """The event's own, else the catalogue's."""
+    return getattr(action.event, "region", None) or action.read(model_entry_of).region or None
