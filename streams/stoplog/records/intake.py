@@ -62,7 +62,7 @@ def _read_object(raw: bytes | None) -> tuple[dict[str, Any], bytes]:
     if raw is None:
         raise InvalidEvent("The record is a tombstone: it has no value.")
     if len(raw) > limits.EVENT_BYTES:
-        raise InvalidEvent(f"The event has {len(raw):,} bytes, and the limit is 4 MiB.", "too_large")
+        raise InvalidEvent("The event is past the limit of 4 MiB.", "too_large")
     try:
         fields, canonical = parse_canonical(raw)
     except RecursionError:

@@ -1,0 +1,32 @@
+"""The recorded agent runs beside the project, as events."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from stoplog.importers.transcripts import transcript_events
+
+TRACES = Path(__file__).resolve().parents[2] / "shared" / "traces"
+CODING = (
+    "mini-swe-agent",
+    "swe-agent",
+    "swe-smith",
+    "claude-code-log",
+    "spotter",
+    "git-sync-claude-code",
+    "git-sync-codex",
+)
+FOLDERS = (*CODING, "tau-bench", "tau2-bench")
+
+
+def _stop(problem: Exception) -> None:
+    raise SystemExit(f"The recorded runs cannot be read: {problem}")
+
+
+def recorded_lines(*folders: str) -> Iterator[bytes]:
+    return transcript_events([TRACES / folder for folder in folders or FOLDERS], _stop)
+
+
+def recorded_events(*folders: str) -> Iterator[dict[str, Any]]:
+    return map(json.loads, recorded_lines(*folders))

@@ -1,0 +1,80 @@
+"""Claude Code transcripts: one JSON object a line."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from stoplog.importers.run import Run, text_of
+
+# `user` lines that the program wrote, not a person.
+_GENERATED = ("<local-command", "<bash-stdout>", "<bash-stderr>", "<task-notification", "[Request interrupted")
+
+
+def session_of(line: dict[str, Any]) -> str | None:
+    return line.get("sessionId")
+
+
+def is_line(line: dict[str, Any]) -> bool:
+    return "sessionId" in line or line.get("type") in ("summary", "file-history-snapshot")
+
+
+def usage_fields(message: dict[str, Any]) -> dict[str, Any] | None:
+    usage = message.get("usage")
+    if not usage or message.get("model") == "<synthetic>":
+        return None
+    return {
+        "input_tokens": usage.get("input_tokens") or 0,
+        "output_tokens": usage.get("output_tokens") or 0,
+        "cache_read_tokens": usage.get("cache_read_input_tokens") or 0,
+        "cache_write_tokens": usage.get("cache_creation_input_tokens") or 0,
+    }
+
+
+def read(lines: list[dict[str, Any]]) -> Iterator[Run]:
+    lines = [line for line in lines if line.get("type") in ("user", "assistant")]
+    # One reply is spread over several lines that each carry usage, and the last has the final count.
+    usages = {line["message"].get("id"): usage_fields(line["message"]) for line in lines}
+    calls: dict[str, dict[str, Any]] = {}
+    early: dict[str, dict[str, Any]] = {}  # results that the file holds before their calls
+    run = Run("", "claude-code")
+    for number, line in enumerate(lines):
+        message = line["message"]
+        run.session = line["sessionId"]
+        run.subagent = (line.get("agentId") or "subagent") if line.get("isSidechain") else None
+        run.at(line.get("timestamp"))
+        content, name = message.get("content"), line.get("uuid") or f"line-{number}"
+        blocks = [block for block in content if isinstance(block, dict)] if isinstance(content, list) else []
+        text = text_of(content)
+        if line["type"] == "assistant":
+            if message.get("model") != "<synthetic>":
+                run.model = message.get("model")
+            if usage := usages.pop(message.get("id"), None):
+                run.add("usage", f"usage:{message.get('id') or name}", call=message.get("id"), **usage)
+            if text:
+                run.add("llm_response", name, text=text)
+        elif text and not _is_generated(line, text, blocks):
+            run.add("request", name, text=text)
+        for block in blocks:
+            if block.get("type") == "tool_use":
+                calls[block["id"]] = block
+                run.add("tool_call", f"call:{block['id']}", tool=block["name"], args=block["input"], call=block["id"])
+                if block["id"] in early:
+                    _add_result(run, block, early.pop(block["id"]))
+            elif block.get("type") == "tool_result":
+                if block["tool_use_id"] in calls:
+                    _add_result(run, calls[block["tool_use_id"]], block)
+                else:
+                    early[block["tool_use_id"]] = block
+    for call, block in early.items():
+        _add_result(run, {"id": call, "name": "unknown"}, block)
+    yield run
+
+
+def _is_generated(line: dict[str, Any], text: str, blocks: list[dict[str, Any]]) -> bool:
+    """A subagent's prompt is among these: it starts no turn of the session."""
+    marked = any(line.get(flag) for flag in ("isMeta", "isCompactSummary", "isSidechain"))
+    return marked or text.startswith(_GENERATED) or any(block.get("type") == "tool_result" for block in blocks)
+
+
+def _add_result(run: Run, call: dict[str, Any], block: dict[str, Any]) -> None:
+    result, failed = block.get("content", ""), bool(block.get("is_error"))
+    run.add("tool_result", f"result:{call['id']}", tool=call["name"], call=call["id"], result=result, is_error=failed)

@@ -1,0 +1,180 @@
+"""OpenTelemetry spans with `gen_ai.*` or OpenInference attributes: OTLP JSON, Tempo exports and flat lists."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import partial
+from typing import Any, NamedTuple
+
+from stoplog.importers.run import Run, arguments, parsed, text_of
+
+_NESTING = ("resourceSpans", "batches", "scopeSpans", "instrumentationLibrarySpans", "spans")
+# Each value goes by several names. The first that a span has counts.
+_NAMES = {
+    "session": ("gen_ai.conversation.id", "session.id"),
+    "agent": ("gen_ai.agent.name",),
+    "model": ("gen_ai.response.model", "gen_ai.request.model", "llm.model_name", "ai.model.id"),
+    "input": ("gen_ai.usage.input_tokens", "gen_ai.usage.prompt_tokens", "llm.token_count.prompt", "ai.usage.tokens"),
+    "output": ("gen_ai.usage.output_tokens", "gen_ai.usage.completion_tokens", "llm.token_count.completion"),
+    "cache_read": (
+        "gen_ai.usage.cache_read.input_tokens",
+        "gen_ai.usage.cache_read_input_tokens",
+        "llm.token_count.prompt_details.cache_read",
+    ),
+    "cache_write": (
+        "gen_ai.usage.cache_creation.input_tokens",
+        "gen_ai.usage.cache_creation_input_tokens",
+        "llm.token_count.prompt_details.cache_write",
+    ),
+    "tool": ("gen_ai.tool.name", "tool.name"),
+    "call": ("gen_ai.tool.call.id",),
+    "args": ("gen_ai.tool.call.arguments", "gcp.vertex.agent.tool_call_args", "input.value"),
+    "result": ("gen_ai.tool.call.result", "gcp.vertex.agent.tool_response", "output.value"),
+}
+
+
+class Span(NamedTuple):
+    id: str
+    parent: str | None
+    trace: str
+    name: str
+    start: int
+    end: int
+    failed: bool
+    attributes: dict[str, Any]
+
+    def value(self, meaning: str) -> Any:
+        return next((self.attributes[key] for key in _NAMES[meaning] if key in self.attributes), None)
+
+    @property
+    def is_tool(self) -> bool:
+        kinds = self.attributes.get("gen_ai.operation.name"), self.attributes.get("openinference.span.kind")
+        return kinds[0] == "execute_tool" or kinds[1] == "TOOL"
+
+
+def is_document(document: Any) -> bool:
+    return next(_raw_spans(document), None) is not None
+
+
+def read(document: Any, name: str) -> Iterator[Run]:
+    traces: dict[str, list[Span]] = defaultdict(list)
+    for raw in _raw_spans(document):
+        span = _span(raw)
+        traces[span.trace].append(span)
+    for trace, spans in traces.items():
+        yield _run(trace, sorted(spans, key=lambda span: span.start))
+
+
+def _raw_spans(value: Any) -> Iterator[dict[str, Any]]:
+    if isinstance(value, list):
+        for item in value:
+            yield from _raw_spans(item)
+    elif isinstance(value, dict):
+        if "spanId" in value or "span_id" in value:
+            yield value
+        for key in _NESTING:
+            yield from _raw_spans(value.get(key))
+
+
+def _span(raw: dict[str, Any]) -> Span:
+    attributes = raw.get("attributes") or {}
+    if isinstance(attributes, list):
+        attributes = {entry["key"]: next(iter(entry["value"].values()), None) for entry in attributes}
+    return Span(
+        id=raw.get("spanId") or raw["span_id"],
+        parent=raw.get("parentSpanId") or raw.get("parent_span_id"),
+        trace=raw.get("traceId") or raw["trace_id"],
+        name=raw.get("name", ""),
+        start=int(raw.get("startTimeUnixNano") or raw["start_time"]),
+        end=int(raw.get("endTimeUnixNano") or raw["end_time"]),
+        failed=(raw.get("status") or {}).get("code") in (2, "ERROR", "STATUS_CODE_ERROR"),
+        attributes=attributes,
+    )
+
+
+def _run(trace: str, spans: list[Span]) -> Run:
+    session, agent = (next(filter(None, (span.value(key) for span in spans)), None) for key in ("session", "agent"))
+    run = Run(session or trace, agent)
+    tools = [span for span in spans if span.is_tool]
+    models = _innermost_model_calls(spans)
+    steps = [(span.start, partial(_add_request, run, span)) for span in models[:1]]
+    # A trace with no tool spans shows only what the model asked for, which then stands for the calls.
+    steps += [(span.end, partial(_add_reply, run, span, with_calls=not tools)) for span in models]
+    steps += [(span.start, partial(_add_call, run, span)) for span in tools]
+    steps += [(span.end, partial(_add_result, run, span)) for span in tools]
+    for nanoseconds, add in sorted(steps, key=lambda step: step[0]):
+        run.clock = nanoseconds // 1_000
+        add()
+    return run
+
+
+def _innermost_model_calls(spans: list[Span]) -> list[Span]:
+    """Each layer of instrumentation reports the same model call, and its usage must count once."""
+    by_id = {span.id: span for span in spans}
+    reporting = [span for span in spans if span.value("input") is not None and not span.is_tool]
+    outer: set[str] = set()
+    for span in reporting:
+        above = by_id.get(span.parent or "")
+        while above is not None and above.id not in outer and not above.is_tool:
+            outer.add(above.id)
+            above = by_id.get(above.parent or "")
+    return [span for span in reporting if span.id not in outer]
+
+
+def _numbered(attributes: dict[str, Any], prefix: str) -> list[dict[str, Any]]:
+    """`prefix.0.a`, `prefix.1.a` and so on as a list, without the words that OpenInference puts in between."""
+    items: dict[int, dict[str, Any]] = defaultdict(dict)
+    for key, value in attributes.items():
+        index, _, rest = key.removeprefix(prefix + ".").partition(".")
+        if key.startswith(prefix + ".") and index.isdigit():
+            for word in ("message.", "message_content.", "tool_call.", "function."):
+                rest = rest.removeprefix(word)
+            items[int(index)][rest] = value
+    return [items[index] for index in sorted(items)]
+
+
+def _messages(span: Span, whole: tuple[str, ...], flattened: tuple[str, ...]) -> list[dict[str, Any]]:
+    for key in whole:
+        if isinstance(messages := parsed(span.attributes.get(key)), list):
+            return messages
+    return [message for prefix in flattened for message in _numbered(span.attributes, prefix)]
+
+
+def _text(message: dict[str, Any]) -> str:
+    return text_of(message.get("parts") or message.get("content") or _numbered(message, "contents"))
+
+
+def _add_request(run: Run, span: Span) -> None:
+    sent = _messages(span, ("gen_ai.input.messages", "ai.prompt.messages"), ("gen_ai.prompt", "llm.input_messages"))
+    if texts := [_text(message) for message in sent if message.get("role") == "user"]:
+        run.add("request", f"request:{span.id}", text=texts[-1])
+
+
+def _add_reply(run: Run, span: Span, with_calls: bool) -> None:
+    run.model = span.value("model")
+    whole, output, read, written = (
+        int(span.value(key) or 0) for key in ("input", "output", "cache_read", "cache_write")
+    )
+    if whole < read + written:  # against the convention, some instrumentations leave cached tokens out of the input
+        whole += read + written
+    run.add_usage(f"usage:{span.id}", whole, output, read, cache_write_tokens=written or None)
+    replies = _messages(span, ("gen_ai.output.messages",), ("gen_ai.completion", "llm.output_messages"))
+    if text := "\n".join(filter(None, map(_text, replies))) or span.attributes.get("ai.response.text"):
+        run.add("llm_response", f"reply:{span.id}", text=text)
+    if with_calls:
+        calls = [part for reply in replies for part in reply.get("parts", ()) if part.get("type") == "tool_call"]
+        calls += [call for reply in replies for call in _numbered(reply, "tool_calls")]
+        for index, call in enumerate(calls or parsed(span.attributes.get("ai.response.toolCalls")) or ()):
+            tool, args = call.get("name") or call["toolName"], arguments(call.get("arguments", call.get("input")))
+            run.add("tool_call", f"call:{span.id}:{index}", tool=tool, args=args)
+
+
+def _tool_fields(span: Span) -> dict[str, str]:
+    return {"tool": span.value("tool") or span.name, "call": span.value("call") or span.id}
+
+
+def _add_call(run: Run, span: Span) -> None:
+    run.add("tool_call", f"call:{span.id}", args=arguments(span.value("args")), **_tool_fields(span))
+
+
+def _add_result(run: Run, span: Span) -> None:
+    run.add("tool_result", f"result:{span.id}", result=span.value("result"), is_error=span.failed, **_tool_fields(span))

@@ -1,0 +1,71 @@
+"""What every importer builds: the events of one run, in order."""
+
+import json
+from datetime import UTC, datetime
+from typing import Any
+
+from stoplog.records.clock import SECOND, instant
+
+# A run that records no times starts here, and its events are a second apart.
+_UNTIMED_START = instant(datetime(2026, 1, 1, tzinfo=UTC))
+
+Timed = tuple[int, dict[str, Any]]
+
+
+class Run:
+    def __init__(self, session: str, agent: str | None) -> None:
+        self.session = session
+        self.agent = agent
+        self.subagent: str | None = None
+        self.model: str | None = None
+        self.clock: int | None = None
+        self._events: list[tuple[int | None, dict[str, Any]]] = []
+
+    def at(self, time: str | float | None) -> None:
+        """Moves the clock to an ISO time or to Unix seconds, but never back."""
+        if isinstance(time, str):
+            moment = datetime.fromisoformat(time)
+            self.clock = max(self.clock or 0, instant(moment if moment.tzinfo else moment.replace(tzinfo=UTC)))
+        elif time is not None:
+            self.clock = max(self.clock or 0, round(time * SECOND))
+
+    def add(self, type: str, id: str | None = None, **fields: Any) -> None:
+        """An `id` should come from the transcript where two files can hold the same step."""
+        own = {"id": id or f"e{len(self._events) + 1}", "session": self.session, "time": "", "type": type}
+        rest = {"agent": self.agent, "subagent": self.subagent, "model": self.model, **fields}
+        kept = {key: value for key, value in rest.items() if value is not None or key == "result"}
+        self._events.append((self.clock, own | kept))
+
+    def add_usage(self, id: str | None, whole_input: int, output: int, cached: int = 0, **fields: Any) -> None:
+        """For sources whose input count includes the cached tokens."""
+        fresh = max(whole_input - cached - (fields.get("cache_write_tokens") or 0), 0)
+        self.add("usage", id, input_tokens=fresh, output_tokens=output, cache_read_tokens=cached or None, **fields)
+
+    def timed(self) -> list[Timed]:
+        first = next((clock for clock, _ in self._events if clock is not None), None)
+        if first is None:
+            return [(_UNTIMED_START + index * SECOND, event) for index, (_, event) in enumerate(self._events)]
+        return [(first if clock is None else clock, event) for clock, event in self._events]
+
+
+def text_of(content: Any) -> str:
+    """The text of a message whose content is text or a list of blocks."""
+    if not isinstance(content, list):
+        return "" if content is None else str(content)
+    blocks = [block if isinstance(block, dict) else {"text": block} for block in content]
+    texts = (block.get("text", block.get("content") if block.get("type") == "text" else None) for block in blocks)
+    return "\n".join(text for text in texts if isinstance(text, str))
+
+
+def parsed(value: Any) -> Any:
+    """The value of JSON text. Anything else is its own value."""
+    try:
+        return json.loads(value) if isinstance(value, str) else value
+    except ValueError:
+        return value
+
+
+def arguments(value: Any) -> dict[str, Any]:
+    """A call's arguments, which may be JSON text. Any that are not an object are kept under `input`."""
+    found = parsed(value or {})
+    return found if isinstance(found, dict) else {"input": value}

@@ -1,0 +1,77 @@
+"""The trajectories of mini-swe-agent and SWE-agent."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from stoplog.importers.run import Run, parsed, text_of
+
+_BASH_BLOCK = re.compile(r"```bash\s*\n(.*?)\n```", re.DOTALL)
+_RETURN_CODE = re.compile(r"<returncode>(-?\d+)</returncode>\s*")
+# SWE-agent's own commands, which it offers in the same text as shell commands.
+_EDITOR = frozenset(
+    {"str_replace_editor", "edit", "insert", "create", "open", "goto", "scroll_up", "scroll_down"}
+    | {"find_file", "search_dir", "search_file", "filemap", "submit"}
+)
+
+
+def is_mini(document: Any) -> bool:
+    return isinstance(document, dict) and str(document.get("trajectory_format")).startswith("mini-swe-agent")
+
+
+def is_swe_agent(document: Any) -> bool:
+    return isinstance(document, dict) and isinstance(document.get("trajectory"), list)
+
+
+def read_mini(document: dict[str, Any], name: str) -> Iterator[Run]:
+    run = Run(f"{document.get('instance_id', 'mini-swe-agent')}-{name}", "mini-swe-agent")
+    messages = document["messages"]
+    # After the task, `user` messages come from the harness.
+    if task := next((message for message in messages if message["role"] == "user"), None):
+        run.add("request", text=text_of(task["content"]))
+    for index, message in enumerate(messages):
+        if message["role"] != "assistant":
+            continue
+        response, text = message.get("extra", {}).get("response", {}), text_of(message["content"])
+        run.at(response.get("created"))
+        run.model = response.get("model", "").removeprefix("@") or run.model
+        if usage := response.get("usage"):
+            cached = (usage.get("prompt_tokens_details") or {}).get("cached_tokens") or 0
+            run.add_usage(None, usage["prompt_tokens"], usage["completion_tokens"], cached, cost_usd=usage.get("cost"))
+        run.add("llm_response", text=text)
+        commands = _BASH_BLOCK.findall(text)
+        if len(commands) == 1:  # the harness runs nothing otherwise
+            run.add("tool_call", tool="bash", args={"command": commands[0].strip()}, call=f"m{index}")
+            if index + 1 < len(messages):
+                result, failed = _mini_result(text_of(messages[index + 1]["content"]))
+                run.add("tool_result", tool="bash", call=f"m{index}", result=result, is_error=failed)
+    yield run
+
+
+def _mini_result(text: str) -> tuple[str, bool]:
+    status = _RETURN_CODE.match(text)
+    if status is None:  # a timeout, or the submitted diff
+        return text, text.startswith("The last command")
+    return text[status.end() :].removeprefix("<output>\n").removesuffix("</output>"), int(status[1]) != 0
+
+
+def read_swe_agent(document: dict[str, Any], name: str) -> Iterator[Run]:
+    run = Run(f"swe-agent-{name}", "swe-agent")
+    run.model = (parsed(document.get("replay_config")) or {}).get("agent", {}).get("model", {}).get("name")
+    tasks = [entry for entry in document.get("history", ()) if entry["role"] == "user" and not entry.get("is_demo")]
+    if tasks:
+        run.add("request", text=text_of(tasks[0]["content"]))
+    for index, step in enumerate(document["trajectory"]):
+        if step.get("thought"):
+            run.add("llm_response", text=step["thought"])
+        if action := step["action"].strip():
+            word = action.split(None, 1)[0]
+            tool, args = (
+                (word, {"input": action[len(word) :].strip()}) if word in _EDITOR else ("bash", {"command": action})
+            )
+            run.add("tool_call", tool=tool, args=args, call=f"s{index}")
+            run.add("tool_result", tool=tool, call=f"s{index}", result=step.get("observation"))
+    if stats := document.get("info", {}).get("model_stats"):
+        counts = stats.get("tokens_sent", 0), stats.get("tokens_received", 0)
+        run.add_usage(None, *counts, cost_usd=stats.get("instance_cost"))
+    yield run

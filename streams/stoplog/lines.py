@@ -1,0 +1,48 @@
+"""Reading users' files, gzipped or not, a line at a time."""
+
+import gzip
+import io
+import sys
+import zlib
+from codecs import BOM_UTF8
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import IO
+
+from stoplog.records.limits import EVENT_BYTES, RECORD_BYTES
+
+STDIN = Path("-")
+
+
+class InputError(Exception):
+    """A file or an option that cannot be used. The message names it and the cause."""
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[IO[bytes]]:
+    try:
+        with ExitStack() as stack:
+            file = sys.stdin.buffer if path == STDIN else stack.enter_context(path.open("rb"))
+            if isinstance(file, io.BufferedReader) and file.peek(2)[:2] == b"\x1f\x8b":
+                yield stack.enter_context(io.BufferedReader(gzip.GzipFile(fileobj=file), 1 << 16))
+            else:
+                yield file
+    except BrokenPipeError:
+        raise
+    except (EOFError, zlib.error, gzip.BadGzipFile):
+        raise InputError(f"{path}: the gzip data is cut short or damaged") from None
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+
+
+def event_lines(path: Path) -> Iterator[bytes]:
+    """Each line that is not blank. One past the size limit is cut to just past it, so it is never held whole."""
+    with opened(path) as file:
+        while line := file.readline(RECORD_BYTES):
+            if len(line) == RECORD_BYTES:
+                rest = line
+                while len(rest) == RECORD_BYTES and not rest.endswith(b"\n"):
+                    rest = file.readline(RECORD_BYTES)
+            if line := line.removeprefix(BOM_UTF8).strip():
+                yield line[: EVENT_BYTES + 1]
