@@ -1,0 +1,267 @@
+"""Budgets of money and tokens: a cap that denies, and thresholds on the way there that ask.
+
+The kernel sums the usage. A rule keeps only its marks on each unit that it measures: the highest `approved`
+threshold, and whether unpriced usage has been `waived` or has `warned` a request.
+"""
+
+from bisect import bisect_right
+from collections.abc import Iterator
+from functools import cached_property
+from operator import attrgetter
+from typing import Annotated, ClassVar, Literal
+
+from msgspec import Meta, field
+
+from stoplog.readers.names import Patterns
+from stoplog.records.events import ToolCall
+from stoplog.records.money import billionths, dollars
+from stoplog.rules.action import Action
+from stoplog.rules.kind import Finding, Kind, Problem
+from stoplog.rules.memory import Memory
+from stoplog.rules.settings import Settings
+
+Marks = dict[str, int]
+Cap = Annotated[float, Meta(gt=0, description="The spend, in US dollars, from which expensive models are denied.")]
+
+
+def least_spend(usd: float) -> int:
+    """A positive limit in billionths. However small it is, spending nothing does not reach it."""
+    return max(billionths(usd), 1)
+
+
+class Budget(Kind):
+    """Its unit is the session, unless a subclass says otherwise."""
+
+    phases = ("request", "tool_call")
+    stateful = True
+    label: ClassVar[str] = "This session"
+
+    def _unit(self, action: Action) -> str:
+        """Part of each ask's topic, so that a grant for one unit waives nothing for another."""
+        return ""
+
+    def _marks(self, action: Action, memory: Memory) -> Marks:
+        return memory.value or {}
+
+    def _mark(self, action: Action, memory: Memory, marks: Marks) -> None:
+        memory.propose(self._marks(action, memory) | marks)
+
+    def _newly_reached(self, thresholds: list[int], used: int, action: Action, memory: Memory) -> int | None:
+        """The highest of the sorted thresholds that is reached, if this call has to ask about it."""
+        reached = bisect_right(thresholds, used)
+        if not reached or type(action.event) is not ToolCall:
+            return None
+        threshold = thresholds[reached - 1]
+        if threshold <= self._marks(action, memory).get("approved", 0):
+            return None
+        self._mark(action, memory, {"approved": threshold})
+        return threshold
+
+    def _ask(self, action: Action, about: object, why: str) -> Finding:
+        return Finding("ask", f"{self.label} {why}, so going on needs approval.", f"{about}/{self._unit(action)}")
+
+
+class TokenBudget(Budget, kw_only=True):
+    """Denies requests and tool calls once the session, with its subagents, has used `max_total_tokens`.
+
+    Input, output and cached tokens all count. It needs no prices and holds on every model. Usage arrives after a model
+    call, so one call can overshoot. Thresholds ask as those of `cost_budget` do.
+    """
+
+    names = ("token_budget",)
+    example = """
+        policy: {rules: [{kind: token_budget, params: {max_total_tokens: 1000, ask_thresholds: [500]}}]}
+        steps:
+          - {type: usage, input_tokens: 400, output_tokens: 100, expect: allow}
+          - {type: tool_call, tool: search, expect: ask}
+          - {type: usage, input_tokens: 500, expect: allow}
+          - {type: tool_call, tool: fetch, expect: deny}
+    """
+
+    max_total_tokens: Annotated[int, Meta(ge=1, description="The number of tokens from which it denies.")]
+    ask_thresholds: Annotated[
+        list[Annotated[int, Meta(ge=1)]], Meta(description="Numbers of tokens at which the next tool call asks.")
+    ] = field(default_factory=list)
+
+    def check(self, action: Action, memory: Memory) -> Finding | None:
+        used, cap = action.past.spend.tokens, self.max_total_tokens
+        if used >= cap:
+            return Finding("deny", f"{self.label} has reached its budget of {cap} tokens (used {used}).")
+        if threshold := self._newly_reached(self._thresholds, used, action, memory):
+            return self._ask(action, threshold, f"has reached {threshold} of its {cap} tokens (used {used})")
+        return None
+
+    @cached_property
+    def _thresholds(self) -> list[int]:
+        return sorted(self.ask_thresholds)
+
+
+class CostBudget(Budget, kw_only=True):
+    """Watches what the session spends, with its subagents. It needs a cap, thresholds or both.
+
+    The first of these that applies decides a request or tool call:
+
+    1. **Unpriced usage**: tokens with no `cost_usd` and no known price. `on_unpriced` says what follows. With `ask`, a
+       tool call asks; one request passes, and later ones are denied until a grant. Once such usage is allowed or
+       granted, neither cap nor thresholds hold, unless `cap_priced` is set.
+    2. **The cap.** From `max_cost_usd` on, an expensive model is denied and any other passes.
+    3. **Thresholds.** A tool call asks about the highest one that is reached, until that is granted.
+
+    Usage arrives after a model call, so one call can overshoot the cap. `MaxSpend` with `reserve` prevents that.
+    """
+
+    names: ClassVar[tuple[str, ...]] = ("cost_budget",)
+    example = """
+        policy: {rules: [{kind: cost_budget, params: {max_cost_usd: 5, ask_thresholds_usd: [2]}}]}
+        steps:
+          - {type: usage, cost_usd: 2.5, expect: allow}
+          - {type: tool_call, tool: search, expect: ask}
+          - {type: approval, ask: e2, approved: true, expect: allow}
+          - {type: usage, cost_usd: 2.5, expect: allow}
+          - {type: tool_call, tool: search, expect: deny}
+    """
+
+    max_cost_usd: Cap | None = None
+    ask_thresholds_usd: Annotated[
+        list[Annotated[float, Meta(gt=0)]],
+        Meta(description="Amounts, in US dollars, at which the next tool call asks."),
+    ] = field(default_factory=list)
+    expensive_models: Annotated[
+        list[str],
+        Meta(
+            description="A model is expensive if its name contains one of these, in any case; `*` is a wildcard. "
+            "With none, every model is, and an unknown model always is."
+        ),
+    ] = field(default_factory=list)
+    on_unpriced: Annotated[Literal["ask", "deny", "allow"], Meta(description="What unpriced usage leads to.")] = "ask"
+    cap_priced: Annotated[
+        bool, Meta(description="Keeps the cap and thresholds on the priced part when unpriced usage is let through.")
+    ] = False
+
+    def problems(self, settings: Settings, phases: tuple[str, ...]) -> Iterator[Problem]:
+        if self.max_cost_usd is None and not self.ask_thresholds_usd:
+            yield Problem((), "a budget needs `max_cost_usd`, or at least one amount in `ask_thresholds_usd`")
+
+    def check(self, action: Action, memory: Memory) -> Finding | None:
+        spend = action.past.spend
+        return self._judge(spend.cost, spend.unpriced, action, memory)
+
+    def _judge(self, spent: int, unpriced: bool, action: Action, memory: Memory) -> Finding | None:
+        if unpriced:
+            if self.on_unpriced == "deny":
+                return Finding(
+                    "deny", f"{self.label} includes usage with no known price, so its budget cannot be kept."
+                )
+            if self.on_unpriced == "ask" and "waived" not in self._marks(action, memory):
+                return self._seek_waiver(spent, action, memory)
+            if not self.cap_priced:
+                return None
+        if self._cap is not None and spent >= self._cap:
+            return self._capped(spent, action)
+        if threshold := self._newly_reached(self._thresholds, spent, action, memory):
+            why = f"has reached its ${dollars(threshold)} threshold (spent ${dollars(spent)})"
+            return self._ask(action, threshold, why)
+        return None
+
+    def _seek_waiver(self, spent: int, action: Action, memory: Memory) -> Finding | None:
+        why = "includes usage with no known price"
+        if type(action.event) is ToolCall:
+            self._mark(action, memory, {"waived": 1})
+            # The cap would hold after the waiver, so the call that earns the waiver must not get past it either.
+            return (self._capped(spent, action) if self.cap_priced else None) or self._ask(action, "unpriced", why)
+        if "warned" in self._marks(action, memory):
+            return Finding("deny", f"{self.label} {why}, so requests are denied until a tool call is approved.")
+        self._mark(action, memory, {"warned": 1})
+        return None
+
+    def _capped(self, spent: int, action: Action) -> Finding | None:
+        model = action.subject.model
+        if self._cap is None or spent < self._cap or (model and model.casefold() not in self._expensive):
+            return None
+        return Finding(
+            "deny",
+            f"{self.label} has reached its ${dollars(self._cap)} budget (spent ${dollars(spent)}). "
+            "Switch to a less expensive model to continue.",
+        )
+
+    @cached_property
+    def _cap(self) -> int | None:
+        return None if self.max_cost_usd is None else least_spend(self.max_cost_usd)
+
+    @cached_property
+    def _thresholds(self) -> list[int]:
+        return sorted(map(least_spend, self.ask_thresholds_usd))
+
+    @cached_property
+    def _expensive(self) -> Patterns:
+        entries = [entry.strip().casefold() for entry in self.expensive_models]
+        return Patterns([f"*{entry}*" for entry in entries if entry] or ["*"])
+
+
+class SubagentCostBudget(CostBudget):
+    """As `cost_budget`, for each subagent of a session on its own. Events with no `subagent` pass.
+
+    Repeated dispatches of one subagent share its budget. Unpriced usage anywhere in the session concerns every
+    subagent, and is waived for each apart.
+    """
+
+    names = ("subagent_cost_budget",)
+    label = "This subagent"
+    example = """
+        policy: {rules: [{kind: subagent_cost_budget, params: {max_cost_usd: 1}}]}
+        steps:
+          - {type: usage, subagent: scout, cost_usd: 1, expect: allow}
+          - {type: tool_call, subagent: scout, tool: search, expect: deny}
+          - {type: tool_call, subagent: writer, tool: search, expect: allow}
+    """
+
+    def check(self, action: Action, memory: Memory) -> Finding | None:
+        subagent = action.event.subagent
+        if not subagent:
+            return None
+        return self._judge(action.past.subagent_cost(subagent), action.past.spend.unpriced, action, memory)
+
+    def _unit(self, action: Action) -> str:
+        return action.event.subagent or ""
+
+    def _marks(self, action: Action, memory: Memory) -> Marks:
+        return memory.note(self._unit(action)) or {}
+
+    def _mark(self, action: Action, memory: Memory, marks: Marks) -> None:
+        memory.propose_note(self._unit(action), self._marks(action, memory) | marks)
+
+
+class UserDailyCostBudget(CostBudget, kw_only=True):
+    """As `cost_budget`, for what one principal spends in one workspace on one UTC day, across sessions.
+
+    The principal is the `user`, else the `api_key`, else the `agent`; events with none of them share one. A grant holds
+    in all of the principal's sessions, for the day on which it was asked for. The rule's scope cannot be `explicit`.
+    """
+
+    names = ("user_daily_cost_budget",)
+    scopes = ("organization", "workspace")
+    reads = ("ledger",)
+    label = "Today's spend"
+    example = """
+        policy: {rules: [{kind: user_daily_cost_budget, params: {max_cost_usd: 50}}]}
+        steps:
+          - {session: a, user: u1, type: usage, cost_usd: 50, expect: allow}
+          - {session: b, user: u1, type: tool_call, tool: search, expect: deny}
+          - {session: c, user: u2, type: tool_call, tool: search, expect: allow}
+    """
+
+    max_cost_usd: Cap
+
+    def check(self, action: Action, memory: Memory) -> Finding | None:
+        spend = action.shared_spend("principal", "day")
+        return self._judge(spend.cost, spend.unpriced, action, memory)
+
+    def _unit(self, action: Action) -> str:
+        return repr(action.account("principal", "day").owner)
+
+    def _marks(self, action: Action, memory: Memory) -> Marks:
+        marks: Marks = memory.shared(action, action.account("principal", "day"), attrgetter("peaks"))
+        return marks
+
+    def _mark(self, action: Action, memory: Memory, marks: Marks) -> None:
+        memory.raise_to(action.account("principal", "day"), marks)

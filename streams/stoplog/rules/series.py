@@ -1,0 +1,43 @@
+"""A list of numbers that only grows, kept in a rule's memory at a constant cost however far back it is read."""
+
+from typing import Any
+
+from stoplog.rules.memory import Memory
+
+_CHUNK = 8  # numbers in one note
+_RING = 8_192  # notes. Fixed, so that a rule finds them again after its parameters have changed.
+
+
+class Series:
+    """The caller stores `state`: the length and the newest chunk. The older chunks are notes.
+
+    `reach` is how many places from the end the rule looks.
+    """
+
+    __slots__ = ("_memory", "_name", "_newest", "_reach", "length")
+
+    def __init__(self, memory: Memory, name: str, state: Any, reach: int) -> None:
+        self._memory, self._name, self._reach = memory, name, reach
+        self.length: int = state[0] if state else 0
+        self._newest: list[int] = state[1] if state else []
+
+    def from_end(self, places: int) -> int | None:
+        """1 is the last number. None if there is none so far back, or a shorter reach has let it go."""
+        if places <= len(self._newest):
+            return self._newest[-places]
+        if places > self.length:
+            return None
+        chunk, offset = divmod(self.length - places, _CHUNK)
+        noted = self._memory.note(self._key(chunk))
+        return noted[1][offset] if noted and noted[0] == chunk else None
+
+    def with_added(self, number: int) -> list[Any]:
+        """The next state. It proposes the note that goes with it."""
+        if len(self._newest) < _CHUNK:
+            return [self.length + 1, [*self._newest, number]]
+        chunk = self.length // _CHUNK - 1
+        self._memory.propose_note(self._key(chunk), [chunk, self._newest])
+        return [self.length + 1, [number]]
+
+    def _key(self, chunk: int) -> str:
+        return f"{self._name}/{chunk % _RING if self._reach <= _RING * _CHUNK else chunk}"
