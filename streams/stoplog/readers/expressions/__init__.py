@@ -1,0 +1,1 @@
+"""CEL expressions: their syntax, what loading refuses, and how they run."""
