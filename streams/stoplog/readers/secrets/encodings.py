@@ -1,0 +1,60 @@
+"""Looking inside base64 and percent-encoding, with spans that point into the encoded text."""
+
+import binascii
+import re
+import string
+from bisect import bisect_left
+from collections.abc import Iterator
+
+from stoplog.readers.flat import Span
+from stoplog.readers.scanning import Finder, linear
+
+_ALPHABET = string.ascii_uppercase + string.ascii_lowercase + string.digits + "+/"
+_TEXT_BYTES = b"\t\n\r" + bytes(range(0x20, 0x7F))
+
+
+def _digits(mask: int, values: set[int]) -> str:
+    """The class of base64 digits whose masked bits have one of these values."""
+    return "[" + "".join(digit for index, digit in enumerate(_ALPHABET) if index & mask in values) + "]"
+
+
+# Three bytes of ASCII text can only give certain digits in the first three places of four. A run of such groups tells
+# encoded text from paths, hashes and images without decoding them, and shows where its groups begin.
+_ANY = r"[\w+/-]"
+_GROUP = (
+    _digits(0b111111, {byte >> 2 for byte in _TEXT_BYTES})
+    + _digits(0b1111, {byte >> 4 for byte in _TEXT_BYTES})
+    + _digits(0b11, {byte >> 6 for byte in _TEXT_BYTES})
+    + _ANY
+)
+_WRAP = r"(?:\r?\n *|\\n)?"
+BASE64 = f"(?:{_GROUP}){{3}}"
+PERCENT = "%(?:[2-6][0-9A-Fa-f]|7[0-9A-Ea-e]|0[9ADad])"
+
+_ENCODED_TEXT = linear(rf"{BASE64}(?:{_WRAP}{_GROUP})+(?:{_WRAP}{_ANY}{{2,3}}==?|{_ANY}{{2,4}})?")
+_WHOLE_GROUP = re.compile(f"{_ANY}{{4}}".encode())
+_STANDARD_DIGITS = bytes.maketrans(b"-_", b"+/")
+_ESCAPE = re.compile(f"({PERCENT})".encode())
+
+
+def find_in_base64(find: Finder, text: bytes) -> Iterator[Span]:
+    """A run that holds a credential is one span: a part of it would not decode."""
+    for match in _ENCODED_TEXT.finditer(text):
+        start, end = match.span()
+        # A credential that follows other bytes than ASCII can begin in the group before the run.
+        starts = (start, start - 4) if start >= 4 and _WHOLE_GROUP.match(text, start - 4) else (start,)
+        for first in starts:
+            digits = text[first:end].replace(b"\\n", b"").translate(_STANDARD_DIGITS)
+            if inner := next(iter(find(binascii.a2b_base64(digits + b"=="))), None):
+                yield Span(first, end, inner.type)
+                break
+
+
+def find_in_percent(find: Finder, text: bytes) -> Iterator[Span]:
+    pieces = _ESCAPE.split(text)
+    pieces[1::2] = [binascii.a2b_hex(escape[1:]) for escape in pieces[1::2]]
+    if not (spans := list(find(b"".join(pieces)))):
+        return
+    escapes = [match.start() - 2 * count for count, match in enumerate(_ESCAPE.finditer(text))]  # once decoded
+    for start, end, type in spans:
+        yield Span(start + 2 * bisect_left(escapes, start), end + 2 * bisect_left(escapes, end), type)
