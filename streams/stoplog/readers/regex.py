@@ -3,16 +3,14 @@
 import re
 from typing import Any
 
-from stoplog.records import limits
-
-# What the replacements in one event may cost, in bytes scanned. Handling a match counts as a scan of this length.
+# What one rule's replacements in an event may cost, in bytes scanned. Each match also counts as a short scan.
 _WORK = 1 << 31
 _WORK_PER_MATCH = 1 << 12
 
 # A search reads far past its match only if an endless repeat has more of the pattern after it, as in `a.*b|a`.
 # This errs on the safe side: it takes an escaped `+` for a repeat too.
 _INNER_REPEAT = re.compile(r"(?:[*+]|,\})(?!\??$)|\)(?:[*+]|\{\d+,\})")
-_NOT_LINEAR = re.compile(r"invalid (?:escape sequence: \\[1-9gk]|perl operator: \(\?(?:<?[=!]|P=))")
+_NOT_LINEAR = re.compile(r"invalid (?:escape sequence: \\[1-9gk]|perl operator: \(\?(?:<?[=!]|P))")
 
 
 class Overrun(Exception):
@@ -20,11 +18,11 @@ class Overrun(Exception):
 
 
 class Allowance:
-    """What is left for the replacements in one event. It is counted, not timed, so every machine agrees."""
+    """What is left for one rule's replacements in one event. It is counted, not timed, so every machine agrees."""
 
-    def __init__(self) -> None:
+    def __init__(self, room: int) -> None:
         self._work = _WORK
-        self._room = limits.EVENT_BYTES
+        self._room = room  # the bytes by which the texts may grow
 
     def spend(self, work: int, growth: int) -> None:
         self._work -= work
@@ -32,7 +30,7 @@ class Allowance:
         if self._work < 0:
             raise Overrun("the pattern matches too often in a text of this length")
         if self._room < 0:
-            raise Overrun("the replacements would add more than 4 MiB")
+            raise Overrun("the replacements would make the text too large")
 
 
 class Regex:
