@@ -12,14 +12,17 @@ from typing import Any, NamedTuple
 STEPS_PER_DOUBLING = 4
 MOST_VALUES = 10  # an argument with this many different values has "many"
 
-_FORMS = {bool: "boolean", int: "number", float: "number", str: "string", list: "list", dict: "object"}
+FORMS = {"boolean": "b", "number": "n", "negative number": "m", "string": "s", "list": "l", "object": "o"}
+WITH_LENGTH = ("string", "list")
+
+_FORM_OF = {bool: "boolean", int: "number", float: "number", str: "string", list: "list", dict: "object"}
 _LONGEST_PATH = 100
 
 
 class Measure(NamedTuple):
     """All the values of one form at one path, where the elements of a list share the path `*`."""
 
-    key: str  # a hash of the path and the form
+    key: str  # a hash of the path, then the form's letter
     path: str  # cut short, for reasons
     form: str
     low: int  # the levels of the smallest and the largest magnitude or length
@@ -34,7 +37,7 @@ def measures(args: dict[str, Any]) -> list[Measure]:
     while waiting:
         place, path, values = waiting.popleft()
         for form, alike in _by_form(values):
-            found.append(_measure(_hash(place, form), path, form, alike))
+            found.append(_measure(place, path, form, alike))
             if form == "object":
                 waiting += _fields(place, path + ".", alike)
             elif form == "list":
@@ -62,19 +65,19 @@ def _by_form(values: list[Any]) -> list[tuple[str, list[Any]]]:
     by_form: dict[str, list[Any]] = {}
     for value in values:
         if value is not None:
-            form = _FORMS[type(value)]
+            form = _FORM_OF[type(value)]
             by_form.setdefault("negative number" if form == "number" and value < 0 else form, []).append(value)
     return list(by_form.items())
 
 
-def _measure(key: bytes, path: str, form: str, alike: list[Any]) -> Measure:
-    sizes = list(map(len, alike)) if form in ("string", "list") else [1] if form == "object" else alike
+def _measure(place: bytes, path: str, form: str, alike: list[Any]) -> Measure:
+    sizes = list(map(len, alike)) if form in WITH_LENGTH else [1] if form == "object" else alike
     sizes = [abs(size) or 1 for size in sizes]  # zero has no logarithm
     distinct = () if form in ("list", "object") else islice(dict.fromkeys(alike), MOST_VALUES)
     # As a ratio, 1.0 is the same value as 1.
     texts = (value if form == "string" else str(value.as_integer_ratio()) for value in distinct)
-    hashes = [_hash(key, text).hex() for text in texts]
-    return Measure(key.hex(), path, form, _level(min(sizes)), _level(max(sizes)), hashes)
+    hashes = [_hash(place, text).hex() for text in texts]
+    return Measure(place.hex() + FORMS[form], path, form, _level(min(sizes)), _level(max(sizes)), hashes)
 
 
 def _hash(parent: bytes, text: str) -> bytes:

@@ -16,7 +16,7 @@ from typing import Annotated, Any, NamedTuple
 
 from msgspec import Meta
 
-from stoplog.readers.measures import MOST_VALUES, STEPS_PER_DOUBLING, Measure, measures
+from stoplog.readers.measures import FORMS, MOST_VALUES, STEPS_PER_DOUBLING, WITH_LENGTH, Measure, measures
 from stoplog.records.canonical import fingerprint
 from stoplog.rules.action import Action
 from stoplog.rules.kind import Finding, Objection, quoted
@@ -27,8 +27,6 @@ from stoplog.rules.tools import NamedOrAllTools, tool_call
 MOST_MEASURES = 64
 
 _CALLS_PER_VALUE = 3  # with fewer, the values are few only because the calls are
-_SIZE_WORDS = {"string": ("shorter", "longer"), "list": ("shorter", "longer")}
-_NUMBER_WORDS = ("closer to zero", "larger")
 
 
 class Usual(NamedTuple):
@@ -39,6 +37,9 @@ class Usual(NamedTuple):
     high: int
     values: int  # how many different ones it has taken, up to MOST_VALUES
     new_values: int  # how many of this call's are not among them; 0 once there are many
+
+
+_UNSEEN = Usual(0, 0, 0, 0, 0)
 
 
 class ToolArgOutlier(NamedOrAllTools, kw_only=True):
@@ -80,20 +81,27 @@ class ToolArgOutlier(NamedOrAllTools, kw_only=True):
         _learn(memory, account, found, known, summary["room"])
         if summary["calls"] < self.min_samples:
             return None
-        for index, measure in enumerate(found):
-            # A full baseline has let arguments go unrecorded, so it cannot tell which are new.
-            if (index in known or summary["room"]) and (cause := self._cause(measure, known.get(index))):
-                return Finding(self.action, f"The argument {quoted(measure.path)} of {quoted(tool)} {cause}.")
-        return None
+        # A full baseline has let arguments go unrecorded, so it cannot tell which are new.
+        judged = [(each, known.get(i, _UNSEEN)) for i, each in enumerate(found) if i in known or summary["room"]]
+        causes = [cause for measure, usual in judged if (cause := self._cause(measure, usual))]
+        if not causes:
+            return None
+        _, path, words = min(causes)
+        others = f", and {len(causes) - 1} more stand out too" if len(causes) > 1 else ""
+        return Finding(self.action, f"The argument {quoted(path)} of {quoted(tool)} {words}{others}.")
 
-    def _cause(self, measure: Measure, usual: Usual | None) -> str | None:
-        if usual is None:
-            return f"has never been given as {'an' if measure.form == 'object' else 'a'} {measure.form} before"
-        if measure.low < usual.low or measure.high > usual.high:
-            return f"is far {_SIZE_WORDS.get(measure.form, _NUMBER_WORDS)[measure.high > usual.high]} than usual"
+    def _cause(self, measure: Measure, usual: Usual) -> tuple[int, str, str] | None:
+        """A rank, the path and the words. An approver must not be shown a new city in place of a huge amount."""
+        path, form = measure.path, measure.form
+        if not usual.calls:
+            return 1, path, f"has never been given as {'an' if form == 'object' else 'a'} {form} before"
+        if measure.high > usual.high:
+            return 0, path, f"is far {'longer' if form in WITH_LENGTH else 'larger'} than usual"
+        if measure.low < usual.low:
+            return 2, path, f"is far {'shorter' if form in WITH_LENGTH else 'closer to zero'} than usual"
         is_settled = usual.calls >= max(self.min_samples, _CALLS_PER_VALUE * usual.values)
         if usual.new_values and is_settled and usual.values <= 1 + 8 * self.sensitivity:
-            return f"has a new value, after only {usual.values} in {usual.calls} calls"
+            return 3, path, f"has a new value, after only {usual.values} in {usual.calls} calls"
         return None
 
     def _summarise(self, found: list[Measure], total: Total) -> dict[str, Any]:
@@ -105,6 +113,8 @@ class ToolArgOutlier(NamedOrAllTools, kw_only=True):
                 values = min(taken[key], MOST_VALUES)
                 new = sum(f"{key}={value}" not in peaks for value in measure.values) if values < MOST_VALUES else 0
                 args.append([index, *Usual(sums[key], *self._bounds(key, total), values, new)])
+            elif any(key[:-1] + letter in sums for letter in FORMS.values()):
+                args.append([index, *_UNSEEN])  # a known argument as another type, which even a full baseline can tell
         return {"calls": sums.get("calls", 0), "room": max(0, MOST_MEASURES - len(sums) // 3), "args": args}
 
     def _bounds(self, key: str, total: Total) -> tuple[int, int]:
@@ -126,14 +136,14 @@ def _learn(memory: Memory, account: Account, found: list[Measure], known: dict[i
     """Each call is one sample, so that one long list cannot outweigh the rest."""
     sums, peaks = {"calls": 1}, {}
     for index, (key, _, _, low, high, values) in enumerate(found):
-        usual = known.get(index)
-        if usual is None:
+        usual = known.get(index, _UNSEEN)
+        if index not in known:
             if not room:
                 continue
             room -= 1
         sums[key], sums[key + "+"], sums[key + "*"] = 1, high, high * high
         peaks[key + ">"], peaks[key + "<"] = high, -low
-        if usual is None or usual.new_values:
+        if not usual.calls or usual.new_values:
             peaks |= {f"{key}={value}": 1 for value in values}
     memory.add(account, sums)
     memory.raise_to(account, peaks)
