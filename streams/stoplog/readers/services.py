@@ -1,0 +1,116 @@
+"""Which hosted service an MCP tool belongs to, and what it does there, both by its name alone."""
+
+import re
+from collections.abc import Callable
+from functools import lru_cache
+from typing import NamedTuple
+
+_MCP_NAME = re.compile(r"mcp__(.*?)__(.+)", re.DOTALL)
+_WORD_BREAK = re.compile(r"[^A-Za-z0-9]+|(?<=[a-z0-9])(?=[A-Z])")
+
+_READ_VERBS = frozenset({"get", "list", "search", "read", "fetch", "view", "find", "query"})
+_NEVER_A_READ = re.compile(r"\b(?:replace|(?:and|or) (?:create|update|delete|remove|write|send|move))\b")
+
+_DRIVE_SERVER = "drive(?!r)|docs|sheet|slide"
+_GOOGLE_SERVER = re.compile(f"google|gsuite|workspace|gapps|{_DRIVE_SERVER}|mail|calendar|gcal")
+_DRIVE_WORDS = "drive|gdrive|docs?|gdoc|document|sheets?|gsheet|spreadsheet|worksheet|slides?|presentation"
+
+
+class _Name(NamedTuple):
+    words: str  # with one space between them
+    verb: str
+
+    def has(self, pattern: str) -> bool:
+        return re.search(rf"\b(?:{pattern})\b", self.words) is not None
+
+    def reads(self, *more_verbs: str) -> bool:
+        return (self.verb in _READ_VERBS or self.verb in more_verbs) and not _NEVER_A_READ.search(self.words)
+
+
+class Family(NamedTuple):
+    """The texts are regular expressions."""
+
+    server: str  # searched for in the server's name
+    words: str  # searched for in the tool's words
+    service_words: str  # one of these is dropped from the front before the verb is taken
+    classes: tuple[tuple[str, Callable[[_Name], bool]], ...]  # the first that fits applies
+    otherwise: str
+    google_words: str = ""  # as `words`, on a Google server alone
+
+
+GIT = Family(
+    server="^git|github|gitlab|gitea",
+    words=r"\b(?:github|git|repos?|repository|repositories|gists?)\b|^(?=.*\bpull\b).*\brequests?\b",
+    service_words="git|github|gitlab|gitea",
+    classes=(
+        ("read", lambda name: name.reads("download", "describe", "status", "diff", "log", "show")),
+        ("read", lambda name: name.words in ("issue read", "pull request read")),
+    ),
+    otherwise="write",
+)
+DRIVE = Family(
+    server=_DRIVE_SERVER,
+    words=rf"\b(?:{_DRIVE_WORDS})s?\b",
+    service_words=_DRIVE_WORDS,
+    classes=(
+        ("read", lambda name: name.reads("download", "describe", "export")),
+        ("comment", lambda name: name.has("comments?")),
+        ("copy", lambda name: name.verb in ("copy", "duplicate")),
+        ("create", lambda name: name.verb in ("create", "upload", "import")),
+    ),
+    otherwise="write",
+)
+MAIL = Family(
+    server="mail",
+    words="mail",
+    google_words="message",
+    service_words="gmail|mail",
+    classes=(
+        ("send", lambda name: name.has("send")),
+        ("read", lambda name: name.reads("download")),
+        ("drafts", lambda name: name.has("drafts?")),
+        ("send", lambda name: name.has("forward|reply")),
+    ),
+    otherwise="modify",
+)
+CALENDAR = Family(
+    server="calendar|gcal",
+    words="calendar|gcal",
+    google_words="event",
+    service_words="calendar|gcal",
+    classes=(
+        ("read", lambda name: name.reads("suggest")),
+        (
+            "create",
+            lambda name: name.verb in ("create", "add", "quick", "insert") and not name.has(r"(?:attendee|guest)\w*"),
+        ),
+    ),
+    otherwise="modify",
+)
+
+
+@lru_cache(maxsize=4096)
+def class_of(family: Family, tool: str) -> str | None:
+    """None for a tool outside the family."""
+    parts = _MCP_NAME.fullmatch(tool)
+    if parts is None or not parts[1]:
+        return None
+    # As written too: stripped, `gdrive-remote` would pass for a driver.
+    server = re.sub("[^a-z0-9]", "", parts[1].lower()) + " " + parts[1].lower()
+    split = [word.lower() for word in _WORD_BREAK.split(parts[2]) if word] or [""]
+    words = " ".join(split)
+    on_google = family.google_words and _GOOGLE_SERVER.search(server) and re.search(family.google_words, words)
+    if not (on_google or re.search(family.server, server) or re.search(family.words, words)):
+        return None
+    name = _Name(words, [*split, ""][1 if re.fullmatch(family.service_words, split[0]) else 0])
+    return next((label for label, fits in family.classes if fits(name)), family.otherwise)
+
+
+class ToolsOf:
+    """`tool in ToolsOf(family)` holds for the family's tools, and for any others that are given."""
+
+    def __init__(self, family: Family, others: frozenset[str] = frozenset()) -> None:
+        self._family, self._others = family, others
+
+    def __contains__(self, tool: object) -> bool:
+        return tool in self._others or (isinstance(tool, str) and class_of(self._family, tool) is not None)
