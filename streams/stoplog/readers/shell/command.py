@@ -5,6 +5,8 @@ from msgspec import Struct
 from stoplog.readers.shell.git import GitCall
 from stoplog.readers.shell.syntax import Redirection, Word
 
+CHANGES_DIRECTORY = frozenset({"cd", "chdir", "pushd", "popd"})
+
 
 class Place(Struct, frozen=True, gc=False):
     """Where a command stands in the whole text. Commands in groups and nested scripts inherit it."""
@@ -35,8 +37,13 @@ class Command(Struct, gc=False):
     follows_cd: bool = False
     unreadable: str = ""  # the cause, which completes "The command cannot be read: …"
     git: GitCall | None = None
-    directories: tuple[Word, ...] = ()  # the values of `env -C` and `sudo -D`
+    directories: tuple[tuple[str, Word], ...] = ()  # each wrapper that changes directory, and where to
 
     @property
     def arguments(self) -> list[Word]:
         return self.words[1:]
+
+    @property
+    def is_elsewhere(self) -> bool:
+        """Whether its relative paths may start from another directory than the one that the text started in."""
+        return self.follows_cd or self.place.is_moved

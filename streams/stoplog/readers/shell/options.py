@@ -20,6 +20,10 @@ class Arguments(Struct, frozen=True, gc=False):
     def has(self, *names: str) -> bool:
         return any(option.name in names for option in self.options)
 
+    def has_prefix_of(self, name: str) -> bool:
+        """Whether a long option is given, in full or abbreviated."""
+        return any(len(option.name) > 2 and name.startswith(option.name) for option in self.options)
+
     def values(self, *names: str) -> list[Word]:
         return [option.value for option in self.options if option.name in names and option.value is not None]
 
@@ -90,3 +94,6 @@ class Syntax:
                 return [*bundle, Option(name, word.after(end) if end < len(text) else None)]
             bundle.append(Option(name))
         return bundle
+
+
+FLAGS_ONLY = Syntax()

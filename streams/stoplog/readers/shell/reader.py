@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from stoplog.readers.shell import limits
-from stoplog.readers.shell.command import Command, Place
+from stoplog.readers.shell.command import CHANGES_DIRECTORY, Command, Place
 from stoplog.readers.shell.git import git_call
 from stoplog.readers.shell.grammar import Step, steps_of
 from stoplog.readers.shell.limits import Budget, Unreadable
@@ -15,8 +15,6 @@ from stoplog.readers.shell.nested import CODE, PRINTERS, SCRIPTS, SHELLS, find_a
 from stoplog.readers.shell.scanner import scan
 from stoplog.readers.shell.syntax import EXPANDED, Script, Simple, Word
 from stoplog.readers.shell.wrappers import unwrap
-
-CHANGES_DIRECTORY = frozenset({"cd", "chdir", "pushd", "popd"})
 
 _TOP = Place()
 _CARRIERS = frozenset({*SCRIPTS, "find"})

@@ -65,15 +65,15 @@ def unwrap(command: Command, budget: Budget) -> None:
         command.name = ""
         budget.spend(COMMAND + len(command.words) * WORD)
         arguments = wrapper.syntax.parse(command.arguments)
-        command.directories += tuple(arguments.values(*wrapper.chdir))
+        command.directories += tuple((name, directory) for directory in arguments.values(*wrapper.chdir))
         rest = [] if arguments.has(*wrapper.runs_nothing) else arguments.operands[wrapper.skips :]
-        if (name == "env" and arguments.has(*SPLIT_STRING)) or (name == "flock" and gives_script(rest)):
+        if (name == "env" and arguments.has(*SPLIT_STRING)) or (name == "flock" and _gives_script(rest)):
             command.name = name
             return
         command.words = _with_input(rest, arguments) if name == "xargs" and rest else rest
 
 
-def gives_script(words: list[Word]) -> bool:
+def _gives_script(words: list[Word]) -> bool:
     """Whether the words after `flock`'s file are `-c SCRIPT`."""
     return bool(words) and words[0].text in ("-c", "--command")
 
