@@ -419,3 +419,69 @@
 - name: a token threshold must be a whole number
   policy: {rules: [{kind: token_budget, params: {max_total_tokens: 500, ask_thresholds: [99.5]}}]}
   refused: ask_thresholds
+
+# --- A grant waives only what was shown ---
+
+- name: a higher threshold that is reached while a call is held asks again
+  policy: {rules: [{kind: cost_budget, params: {ask_thresholds_usd: [1, 2]}}]}
+  steps:
+    - {type: usage, cost_usd: 1.5, expect: allow}
+    - {type: tool_call, tool: fetch, expect: {reason: "This session has reached its $1.00 threshold (spent $1.50), so going on needs approval."}}
+    - {type: usage, cost_usd: 1, expect: allow}
+    - {type: approval, ask: e2, approved: true, expect: {verdict: ask, reason_has: $2.00 threshold}}
+    - {type: approval, ask: e2, approved: true, expect: allow}
+    - {type: tool_call, tool: fetch, expect: allow}
+
+- name: the grant of a threshold does not waive usage that turned out unpriced
+  policy: {rules: [{kind: cost_budget, params: {ask_thresholds_usd: [1]}}]}
+  steps:
+    - {type: usage, cost_usd: 1, expect: allow}
+    - {type: tool_call, tool: fetch, expect: ask}
+    - {type: usage, model: unlisted-quokka, input_tokens: 1, expect: allow}
+    - {type: approval, ask: e2, approved: true, expect: {verdict: ask, reason_has: no known price}}
+
+- name: yesterday's ask does not cover the same threshold today
+  policy: {rules: [{kind: user_daily_cost_budget, params: {max_cost_usd: 9, ask_thresholds_usd: [1]}}]}
+  steps:
+    - {time: "2026-03-01T23:00:00Z", type: usage, cost_usd: 1, expect: allow}
+    - {time: "2026-03-01T23:30:00Z", type: tool_call, tool: fetch, expect: ask}
+    - {time: "2026-03-02T00:10:00Z", type: usage, cost_usd: 1, expect: allow}
+    - {time: "2026-03-02T00:20:00Z", type: approval, ask: e2, approved: true, expect: ask}
+
+- name: a day's warning and waiver hold in all of a principal's sessions, and end with the day
+  policy: {rules: [{kind: user_daily_cost_budget, params: {max_cost_usd: 9}}]}
+  steps:
+    - {session: a, type: usage, model: unlisted-quokka, input_tokens: 1, expect: allow}
+    - {session: a, type: request, text: Carry on., expect: allow}
+    - {session: b, type: request, text: Carry on., expect: {verdict: deny, reason_has: until a tool call is approved}}
+    - {session: b, type: tool_call, tool: fetch, expect: ask}
+    - {session: b, type: approval, ask: e4, approved: true, expect: allow}
+    - {session: a, type: request, text: Carry on., expect: allow}
+    - {session: a, time: "2026-01-02T00:00:00Z", type: usage, input_tokens: 1, expect: allow}
+    - {session: a, type: tool_call, tool: fetch, expect: ask}
+
+- name: with cap_priced the grant of a waiver does not get past the cap
+  policy: {rules: [{kind: cost_budget, params: {max_cost_usd: 2, cap_priced: true}}]}
+  steps:
+    - {type: usage, model: unlisted-quokka, input_tokens: 1, expect: allow}
+    - {type: tool_call, tool: fetch, expect: ask}
+    - {type: usage, cost_usd: 2, expect: allow}
+    - {type: approval, ask: e2, approved: true, expect: {verdict: deny, reason_has: $2.00 budget}}
+
+# --- Edges ---
+
+- name: a cap below a billionth is not reached by spending nothing, and reason replaces only a denial
+  policy:
+    rules:
+      - {kind: cost_budget, params: {max_cost_usd: 1.0e-12, reason: Spent.}}
+      - {kind: token_budget, params: {max_total_tokens: 9, ask_thresholds: [1], reason: Used.}}
+  steps:
+    - {type: tool_call, tool: fetch, expect: allow}
+    - {type: usage, input_tokens: 1, cost_usd: 0, expect: allow}
+    - {type: tool_call, tool: fetch, expect: {verdict: ask, reason_has: 1 of its 9 tokens}}
+    - {type: usage, cost_usd: 0.000000001, expect: allow}
+    - {type: request, text: Carry on., expect: {verdict: deny, reason: Spent.}}
+
+- name: the refusal of an empty budget names both ways to fill it
+  policy: {rules: [{kind: subagent_cost_budget}]}
+  refused: a budget needs `max_cost_usd`, or at least one amount in `ask_thresholds_usd`

@@ -77,3 +77,22 @@
 - name: a sequence of one tool is refused
   policy: {rules: [{kind: BlockToolSequence, params: {tools: [send_email]}}]}
   refused: tools
+
+- name: a sequence that one subagent brings sees the calls of everyone
+  policy:
+    rules: [{name: no-leak, scope: explicit, kind: BlockToolSequence, params: {tools: [dump, zip, upload], mode: strict}}]
+    agents: {scout: {guardrails: [no-leak]}}
+  steps:
+    - {type: tool_call, tool: upload, subagent: scout, expect: allow}
+    - {type: tool_call, tool: dump, expect: allow}
+    - {type: tool_call, tool: zip, expect: allow}
+    - {type: tool_call, tool: upload, subagent: scout, expect: {reason: "The tool `upload` may not run after `dump`, directly followed by `zip`."}}
+
+- name: a gate's reason says what must come first, and stays short
+  policy:
+    rules:
+      - {name: short, kind: BlockToolSequence, params: {tools: [approve, exec], require: true, freshness: immediate}}
+      - {name: long, kind: BlockToolSequence, params: {tools: [a, b, c, d, e, f, g, deploy], require: true, action: ask}}
+  steps:
+    - {type: tool_call, tool: exec, expect: {reason: The tool `exec` may only run straight after `approve`.}}
+    - {type: tool_call, tool: deploy, expect: {reason: "The tool `deploy` needs approval unless it comes after `a`, then `b`, then `c`, then `d`, then 2 more, then `g`."}}

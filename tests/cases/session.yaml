@@ -462,3 +462,76 @@
 - name: a thrashing window below the threshold is refused
   policy: {rules: [{kind: detect_thrashing, params: {window: 2}}]}
   refused: window
+
+- name: level eight of a result is searched and level nine is not
+  policy: {rules: [{kind: detect_thrashing, params: {consecutive_threshold: 1}}]}
+  steps:
+    - {type: tool_result, tool: Bash, result: [[[[[[[failed]]]]]]], expect: deny}
+    - {type: tool_result, tool: Bash, result: [[[[[[[[failed]]]]]]]], expect: allow}
+    - {type: tool_result, tool: Bash, result: [[[[[[[{error: 1}]]]]]]], expect: deny}
+    - {type: tool_result, tool: Bash, result: [[[[[[[{text: failed}]]]]]]], expect: allow}
+
+- name: a whole word counts after one that is not, and an underscore joins words
+  policy: {rules: [{kind: detect_thrashing, params: {consecutive_threshold: 1}}]}
+  steps:
+    - {type: tool_result, tool: Bash, result: "TypeError, errors and one error", expect: {reason: "This result of `Bash` is failure 1 in a row; try another approach."}}
+    - {type: tool_result, tool: Bash, result: on_error error_code, expect: allow}
+    - {type: tool_result, tool: Bash, result: cannot found, expect: allow}
+
+- name: any bad status is a failure, and a null exit code is no status
+  policy: {rules: [{kind: detect_thrashing, params: {consecutive_threshold: 1, use_status: true}}]}
+  steps:
+    - {type: tool_result, tool: Bash, is_error: false, result: {exit_code: 1}, expect: deny}
+    - {type: tool_result, tool: Bash, is_error: true, result: {exit_code: 0}, expect: deny}
+    - {type: tool_result, tool: Bash, result: {exit_code: null, output: failed}, expect: deny}
+    - {type: tool_result, tool: Bash, is_error: false, result: {output: failed}, expect: allow}
+
+- name: an omitted thrashing window grows to the threshold
+  policy: {rules: [{kind: detect_thrashing, params: {consecutive_threshold: 11}}]}
+  steps:
+    - {type: tool_result, tool: Bash, result: failed, expect: allow}
+
+- name: the refusal of a short window says why
+  policy: {rules: [{kind: detect_thrashing, params: {consecutive_threshold: 4, window: 3}}]}
+  refused: a window of 3 is below `consecutive_threshold` (4), so the rule could never fire
+
+# --- How results find their calls, and rules that subagents bring ---
+
+- name: a result pairs by call id whatever its order, and else by tool and arguments
+  policy: {rules: [{kind: detect_loop, params: {results: true, ignore_args: [note]}}]}
+  steps:
+    - {type: tool_call, tool: poll, args: {job: 1}, call: a, expect: allow}
+    - {type: tool_call, tool: poll, args: {job: 2}, call: b, expect: allow}
+    - {type: tool_result, tool: poll, call: b, result: queued, expect: allow}
+    - {type: tool_result, tool: poll, call: a, result: queued, expect: allow}
+    - {type: tool_call, tool: poll, args: {job: 1.0}, expect: allow}
+    - {type: tool_result, tool: poll, args: {job: 1, note: again}, result: running, expect: allow}
+    - {type: tool_call, tool: poll, args: {job: 2}, call: a, expect: allow}
+    - {type: tool_result, tool: poll, call: a, result: queued, expect: allow}
+    - {type: tool_call, tool: poll, args: {job: 2}, expect: {verdict: ask, reason: "This call of `poll` makes 3 with the same arguments among the last 10 calls, which looks like a loop."}}
+    - {type: tool_call, tool: poll, args: {job: 1}, call: c, expect: allow}
+    - {type: tool_result, tool: poll, call: c, result: running, expect: allow}
+    - {type: tool_call, tool: poll, args: {job: 1}, expect: ask}
+
+- name: changing results excuse a cycle too
+  policy: {rules: [{kind: detect_loop, params: {window: 3, max_period: 2, results: true}}]}
+  steps:
+    - {type: tool_call, tool: sleep, expect: allow}
+    - {type: tool_call, tool: poll, expect: allow}
+    - {type: tool_result, tool: poll, result: 10, expect: allow}
+    - {type: tool_call, tool: sleep, expect: allow}
+    - {type: tool_call, tool: poll, expect: allow}
+    - {type: tool_result, tool: poll, result: 20, expect: allow}
+    - {type: tool_call, tool: sleep, expect: allow}
+    - {type: tool_call, tool: poll, expect: allow}
+    - {type: tool_call, tool: sleep, expect: {verdict: ask, reason_has: ends round 3 of the same 2 calls}}
+
+- name: the main agent's request resets a dispatch count that a subagent brought
+  policy:
+    rules: [{name: few, scope: explicit, kind: spawn_bounds, params: {max_dispatches_per_turn: 1}}]
+    agents: {scout: {guardrails: [few]}}
+  steps:
+    - {type: tool_call, tool: Agent, subagent: scout, expect: allow}
+    - {type: tool_call, tool: Agent, subagent: scout, expect: {reason: This turn has reached its subagent dispatch limit of 1.}}
+    - {type: request, text: Carry on., expect: allow}
+    - {type: tool_call, tool: Agent, subagent: scout, expect: allow}
