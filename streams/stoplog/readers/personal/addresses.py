@@ -27,7 +27,7 @@ _NO_DOMAIN = re.compile(
 _NO_PERSON = re.compile(rb"(?i)git|no-?reply|do-?not-?reply")
 _CODE_OR_REMOTE = re.compile(rb"_[a-z]|\(\)|:[~/]|:[\w.-]{1,64}/")
 _LOGIN = re.compile(
-    rb"""(?:://(?:[^\s/?#@,"\xfe\xff]*:)?|\b(?:ssh|sftp|ssh-copy-id|mosh) (?:-\w+ (?:[\w~/.:=-]+ )?)*)\Z"""
+    rb"""(?:://(?:[^\s/?#@,"\xfe\xff]*:)?|\b(?:ssh|sftp|ssh-copy-id|mosh) (?:-\w+ (?:[\w~/.][^ ]* )?)*)\Z"""
 )
 _LOGIN_REACH = 80
 

@@ -29,10 +29,11 @@ TRIGGER = (
 _ASSIGNMENT = linear(TRIGGER)
 _QUOTED_VALUE = re.compile(rf"""[^{_NOT_TEXT}"'`]+""".encode())
 _BARE_VALUE = re.compile(rf"""(?:\$\{{|[^{_NOT_TEXT}"'`,;&<>()\[\]{{}}|]|[,;&|](?=\w++[^=]))+""".encode())
-_ADDRESS_OR_HASH = re.compile(rb"[a-z][a-z0-9+]{1,20}://|arn:|sha\d+[:-]|pbkdf2_|&\w+\.|~?/[a-z]+/")
+_ADDRESS_OR_HASH = re.compile(rb"[a-z][a-z0-9+]{1,20}://|arn:|sha\d+[:-]|pbkdf2_|~?/[a-z]+/")
+_CODE = re.compile(rb"[&*]?[A-Za-z_][\w.]*(?:[({]|[a-z0-9](?:Key|Token|Secret)\b)")  # a call, a literal or a type
 _UNBROKEN = re.compile(rb"[\w+/=-]{20,}")
 _HARMLESS_START = re.compile(
-    rb"(?i)(?:pub|public|publishable|page|next|continuation|pagination|sync|cursor|cache|idempotency|primary|foreign"
+    rb"(?i)(?:pub|public|publickey|publishable|page|next|continuation|pagination|sync|cursor|cache|idempotency|primary|foreign"
     rb"|partition|sort|object|site|host|gpg)[_.-]?\Z"
 )
 _HARMLESS_END = re.compile(
@@ -54,7 +55,7 @@ def find(text: bytes) -> Iterator[Span]:
         value = found[0] if delimited else found[0].rstrip(b".:")
         # With no sign between them, a name and a value may be just two words of a sentence.
         plausible = len(value) >= _SHORTEST if match[2].strip(b", \t") else _UNBROKEN.fullmatch(value)
-        if plausible and is_random(value):
+        if plausible and (delimited or not _CODE.match(text, start, position + 1)) and is_random(value):
             yield Span(start, start + len(value), "assigned_secret")
 
 

@@ -5,6 +5,7 @@ import re
 import string
 from bisect import bisect_left
 from collections.abc import Iterator
+from itertools import chain
 
 from stoplog.readers.flat import Span
 from stoplog.readers.scanning import Finder, linear
@@ -39,15 +40,22 @@ _ESCAPE = re.compile(f"({PERCENT})".encode())
 
 def find_in_base64(find: Finder, text: bytes) -> Iterator[Span]:
     """A run that holds a credential is one span: a part of it would not decode."""
-    for match in _ENCODED_TEXT.finditer(text):
-        start, end = match.span()
-        # A credential that follows other bytes than ASCII can begin in the group before the run.
-        starts = (start, start - 4) if start >= 4 and _WHOLE_GROUP.match(text, start - 4) else (start,)
-        for first in starts:
-            digits = text[first:end].replace(b"\\n", b"").translate(_STANDARD_DIGITS)
+    for run in _ENCODED_TEXT.finditer(text):
+        for start, end in _readings(text, run):
+            digits = text[start:end].replace(b"\\n", b"").translate(_STANDARD_DIGITS)
             if inner := next(iter(find(binascii.a2b_base64(digits + b"=="))), None):
-                yield Span(first, end, inner.type)
+                yield Span(start, end, inner.type)
                 break
+
+
+def _readings(text: bytes, run: re.Match[bytes]) -> Iterator[tuple[int, int]]:
+    """After bytes outside ASCII, the text can begin in the group before the run, and the run can be out of step."""
+    shifted = (_ENCODED_TEXT.match(text, run.start() + shift) for shift in (1, 2, 3))
+    for match in chain((run,), filter(None, shifted)):
+        start, end = match.span()
+        yield start, end
+        if start >= 4 and _WHOLE_GROUP.match(text, start - 4):
+            yield start - 4, end
 
 
 def find_in_percent(find: Finder, text: bytes) -> Iterator[Span]:

@@ -7,7 +7,7 @@ import re
 
 _FILLER = re.compile(
     rb"(.)\1{3,}|example|sample|placeholder|redacted|changeme|replace|dummy|fake|your|here|goes|insert|hidden|masked"
-    rb"|pass(?:word|wd)?|pwd|secret|token|access|api|key",
+    rb"|pass(?:word|wd)?|pwd|secret|token|access|api|key|http",
     re.IGNORECASE,
 )
 _REFERENCE = re.compile(rb"\$\{[^${}]*\}?|\$[A-Z_]+\b|\{[^{}]*\}|<[^<>]*>|\[[A-Z_]+\]|%\(\w*\)s|%[A-Z_]+%")

@@ -15,10 +15,11 @@ class Token:
     type: str
     prefix: str  # literal, or nearly: the prefixes of all formats are sought in one pass
     body: str
+    landmark: str = ""  # sought in place of a prefix that is far from literal
 
     @property
     def trigger(self) -> str:
-        return f"{WORD_START}(?:{self.prefix})"
+        return self.landmark or f"{WORD_START}(?:{self.prefix})"
 
     @cached_property
     def _pattern(self) -> re.Pattern[bytes]:
@@ -51,7 +52,7 @@ TOKENS = (
     Token("aws", "AKIA|ASIA|ABIA|ACCA", r"[A-Z0-9]{16}\b"),
     Token("aws", "ABSK|bedrock-api-key-", _BASE64 + "{60,}=*"),
     Token("azure", "AccountKey=|SharedAccessKey=", _BASE64 + "{40,}=*"),
-    Token("azure", r"[\w~.]{3}\dQ~", r"[\w~.-]{31,}"),
+    Token("azure", r"[\w~.]{3}\dQ~", r"[\w~.-]{31,}", landmark="Q~"),
     Token("bitbucket", "ATBB", _ALNUM + "{28,}"),
     Token("brevo", "xkeysib-|xsmtpsib-", _HEX + "{64}-" + _ALNUM + "{16,}"),
     Token("buildkite", "bkua_|bkct_", _ALNUM + "{40,}"),
@@ -89,7 +90,7 @@ TOKENS = (
     Token("langsmith", "lsv2_(?:pt|sk)_", _HEX + r"{32}_\w{10,}"),
     Token("launchdarkly", "api-|sdk-", _UUID),
     Token("linear", "lin_(?:api|oauth)_", _ALNUM + "{40,}"),
-    Token("mailchimp", _HEX + "{8}", _HEX + r"{24}-us\d\d?\b"),
+    Token("mailchimp", _HEX, _HEX + r"{31}-us\d\d?\b", landmark=r"-us\d"),
     Token("mailgun", "key-", _HEX + r"{32}\b"),
     Token("mapbox", r"sk\.eyJ", _URLSAFE + r"{20,}\.[\w-]{20,}"),
     Token("netlify", "nf[pcou]_", _ALNUM + "{36,}"),
@@ -129,8 +130,8 @@ TOKENS = (
     Token("supabase", "sbp_|sb_secret_", _URLSAFE + "{30,}"),
     Token("tailscale", "tskey-", "[A-Za-z0-9-]{24,}"),
     Token("tavily", "tvly-(?:dev-|prod-)?", _ALNUM + "{32,}"),
-    Token("telegram", r"(?:bot)?\d{8,10}:AA", _URLSAFE + "{32,}"),
-    Token("terraform", _ALNUM + r"{14}\.atlasv1\.", _URLSAFE + "{60,}"),
+    Token("telegram", r"(?:bot)?\d{8,10}:AA", _URLSAFE + "{32,}", landmark=":AA"),
+    Token("terraform", _ALNUM + r"{14}\.atlasv1\.", _URLSAFE + "{60,}", landmark="atlasv1"),
     Token("twilio", "SK", _HEX + r"{32}\b"),
     Token("typeform", "tfp_", r"\w{40,}"),
     Token("vault", r"hv[sbr]\.", _URLSAFE + "{24,}"),
