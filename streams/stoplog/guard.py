@@ -13,7 +13,7 @@ from stoplog.outgoing import Checkable, serialise, wall_clock
 from stoplog.policy.policy import Policy
 from stoplog.records.decisions import Decision
 from stoplog.rules.questions import SlowQuestion, Suspended
-from stoplog.waiting import answer_for, no_answer
+from stoplog.waiting import answer_for, ask_of, is_final, no_answer
 
 _SWEEP_EVERY = 1_024  # events
 _RESOLUTIONS_KEPT = 10_000
@@ -54,7 +54,7 @@ class Guard:
         """The final decision for an ask, once another thread has sent its approval, or else a local denial."""
         if decision.verdict != "ask":
             return decision
-        ask = decision.session, decision.joins or decision.resolves or decision.event or ""
+        ask = ask_of(decision)
         deadline = time.monotonic() + timeout
         with self._lock:
             while ask not in self._resolutions:
@@ -66,8 +66,8 @@ class Guard:
         self._facts.fetched = fetched
         self._kernel.now = max(self._kernel.now, wall_clock())
         decision = self._kernel.decide(self.policy, raw).decision
-        if decision.resolves is not None and decision.verdict != "ask":
-            self._resolutions.setdefault((decision.session, decision.resolves), decision)
+        if is_final(decision):
+            self._resolutions.setdefault(ask_of(decision), decision)
             if len(self._resolutions) > _RESOLUTIONS_KEPT:
                 self._resolutions.popitem(last=False)
             self._resolved.notify_all()

@@ -4,6 +4,7 @@
 it can be suspended for a slow fact and run again. Advancing then applies an outcome, and cannot fail.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import msgspec
@@ -36,6 +37,7 @@ class Answer(NamedTuple):
     decision: Decision
     encoded: bytes
     duplicate: bool = False
+    listeners: Sequence[str] = ()  # the reply topics of those who wait for this approval
 
 
 class Outcome(NamedTuple):
@@ -96,7 +98,7 @@ class Kernel:
         ruling = _Ruling(policy, event, session, max(time, session.head.clock), self.now, door, trail)
         ruling.judge(refusal, outcome)
         answer = ruling.write(sent)
-        ruling.advance(outcome, answer, self.budgets)
+        ruling.advance(outcome, answer, self.budgets, arrival.reply_to if arrival else None)
         session.remember(event.id, content, answer.encoded)
         session.save()
         return answer
@@ -258,11 +260,11 @@ class _Ruling:
         )
         body = canonical(decision) if obligations or decision.facts else canonical_without_floats(decision)
         force_setattr(decision, "digest", link(head.digest, sent, body))
-        return Answer(decision, encode_decision(decision))
+        return Answer(decision, encode_decision(decision), False, ask.reply_to if ask and self.resolves else ())
 
     # Advancing.
 
-    def advance(self, outcome: Outcome | None, answer: Answer, budgets: Rows) -> None:
+    def advance(self, outcome: Outcome | None, answer: Answer, budgets: Rows, reply_to: str | None) -> None:
         """6. State records what happened."""
         event, session, policy, action = self.event, self.session, self.policy, self.lived.action
         head, verdict = session.head, (outcome or answer.decision).verdict
@@ -299,9 +301,9 @@ class _Ruling:
         elif ran and "model" in action.obligations:
             head.subject = action.subject
         if head.held or verdict == "ask":
-            self._advance_asks(verdict, outcome)
+            self._advance_asks(verdict, outcome, reply_to)
 
-    def _advance_asks(self, verdict: Verdict, outcome: Outcome | None) -> None:
+    def _advance_asks(self, verdict: Verdict, outcome: Outcome | None, reply_to: str | None) -> None:
         event, session, ask, still_open = self.event, self.session, self.ask, self.open
         if verdict == "ask" and self.held is not None:
             if type(event) is ToolCall and ask is None:
@@ -311,6 +313,8 @@ class _Ruling:
             elif type(event) is ToolCall and ask is not None:
                 asks.join(ask, event.id)
             assert ask is not None
+            if reply_to is not None and reply_to not in ask.reply_to:
+                ask.reply_to = [*ask.reply_to[1 - limits.CALLERS_PER_ASK :], reply_to]
             asks.show(session, ask, self.held, self.lived, session.head.digest)
         elif self.resolves and ask is not None and (outcome is None or outcome.resolves):
             still_open = [other for other in still_open if other is not ask]

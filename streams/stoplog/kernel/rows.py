@@ -70,6 +70,7 @@ class Ask(Struct, array_like=True):
     shown: list[str]
     signed: bool
     digests: list[str]  # the decisions that showed all of `shown`: a signature must cover one
+    reply_to: list[str] = field(default_factory=list)  # where its callers listen
 
 
 class Asks(Struct, array_like=True):
@@ -97,7 +98,6 @@ class Position(Struct, array_like=True):
     offset: int = 0  # of the next event
     policy: int = -1  # the offset of the adopted policy
     now: int = 0  # the highest append time so far
-    partitions: int = 0
 
 
 class Rows(Protocol):

@@ -12,6 +12,8 @@ from stoplog.records.decisions import Error
 from stoplog.records.events import AnyEvent, Event, LlmRequest, ToolCall
 from stoplog.records.placement import Arrival, partition_of
 
+TOO_LARGE = Error("too_large", "The event is past the limit of 4 MiB.")
+
 _TYPES: dict[str, type[Event]] = {kind.type: kind for kind in AnyEvent.__args__}
 _TOO_DEEP = f"The event is nested more than {limits.JSON_DEPTH} levels deep."
 
@@ -62,7 +64,7 @@ def _read_object(raw: bytes | None) -> tuple[dict[str, Any], bytes]:
     if raw is None:
         raise InvalidEvent("The record is a tombstone: it has no value.")
     if len(raw) > limits.EVENT_BYTES:
-        raise InvalidEvent("The event is past the limit of 4 MiB.", "too_large")
+        raise InvalidEvent(TOO_LARGE.message, TOO_LARGE.code)
     try:
         fields, canonical = parse_canonical(raw)
     except RecursionError:

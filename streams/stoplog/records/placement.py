@@ -16,6 +16,7 @@ class Arrival(Struct, frozen=True, gc=False):
     partition: int
     partitions: int
     received: int
+    reply_to: str | None = None
 
 
 @lru_cache(maxsize=16_384)

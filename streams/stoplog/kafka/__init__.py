@@ -1,0 +1,1 @@
+"""Topics, clients and the local broker. The only package that imports confluent-kafka, but for the writer."""

@@ -1,0 +1,161 @@
+"""Where the cluster is, what the topics are called, and how every client is set up."""
+
+import logging
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import confluent_kafka
+from confluent_kafka import Consumer, KafkaException, Producer
+from confluent_kafka.admin import AdminClient, ClusterMetadata
+
+from stoplog.records.limits import RECORD_BYTES
+
+DEFAULT_BROKERS = "localhost:9092"
+DEFAULT_PREFIX = "stoplog"
+PATIENCE = 10.0  # seconds for which a command waits for the cluster
+TOPIC_NAME = re.compile(r"[A-Za-z0-9._-]{1,200}")
+
+# The guarantees rest on these.
+_OURS = frozenset(
+    {"partitioner", "acks", "request.required.acks", "enable.idempotence", "transactional.id", "isolation.level"}
+    | {"group.id", "enable.auto.commit", "auto.offset.reset", "enable.partition.eof", "message.max.bytes"}
+    | {"allow.auto.create.topics", "message.timeout.ms", "delivery.timeout.ms", "transaction.timeout.ms"}
+)
+# librdkafka's own log repeats itself many times a second in an outage.
+_LIBRARY_LOG = logging.getLogger("stoplog.librdkafka")
+_LIBRARY_LOG.propagate = False
+_LIBRARY_LOG.addHandler(logging.NullHandler())
+
+Properties = Mapping[str, str] | str | os.PathLike[str]
+
+
+class KafkaError(Exception):
+    """The cluster, its topics or the client properties cannot be used as they are."""
+
+
+class Unreachable(KafkaError):
+    """No answer came, and trying again may help."""
+
+
+class Connection:
+    """Holds no socket, so it can be handed to another process."""
+
+    def __init__(self, brokers: str | None = None, prefix: str = DEFAULT_PREFIX, properties: Properties | None = None):
+        self.properties = dict(properties) if isinstance(properties, Mapping) else read_properties(properties)
+        in_file = self.properties.pop("bootstrap.servers", None)
+        if brokers and in_file and brokers != in_file:
+            raise KafkaError(f"The brokers are given twice: {brokers}, and {in_file} as bootstrap.servers.")
+        self.brokers = brokers or in_file or DEFAULT_BROKERS
+        if not TOPIC_NAME.fullmatch(prefix):
+            raise KafkaError("The prefix may hold only letters, digits, `.`, `_` and `-`, and at most 200 of them.")
+        if ours := sorted(_OURS & self.properties.keys()):
+            raise KafkaError(f"The Kafka property {ours[0]} cannot be set: stoplog's guarantees rest on its own value.")
+        self.prefix = prefix
+        self.events = f"{prefix}.events"
+        self.decisions = f"{prefix}.decisions"
+        self.policies = f"{prefix}.policies"
+        self.replies = f"{prefix}.replies."
+        self.last_error = ""
+
+    def changelog(self, table: str) -> str:
+        return f"{self.prefix}-{table}-changelog"
+
+    def reply_topic(self, name: str) -> str:
+        """`name` may be the whole name, or only its last part."""
+        topic = name if name.startswith(self.replies) else self.replies + name
+        if not TOPIC_NAME.fullmatch(topic.removeprefix(self.replies)):
+            raise KafkaError("A reply topic's name may hold only letters, digits, `.`, `_` and `-`.")
+        return topic
+
+    def producer(self, **settings: Any) -> Producer:
+        """Settings are librdkafka's, with `_` for `.`."""
+        ours = {"enable.idempotence": True, "partitioner": "murmur2_random", "linger.ms": 0}
+        producer: Producer = self._client(Producer, ours, settings)
+        return producer
+
+    def consumer(self, **settings: Any) -> Consumer:
+        """For `assign`. librdkafka demands a group's name, and the group is never joined."""
+        ours = {
+            "group.id": f"{self.prefix}.reader",
+            "enable.auto.commit": False,
+            "isolation.level": "read_committed",
+            "auto.offset.reset": "earliest",
+            "fetch.queue.backoff.ms": 1,
+            "fetch.error.backoff.ms": 100,
+            "queued.max.messages.kbytes": 8_192,
+        }
+        consumer: Consumer = self._client(Consumer, ours, settings)
+        return consumer
+
+    def admin(self) -> AdminClient:
+        admin: AdminClient = self._client(AdminClient, {}, {})
+        return admin
+
+    def _client(self, kind: Any, ours: dict[str, Any], settings: dict[str, Any]) -> Any:
+        common = {
+            "bootstrap.servers": self.brokers,
+            "message.max.bytes": RECORD_BYTES,
+            "allow.auto.create.topics": False,
+            "socket.nagle.disable": True,
+            "reconnect.backoff.max.ms": 500,
+            "logger": _LIBRARY_LOG,
+            "error_cb": self._note,
+        }
+        try:
+            return kind(common | ours | {k.replace("_", "."): v for k, v in settings.items()} | self.properties)
+        except KafkaException as error:
+            raise KafkaError(f"The Kafka properties cannot be used: {error.args[0].str()}") from None
+
+    def _note(self, error: confluent_kafka.KafkaError) -> None:
+        if error.code() in (error._AUTHENTICATION, error._SSL):
+            self.last_error = " ".join(error.str().split())
+
+    def metadata(self, client: Any, topic: str | None = None, patience: float = PATIENCE) -> ClusterMetadata:
+        try:
+            found: ClusterMetadata = client.list_topics(topic, patience)
+        except KafkaException:
+            if not isinstance(client, Consumer):
+                client.poll(0)  # hands over the cause
+            raise self.unreachable() from None
+        return found
+
+    def partitions(self, client: Any, topic: str, patience: float = PATIENCE) -> int:
+        """0 for a topic that does not exist yet."""
+        found = self.metadata(client, topic, patience).topics[topic]
+        if found.error is not None and found.error.code() == found.error.TOPIC_AUTHORIZATION_FAILED:
+            raise KafkaError(f"This Kafka user is not authorised to use the topic {topic}.")
+        return len(found.partitions)
+
+    def unreachable(self) -> Unreachable:
+        return Unreachable(
+            f"Kafka cannot be reached at {self.brokers}{': ' if self.last_error else '.'}{self.last_error}"
+        )
+
+    def failure(self, doing: str, error: confluent_kafka.KafkaError) -> KafkaError:
+        passing = (error._TIMED_OUT, error._TRANSPORT, error._MSG_TIMED_OUT, error._ALL_BROKERS_DOWN)
+        moving = (error.NOT_LEADER_FOR_PARTITION, error.LEADER_NOT_AVAILABLE, error.UNKNOWN_TOPIC_OR_PART)
+        if error.code() in passing:
+            return self.unreachable()
+        kind = Unreachable if error.code() in moving or error.retriable() else KafkaError
+        return kind(f"Kafka refused to {doing}: {error.str()}")
+
+
+def read_properties(path: str | os.PathLike[str] | None) -> dict[str, str]:
+    """`name=value` lines, with librdkafka's names."""
+    if path is None:
+        return {}
+    try:
+        lines = Path(path).read_text("utf-8-sig").splitlines()
+    except (OSError, UnicodeError) as error:
+        raise KafkaError(f"{path}: {getattr(error, 'strerror', 'not UTF-8')}") from None
+    properties = {}
+    for number, line in enumerate(map(str.strip, lines), 1):
+        if line and line[0] not in "#!":
+            name, equals, value = line.partition("=")
+            if not equals:
+                raise KafkaError(f"{path}:{number}: expected name=value")
+            properties[name.strip()] = value.strip()
+    return properties

@@ -1,0 +1,173 @@
+"""Creating topics, and refusing those whose settings would lose data."""
+
+import logging
+import time
+from collections.abc import Iterator
+from concurrent.futures import Future
+from typing import Any, NamedTuple
+
+from confluent_kafka import KafkaException, TopicCollection
+from confluent_kafka.admin import AdminClient, AlterConfigOpType, ConfigEntry, ConfigResource, ResourceType
+from confluent_kafka.cimpl import NewTopic
+
+from stoplog.kafka.connection import PATIENCE, Connection, KafkaError, Unreachable
+from stoplog.records.clock import DAY, HOUR, MILLISECOND
+from stoplog.records.limits import RECORD_BYTES
+
+TABLES = ("sessions", "budgets")
+
+_FOR_EVER = "-1"
+_LOG = {"cleanup.policy": "delete", "retention.ms": _FOR_EVER, "retention.bytes": _FOR_EVER}
+_CHANGELOG = {
+    "cleanup.policy": "compact",
+    "delete.retention.ms": str(7 * DAY // MILLISECOND),
+    "segment.bytes": str(64 << 20),  # only closed segments are compacted, and a recovery reads the rest
+    "segment.ms": str(DAY // MILLISECOND),
+}
+
+log = logging.getLogger("stoplog")
+
+
+class Wishes(NamedTuple):
+    """What an operator asked for. What is left out follows from the size of the cluster."""
+
+    partitions: int | None = None
+    replication: int | None = None
+    min_insync: int | None = None
+    retention: int | None = None
+
+
+class Changelog(NamedTuple):
+    topic_id: str
+    tombstones_kept: int
+
+
+class Layout(NamedTuple):
+    partitions: int
+    changelogs: dict[str, Changelog]
+
+
+class Topics:
+    def __init__(self, connection: Connection, wishes: Wishes | None = None, patience: float = PATIENCE) -> None:
+        self.connection, self.wishes = connection, wishes or Wishes()
+        self.admin: AdminClient = connection.admin()
+        self.cluster = connection.metadata(self.admin, patience=patience)
+
+    def ensure_policies(self) -> None:
+        self._create(self.connection.policies, 1, _LOG)
+        self._refuse(self._problems(self.connection.policies, "policies", 1))
+
+    def ensure_replies(self, name: str) -> str:
+        hour = str(HOUR // MILLISECOND)
+        topic = self.connection.reply_topic(name)
+        self._create(topic, self.wishes.partitions or 1, _LOG | {"retention.ms": hour, "segment.ms": hour})
+        return topic
+
+    def ensure_shadow(self, topic: str, partitions: int) -> None:
+        self._create(topic, partitions, _LOG)
+        self._refuse(self._problems(topic, "decisions", partitions))
+
+    def ensure_all(self) -> Layout:
+        connection, wishes = self.connection, self.wishes
+        kept = _LOG | ({"retention.ms": str(wishes.retention // MILLISECOND)} if wishes.retention else {})
+        roles = {
+            connection.events: ("events", kept | {"message.timestamp.type": "LogAppendTime"}),
+            connection.decisions: ("decisions", kept),
+            **{connection.changelog(table): ("changelog", _CHANGELOG) for table in TABLES},
+        }
+        existing = [len(self.cluster.topics[topic].partitions) for topic in roles if topic in self.cluster.topics]
+        if existing and wishes.partitions not in (None, existing[0]):
+            raise KafkaError(changed_partitions(connection, existing[0], wishes.partitions or 0))
+        # Each partition commits by itself, so more of them cost more; and their number can never be raised.
+        count = existing[0] if existing else wishes.partitions or min(4 * len(self.cluster.brokers), 12)
+        self.ensure_policies()
+        for topic, (_, config) in roles.items():
+            self._create(topic, count, config)
+        self._refuse(problem for topic, (role, _) in roles.items() for problem in self._problems(topic, role, count))
+        for topic in (connection.events, connection.decisions):
+            self._settle_retention(topic, kept["retention.ms"])
+        return Layout(count, {table: self._changelog(connection.changelog(table)) for table in TABLES})
+
+    def topic_id(self, topic: str) -> str:
+        described = self.admin.describe_topics(TopicCollection([topic]), request_timeout=PATIENCE)
+        return str(self._result(f"describe {topic}", described[topic]).topic_id)
+
+    def _create(self, topic: str, partitions: int, config: dict[str, str]) -> None:
+        if topic in self.cluster.topics:
+            return
+        replication = self.wishes.replication or min(len(self.cluster.brokers), 3)
+        in_sync = self.wishes.min_insync or (2 if replication >= 3 else 1)
+        if in_sync > replication:
+            raise KafkaError(f"--min-insync-replicas is {in_sync}, and there would be only {replication} replicas.")
+        config = config | {
+            "max.message.bytes": str(RECORD_BYTES),
+            "min.insync.replicas": str(in_sync),
+            "unclean.leader.election.enable": "false",
+        }
+        new = NewTopic(topic, partitions, replication, config=config)
+        try:
+            self.admin.create_topics([new], request_timeout=PATIENCE)[topic].result()
+        except KafkaException as error:
+            if error.args[0].code() != error.args[0].TOPIC_ALREADY_EXISTS:  # another worker was quicker
+                raise self.connection.failure(f"create {topic}", error.args[0]) from None
+        deadline = time.monotonic() + PATIENCE
+        while topic not in self.cluster.topics:
+            if time.monotonic() > deadline:
+                raise Unreachable(f"The topic {topic} was created and has not appeared.")
+            time.sleep(0.02)
+            self.cluster = self.connection.metadata(self.admin)
+
+    def _problems(self, topic: str, role: str, partitions: int) -> Iterator[str]:
+        config = self._config(topic)
+        cleanup, found = config["cleanup.policy"], len(self.cluster.topics[topic].partitions)
+        if found != partitions:
+            yield f"{topic} has {found} partitions and must have {partitions}: the partition count cannot change"
+        if role != "changelog" and "compact" in cleanup:
+            yield f"{topic} has cleanup.policy={cleanup}, which would drop records: set it to delete"
+        if role in ("changelog", "policies") and "delete" in cleanup:
+            for limit in ("retention.ms", "retention.bytes"):
+                if config[limit] != _FOR_EVER:
+                    remedy = "cleanup.policy to compact" if role == "changelog" else "it to -1"
+                    yield f"{topic} has {limit}={config[limit]}, which would drop what is still needed: set {remedy}"
+        if role == "events" and config["message.timestamp.type"] != "LogAppendTime":
+            yield f"{topic} lets producers choose its timestamps: set message.timestamp.type to LogAppendTime"
+        if role in ("decisions", "changelog") and int(config["max.message.bytes"]) < RECORD_BYTES:
+            yield f"{topic} would refuse a large record and stall its partition: set max.message.bytes to {RECORD_BYTES}"
+        if config.get("unclean.leader.election.enable") == "true":
+            yield f"{topic} can lose acknowledged records: set unclean.leader.election.enable to false"
+
+    def _refuse(self, problems: Iterator[str]) -> None:
+        if found := list(problems):
+            raise KafkaError("\n".join(f"The topic {problem}." for problem in found))
+
+    def _settle_retention(self, topic: str, wanted: str) -> None:
+        found = self._config(topic)["retention.ms"]
+        if found == wanted:
+            return
+        if self.wishes.retention is None:
+            log.warning("%s has retention.ms=%s; an audit reaches no further back unless you export.", topic, found)
+            return
+        entry = ConfigEntry("retention.ms", wanted, incremental_operation=AlterConfigOpType.SET)
+        resource = ConfigResource(ResourceType.TOPIC, topic, incremental_configs=[entry])
+        self._result(f"set the retention of {topic}", self.admin.incremental_alter_configs([resource])[resource])
+
+    def _changelog(self, topic: str) -> Changelog:
+        return Changelog(self.topic_id(topic), int(self._config(topic)["delete.retention.ms"]) * MILLISECOND)
+
+    def _config(self, topic: str) -> dict[str, str]:
+        resource = ConfigResource(ResourceType.TOPIC, topic)
+        described = self.admin.describe_configs([resource], request_timeout=PATIENCE)[resource]
+        return {name: entry.value for name, entry in self._result(f"describe {topic}", described).items()}
+
+    def _result(self, doing: str, future: Future[Any]) -> Any:
+        try:
+            return future.result()
+        except KafkaException as error:
+            raise self.connection.failure(doing, error.args[0]) from None
+
+
+def changed_partitions(connection: Connection, before: int, now: int) -> str:
+    return (
+        f"The partition count of {connection.events} cannot change from {before} to {now}: sessions would move away "
+        "from their state. Use a new --prefix for more partitions."
+    )

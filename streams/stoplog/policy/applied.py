@@ -1,0 +1,78 @@
+"""A policy as the policies topic keeps it, and what sets two policies apart."""
+
+from typing import Any, NamedTuple
+
+import msgspec
+
+from stoplog.policy.document import PolicyError
+from stoplog.policy.policy import Policy
+from stoplog.records.log import Record
+
+VERSION = 1
+
+
+class _Stored(msgspec.Struct, omit_defaults=True):
+    v: int
+    digest: str
+    policy: dict[str, Any]
+    seed: bool = False
+    by: str | None = None
+
+
+class Applied(NamedTuple):
+    offset: int
+    time: int
+    policy: Policy
+    seed: bool
+    by: str | None
+
+
+def stored_form(policy: Policy, *, seed: bool, by: str | None) -> bytes:
+    return msgspec.json.encode(_Stored(VERSION, policy.digest, policy.written, seed, by))
+
+
+def applied_in(record: Record) -> Applied | None:
+    """None for a seed that lost the race to be first. Raises `PolicyError` for a record that cannot be used."""
+    where = f"The policy at offset {record.offset}"
+    try:
+        stored = msgspec.json.decode(record.value or b"", type=_Stored)
+    except (msgspec.MsgspecError, ValueError, RecursionError):
+        raise PolicyError(f"{where} was not written by `stoplog policy apply`.") from None
+    if stored.v != VERSION:
+        raise PolicyError(f"{where} has format {stored.v}, which a newer release of stoplog wrote.")
+    if stored.seed and record.offset:
+        return None
+    try:
+        policy = Policy.from_mapping(stored.policy)
+    except PolicyError as error:
+        raise PolicyError(f"{where} is refused by this release: {error}") from None
+    if policy.digest != stored.digest:
+        raise PolicyError(f"{where} does not match its digest.")
+    return Applied(record.offset, record.time, policy, stored.seed, stored.by)
+
+
+class Changes(msgspec.Struct):
+    """Names of rules, and of the other top-level keys that differ."""
+
+    added: list[str]
+    changed: list[str]
+    removed: list[str]
+    reordered: bool
+    settings: list[str]
+
+
+def changes(before: Policy | None, after: Policy) -> Changes:
+    old = {rule.name: rule.written for rule in before.rules} if before else {}
+    new = {rule.name: rule.written for rule in after.rules}
+    written = before.written if before else {}
+    return Changes(
+        added=[name for name in new if name not in old],
+        changed=[name for name in new if name in old and repr(new[name]) != repr(old[name])],
+        removed=[name for name in old if name not in new],
+        reordered=[name for name in old if name in new] != [name for name in new if name in old],
+        settings=[
+            key
+            for key in sorted((written.keys() | after.written.keys()) - {"rules"})
+            if repr(written.get(key)) != repr(after.written.get(key))
+        ],
+    )

@@ -1,0 +1,1 @@
+"""The Faust worker. Faust is imported by `seams.py` alone."""

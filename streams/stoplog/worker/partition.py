@@ -1,0 +1,243 @@
+"""An owned partition's life: fence, recover, decide and commit, and after any failure start again."""
+
+import asyncio
+import contextlib
+import logging
+import time
+import traceback
+from collections import deque
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, NamedTuple, Protocol, TypeVar
+
+from confluent_kafka import KafkaException
+
+from stoplog.facts.live import LiveFacts, fetch
+from stoplog.kafka.connection import Connection, KafkaError
+from stoplog.kafka.topics import TABLES
+from stoplog.kernel.rows import UnreadableRow
+from stoplog.outgoing import wall_clock
+from stoplog.policy.applied import Applied
+from stoplog.records.clock import MILLISECOND
+from stoplog.records.limits import MIB
+from stoplog.records.placement import Arrival
+from stoplog.rules.questions import Suspended
+from stoplog.worker.feeds import ChangelogFeed, Feed, Fetched, Place
+from stoplog.worker.followers import Ledger, Policies
+from stoplog.worker.metrics import Metrics
+from stoplog.worker.replies import Replies
+from stoplog.worker.shard import Batch, Reached, Shard
+from stoplog.worker.store import Store
+from stoplog.worker.writer import Barriers, Writer
+
+T = TypeVar("T")
+
+STUCK_AFTER = 30.0
+
+_CACHE_BYTES = 48 * MIB  # for all partitions together
+_BATCH_EVENTS, _BATCH_BYTES = 2_000, 8 * MIB
+_TURN = 128  # events decided before other partitions get the loop
+# Long enough for a worker that was paused to learn that it lost the partition, before it fences the new owner.
+_RETRY_AFTER = 1.0
+_HEARTBEAT = 600.0  # an idle partition writes barriers, so that its standbys can tell that they are up to date
+
+log = logging.getLogger("stoplog")
+
+
+class Stores(Protocol):
+    def trusted(self, table: str, partition: int, end: int | None = None) -> Store: ...
+
+
+class Surroundings(NamedTuple):
+    """What all partitions of a worker share."""
+
+    connection: Connection
+    partitions: int
+    stores: Stores
+    barriers: Barriers
+    policies: Policies
+    ledger: Ledger
+    replies: Replies
+    metrics: Metrics
+
+
+class Partition:
+    def __init__(self, number: int, around: Surroundings) -> None:
+        self.number, self._around = number, around
+        self.feeds: dict[Place, Feed] = {}
+        self.obstacle: str | None = "recovering"  # why it decides nothing
+        self.unrecovered = self.held_calls = 0
+        self.committed: int | None = None
+        self._queue: deque[Sequence[Any]] = deque()
+        self._accepted = self._received = 0
+        self._arrived, self._changed, self._cut = asyncio.Event(), asyncio.Event(), asyncio.Event()
+        self._committing = self._leaving = False
+        self._threads = ThreadPoolExecutor(8, f"partition-{number}")  # its own: a slow judge holds up no other
+        self._task = asyncio.create_task(self._live())
+
+    def accept(self, fetched: Fetched) -> None:
+        """From the agent. A fetch for an earlier life of the partition is dropped."""
+        if fetched.feed in self.feeds.values():
+            if fetched.start != self._accepted:
+                raise AssertionError(f"partition {self.number} was handed {fetched.start}, not {self._accepted}")
+            self._accepted = fetched.records[-1].offset + 1
+            self._queue.append(fetched.records)
+            self._arrived.set()
+
+    async def release(self, patience: float) -> None:
+        """Lets what is decided commit. What cannot is safe to abandon: the next owner settles it."""
+        self._leaving, self.feeds = True, {}
+        deadline = time.monotonic() + patience
+        while (self._committing or self._changed.is_set()) and time.monotonic() < deadline:
+            await asyncio.sleep(0.002)
+        self._task.cancel()
+        await asyncio.wait([self._task])
+        self._threads.shutdown(wait=False, cancel_futures=True)
+
+    async def _live(self) -> None:
+        told = None
+        while True:
+            try:
+                writer, shard = await self._recover()
+                self._around.ledger.live[self.number] = shard.budgets
+                async with asyncio.TaskGroup() as tasks:
+                    tasks.create_task(self._decide(shard))
+                    tasks.create_task(self._commit(shard, writer))
+                    tasks.create_task(self._tidy(shard))
+            except Exception as error:
+                cause = _cause(error)
+                if cause != told or self.obstacle is None:
+                    log.warning("Partition %d starts again from what was committed: %s", self.number, cause)
+                self.obstacle = told = cause
+                self._around.metrics.restarts += 1
+            finally:
+                self._around.ledger.live.pop(self.number, None)
+                self.feeds, self.committed, self._committing = {}, None, False
+                self._queue.clear()
+                self._changed.clear()
+            await asyncio.sleep(_RETRY_AFTER)
+
+    async def _recover(self) -> tuple[Writer, Shard]:
+        around, number, began = self._around, self.number, time.monotonic()
+        # The fence comes first. After it the changelogs can gain no row but ours, so the barriers mark their ends.
+        writer = await self._blocking(Writer, around.connection, number)
+        barriers = await self._blocking(around.barriers.write, number)
+        stores = [around.stores.trusted(table, number, end) for table, end in zip(TABLES, barriers, strict=True)]
+        self.obstacle = "recovering"
+        self.feeds = {
+            (around.connection.changelog(table), number): ChangelogFeed(store)
+            for table, store in zip(TABLES, stores, strict=True)
+        }
+        moved_at = time.monotonic()
+        while left := sum(max(end + 1 - store.mark.offset, 0) for store, end in zip(stores, barriers, strict=True)):
+            if left != self.unrecovered:
+                self.unrecovered, self.obstacle, moved_at = left, "recovering", time.monotonic()
+            elif time.monotonic() - moved_at > STUCK_AFTER and self.obstacle == "recovering":
+                self.obstacle = f"its recovery makes no progress, with {left} offsets left"
+                log.error("Partition %d is stuck: %s. Its rows are kept.", number, self.obstacle)
+            await asyncio.sleep(0.005)
+        self._facts = LiveFacts(around.ledger.shares)
+        shard = Shard(stores[0], stores[1], self._facts, _CACHE_BYTES // around.partitions)
+        self.unrecovered, self.committed = 0, shard.position.offset
+        self._accepted = shard.position.offset
+        self.feeds = {(around.connection.events, number): Feed(lambda: self._accepted, lambda: len(self._queue) < 2)}
+        around.metrics.recovered(time.monotonic() - began)
+        log.info("Partition %d recovered in %.1f s, at offset %d.", number, time.monotonic() - began, self._accepted)
+        return writer, shard
+
+    async def _decide(self, shard: Shard) -> None:
+        await self._policy(shard)
+        while True:
+            await self._arrived.wait()
+            self._arrived.clear()
+            while self._queue:
+                records = self._queue.popleft()
+                for start in range(0, len(records), _TURN):
+                    await self._decide_some(shard, records[start : start + _TURN])
+                    self._changed.set()
+                    await asyncio.sleep(0)
+                    while self._leaving or len(shard.pending) > _BATCH_EVENTS or shard.pending_bytes > _BATCH_BYTES:
+                        self._cut.clear()
+                        await self._cut.wait()
+
+    async def _decide_some(self, shard: Shard, records: Sequence[Any]) -> None:
+        around, applied = self._around, await self._policy(shard)
+        for record in records:
+            reply_to = around.replies.topic_in(record.headers) if record.headers else None
+            arrival = Arrival(record.key, self.number, around.partitions, record.timestamp * MILLISECOND, reply_to)
+            while True:
+                try:
+                    answer = shard.decide(applied, record.offset, record.value, arrival)
+                    break
+                except Suspended as suspended:
+                    if shard.has_changes:  # earlier verdicts do not wait for this one
+                        self._changed.set()
+                    self._facts.fetched |= await self._blocking(fetch, suspended.questions)
+            self._facts.fetched.clear()
+            around.metrics.decided(answer)
+        self._received = records[0].timestamp * MILLISECOND
+
+    async def _policy(self, shard: Shard) -> Applied:
+        """The newest policy. A partition never goes back in apply order, whoever owned it before."""
+        around = self._around
+        while True:
+            applied = around.policies.latest
+            if applied is None or applied.offset < shard.position.policy:
+                self.obstacle = "waiting for a policy" if applied is None else "waiting for the policy that it adopted"
+            elif "ledger" in applied.policy.inputs and around.ledger.is_worth_waiting_for():
+                self.obstacle = "catching up with the ledger"
+            else:
+                self.obstacle = None
+                return applied
+            await asyncio.sleep(0.01)
+
+    async def _commit(self, shard: Shard, writer: Writer) -> None:
+        around = self._around
+
+        async def publish(batch: Batch) -> Reached:
+            self._cut.set()
+            return await self._blocking(writer.commit, batch)
+
+        while True:
+            await self._changed.wait()
+            self._changed.clear()
+            if not shard.has_changes:
+                continue
+            self._committing, position, received = True, shard.position.offset, self._received
+            batch, reached = await shard.commit(publish)
+            self._committing, self.committed = False, position
+            if reached.budgets is not None:
+                around.ledger.committed(self.number, reached.budgets, batch.budgets)
+            around.replies.copy(self.number, batch.decisions)
+            around.metrics.committed(len(batch.decisions), wall_clock() - received)
+
+    async def _tidy(self, shard: Shard) -> None:
+        """Sweeps faster than events can add rows."""
+        position, beaten_at = shard.position.offset, time.monotonic()
+        while True:
+            await asyncio.sleep(0.5)
+            if not self._leaving:
+                shard.sweep(min(50 + (shard.position.offset - position) // 2, 2_000))
+                position, self.held_calls = shard.position.offset, shard.count_held_calls()
+                if shard.has_changes:
+                    self._changed.set()
+            if time.monotonic() - beaten_at > _HEARTBEAT:
+                beaten_at = time.monotonic()
+                with contextlib.suppress(KafkaException, KafkaError):
+                    await self._blocking(self._around.barriers.write, self.number)
+                    shard.vouch()
+
+    def _blocking(self, function: Callable[..., T], *arguments: Any) -> "asyncio.Future[T]":
+        return asyncio.get_running_loop().run_in_executor(self._threads, function, *arguments)
+
+
+def _cause(error: BaseException) -> str:
+    """In words that hold no event content."""
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    if isinstance(error, KafkaException):
+        return str(error.args[0].str())
+    if isinstance(error, KafkaError | UnreadableRow | AssertionError) or type(error) is Exception:  # RocksDB's
+        return str(error)
+    place = traceback.extract_tb(error.__traceback__)[-1]
+    return f"{type(error).__name__} in {place.name}, line {place.lineno}"

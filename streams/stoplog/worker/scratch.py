@@ -1,0 +1,21 @@
+"""RocksDB for state that belongs to one process alone."""
+
+from pathlib import Path
+
+from rocksdict import BlockBasedOptions, Cache, DBCompressionType, Options, Rdict, WriteOptions
+
+
+def open_local(path: Path, *, durable: bool = False) -> Rdict:
+    options = Options(raw_mode=True)
+    options.create_if_missing(True)
+    options.set_write_buffer_size(8 << 20)
+    options.set_compression_type(DBCompressionType.lz4())
+    table = BlockBasedOptions()
+    table.set_block_cache(Cache(8 << 20))
+    table.set_bloom_filter(10, False)
+    options.set_block_based_table_factory(table)
+    db = Rdict(str(path), options)
+    writes = WriteOptions()
+    writes.disable_wal = not durable
+    db.set_write_options(writes)
+    return db
