@@ -7,9 +7,14 @@ from typing import Any, NamedTuple
 
 from stoplog.readers.args import ArgPath
 from stoplog.records.clock import moment
+from stoplog.records.events import LlmResponse, Response
 from stoplog.records.money import DOLLAR
 from stoplog.rules.action import Action, Past
 from stoplog.rules.catalogues import capabilities_of, covers, provider_of, region_of
+from stoplog.rules.injection import injection_score
+from stoplog.rules.judge import grounded_score
+from stoplog.rules.leaks import pii_found, secrets_found
+from stoplog.rules.unicode import unicode_found
 from stoplog.rules.validation import unknown
 
 ARGS = "request.tool_args."
@@ -67,6 +72,10 @@ def _capabilities(action: Action) -> _Capabilities | None:
     return _Capabilities(action.read(capabilities_of)) if hasattr(action.event, "tool") else None
 
 
+def _grounded(action: Action) -> float | None:
+    return grounded_score(action) if isinstance(action.event, LlmResponse | Response) else None
+
+
 def _field(name: str) -> Callable[[Action], Any]:
     return lambda action: getattr(action.event, name, None)
 
@@ -94,6 +103,11 @@ _TABLE = {
     "state.tool_calls": Signal("The number of tool calls that have run.", attrgetter("past.tool_calls")),
     "state.tokens": Signal("The session's tokens.", attrgetter("past.spend.tokens")),
     "state.cost_usd": Signal("The session's priced spend.", lambda action: action.past.spend.cost / DOLLAR),
+    "findings.pii": Signal("The list of the types of personal data in the content.", pii_found, ("pii",)),
+    "findings.secrets": Signal("The list of the types of credential in the content.", secrets_found, ("secrets",)),
+    "findings.injection": Signal("The injection score, from 0 to 1.", injection_score, ("injection",)),
+    "findings.unicode": Signal("The list of the kinds of Unicode trick in the content.", unicode_found, ("unicode",)),
+    "findings.judge.grounded": Signal("How well `context` supports an answer, from 0 to 1.", _grounded, ("judge",)),
     "clock.hour": Signal("The hour in UTC, from 0 to 23.", lambda action: moment(action.clock).hour),
     "clock.weekday": Signal("The day in UTC; 1 is Monday.", lambda action: moment(action.clock).isoweekday()),
 }
