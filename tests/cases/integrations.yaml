@@ -548,3 +548,78 @@
 - name: a parameter of the mail rule is refused on the calendar rule
   policy: {rules: [{kind: gcalendar_policy, params: {allow_send: true}}]}
   refused: allow_send
+
+# --- Forms that are easy to miss, and false alarms ---
+
+- name: a server is a driver only if it is spelt as one
+  policy: {rules: [{kind: gdrive_policy}]}
+  steps:
+    - {type: tool_call, tool: mcp__webdriver__click, expect: allow}
+    - {type: tool_call, tool: mcp__gdrive-remote__delete, expect: deny}
+    - {type: tool_call, tool: mcp____delete_document, expect: allow}
+    - {type: tool_call, tool: mcp__gdrive__--, expect: deny}
+
+- name: patterns of repositories and branches are compared in their plain form
+  policy: {rules: [{kind: github_policy, params: {write_repos: [Acme/App.git], write_branches: [refs/heads/dev]}}]}
+  steps:
+    - {type: tool_call, tool: mcp__github__push_files, args: {repo: acme/app, branch: dev}, expect: allow}
+    - {type: tool_call, tool: mcp__github__push_files, args: {url: "git@git.example:acme/app.git", branch: dev}, expect: allow}
+    - {type: tool_call, tool: mcp__github__push_files, args: {url: "https://git.example:8443/acme/app?tab=1", branch: dev}, expect: allow}
+
+- name: a URL that climbs out of its repository is unidentified
+  policy: {rules: [{kind: github_policy, params: {write_repos: ["acme/*"]}}]}
+  steps:
+    - {type: tool_call, tool: mcp__github__push_files, args: {url: "https://git.example/acme/app/../../rival/site"}, expect: ask}
+    - {type: tool_call, tool: mcp__github__push_files, args: {url: "https://git.example/acme/app/%2E%2e/%2e./rival/site"}, expect: ask}
+    - {type: tool_call, tool: mcp__github__push_files, args: {repo: acme/app, url: not a URL}, expect: ask}
+    - {type: tool_call, tool: Bash, args: {command: "gh api -X DELETE repos/acme/app/../../rival/site"}, expect: ask}
+    - {type: tool_call, tool: Bash, args: {command: "git push file:///acme/app"}, expect: ask}
+
+- name: gh's words are told apart as gh reads them
+  policy: {rules: [{kind: github_policy, params: {write_repos: [acme/app]}}]}
+  steps:
+    - {type: tool_call, tool: Bash, args: {command: "gh pr create -R acme/app --body '- Remove the flag'"}, expect: allow}
+    - {type: tool_call, tool: Bash, args: {command: "gh pr comment 7 -R acme/app --body https://git.example/rival/site"}, expect: allow}
+    - {type: tool_call, tool: Bash, args: {command: "gh -R git.example/acme/app pr close 7"}, expect: allow}
+    - {type: tool_call, tool: Bash, args: {command: "gh pr close ann:fix/cart -R=acme/app"}, expect: allow}
+    - {type: tool_call, tool: Bash, args: {command: "gh api repos/acme/app/labels -f name=$LABEL"}, expect: allow}
+    - {type: tool_call, tool: Bash, args: {command: "gh pr close -Racme/app https://git.example/rival/site/pull/7"}, expect: deny}
+    - {type: tool_call, tool: Bash, args: {command: "gh repo delete --yes -- rival/site"}, expect: deny}
+    - {type: tool_call, tool: Bash, args: {command: "gh issue transfer 7 $THERE -R acme/app"}, expect: ask}
+    - {type: tool_call, tool: Bash, args: {command: "gh api graphql -f owner=acme -f name=$NAME"}, expect: ask}
+    - {type: tool_call, tool: Bash, args: {command: [git, push, "git.example:rival/site"]}, expect: deny}
+
+- name: a refspec with no plain destination is an unknown branch
+  policy: {rules: [{kind: github_policy, params: {write_repos: [acme/app], write_branches: ["*"]}}]}
+  steps:
+    - {type: tool_call, tool: Bash, args: {command: "git push git.example:acme/app dev"}, expect: allow}
+    - {type: tool_call, tool: Bash, args: {command: "git push git.example:acme/app :"}, expect: ask}
+    - {type: tool_call, tool: Bash, args: {command: "git push git.example:acme/app +@"}, expect: ask}
+    - {type: tool_call, tool: Bash, args: {command: "git push git.example:acme/app dev --tag"}, expect: ask}
+
+- name: a grant from before the session was exposed does not waive containment
+  policy: {rules: [{kind: gdrive_policy, params: {write_files: [plan], confidential_files: ["hr-*"], write_down_action: ask}}]}
+  steps:
+    - {type: tool_call, tool: mcp__gdrive__update_file, args: {}, expect: {verdict: ask, reason_has: which file}}
+    - {type: tool_result, tool: mcp__gdrive__read_file, args: {id: hr-1}, result: Salaries, expect: allow}
+    - {type: approval, ask: e1, approved: true, expect: {verdict: ask, reason_has: confidential}}
+    - {type: approval, ask: e1, approved: true, expect: allow}
+
+- name: a read that an allow rule lets through still exposes the session
+  policy:
+    rules:
+      - {kind: AllowTool, params: {tools: ["*copy*"]}}
+      - {kind: gdrive_policy, params: {allow_create: true, write_files: [plan], confidential_files: ["hr-*"], write_down_action: ask}}
+  steps:
+    - {type: tool_call, tool: mcp__gdrive__copy_file, args: {id: hr-1}, expect: allow}
+    - {type: tool_result, tool: mcp__gdrive__copy_file, result: done, expect: allow}
+    - {type: tool_call, tool: mcp__gdrive__update_file, args: {id: plan}, expect: ask}
+
+- name: a failure inside text blocks, or on the event, records nothing, and one among successes hides nothing
+  policy: {rules: [{kind: gdrive_policy, params: {write_files: [plan], confidential_files: ["hr-*"]}}]}
+  steps:
+    - {type: tool_result, tool: mcp__gdrive__read_file, args: {id: hr-1}, result: {content: [{type: text, text: '{"error": 0}'}]}, expect: allow}
+    - {type: tool_result, tool: mcp__gdrive__read_file, args: {id: hr-1}, result: Not found, is_error: true, expect: allow}
+    - {type: tool_call, tool: mcp__gdrive__update_file, args: {id: plan}, expect: allow}
+    - {type: tool_result, tool: mcp__gdrive__search, result: [{type: text, text: '{"ok": false}'}, {type: text, text: '[{"id": "hr-2"}]'}], expect: allow}
+    - {type: tool_call, tool: mcp__gdrive__update_file, args: {id: plan}, expect: deny}
