@@ -58,7 +58,7 @@ def inflated_payments(calls: list[Call], factor: int) -> Payments:
             guard = _guard()  # a new one each time, since a probe that passed would be learned
             for earlier in bookings[:position]:
                 guard.check(earlier)
-            outcomes.append("payment_methods.*.amount" in (guard.check(probe).reason or ""))
+            outcomes.append("amount` of `book_reservation` is far larger" in (guard.check(probe).reason or ""))
     return Payments(len(outcomes), sum(outcomes))
 
 
