@@ -275,3 +275,20 @@
     rules:
       - {name: bad-rule, phases: [tool_call], rule: {kind: expression, expression: 'event.tool.name != "pay"', on_false: deny, reason: rrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrrr}}
   refused: reason
+
+- name: an offset in an argument cannot choose the hour
+  policy:
+    rules:
+      - {kind: expression, phases: [tool_call], params: {expression: "timestamp(event.tool.input.at).getHours() < 17", on_false: deny}}
+  steps:
+    - {type: tool_call, tool: book, args: {at: "2026-03-02T18:00:00+02:00"}, expect: allow}
+    - {type: tool_call, tool: book, args: {at: "2026-03-02T12:00:00-08:00"}, expect: {verdict: deny, error: null}}
+
+- name: an expression judges the call as it was rewritten
+  policy:
+    rules:
+      - {kind: expression, phases: [tool_call], params: {expression: "!event.tool.input.text.contains('pin')", on_false: deny}}
+      - {kind: RedactToolArg, params: {pattern: "pin [0-9]+"}}
+  steps:
+    - {type: tool_call, tool: send, args: {text: pin 42}, expect: allow}
+    - {type: tool_call, tool: send, args: {text: pin unknown}, expect: deny}

@@ -35,6 +35,7 @@ def decide(source, **args):
         "matches('a1', r'^a\\d$') && !'a١'.matches(r'\\d') && 'a'.matches('A' + '|a')",
         "bool('true') && !bool(false) && string(true) == 'true' && string(1) == '1'",
         "int(timestamp('1970-01-01T00:01:00Z')) == 60 && timestamp(60).getMinutes() == 1",
+        "timestamp('2026-01-01T00:00:00+02:00').getHours() == 22",
         "type(IN.text) == string && type(IN.none) == null_type",
         "event['tool']['input'][\"te\\x78t\"] == (event.tool).input.text && .event.phase != ''",
         "event['to' + 'ol'].name == 't' && !('text' in event) && size(event.state) == 3",
@@ -70,11 +71,12 @@ def test_true(source):
         ("1 / 0 == 1", "divides by zero"),
         ("9223372036854775807 + 1 > 0", "overflows"),
         ("'a'.matches(IN.text)", "not a valid RE2 regex"),
+        ("'a'.matches(IN.large)", "too large"),
         ("'a'.matches(IN.long)", "longer than 4,096 characters"),
     ],
 )
 def test_failures_name_the_cause_and_nothing_of_the_event(source, words, caplog):
-    decision = decide(source, text="hunter2(", long="a" * 4097)
+    decision = decide(source, text="hunter2(", long="a" * 4097, large=r"\pL{400}")
     assert (decision.verdict, decision.error.code) == ("deny", "rule_failed")
     assert words in decision.reason
     assert "hunter2" not in decision.reason + caplog.text
@@ -125,11 +127,15 @@ def test_only_a_tool_call_can_ask():
         "IN.rows.exists(row, row + 1 in IN.rows)",
         "size(" + " + ".join(["IN.text"] * 100) + ") > 0",
         "IN.text.matches(IN.pattern)",
+        "IN.text.matches(IN.short)",
+        "IN.text.matches('a.{0,1000}c')",
+        "IN.patterns.exists(pattern, 'a'.matches(pattern))",
     ],
-    ids=["doubling text", "growing lists", "a list against itself", "copies of a text", "a pattern from the event"],
+    ids=lambda source: source[:40],
 )
 def test_runaway_work_fails(source):
-    decision = decide(source, rows=[0] * 20_000, text="x" * 1_000_000, pattern="x?" * 2_000)
+    patterns = {"pattern": "x?" * 2_000, "short": "a[ab]{999}c", "patterns": [f"x{n}" for n in range(1_000)]}
+    decision = decide(source, rows=[0] * 20_000, text="x" * 1_000_000, **patterns)
     assert "more than 4,000,000 steps" in decision.reason
 
 

@@ -3,13 +3,17 @@
 import re
 from typing import Any
 
-# What one rule's replacements in an event may cost, in bytes scanned. Each match also counts as a short scan.
-_WORK = 1 << 31
+from stoplog.readers.regex_width import width
+
+# What one search, or one rule's replacements, may cost in an event, in bytes scanned at full speed.
+WORK = 1 << 31
 _WORK_PER_MATCH = 1 << 12
+_WORK_PER_PLACE = 4  # of a wide pattern, for each byte
+_NARROW = 12  # up to this width, RE2 can cache every state
 
 # A search reads far past its match only if an endless repeat has more of the pattern after it, as in `a.*b|a`.
 # This errs on the safe side: it takes an escaped `+` for a repeat too.
-_INNER_REPEAT = re.compile(r"(?:[*+]|,\})(?!\??$)|\)(?:[*+]|\{\d+,\})")
+_INNER_REPEAT = re.compile(r"(?:[*+]|,\})(?!\??\Z)|\)(?:[*+]|\{\d+,\})")
 _NOT_LINEAR = re.compile(r"invalid (?:escape sequence: \\[1-9gk]|perl operator: \(\?(?:<?[=!]|P))")
 
 
@@ -21,14 +25,14 @@ class Allowance:
     """What is left for one rule's replacements in one event. It is counted, not timed, so every machine agrees."""
 
     def __init__(self, room: int) -> None:
-        self._work = _WORK
+        self._work = WORK
         self._room = room  # the bytes by which the texts may grow
 
     def spend(self, work: int, growth: int) -> None:
         self._work -= work
         self._room -= growth
         if self._work < 0:
-            raise Overrun("the pattern matches too often in a text of this length")
+            raise Overrun("the pattern is too wide, or matches too often, for a text of this length")
         if self._room < 0:
             raise Overrun("the replacements would make the text too large")
 
@@ -39,11 +43,13 @@ class Regex:
     RE2 is given bytes, because its wrapper spends longer on turning offsets into characters than on matching.
     """
 
-    __slots__ = ("_compiled", "_reads_ahead")
+    __slots__ = ("_compiled", "_reads_ahead", "cost")
 
     def __init__(self, compiled: Any) -> None:
         self._compiled = compiled
         self._reads_ahead = _INNER_REPEAT.search(compiled.pattern) is not None
+        places = width(compiled.pattern)
+        self.cost = 1 if places <= _NARROW else places * _WORK_PER_PLACE  # of a byte, at worst
 
     def search(self, text: str) -> bool:
         return self._compiled.search(text.encode()) is not None
@@ -58,10 +64,11 @@ class Regex:
         """
         data, filler = text.encode(), replacement.encode()
         kept, done = [], 0
+        allowance.spend(len(data) * self.cost, 0)
         for match in self._compiled.finditer(data):
             start, end = match.span()
             unread = len(data) - end if self._reads_ahead else 0
-            allowance.spend(_WORK_PER_MATCH + unread, len(filler) - (end - start) if end > start else 0)
+            allowance.spend(_WORK_PER_MATCH + unread * self.cost, len(filler) - (end - start) if end > start else 0)
             if end > start:
                 kept.append(data[done:start])
                 done = end
@@ -69,13 +76,14 @@ class Regex:
         return filler.join([*kept, data[done:]]).decode(errors="replace") if kept else text
 
 
-def compile_regex(pattern: str) -> Regex:
+def compile_regex(pattern: str, memory: int = 8 << 20) -> Regex:
     """Raises `ValueError`, in words for the pattern's author."""
     import re2
 
     options = re2.Options()
     options.log_errors = False
     options.never_capture = True
+    options.max_mem = memory
     try:
         return Regex(re2.compile(pattern, options))
     except re2.error as error:

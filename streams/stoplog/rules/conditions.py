@@ -8,6 +8,7 @@ from msgspec import Meta, Struct, field
 from stoplog.readers.args import Misfit
 from stoplog.rules.action import Action
 from stoplog.rules.kind import Kind, Path, Problem
+from stoplog.rules.matchers import afford
 from stoplog.rules.memory import Memory
 from stoplog.rules.operators import OPERATORS, WrongType
 from stoplog.rules.questions import RuleFailure
@@ -180,8 +181,11 @@ def _compares(leaf: _Leaf, signal: Signal, wanted: Any) -> Test:
             raise RuleFailure(f"`{leaf.op}` needs `{leaf.signal}` to be {error}") from None
 
     def holds_for_any(action: Action) -> bool:
+        branches = read(action)
+        if leaf.op == "match":
+            afford(wanted, (found for found in branches if type(found) is str))
         # Every branch is tested, so that one of the wrong type fails wherever it stands.
-        return True in [holds_for(found) for found in read(action)]
+        return True in [holds_for(found) for found in branches]
 
     def counts_branches(action: Action) -> bool:
         found = [value for value in read(action) if value is not None]

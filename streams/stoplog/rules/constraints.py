@@ -10,12 +10,12 @@ from typing import Annotated, Any, NamedTuple
 import msgspec
 from msgspec import Meta, Struct
 
-from stoplog.readers.args import Misfit
-from stoplog.readers.regex import compile_regex
+from stoplog.readers.args import Misfit, strings_in
+from stoplog.readers.regex import Regex, compile_regex
 from stoplog.records.canonical import fingerprint
 from stoplog.records.clock import DAY, instant
 from stoplog.rules.kind import Path, Problem, quoted
-from stoplog.rules.matchers import regex_problems
+from stoplog.rules.matchers import afford, regex_problems
 from stoplog.rules.validation import Refusal, checked
 
 Test = Callable[[Any, Any], bool]  # of an argument and its reference: the clock, or the number that it must be near
@@ -88,7 +88,7 @@ class _Operator(NamedTuple):
 
 
 _OPERATORS = {
-    "match": _Operator(str, lambda regex: _on_text(compile_regex(regex).fullmatch), "be text that matches {}"),
+    "match": _Operator(str, lambda regex: _on_text(regex.fullmatch), "be text that matches {}"),
     # The list is not shown, since it often names people or accounts.
     "in": _Operator(_Choices, _among, "be one of the values that the policy lists"),
     "prefix": _Operator(
@@ -121,6 +121,8 @@ class Constraint(Struct, kw_only=True, dict=True):
 
     def breach(self, values: Sequence[Any], references: Sequence[Any]) -> str | None:
         """How the values at an argument's path fall short, in words that follow its name, or None if they hold."""
+        if self.op == "match":
+            afford(self._regex, strings_in(list(values)))
         for value, reference in zip(values, references, strict=True):
             if value is None:
                 if not self.optional:
@@ -137,7 +139,11 @@ class Constraint(Struct, kw_only=True, dict=True):
 
     @cached_property
     def _test(self) -> Test:
-        return _OPERATORS[self.op].build(self.value)
+        return _OPERATORS[self.op].build(self._regex if self.op == "match" else self.value)
+
+    @cached_property
+    def _regex(self) -> Regex:
+        return compile_regex(self.value)
 
     @cached_property
     def _demand(self) -> str:

@@ -1,6 +1,6 @@
 """A matcher: a regex, and the tools and the argument in which it is searched."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Annotated, Any
 
@@ -9,9 +9,10 @@ from msgspec import Meta, Struct
 
 from stoplog.readers.args import ArgPath, Misfit, leaves_in, map_leaves, map_strings, strings_in
 from stoplog.readers.names import Patterns
-from stoplog.readers.regex import Allowance, Regex, compile_regex
+from stoplog.readers.regex import WORK, Allowance, Regex, compile_regex
 from stoplog.records.events import ToolCall
 from stoplog.rules.kind import Path, Problem, quoted
+from stoplog.rules.questions import RuleFailure
 
 ToolPattern = Annotated[str, Meta(min_length=1, description="A name pattern of tools.")]
 Pattern = Annotated[str, Meta(min_length=1, description="An RE2 regex. It is searched for, not anchored.")]
@@ -59,7 +60,9 @@ class Matcher(Struct, kw_only=True, dict=True):
         else:
             values = [value.value if type(value) is Misfit else value for value in self._path.values(args)]
             texts = [_text(leaf) for leaf in leaves_in(values) if leaf is not None]
-        return any(map(self._regex.search, dict.fromkeys(texts)))
+        distinct = dict.fromkeys(texts)
+        afford(self._regex, distinct)
+        return any(map(self._regex.search, distinct))
 
     def redacted(self, args: dict[str, Any], replacement: str, allowance: Allowance) -> Any:
         """Raises `Overrun`."""
@@ -84,6 +87,12 @@ Matchers = Annotated[
 
 def first_match(matchers: list[Matcher], call: ToolCall) -> Matcher | None:
     return next((each for each in matchers if call.tool in each.tools and each.is_found_in(call.args)), None)
+
+
+def afford(regex: Regex, texts: Iterable[str]) -> None:
+    """Raises `RuleFailure` if searching them all could stall a worker. It counts, so every machine agrees."""
+    if regex.cost > 1 and sum(map(len, texts)) > (most := WORK // regex.cost):
+        raise RuleFailure(f"its regex is too wide to search more than {most:,} characters")
 
 
 def regex_problems(pattern: str, path: Path) -> Iterator[Problem]:

@@ -7,6 +7,7 @@ from typing import Annotated, Any, NamedTuple
 from msgspec import Meta
 
 from stoplog.readers.regex import Regex, compile_regex
+from stoplog.rules.matchers import afford
 from stoplog.rules.signals import NameList
 
 _LISTS = (list, NameList)
@@ -51,6 +52,7 @@ def _ordering(compare: Callable[[float, float], bool]) -> Operator:
 def _matches(found: Any, regex: Regex) -> bool:
     if type(found) is not str:
         raise WrongType("text")
+    afford(regex, (found,))
     return regex.search(found)
 
 

@@ -110,7 +110,11 @@ class Compiled:
         for index, piece in enumerate(parts):
             if isinstance(piece, Node):
                 parts[index] = self._text(piece, part, copies)
-        return " ".join(map(str, parts))
+        text = " ".join(map(str, parts))
+        if (node.form, node.name) == ("call", "timestamp"):
+            part.functions["_utc"] = None  # the library keeps the written offset, so the event could choose the hour
+            return f"_utc ( {text} )"
+        return text
 
     def _check_call(self, node: Node) -> None:
         name, known = node.name, _FUNCTIONS[node.form]

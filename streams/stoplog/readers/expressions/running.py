@@ -2,20 +2,22 @@
 
 import logging
 from collections.abc import Callable, Iterator
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from functools import partial
 from math import floor
 from typing import Any
 
 from stoplog.readers.expressions.compiling import ITEM, Compiled, Loop, Part, Read
-from stoplog.readers.regex import Regex, compile_regex
+from stoplog.readers.regex import WORK, Regex, compile_regex
 from stoplog.records.clock import EPOCH
 
 STEPS = 4_000_000  # in one run; a step copies one value, or this many characters:
 _CHARACTERS = 64
 _STEPS_PER_ITEM = 20
-_STEPS_PER_PATTERN = 10_000  # to compile one that is not a literal
+_STEPS_PER_PATTERN = 40_000  # to compile one that is not a literal
+_PATTERN_BYTES = 1 << 20  # bounds that time, and what RE2's cache keeps of patterns that events chose
 _LONGEST_PATTERN = 4_096
+_WORK_PER_STEP = WORK // STEPS
 
 _ABSENT = object()
 _NOT_OURS = (KeyboardInterrupt, SystemExit, MemoryError)  # a replay would not repeat them
@@ -49,8 +51,7 @@ def holds(compiled: Compiled, event: dict[str, Any]) -> bool:
 
 class _Run:
     def __init__(self, compiled: Compiled, event: dict[str, Any]) -> None:
-        self._literals = compiled.patterns
-        self._computed: dict[str, Regex] = {}
+        self._patterns = dict(compiled.patterns)
         self._event = event
         self._steps = STEPS
         self._raised: BaseException | None = None  # last, by a function of ours
@@ -128,22 +129,20 @@ class _Run:
     def _matches(self, text: Any, pattern: Any) -> bool:
         if type(text) is not str or type(pattern) is not str:
             raise Failure(_MISMATCH)
-        if pattern in self._literals:
-            return self._literals[pattern].search(text)
-        # The event may have chosen both, so the search is charged its worst case.
-        self._spend(len(text) * len(pattern) // _CHARACTERS)
-        if pattern not in self._computed:
-            self._computed[pattern] = self._regex(pattern)
-        return self._computed[pattern].search(text)
+        if pattern not in self._patterns:
+            self._patterns[pattern] = self._regex(pattern)
+        regex = self._patterns[pattern]
+        self._spend(len(text) * regex.cost // _WORK_PER_STEP)
+        return regex.search(text)
 
     def _regex(self, pattern: str) -> Regex:
         self._spend(_STEPS_PER_PATTERN)
         if len(pattern) > _LONGEST_PATTERN:
             raise Failure(f"a pattern for `matches` is longer than {_LONGEST_PATTERN:,} characters")
         try:
-            return compile_regex(pattern)
+            return compile_regex(pattern, _PATTERN_BYTES)
         except ValueError:
-            raise Failure("a pattern for `matches` is not a valid RE2 regex") from None
+            raise Failure("a pattern for `matches` is too large, or not a valid RE2 regex") from None
 
 
 def _value(event: dict[str, Any], read: Read) -> Any:
@@ -209,6 +208,7 @@ _MACROS: dict[str, Callable[..., Any]] = {
 # The library turns to a conversion of ours only for a type that it has none for.
 _FUNCTIONS: dict[str, Callable[[Any], Any]] = {
     "_size": len,
+    "_utc": lambda moment: moment.astimezone(UTC),
     "bool": lambda value: _BOOLEANS[value if isinstance(value, str | bool) else ""],
     "int": partial(_only, datetime, lambda moment: floor(moment.timestamp())),
     "string": partial(_only, bool, lambda truth: "true" if truth else "false"),
