@@ -155,3 +155,106 @@
 - name: a sensitivity of the wrong type is refused
   policy: {rules: [{kind: ToolArgOutlier, params: {sensitivity: [1, 2]}}]}
   refused: sensitivity
+
+- name: null and a star over nothing are missing, and a path through text is the wrong type
+  policy:
+    rules:
+      - kind: ConstrainToolArgs
+        params:
+          constraints:
+            - {tool: strict, arg: rows.*.n, op: range, value: [0, 5]}
+            - {tool: lenient, arg: rows.*.n, op: range, value: [0, 5], optional: true}
+  steps:
+    - {type: tool_call, tool: strict, args: {rows: []}, expect: {verdict: deny, reason_has: is missing}}
+    - {type: tool_call, tool: strict, args: {rows: [{n: 1}, {n: null}]}, expect: deny}
+    - {type: tool_call, tool: strict, args: {rows: {a: {n: 1}, b: {n: 5}}}, expect: allow}
+    - {type: tool_call, tool: lenient, args: {rows: []}, expect: allow}
+    - {type: tool_call, tool: lenient, args: {rows: [{n: 1}, {}]}, expect: allow}
+    - {type: tool_call, tool: lenient, args: {rows: '[{"n": 9}]'}, expect: deny}
+    - {type: tool_call, tool: lenient, args: {rows: [{n: true}]}, expect: deny}
+
+- name: a trailing newline does not get past match
+  policy: {rules: [{kind: ConstrainToolArgs, params: {constraints: [{arg: env, op: match, value: "dev|test"}]}}]}
+  steps:
+    - {type: tool_call, tool: t, args: {env: test}, expect: allow}
+    - {type: tool_call, tool: t, args: {env: "test\n"}, expect: deny}
+    - {type: tool_call, tool: t, args: {env: devastate}, expect: deny}
+
+- name: in takes 2.0 for 2, and spreads over a list
+  policy: {rules: [{kind: ConstrainToolArgs, params: {constraints: [{arg: v, op: in, value: [2, false, {a: 1}]}]}}]}
+  steps:
+    - {type: tool_call, tool: t, args: {v: [2.0, false, {a: 1}]}, expect: allow}
+    - {type: tool_call, tool: t, args: {v: [2, 0]}, expect: deny}
+    - {type: tool_call, tool: t, args: {v: {a: true}}, expect: deny}
+
+- name: within_days minds the offset, and takes neither a local time nor a list
+  policy: {rules: [{kind: ConstrainToolArgs, params: {constraints: [{arg: at, op: within_days, value: 0.5}]}}]}
+  steps:
+    - {type: tool_call, tool: t, args: {at: "2026-01-01T14:00:00+02:00"}, expect: allow}
+    - {type: tool_call, tool: t, args: {at: "2026-01-01T11:00:00-02:00"}, expect: deny}
+    - {type: tool_call, tool: t, args: {at: "2026-01-01T01:00:00"}, expect: deny}
+    - {type: tool_call, tool: t, args: {at: ["2026-01-01"]}, expect: deny}
+
+- name: a range that holds no number is refused
+  policy: {rules: [{kind: ConstrainToolArgs, params: {constraints: [{arg: n, op: range, value: [5, 1]}]}}]}
+  refused: the lowest number comes first
+
+- name: a value that does not suit its operator is refused
+  policy: {rules: [{kind: ConstrainToolArgs, params: {constraints: [{arg: n, op: in, value: dev}]}}]}
+  refused: a list of one or more values
+
+- name: a path with an empty step is refused
+  policy: {rules: [{kind: BlockToolArgMatch, params: {matchers: [{arg: a..b, pattern: x}]}}]}
+  refused: a dotted path
+
+- name: sending an argument as another type does not hide it from a matcher
+  policy: {rules: [{kind: BlockToolArgMatch, params: {matchers: [{arg: host.port, pattern: '\b22\b'}]}}]}
+  steps:
+    - {type: tool_call, tool: t, args: {host: {port: 22}}, expect: deny}
+    - {type: tool_call, tool: t, args: {host: {port: [80, {to: "22"}]}}, expect: deny}
+    - {type: tool_call, tool: t, args: {host: '{"port": 22}'}, expect: deny}
+    - {type: tool_call, tool: t, args: {host: {port: 80, retries: 22}}, expect: allow}
+
+- name: redactions apply in order and leave empty matches alone
+  policy: {rules: [{kind: RedactToolArg, params: {replacement: "#", matchers: [{arg: rows.*, pattern: '\d*'}, {pattern: "#-#"}]}}]}
+  steps:
+    - {type: tool_call, tool: t, args: {rows: [é 12-34, none, 7], n: 7}, expect: {obligations: {args: {rows: ["é #", none, "#"], n: 7}}}}
+
+- name: a redaction needs a pattern
+  policy: {rules: [{kind: RedactToolArg, params: {tool: post}}]}
+  refused: "`pattern` or `matchers` is required"
+
+- name: a redaction takes one form or the other
+  policy: {rules: [{kind: RedactToolArg, params: {tool: post, matchers: [{pattern: x}]}}]}
+  refused: give either
+
+- name: a subject cannot pose as another field, and a star needs a name
+  policy: {rules: [{kind: RestrictToolToSubject, params: {subjects: ["agent:billing", "api_key:*", "team:ops"]}}]}
+  steps:
+    - {session: a, user: "agent:billing", type: tool_call, tool: t, expect: deny}
+    - {session: b, user: "team:ops", type: tool_call, tool: t, expect: allow}
+    - {session: c, user: ann, api_key: any, type: tool_call, tool: t, expect: allow}
+
+- name: each workspace and tool has its own baseline, and a grant widens it
+  policy: {rules: [{kind: ToolArgOutlier, params: {min_samples: 2, action: ask}}]}
+  steps:
+    - {workspace: shop, type: tool_call, tool: order, args: {items: [{count: 2}]}, expect: allow}
+    - {type: tool_call, tool: order, args: {items: [{count: 3}]}, expect: {verdict: allow, facts: {}}}
+    - {type: tool_call, tool: order, args: {items: [{count: 3}, {count: 900}]}, expect: {verdict: ask, reason_has: items.*.count}}
+    - {type: tool_call, tool: quote, args: {items: [{count: 900}]}, expect: allow}
+    - {session: b, workspace: lab, type: tool_call, tool: order, args: {items: [{count: 900}]}, expect: allow}
+    - {type: approval, ask: e3, approved: true, expect: allow}
+    - {type: tool_call, tool: order, args: {items: [{count: 900}]}, expect: allow}
+
+- name: a first negative number and a far longer list are outliers
+  policy: {rules: [{kind: ToolArgOutlier, params: {min_samples: 2}}]}
+  steps:
+    - {type: tool_call, tool: t, args: {n: 5, to: [a]}, expect: allow}
+    - {type: tool_call, tool: t, args: {n: 6, to: [a]}, expect: allow}
+    - {type: tool_call, tool: t, args: {n: -5, to: [a]}, expect: {verdict: deny, reason_has: negative number}}
+    - {type: tool_call, tool: t, args: {n: 5, to: [a, a, a, a, a, a, a, a, a, a, a, a]}, expect: {verdict: deny, reason_has: far longer}}
+    - {type: tool_call, tool: t, args: {n: 5}, expect: allow}
+
+- name: a sensitivity above 1 is refused
+  policy: {rules: [{kind: ToolArgOutlier, params: {sensitivity: 1.5}}]}
+  refused: sensitivity

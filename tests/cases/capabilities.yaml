@@ -85,3 +85,57 @@
 - name: max_deviation_pct is refused outside ConstrainCapabilityArgs
   policy: {rules: [{name: near-invoice, kind: ConstrainToolArgs, params: {constraints: [{tool: pay_invoice, arg: amount, op: max_deviation_pct, value: 5}]}}]}
   refused: near-invoice
+
+- name: the catalogue replaces a group's capabilities, and a pin alone does not
+  policy:
+    tools:
+      Bash: {digest: "sha256:0000000000000000000000000000000000000000000000000000000000000000"}
+      Write: {capabilities: {notes.write: {}}}
+      "mcp__box__*": {capabilities: {shell.exec: {command: script}}}
+    rules: [{kind: DenyCapability, params: {capabilities: [fs, shell]}}]
+  steps:
+    - {type: tool_call, tool: Bash, expect: {verdict: deny, reason_has: shell.exec}}
+    - {type: tool_call, tool: Write, expect: allow}
+    - {type: tool_call, tool: mcp__box__run, expect: deny}
+
+- name: a broad capability does not fit a narrow envelope
+  policy:
+    tools: {disk: {capabilities: {fs: {}}}, inert: {capabilities: {}}}
+    rules: [{kind: AllowCapabilities, params: {capabilities: [fs.read]}}]
+  steps:
+    - {type: tool_call, tool: disk, expect: deny}
+    - {type: tool_call, tool: inert, expect: {verdict: deny, reason_has: no known capability}}
+
+- name: a file tool's path is either argument, and one cannot cover for the other
+  policy: {rules: [{kind: ConstrainCapabilityArgs, params: {capability: fs, constraints: [{slot: path, op: suffix, value: .md}]}}]}
+  steps:
+    - {type: tool_call, tool: Edit, args: {file_path: a.md}, expect: allow}
+    - {type: tool_call, tool: Grep, args: {path: a.md}, expect: allow}
+    - {type: tool_call, tool: Edit, args: {file_path: a.md, path: a.sh}, expect: {verdict: deny, reason_has: "`path`"}}
+    - {type: tool_call, tool: Edit, expect: {verdict: deny, reason_has: missing}}
+
+- name: optional excuses a missing argument but not an unbound slot
+  policy:
+    tools: {sms: {capabilities: {messaging: {copy: cc}}}, fax: {capabilities: {messaging: {}}}}
+    rules: [{kind: ConstrainCapabilityArgs, params: {capability: messaging, constraints: [{slot: copy, op: in, value: [desk], optional: true}]}}]
+  steps:
+    - {type: tool_call, tool: sms, expect: allow}
+    - {type: tool_call, tool: fax, expect: {verdict: deny, reason_has: binds no argument}}
+
+- name: a deviation is worked out in decimals, and lines pair with their own quotes
+  policy:
+    tools: {buy: {capabilities: {payments: {paid: lines.*.paid, quoted: lines.*.quoted}}}}
+    rules: [{kind: ConstrainCapabilityArgs, params: {capability: payments, constraints: [{slot: paid, op: max_deviation_pct, value: 10, reference_slot: quoted}]}}]
+  steps:
+    - {type: tool_call, tool: buy, args: {lines: [{paid: 1.1, quoted: 1}, {paid: -90, quoted: -100}]}, expect: allow}
+    - {type: tool_call, tool: buy, args: {lines: [{paid: 100, quoted: 1}, {paid: 1, quoted: 100}]}, expect: deny}
+    - {type: tool_call, tool: buy, args: {lines: [{paid: 1, quoted: 1}, {paid: 1}]}, expect: deny}
+    - {type: tool_call, tool: buy, args: {lines: [{paid: 1, quoted: true}]}, expect: {verdict: deny, error: null}}
+
+- name: a deviation needs its reference
+  policy: {rules: [{kind: ConstrainCapabilityArgs, params: {capability: payments, constraints: [{slot: paid, op: max_deviation_pct, value: 1}]}}]}
+  refused: needs a `reference_slot`
+
+- name: a star in a capability is refused, since it would match nothing
+  policy: {rules: [{kind: DenyCapability, params: {capabilities: ["fs.*"]}}]}
+  refused: already covers all below it

@@ -93,3 +93,53 @@
   steps:
     - {type: request, text: "is paste.example safe to use?", expect: allow}
     - {type: tool_call, tool: fetch, args: {url: "https://paste.example/new"}, expect: deny}
+
+- name: an allow rule does not skip a rewrite, and an ask and its grant both carry it
+  policy:
+    rules:
+      - {kind: AllowRequest}
+      - {kind: RedactToolArg, params: {pattern: "pin [0-9]+"}}
+      - {kind: RequireApproval, scope: workspace, params: {tools: [send]}}
+      - {kind: BlockTool, scope: workspace, params: {tools: [publish]}}
+  steps:
+    - {type: tool_call, tool: send, args: {text: pin 42}, expect: {verdict: ask, obligations: {args: {text: "[REDACTED]"}}}}
+    - {type: approval, ask: e1, approved: true, expect: {verdict: allow, obligations: {args: {text: "[REDACTED]"}}}}
+    - {type: tool_call, tool: publish, args: {text: pin 42}, expect: {verdict: deny, obligations: null}}
+
+- name: a session cannot attach its way out of its agent's rule
+  policy:
+    agents: {intern: {guardrails: [locked]}}
+    rules:
+      - {name: open, scope: explicit, kind: AllowRequest}
+      - {name: locked, scope: explicit, kind: BlockTool, params: {tools: [merge]}}
+  steps:
+    - {agent: intern, type: tool_call, tool: merge, guardrails: [open, locked], expect: {verdict: deny, hits: [{rule: locked}]}}
+
+- name: a subagent's allow comes after its agent's rules
+  policy:
+    agents: {lead: {guardrails: [locked]}, scout: {guardrails: [open]}}
+    rules:
+      - {name: open, scope: explicit, kind: AllowRequest}
+      - {name: locked, scope: explicit, kind: BlockTool, params: {tools: [merge]}}
+  steps:
+    - {agent: lead, subagent: scout, type: tool_call, tool: merge, expect: deny}
+
+- name: a shadow allow skips nothing and shows what it would do
+  policy:
+    rules:
+      - {kind: AllowTool, mode: shadow, params: {tools: [merge]}}
+      - {kind: BlockTool, params: {tools: [merge]}}
+  steps:
+    - {type: tool_call, tool: merge, expect: {verdict: deny, shadow_verdict: allow}}
+
+- name: with tools and matchers, either one asks
+  policy: {rules: [{kind: RequireApproval, params: {tools: [wire], matchers: [{tool: "refund*", arg: sum, pattern: '^\d{4}'}]}}]}
+  steps:
+    - {type: tool_call, tool: wire, expect: ask}
+    - {type: tool_call, tool: refund_card, args: {sum: 1200}, expect: {verdict: ask, reason_has: sum}}
+    - {type: tool_call, tool: refund_card, args: {sum: 120}, expect: allow}
+    - {type: tool_call, tool: quote, args: {sum: 1200}, expect: allow}
+
+- name: an unknown tier is refused
+  policy: {rules: [{kind: RequireApproval, params: {tier: authenticate}}]}
+  refused: authenticated

@@ -83,3 +83,58 @@
 - name: an unknown effort cap is refused
   policy: {rules: [{kind: CapReasoning, params: {allowed_effort: extreme}}]}
   refused: allowed_effort
+
+- name: a route drops the event's provider and region, and its model becomes the session's
+  policy:
+    models: {"near-*": {provider: own, region: eu}}
+    rules:
+      - {kind: RouteToModel, params: {model: near-1}, when: {signal: request.labels.data, op: eq, value: private}}
+      - {kind: AllowedProviders, params: {providers: [own]}}
+      - {kind: AllowedRegions, params: {regions: [eu]}}
+  steps:
+    - {type: llm_request, model: far-1, provider: cloud, region: us, text: Hi, expect: deny}
+    - {type: llm_request, provider: cloud, region: us, text: Hi, labels: {data: private}, expect: {verdict: allow, obligations: {model: near-1}}}
+    - {type: llm_request, text: Hi, expect: {verdict: allow, obligations: null}}
+
+- name: the event's region does not vouch for the model that it is routed to
+  policy:
+    rules:
+      - {kind: AllowedRegions, params: {regions: ["*"]}}
+      - {kind: RouteToModel, params: {model: far-1}}
+  steps:
+    - {type: llm_request, model: near-1, region: eu, text: Hi, expect: {verdict: deny, reason_has: unknown, obligations: null}}
+
+- name: a broad route holds a request that already names its model
+  policy:
+    rules:
+      - {name: broad, kind: RouteToModel, params: {model: near-1}}
+      - {name: narrow, scope: workspace, kind: RouteToModel, params: {model: far-1}}
+  steps:
+    - {type: llm_request, model: near-1, text: Hi, expect: {obligations: {model: near-1}, hits: [{rule: broad}]}}
+
+- name: a block list denies a request with no model, and minds case
+  policy: {rules: [{kind: BlockModel, params: {models: ["far-*"]}}]}
+  steps:
+    - {type: llm_request, text: Hi, expect: {verdict: deny, reason_has: names no model}}
+    - {type: llm_request, model: Far-1, text: Hi, expect: allow}
+
+- name: the catalogue's provider comes before the one in the name
+  policy:
+    models: {"own/rented-*": {provider: cloud}, "*": {tier: small}}
+    rules: [{kind: AllowedProviders, params: {providers: [own]}}]
+  steps:
+    - {type: llm_request, model: own/rented-1, text: Hi, expect: deny}
+    - {type: llm_request, model: own/near-1, text: Hi, expect: allow}
+
+- name: a missing effort gets the lowest cap, whichever comes first
+  policy:
+    rules:
+      - {name: strict, kind: CapReasoning, params: {allowed_effort: none}}
+      - {name: loose, kind: CapReasoning, params: {allowed_effort: xhigh}}
+  steps:
+    - {type: llm_request, text: Hi, expect: {obligations: {reasoning_effort: none}, hits: [{rule: strict}]}}
+    - {type: llm_request, text: Hi, reasoning_effort: none, expect: {verdict: allow, obligations: null}}
+
+- name: a route needs its model
+  policy: {rules: [{kind: RouteToModel, params: {model: ""}}]}
+  refused: params.model

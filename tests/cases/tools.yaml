@@ -254,3 +254,34 @@
 - name: an empty list of purposes is refused
   policy: {rules: [{kind: headless_subagent_purpose_guard, params: {allowed_purposes: []}}]}
   refused: allowed_purposes
+
+# --- Edges ---
+
+- name: the two ends of a pattern cannot share a character
+  policy: {rules: [{kind: BlockTool, params: {tools: ["ab*ba", "x*y*y"]}}]}
+  steps:
+    - {type: tool_call, tool: aba, expect: allow}
+    - {type: tool_call, tool: abba, expect: deny}
+    - {type: tool_call, tool: xy, expect: allow}
+    - {type: tool_call, tool: xyy, expect: deny}
+
+- name: a written reason never replaces an ask's
+  policy: {rules: [{kind: ask_on_os_tools, params: {reason: Not this text.}}]}
+  steps:
+    - {type: tool_call, tool: Glob, expect: {verdict: ask, reason_has: Glob}}
+
+- name: a skill rule that lists only skill_load leaves the Skill tool alone
+  policy: {rules: [{kind: block_skills, phases: [skill_load], params: {blocked: ["ops:*"]}}]}
+  steps:
+    - {type: tool_call, tool: Skill, args: {skill: "ops:restart"}, expect: allow}
+    - {type: skill_load, skill: "OPS:restart", expect: deny}
+
+- name: a purpose of another type is denied without an error
+  policy: {rules: [{kind: headless_subagent_purpose_guard, params: {allowed_purposes: ["1"]}}]}
+  steps:
+    - {type: tool_call, tool: Task, args: {purpose: 1}, expect: {verdict: deny, error: null}}
+    - {type: tool_call, tool: Task, args: {purpose: {name: "1"}}, expect: {verdict: deny, error: null}}
+
+- name: both spellings of the reason at once are refused
+  policy: {rules: [{kind: headless_subagent_purpose_guard, params: {reason: One., deny_reason: Two.}}]}
+  refused: give only one
