@@ -1,0 +1,53 @@
+# A starter policy for coding agents. Edit it freely, and check it with `stoplog policy check`.
+# To watch a rule before it stops anything, give it `mode: shadow`.
+rules:
+  # Denies `rm -rf ~`, `curl … | sh`, writes to devices, and commands that cannot be read, such as `$CMD x`.
+  # Asks before a push, `git reset --hard`, a rebase or a recursive `chmod`.
+  - name: shell
+    kind: blast_radius
+    params:
+      # A recursive delete passes inside these. Add the directories that your build can make again.
+      disposable: [build, dist, target, node_modules, __pycache__, .pytest_cache, .mypy_cache, .ruff_cache, /tmp]
+      # Also asks before uncommitted work is thrown away: `git checkout .`, `git clean -f`, `git stash drop`.
+      discards: true
+
+  # Denies a call that carries a credential, such as a token in a `curl`. `$TOKEN` and placeholders pass.
+  - name: secrets
+    kind: BlockSecrets
+    phases: [tool_call]
+
+  # Asks when the same call comes a third time among the last ten, or a cycle of calls ends its third round.
+  - name: loop
+    kind: detect_loop
+    params:
+      results: true # a call whose result keeps changing is making progress
+      ignore_args: [description, timeout] # an agent rewords these when it retries
+      ignore_tools: [TodoWrite, update_plan]
+      max_period: 5
+
+  # Withholds a result, and says to try another way, once a tool has failed this often in a row.
+  - name: thrashing
+    kind: detect_thrashing
+    params:
+      consecutive_threshold: 8
+      use_status: true # trusts exit codes over words, so a file that mentions an error is no failure
+      per_tool: true
+
+  # Asks as a session's spend passes each threshold, and denies at the cap.
+  - name: budget
+    kind: cost_budget
+    params:
+      ask_thresholds_usd: [25, 50]
+      max_cost_usd: 100
+      on_unpriced: allow # a model with no known price adds no spend; give it one under `models`
+      cap_priced: true # the spend that is known still counts
+
+  # Bounds the subagents that one user message can start.
+  - name: subagents
+    kind: spawn_bounds
+    params: {max_dispatches_per_turn: 10}
+
+  # The backstop for a session that is stuck in a way that no other rule sees.
+  - name: calls
+    kind: max_tool_calls_per_session
+    params: {limit: 2000}
