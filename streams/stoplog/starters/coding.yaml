@@ -16,6 +16,23 @@ rules:
     kind: BlockSecrets
     phases: [tool_call]
 
+  # Denies a call that names one of these, such as `cat ~/.ssh/id_rsa`. A directory covers all that is in it.
+  - name: paths
+    kind: BlockForbiddenPaths
+    params:
+      patterns:
+        - .env
+        - .env.{local,prod,production}
+        - .git-credentials
+        - ~/.ssh
+        - ~/.gnupg
+        - ~/.netrc
+        - ~/.aws
+        - ~/.config/gcloud
+        - ~/.kube/config
+        - ~/.docker/config.json
+        - /etc/shadow
+
   # Asks when the same call comes a third time among the last ten, or a cycle of calls ends its third round.
   - name: loop
     kind: detect_loop
