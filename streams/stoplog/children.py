@@ -1,6 +1,7 @@
 """Child processes that cannot outlive this one."""
 
 import ctypes
+import os
 import signal
 import socket
 import subprocess
@@ -31,6 +32,12 @@ def stop(process: "subprocess.Popen[bytes]", patience: float) -> None:
     finally:  # after a second Ctrl-C too
         process.kill()
         process.wait()
+
+
+def environment() -> dict[str, str]:
+    """Ours, without the options that were meant for another cluster."""
+    options = ("STOPLOG_KAFKA_CONFIG", "STOPLOG_POLICY", "STOPLOG_PARTITIONS", "STOPLOG_REPLICATION")
+    return {name: value for name, value in os.environ.items() if name not in options}
 
 
 def free_port() -> int:

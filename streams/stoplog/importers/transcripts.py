@@ -109,7 +109,7 @@ def _session_of(peeked: list[dict[str, Any]]) -> str | None:
 
 
 def _read(path: Path) -> list[Run]:
-    values = _values(path)
+    values = json_values(path)
     objects = [value for value in values if isinstance(value, dict)]
     try:
         for form in _BY_LINE:
@@ -129,7 +129,7 @@ def _read(path: Path) -> list[Run]:
     )
 
 
-def _values(path: Path) -> list[Any]:
+def json_values(path: Path) -> list[Any]:
     """The JSON values of a file: one document, or one a line."""
     with opened(path) as file:
         data = file.read(TRANSCRIPT_BYTES + 1)

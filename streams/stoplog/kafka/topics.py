@@ -132,7 +132,7 @@ class Topics:
         if role == "events" and config["message.timestamp.type"] != "LogAppendTime":
             yield f"{topic} lets producers choose its timestamps: set message.timestamp.type to LogAppendTime"
         if role in ("decisions", "changelog") and int(config["max.message.bytes"]) < RECORD_BYTES:
-            yield f"{topic} would refuse a large record and stall its partition: set max.message.bytes to {RECORD_BYTES}"
+            yield f"{topic} would stall on a large record: set max.message.bytes to {RECORD_BYTES}"
         if config.get("unclean.leader.election.enable") == "true":
             yield f"{topic} can lose acknowledged records: set unclean.leader.election.enable to false"
 

@@ -38,6 +38,7 @@ class Answer(NamedTuple):
     encoded: bytes
     duplicate: bool = False
     listeners: Sequence[str] = ()  # the reply topics of those who wait for this approval
+    is_approval: bool = False
 
 
 class Outcome(NamedTuple):
@@ -251,6 +252,7 @@ class _Ruling:
             hits=judgement.hits,
             shadow_verdict=None if denial or judgement.shadow_verdict == verdict else judgement.shadow_verdict,
             obligations=obligations or None,
+            signed=verdict == "ask" and (judgement.signed or (ask is not None and ask.signed)),
             resolves=self.resolves,
             joins=ask.id if ask and verdict == "ask" and not self.resolves else None,
             releases=ask.newest if ask and joined and verdict == "allow" and self.resolves else None,
@@ -260,7 +262,8 @@ class _Ruling:
         )
         body = canonical(decision) if obligations or decision.facts else canonical_without_floats(decision)
         force_setattr(decision, "digest", link(head.digest, sent, body))
-        return Answer(decision, encode_decision(decision), False, ask.reply_to if ask and self.resolves else ())
+        listeners = ask.reply_to if ask and self.resolves else ()
+        return Answer(decision, encode_decision(decision), False, listeners, type(event) is Approval)
 
     # Advancing.
 

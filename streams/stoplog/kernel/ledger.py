@@ -85,6 +85,8 @@ def _hold(share: Share, clock: int, key: str, amount: int, deadline: int) -> Non
     holds = {name: hold for name, hold in share.holds.items() if name != key and hold[1] + _HOLD_GRACE > clock}
     if amount:
         holds[key] = amount, deadline
+    if len(holds) > HOLDS_PER_ROW:  # merged with a live hold, a lapsed one would count again
+        holds = {name: hold for name, hold in holds.items() if hold[1] > clock}
     if len(holds) > HOLDS_PER_ROW:
         # The row must stay bounded, and no hold may be lost: the oldest two become one that only lapses.
         first, second = (holds.pop(name) for name in list(holds)[:2])

@@ -6,6 +6,7 @@ import msgspec
 
 from stoplog.policy.document import PolicyError
 from stoplog.policy.policy import Policy
+from stoplog.records.clock import stamp
 from stoplog.records.log import Record
 
 VERSION = 1
@@ -60,6 +61,11 @@ class Changes(msgspec.Struct):
     reordered: bool
     settings: list[str]
 
+    def __str__(self) -> str:
+        lists = {"adds": self.added, "changes": self.changed + self.settings, "removes": self.removed}
+        parts = [f"{verb} {', '.join(names)}" for verb, names in lists.items() if names]
+        return "; ".join(parts + ["reorders the rules"] * self.reordered) or "no rules"
+
 
 def changes(before: Policy | None, after: Policy) -> Changes:
     old = {rule.name: rule.written for rule in before.rules} if before else {}
@@ -76,3 +82,12 @@ def changes(before: Policy | None, after: Policy) -> Changes:
             if repr(written.get(key)) != repr(after.written.get(key))
         ],
     )
+
+
+def described(history: list[Applied]) -> list[dict[str, Any]]:
+    """Each with what it changed."""
+    return [
+        {"offset": each.offset, "time": stamp(each.time), "digest": each.policy.digest}
+        | {"by": "a worker's seed" if each.seed else each.by, "summary": str(changes(before, each.policy))}
+        for before, each in zip([None, *(each.policy for each in history)], history, strict=False)
+    ]

@@ -43,6 +43,7 @@ class Decision(Struct, frozen=True, kw_only=True, omit_defaults=True):
     hits: tuple[Hit, ...] = ()
     shadow_verdict: Verdict | None = None
     obligations: dict[str, Any] | None = None
+    signed: bool = False  # only a signed approval answers this ask
     resolves: str | None = None
     joins: str | None = None
     releases: str | None = None

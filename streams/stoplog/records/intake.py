@@ -56,6 +56,15 @@ def names_in(raw: bytes | None) -> tuple[str | None, str | None]:
     return _readable(names.id), _readable(names.session)
 
 
+def is_json_object(raw: bytes) -> bool:
+    """Within an event's limits."""
+    try:
+        _read_object(raw)
+    except InvalidEvent:
+        return False
+    return True
+
+
 def _readable(name: object) -> str | None:
     return name if isinstance(name, str) and 0 < len(name) <= limits.ID_CHARACTERS else None
 

@@ -18,17 +18,25 @@ def new_key_pair() -> tuple[bytes, str]:
     private = key.private_bytes(
         serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
     )
-    return private, b64encode(key.public_key().public_bytes_raw()).decode()
+    return private, public_key_of(private)
+
+
+def public_key_of(private_key: bytes) -> str:
+    return b64encode(_loaded(private_key).public_key().public_bytes_raw()).decode()
 
 
 def sign(private_key: bytes, digest: str, approved: bool) -> str:
+    return b64encode(_loaded(private_key).sign(_statement(digest, approved))).decode()
+
+
+def _loaded(private_key: bytes) -> Ed25519PrivateKey:
     try:
         key = serialization.load_pem_private_key(private_key, None)
     except (ValueError, TypeError, UnsupportedAlgorithm):
         key = None
     if not isinstance(key, Ed25519PrivateKey):
         raise ValueError("it is not an unencrypted Ed25519 private key in PEM form")
-    return b64encode(key.sign(_statement(digest, approved))).decode()
+    return key
 
 
 def is_signed(signature: str, public_keys: Iterable[str], digests: list[str], approved: bool) -> bool:

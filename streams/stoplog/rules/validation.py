@@ -46,7 +46,8 @@ def _problems(value: object, shape: Any, path: Path, what: str) -> Iterator[Prob
     while True:
         parts = [part for part in get_args(bare) if part is not NoneType]
         if get_origin(bare) is Annotated:
-            expected = (getattr(parts[-1], "extra", None) or {}).get("expected", expected)
+            for meta in parts[1:]:
+                expected = (getattr(meta, "extra", None) or {}).get("expected", expected)
         elif get_origin(bare) not in (Union, UnionType) or len(parts) > 1:
             break
         bare = parts[0]

@@ -16,9 +16,9 @@ from typing import Any
 import aiokafka
 import faust
 from aiokafka.errors import KafkaError as ConsumerError
+from faust.app.base import BootStrategy
 from faust.tables.manager import TableManager
 from faust.tables.recovery import Recovery
-from faust.transport.conductor import Conductor
 from faust.transport.drivers import aiokafka as driver
 from faust.types import TP
 from rocksdict import Rdict
@@ -132,10 +132,6 @@ class _Transport(driver.Transport):
     Consumer = _Consumer
 
 
-class _Conductor(Conductor):
-    _resubscribe_sleep_lock_seconds = 0.0
-
-
 class _Recovery(Recovery):
     async def on_rebalance(self, assigned: Any, revoked: Any, newly_assigned: Any, generation_id: int = 0) -> None:
         app: Any = self.app
@@ -164,7 +160,7 @@ class _Table(faust.Table):  # type: ignore[type-arg]
         """Faust would drop stores that are still in use, and collect garbage, in the middle of a handover."""
 
 
-class _Boot(faust.App.BootStrategy):  # type: ignore[misc, name-defined]
+class _Boot(BootStrategy):
     enable_web = False
     enable_kafka_producer = False
     enable_sensors = False
@@ -216,9 +212,6 @@ class App(faust.App):
 
     def _new_transport(self) -> Any:
         return _Transport(self.conf.broker_consumer, self)
-
-    def _new_conductor(self) -> Any:
-        return _Conductor(self, beacon=None)
 
     def open(self, table: str, partition: int) -> Rdict:
         db: Rdict = self._store_of(table)._db_for_partition(partition)

@@ -1,0 +1,45 @@
+"""The commands put together, and the exit status of each kind of failure."""
+
+import signal
+import sys
+from typing import Annotated
+
+import typer
+
+from stoplog import __version__
+from stoplog.cli import approvals, audit, candidates, demo, events, policy, runtimes, servers
+from stoplog.cli.printing import say
+from stoplog.kafka.connection import KafkaError, Unreachable
+from stoplog.lines import InputError
+from stoplog.policy.document import PolicyError
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+for module in (demo, servers, events, audit, candidates, policy, approvals, runtimes):
+    app.add_typer(module.commands)
+
+
+def _version(wanted: bool) -> None:
+    if wanted:
+        print(__version__)
+        raise typer.Exit
+
+
+@app.callback()
+def _stoplog(
+    version: Annotated[bool, typer.Option("--version", callback=_version, is_eager=True, help="Print it.")] = False,
+) -> None:
+    """Guardrails for AI agents, with verdicts that replay to the same bytes.
+
+    Exit status: 0 done, 1 a check found a difference or failure, 2 bad usage or input, 3 Kafka unreachable.
+    """
+
+
+def run() -> None:
+    for number in (signal.SIGTERM, signal.SIGHUP):  # so that children and scratch files are cleared away
+        if signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, signal.default_int_handler)
+    try:
+        app(prog_name="stoplog")
+    except (InputError, PolicyError, KafkaError, ChildProcessError) as error:
+        say(str(error))
+        sys.exit(3 if isinstance(error, Unreachable) else 2)

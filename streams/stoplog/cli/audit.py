@@ -1,0 +1,161 @@
+"""`audit`, `export` and `explain`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import msgspec
+from typer import Argument, Exit, Option, Typer
+
+from stoplog.cli.options import Archive, Brokers, Jobs, Json, KafkaConfig, Prefix, source_of
+from stoplog.cli.printing import Progress, counted, emit, say, show, table
+from stoplog.history.showing import shown
+from stoplog.kafka.connection import DEFAULT_PREFIX, Connection
+
+if TYPE_CHECKING:
+    from stoplog.history.audit import Findings
+    from stoplog.history.explain import Explanation
+
+commands = Typer()
+
+_OUTCOMES = ("verified", "unverified", "other_engine", "incomplete", "pending")
+_HEADS_LISTED = 10
+
+
+@commands.command()
+def audit(
+    archive: Archive = None,
+    heads: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Check the chain heads in this file, if it exists. If all holds, keep the new."),
+    ] = None,
+    brokers: Brokers = None,
+    prefix: Prefix = DEFAULT_PREFIX,
+    kafka_config: KafkaConfig = None,
+    jobs: Jobs = None,
+    json: Json = False,
+) -> None:
+    """Check each session's digest chain, and recompute every recorded decision."""
+    from stoplog.history import audit
+    from stoplog.history.archive import DamagedArchive
+    from stoplog.history.cores import cores
+    from stoplog.history.heads import read_heads, write_heads
+    from stoplog.history.source import total_size
+
+    kept = read_heads(heads) if heads and heads.exists() else None
+    try:
+        source = source_of(archive, brokers, prefix, kafka_config)
+    except DamagedArchive as damage:
+        findings = audit.Findings(damage=[str(damage)])
+    else:
+        with Progress("Audited", total_size(source)) as progress:
+            findings = audit.audit(source, kept or [], jobs or cores(), progress)
+    (_emit_findings if json else _show_findings)(findings, heads is None)
+    if not findings.holds:
+        raise Exit(1)
+    if heads is not None:
+        write_heads(heads, findings.heads)
+        checked = "There were none to check" if kept is None else f"Checked {counted(len(kept), 'kept head')}"
+        say(f"{checked}; {heads} now holds {counted(len(findings.heads), 'head')}.")
+
+
+def _emit_findings(findings: "Findings", _: bool) -> None:
+    for damage in findings.damage:
+        emit({"type": "damage", "message": damage})
+    for line in (*findings.problems, *findings.heads):
+        emit(line)
+    sessions = {"sessions": findings.sessions, "verified_sessions": findings.whole_sessions}
+    emit({"type": "summary", "ok": findings.holds} | sessions | {name: findings.counts[name] for name in _OUTCOMES})
+
+
+def _show_findings(findings: "Findings", with_heads: bool) -> None:
+    for damage in findings.damage:
+        show(f"damaged: {damage}")
+    for problem in findings.problems:
+        place = f"partition {problem.partition}, offset {problem.offset}"
+        show(f"{problem.status}: session {problem.session}, event {problem.event or '?'} ({place}). {problem.message}")
+    if with_heads and findings.heads:
+        show("Chain heads:")
+        table([(head.session, head.seq, head.digest) for head in findings.heads[:_HEADS_LISTED]], indent="  ")
+        if len(findings.heads) > _HEADS_LISTED:
+            show(f"  … and {len(findings.heads) - _HEADS_LISTED:,} more. --heads FILE keeps them all.")
+    counts = findings.counts
+    others = "".join(f", {counts[name]:,} {name}" for name in _OUTCOMES[1:] if counts[name])
+    whole = f"{findings.whole_sessions:,} of {counted(findings.sessions, 'session')} whole"
+    show(f"{'OK' if findings.holds else 'FAILED'}: {counted(counts['verified'], 'decision')} verified{others}; {whole}.")
+
+
+@commands.command()
+def export(
+    folder: Annotated[Path, Argument(metavar="DIR")],
+    brokers: Brokers = None,
+    prefix: Prefix = DEFAULT_PREFIX,
+    kafka_config: KafkaConfig = None,
+    jobs: Jobs = None,
+    json: Json = False,
+) -> None:
+    """Archive events, decisions and policies as JSON Lines. Running it again adds what is new."""
+    from stoplog.history import export
+    from stoplog.history.cores import cores
+    from stoplog.history.source import TopicSource, total_size
+
+    source = TopicSource(Connection(brokers, prefix, kafka_config))
+    with Progress("Exported", total_size(source)) as progress:
+        added = export.export(source, folder, jobs or cores(), progress)
+    if json:
+        emit(added)
+    else:
+        policies = counted(added.policies, "policy", "policies")
+        show(f"Added {counted(added.events, 'event')}, {counted(added.decisions, 'decision')} and {policies}.")
+    if added.lost:
+        say(f"Kafka had deleted {counted(added.lost, 'offset')} since the last export, so the archive has a gap.")
+        raise Exit(1)
+
+
+@commands.command()
+def explain(
+    session: Annotated[str, Argument(metavar="SESSION")],
+    event: Annotated[str | None, Option(metavar="ID", help="Show what every rule made of this event.")] = None,
+    archive: Archive = None,
+    brokers: Brokers = None,
+    prefix: Prefix = DEFAULT_PREFIX,
+    kafka_config: KafkaConfig = None,
+    json: Json = False,
+) -> None:
+    """Show a session's timeline, spend and state."""
+    from stoplog.history import explain
+
+    with Progress("Searched") as progress:
+        found = explain.explain(source_of(archive, brokers, prefix, kafka_config), session, event, progress)
+    if json:
+        for line in (*found.steps, *found.rules, *([{"type": "facts", "facts": found.facts}] * bool(found.facts))):
+            emit(line)
+        emit(found.state)
+    else:
+        _show_explanation(found, event is not None)
+
+
+def _show_explanation(found: "Explanation", of_an_event: bool) -> None:
+    for step in found.steps[-6:] if of_an_event else found.steps:
+        when = str(step.time or "")[:19].replace("T", " ")
+        seq = "again" if step.resend else step.seq or "-"
+        show(f"{seq!s:>5}  {when:19}  {step.verdict:5}  {step.event}  {step.action}", step.verdict)
+        if step.reason:
+            show(f"{'':35}{shown(step.reason, 400)}")
+    if found.rules:
+        show()
+        rows = [(r.result, r.rule + " (shadow)" * (r.mode == "shadow"), shown(r.why, 400)) for r in found.rules]
+        table(rows, coloured=0)
+    state = found.state
+    lines = {
+        **state.subject,
+        "attached": ", ".join(state.attached),
+        "activity": f"{counted(state.turns, 'turn')}, {counted(state.tool_calls, 'tool call')} that ran",
+        "spend": f"${state.cost_usd:,.4f}, {counted(state.tokens, 'token')}{', some unpriced' * state.unpriced_usage}",
+        "held calls": ", ".join(state.held_calls),
+        **{f"fact {name}": msgspec.json.encode(value).decode() for name, value in (found.facts or {}).items()},
+        **{f"rule {name}": shown(value, 100) for name, value in state.rules.items()},
+    }
+    show()
+    table([line for line in lines.items() if line[1]])
+    if any(not step.recomputed and step.verdict != "pending" for step in found.steps):
+        say("Some decisions could not be recomputed, so the state may be wrong. `stoplog audit` says why.")

@@ -1,0 +1,114 @@
+"""`demo` and `dev`: everything on one machine."""
+
+import contextlib
+import tempfile
+from pathlib import Path
+from typing import Annotated
+
+from typer import Exit, Option, Typer
+
+from stoplog.cli.logs import start_logging
+from stoplog.cli.options import Json, load_policy, login_name
+from stoplog.cli.printing import announce, emit, say, show
+from stoplog.history.showing import summary
+from stoplog.kafka.connection import Connection
+
+commands = Typer()
+
+Port = Annotated[int, Option(min=0, max=65_535, metavar="N", help="The console's. 0 takes a free one.")]
+
+
+@commands.command()
+def demo(
+    console: Annotated[bool, Option("--console", help="Stay open on the console afterwards.")] = False,
+    port: Port = 0,
+    json: Json = False,
+) -> None:
+    """Play a short story through a real broker and worker, then replay it to the same digests."""
+    from stoplog import demo
+    from stoplog.kafka.broker import Broker
+    from stoplog.local import WorkerProcess
+
+    with contextlib.ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="stoplog-demo-")))
+        say("Starting Apache Kafka...")
+        broker = stack.enter_context(Broker(0, folder / "broker", say))
+        stack.callback(broker.stop, 0)  # nothing of it is kept
+        connection = Connection(broker.address)
+        say("Starting a worker...")
+        stack.enter_context(WorkerProcess(connection, folder / "worker", ["--policy", str(demo.POLICY)])).await_ready()
+        if not _matches(connection, _played(connection, json), json):
+            raise Exit(1)
+        if console:
+            demo.leave_a_call_waiting(connection)
+            _serve_console(connection, port, json)
+
+
+def _played(connection: Connection, as_json: bool) -> dict[str | None, str | None]:
+    from stoplog import demo
+
+    heads, scene = {}, None
+    for moment in demo.play(connection):
+        decision = moment.decision
+        heads[decision.session] = decision.digest
+        if as_json:
+            emit(decision)
+            continue
+        if moment.scene != scene:
+            show()
+            show(f"{(scene := moment.scene)}:")
+        show(f"  {decision.verdict:5} {moment.seconds * 1_000:4.0f} ms  {summary(moment.event)}", decision.verdict)
+        if decision.reason:
+            show(f"{'':17}{decision.reason}")
+    return heads
+
+
+def _matches(connection: Connection, live: dict[str | None, str | None], as_json: bool) -> bool:
+    from stoplog import demo
+
+    replayed = demo.replayed_heads(connection)
+    same = all(replayed.get(session) == digest for session, digest in live.items())
+    if as_json:
+        emit({"digests_match": same})
+        return same
+    show()
+    show("Replaying the events topic. Each digest covers its session's whole history:")
+    for session, digest in live.items():
+        show(f"  {session:11} live {(digest or '')[:16]}  replayed {(replayed.get(session) or '')[:16]}")
+    show("The digests match." if same else "The digests differ.")
+    return same
+
+
+@commands.command()
+def dev(
+    policy: Annotated[
+        Path | None, Option(metavar="FILE", help="Applied whenever it is saved. By default a starter in the data dir.")
+    ] = None,
+    data_dir: Annotated[Path, Option(metavar="DIR")] = Path(".stoplog"),
+    port: Port = 8642,
+    broker_port: Annotated[int, Option(min=0, max=65_535, metavar="N")] = 9092,
+    json: Json = False,
+) -> None:
+    """Run a broker, a worker and the console together."""
+    from stoplog.kafka.broker import Broker
+    from stoplog.local import PolicyWatch, WorkerProcess, starter_in
+
+    path = policy or starter_in(data_dir)
+    load_policy(path)
+    start_logging(json)
+    say("Starting Apache Kafka...")
+    with contextlib.suppress(KeyboardInterrupt), Broker(broker_port, data_dir / "broker", say) as broker:
+        connection = Connection(broker.address)
+        with PolicyWatch(connection, path, login_name()), WorkerProcess(connection, data_dir / "worker") as worker:
+            worker.await_ready()
+            say(f"Kafka is at {broker.address}. Saving {path} applies it.")
+            _serve_console(connection, port, json)
+
+
+def _serve_console(connection: Connection, port: int, as_json: bool) -> None:
+    from stoplog.web.server import Settings, serve
+
+    def on_ready(url: str) -> None:
+        announce(as_json, {"url": url, "brokers": connection.brokers}, f"The console is at {url}. Ctrl-C stops it all.")
+
+    serve(connection, Settings(port=port), on_ready)

@@ -1,0 +1,131 @@
+"""`send`, `replay` and `import`."""
+
+import sys
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option, Typer
+
+from stoplog.cli.options import Archive, Brokers, Jobs, Json, KafkaConfig, PolicyFile, Prefix, load_policy, source_of
+from stoplog.cli.printing import Progress, counted, emit, say, show, table
+from stoplog.kafka.connection import DEFAULT_PREFIX, Connection
+from stoplog.lines import STDIN, InputError, event_lines, opened
+from stoplog.records.decisions import decode_decision
+
+commands = Typer()
+
+_STOPS_LISTED = 40
+
+
+@commands.command()
+def send(
+    file: Annotated[Path, Argument(metavar="FILE", help="One event a line, or - for stdin.")],
+    brokers: Brokers = None,
+    prefix: Prefix = DEFAULT_PREFIX,
+    kafka_config: KafkaConfig = None,
+    timeout: Annotated[float, Option(min=1, max=86_400, help="Seconds to wait for the topics or a worker.")] = 60,
+    json: Json = False,
+) -> None:
+    """Publish events, and print their decisions in input order."""
+    from stoplog.kafka.sending import decisions_for
+
+    if file.is_file() or (file != STDIN and not file.is_fifo()):
+        with opened(file):  # a wrong name is told before any wait
+            pass
+    decisions = decisions_for(Connection(brokers, prefix, kafka_config), event_lines(file), timeout)
+    _print_decisions(decisions, json, Progress("Decided"), promptly=not file.is_file())
+
+
+@commands.command()
+def replay(
+    policy: PolicyFile,
+    files: Annotated[list[Path] | None, Argument(metavar="[FILE]…", help="Events, transcripts or folders.")] = None,
+    archive: Archive = None,
+    brokers: Brokers = None,
+    prefix: Prefix = DEFAULT_PREFIX,
+    kafka_config: KafkaConfig = None,
+    jobs: Jobs = None,
+    json: Json = False,
+) -> None:
+    """Decide files or a historic topic under a policy. Nothing is written to Kafka."""
+    from stoplog.history.cores import cores
+    from stoplog.history.replay import replay_lines, replay_source
+    from stoplog.history.source import total_size
+    from stoplog.importers.transcripts import any_events
+
+    loaded = load_policy(policy)
+    if files and archive:
+        raise InputError("Name files or --archive, not both.")
+    if files:
+        with file_problems() as problems:
+            decisions = replay_lines(loaded, any_events(files, problems.append), 1 if STDIN in files else jobs or cores())
+            _print_decisions(decisions, json, Progress("Decided"), promptly=STDIN in files)
+    elif archive or brokers or kafka_config:
+        source = source_of(archive, brokers, prefix, kafka_config)
+        _print_decisions(replay_source(loaded, source), json, Progress("Decided", total_size(source)))
+    else:
+        raise InputError("There is nothing to replay: name files, or give --brokers or --archive.")
+
+
+@commands.command("import")
+def import_(
+    files: Annotated[list[Path], Argument(metavar="FILE…", help="Transcripts, gzipped or not, or folders of them.")],
+    json: Annotated[bool, Option("--json", help="Changes nothing: the output is always JSON Lines.")] = False,
+) -> None:
+    """Turn agent transcripts into events on stdout.
+
+    It reads Claude Code, Codex, chat messages, mini-swe-agent, SWE-agent and OpenTelemetry spans.
+    """
+    from stoplog.importers.transcripts import transcript_events
+
+    with file_problems() as problems, Progress("Imported") as progress:
+        for event in transcript_events(files, problems.append):
+            emit(event)
+            progress(1)
+        if not json:
+            say(f"Imported {counted(progress.done, 'event')}.")
+
+
+@contextmanager
+def file_problems() -> Iterator[list[InputError]]:
+    """One bad file does not cost the others. Each is named at the end, and the exit status is 2."""
+    problems: list[InputError] = []
+    yield problems
+    for problem in problems:
+        say(str(problem))
+    if problems:
+        raise Exit(2)
+
+
+def _print_decisions(decisions: Iterable[bytes], as_json: bool, progress: Progress, promptly: bool = False) -> None:
+    verdicts: Counter[str] = Counter()
+    causes: Counter[tuple[str, str]] = Counter()
+    with progress:
+        for encoded in decisions:
+            if as_json:
+                emit(encoded)
+                if promptly:
+                    sys.stdout.flush()
+            else:
+                decision = decode_decision(encoded)
+                verdicts[decision.verdict] += 1
+                causes.update((h.rule, h.verdict + " in shadow" * (h.mode == "shadow")) for h in decision.hits)
+                if decision.error is not None:
+                    causes[decision.error.code, "error"] += 1
+                if promptly or (decision.verdict != "allow" and verdicts["ask"] + verdicts["deny"] <= _STOPS_LISTED):
+                    names = f"{decision.session or '?'} {decision.event or '?'}"
+                    show(f"{decision.verdict:5}  {names}  {decision.reason or ''}", decision.verdict)
+            progress(1)
+    if as_json:
+        return
+    if not promptly and (unlisted := verdicts["ask"] + verdicts["deny"] - _STOPS_LISTED) > 0:
+        show(f"… and {unlisted:,} more. --json prints every decision.")
+    if causes:
+        show()
+        table([(count, what.replace("allow", "rewrite"), cause) for (cause, what), count in causes.most_common()])
+        show()
+    tally = ", ".join(f"{verdicts[verdict]:,} {verdict}" for verdict in ("allow", "ask", "deny"))
+    show(f"{counted(verdicts.total(), 'event')}: {tally}.")

@@ -1,0 +1,196 @@
+"""`stoplog policy …`."""
+
+import json as standard_json
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+from typer import Argument, Exit, Option, Typer
+
+from stoplog.cli.options import Brokers, Json, KafkaConfig, Prefix, load_policy, login_name
+from stoplog.cli.printing import counted, emit, say, show, table
+from stoplog.kafka.connection import DEFAULT_PREFIX, Connection
+from stoplog.lines import STDIN, InputError
+from stoplog.policy.document import PolicyError, read_text
+from stoplog.records.limits import POLICY_BYTES
+
+commands, group = Typer(), Typer(no_args_is_help=True, help="Write, check, test and apply policies.")
+commands.add_typer(group, name="policy")
+
+Files = Annotated[list[Path], Argument(metavar="FILE…")]
+
+
+class Starter(StrEnum):
+    CODING = "coding"
+    ASSISTANT = "assistant"
+
+
+@group.command()
+def init(
+    file: Annotated[Path, Argument(metavar="[FILE]", help="Or - for stdout.")] = Path("policy.yaml"),
+    starter: Annotated[Starter, Option(help="For a coding agent, or one with customers' data.")] = Starter.CODING,
+) -> None:
+    """Write a starter policy, with its comments."""
+    from stoplog.starters import starter_text
+
+    if file == STDIN:
+        print(starter_text(starter), end="")
+        return
+    try:
+        with file.open("x", encoding="utf-8") as written:
+            written.write(starter_text(starter))
+    except OSError as error:
+        raise InputError(f"{file}: {error.strerror}") from None
+    say(f"Wrote {file}.")
+
+
+@group.command()
+def check(files: Files, json: Json = False) -> None:
+    """Check policies whole, and warn of what is legal but surely a mistake."""
+    from stoplog.policy.checking import checked_with_warnings
+
+    refused = False
+    for file in files:
+        try:
+            policy, warnings = checked_with_warnings(read_text(file, POLICY_BYTES), str(file))
+        except PolicyError as error:
+            refused = True
+            say(str(error))
+            if json:
+                emit({"file": str(file), "ok": False, "problems": str(error).splitlines()})
+            continue
+        if json:
+            emit({"file": str(file), "ok": True, "digest": policy.digest, "warnings": warnings})
+        else:
+            for warning in warnings:
+                show(f"warning: {warning}")
+            show(f"{file}: {counted(len(policy.rules), 'rule')}, {policy.digest}")
+    if refused:
+        raise Exit(2)
+
+
+@group.command()
+def test(
+    files: Files,
+    policy: Annotated[Path | None, Option(metavar="FILE", help="For the cases that name none.")] = None,
+    json: Json = False,
+) -> None:
+    """Run files of cases."""
+    from stoplog.cases import read_cases, run_case
+
+    default = policy and load_policy(policy)
+    cases, failed = [(file, case) for file in files for case in read_cases(file)], 0
+    for file, case in cases:
+        failure = run_case(case, default)
+        failed += failure is not None
+        if json:
+            emit({"file": str(file), "name": case.name, "ok": not failure} | ({"failure": failure} if failure else {}))
+        elif failure:
+            show(f"FAILED {case.name}")
+            for line in failure.splitlines():
+                show(f"    {line}")
+    if not json:
+        show(f"{len(cases) - failed:,} passed, {failed:,} failed.")
+    if failed:
+        raise Exit(1)
+
+
+@group.command()
+def controls(kind: Annotated[str | None, Argument(metavar="[KIND]")] = None, json: Json = False) -> None:
+    """List every kind with its parameters, or describe one."""
+    from stoplog.policy import catalogue
+    from stoplog.policy.reference import parameter_rows
+    from stoplog.rules.validation import unknown
+
+    found = [control for control in catalogue.controls() if kind in (None, control.kind)]
+    if not found:
+        raise InputError(unknown("kind", kind, [control.kind for control in catalogue.controls()]))
+    for control in found:
+        if json:
+            emit(control)
+            continue
+        show(f"{control.kind}  ({', '.join(control.phases)})")
+        for line in (control.description if kind else control.description.partition("\n\n")[0]).splitlines():
+            show(f"    {line}")
+        table([row if kind else row[:3] for row in parameter_rows(control)], indent="      ")
+        show()
+    if not json and not kind:
+        show(f"{len(found)} kinds. Each also takes `reason`, which replaces its message.")
+
+
+@group.command()
+def pin(
+    policy: Annotated[Path, Argument(metavar="POLICY", help="It is changed in place, and keeps its comments.")],
+    files: Annotated[list[Path], Argument(metavar="FILE…", help="JSON: definitions, a tools/list answer or events.")],
+    json: Json = False,
+) -> None:
+    """Write the digests of tool definitions into a policy, for BlockToolIntegrityDrift."""
+    from stoplog.importers.transcripts import json_values
+    from stoplog.policy.pins import pinned, pins_for
+
+    pins = pins_for([value for file in files for value in json_values(file)])
+    if not pins:
+        raise InputError("The files hold no tool definition: an object with a `name`.")
+    text = pinned(read_text(policy, POLICY_BYTES), str(policy), pins)
+    target = policy.resolve()
+    draft = target.with_name(f".{target.name}.part")
+    try:
+        draft.write_text(text, "utf-8")
+        draft.chmod(target.stat().st_mode)
+        draft.replace(target)
+    except OSError as error:
+        raise InputError(f"{policy}: {error.strerror}") from None
+    for tool, digest in pins.items():
+        emit({"tool": tool, "digest": digest}) if json else show(f"{tool}  {digest}")
+
+
+@group.command()
+def apply(
+    file: Annotated[Path, Argument(metavar="FILE")],
+    brokers: Brokers = None,
+    prefix: Prefix = DEFAULT_PREFIX,
+    kafka_config: KafkaConfig = None,
+    json: Json = False,
+) -> None:
+    """Change the policy of running workers. To go back, apply an older one."""
+    from stoplog.kafka import policies
+
+    policy = load_policy(file)
+    offset, changes = policies.apply(Connection(brokers, prefix, kafka_config), policy, login_name())
+    if json:
+        made = msgspec.structs.asdict(changes) if changes else {}
+        emit({"offset": offset, "digest": policy.digest, "applied": changes is not None} | made)
+    elif changes is None:
+        show(f"{policy.digest} is in force already, at offset {offset}.")
+    else:
+        show(f"Applied {policy.digest} at offset {offset}: {changes}.")
+
+
+@group.command()
+def history(
+    offset: Annotated[int | None, Option("--show", metavar="OFFSET", help="Print that policy, to apply again.")] = None,
+    brokers: Brokers = None,
+    prefix: Prefix = DEFAULT_PREFIX,
+    kafka_config: KafkaConfig = None,
+    json: Json = False,
+) -> None:
+    """List every policy that was applied, oldest first."""
+    from stoplog.kafka import policies
+    from stoplog.policy.applied import described
+
+    applied = policies.history(Connection(brokers, prefix, kafka_config))
+    if offset is not None:
+        wanted = next((each.policy.written for each in applied if each.offset == offset), None)
+        if wanted is None:
+            raise InputError(f"There is no policy at offset {offset}.")
+        print(standard_json.dumps(wanted, indent=None if json else 2))
+    elif json:
+        for entry, each in zip(described(applied), applied, strict=True):
+            emit(entry | {"policy": each.policy.written})
+    else:
+        table(map(_history_row, described(applied)))
+
+
+def _history_row(entry: dict[str, Any]) -> tuple[object, ...]:
+    return entry["offset"], entry["time"][:19], entry["digest"][:19], entry["by"] or "", entry["summary"]

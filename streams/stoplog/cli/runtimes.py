@@ -1,0 +1,3 @@
+"""x"""
+from typer import Typer
+commands = Typer()

@@ -1,0 +1,83 @@
+"""`broker` and `worker`."""
+
+import contextlib
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option, Typer
+
+from stoplog.cli.logs import start_logging
+from stoplog.cli.options import Brokers, Json, KafkaConfig, Prefix, load_policy
+from stoplog.cli.printing import announce, say
+from stoplog.kafka.connection import DEFAULT_PREFIX, Connection, KafkaError
+from stoplog.lines import InputError
+from stoplog.records.clock import MINUTE, duration
+
+commands = Typer()
+
+
+@commands.command()
+def broker(
+    port: Annotated[int, Option(min=0, max=65_535, metavar="N", help="0 takes a free one.")] = 9092,
+    data_dir: Annotated[Path, Option(metavar="DIR")] = Path(".stoplog/broker"),
+    json: Json = False,
+) -> None:
+    """Run a real single-node Apache Kafka on loopback, for development and tests."""
+    from stoplog.kafka.broker import Broker
+
+    with contextlib.suppress(KeyboardInterrupt), Broker(port, data_dir, say) as running:
+        announce(json, {"brokers": running.address}, f"Kafka is ready at {running.address}. Ctrl-C stops it.")
+        assert running.process is not None
+        running.process.wait()
+        raise KafkaError(f"The broker has stopped; see {running.log}.")
+
+
+@commands.command()
+def worker(
+    data_dir: Annotated[Path, Option(envvar="STOPLOG_DATA_DIR", metavar="DIR", help="For its RocksDB stores.")],
+    policy: Annotated[
+        Path | None, Option(envvar="STOPLOG_POLICY", metavar="FILE", help="Seeds an empty policy topic, and only that.")
+    ] = None,
+    partitions: Annotated[
+        int | None,
+        Option(envvar="STOPLOG_PARTITIONS", min=1, max=1_000, help="Fixed for good. 4 for each broker, at most 12."),
+    ] = None,
+    replication: Annotated[
+        int | None, Option(envvar="STOPLOG_REPLICATION", min=1, max=100, help="Of new topics. Up to 3.")
+    ] = None,
+    min_insync_replicas: Annotated[
+        int | None, Option(envvar="STOPLOG_MIN_INSYNC_REPLICAS", min=1, help="Of new topics. 2 of 3 replicas, else 1.")
+    ] = None,
+    retention: Annotated[
+        str | None, Option(envvar="STOPLOG_RETENTION", metavar="DURATION", help="Of events and decisions. For ever.")
+    ] = None,
+    standbys: Annotated[int, Option(envvar="STOPLOG_STANDBYS", min=0, help="Warm copies of each partition.")] = 1,
+    metrics_port: Annotated[
+        int | None, Option(envvar="STOPLOG_METRICS_PORT", min=1, max=65_535, help="Serve /metrics, /healthz, /readyz.")
+    ] = None,
+    metrics_host: Annotated[str, Option(envvar="STOPLOG_METRICS_HOST")] = "127.0.0.1",
+    brokers: Brokers = None,
+    prefix: Prefix = DEFAULT_PREFIX,
+    kafka_config: KafkaConfig = None,
+    json: Annotated[bool, Option("--json", help="Log JSON Lines on stdout.")] = False,
+) -> None:
+    """Decide events. Run as many as there are partitions, each with its own data directory."""
+    from stoplog.kafka.topics import Wishes
+
+    wishes = Wishes(partitions, replication, min_insync_replicas, _retention(retention))
+    connection, seed = Connection(brokers, prefix, kafka_config), policy and load_policy(policy)
+    start_logging(json)
+    from stoplog.worker import main
+
+    address = None if metrics_port is None else (metrics_host, metrics_port)
+    main.run(connection, main.Options(data_dir, seed, wishes, standbys, address))
+
+
+def _retention(text: str | None) -> int | None:
+    try:
+        kept = None if text is None else duration(text)
+    except ValueError as error:
+        raise InputError(f"--retention: {error}") from None
+    if kept is not None and kept < MINUTE:
+        raise InputError("--retention must be at least 1m, or events could be deleted before they are decided.")
+    return kept

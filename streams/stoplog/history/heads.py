@@ -1,0 +1,46 @@
+"""The ends of the sessions' chains, kept away from the log so that a rewritten history shows."""
+
+from pathlib import Path
+
+import msgspec
+
+from stoplog.lines import InputError, event_lines
+
+
+class Head(msgspec.Struct, tag="head", gc=False):
+    """`offset` is that of the last event. It tells a session's chains apart, since each starts at `seq` 1."""
+
+    v: int
+    session: str
+    seq: int
+    offset: int
+    digest: str
+
+
+class _Typed(msgspec.Struct):
+    type: str
+    v: int = 1
+
+
+def read_heads(path: Path) -> list[Head]:
+    """The output of `audit --json` will do too: its other lines are passed over."""
+    heads = []
+    for number, line in enumerate(event_lines(path), 1):
+        try:
+            typed = msgspec.json.decode(line, type=_Typed)
+            if typed.v != 1:
+                raise InputError(f"{path}: the heads have format {typed.v}, which a newer release of stoplog wrote")
+            if typed.type not in ("problem", "damage", "summary"):
+                heads.append(msgspec.json.decode(line, type=Head))
+        except (msgspec.MsgspecError, ValueError, RecursionError) as error:
+            raise InputError(f"{path}: entry {number} is not a chain head: {error}") from None
+    return heads
+
+
+def write_heads(path: Path, heads: list[Head]) -> None:
+    draft = path.with_name(f".{path.name}.part")
+    try:
+        draft.write_bytes(msgspec.json.Encoder().encode_lines(heads))
+        draft.replace(path)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
