@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
 from typing import Any
 
 import re2
@@ -33,16 +34,21 @@ class Scanner:
     """Runs only the finders whose trigger, a short pattern, occurs. Most text costs one pass and runs none."""
 
     def __init__(self, finders: Sequence[tuple[str, Finder]]) -> None:
-        self._finders = [finder for _, finder in finders]
-        self._triggers = re2.Set.SearchSet(_over_bytes())
-        for trigger, _ in finders:
-            self._triggers.Add(trigger.encode())
-        self._triggers.Compile()
+        self._finders = finders
+
+    @cached_property
+    def _triggered(self) -> Callable[[bytes], list[int] | None]:
+        triggers = re2.Set.SearchSet(_over_bytes())
+        for trigger, _ in self._finders:
+            triggers.Add(trigger.encode())
+        triggers.Compile()
+        match: Callable[[bytes], list[int] | None] = triggers.Match
+        return match
 
     def find(self, text: bytes) -> list[Span]:
         """In the order of the finders. Spans may overlap."""
-        triggered = self._triggers.Match(text)
-        return [span for index in sorted(triggered) for span in self._finders[index](text)] if triggered else []
+        triggered = self._triggered(text)
+        return [span for index in sorted(triggered) for span in self._finders[index][1](text)] if triggered else []
 
 
 def merged(spans: Iterable[Span]) -> list[Span]:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from stoplog.readers.flat import Span
-from stoplog.readers.personal.surroundings import Cue, stands_alone
+from stoplog.readers.personal.surroundings import stands_alone
 from stoplog.readers.scanning import linear
 
 # Accented Latin, Greek and Cyrillic letters too. In a script without spaces, an address would run into the sentence.
@@ -31,10 +31,13 @@ _LOGIN = re.compile(
 )
 _LOGIN_REACH = 80
 
-_IP = linear(r"(?:[0-9A-Fa-f]{0,4}:){2,8}(?:\d+(?:\.\d+){3}|[0-9A-Fa-f]{1,4})?|\d+(?:\.\d+){3,}")
-_IPV6_START = re.compile(rb"[0-9A-Fa-f]{4}:|::(?i:ffff):")  # a slice such as `1::2` is a valid address too
-_VERSION = Cue("versions?|ver|v|release|build|section|chrome|firefox|safari|edg")
-_PINNED = (b"==", b">=", b"<=", b"~=")
+# An IPv6 address must start with a full group, because a slice such as `1::2` is a valid one too.
+_IPV6 = r"(?i:[0-9a-f]{4}|::ffff)(?:::?(?:\d+(?:\.\d+){3}|[0-9A-Fa-f]{1,4})){1,7}(?:::)?"
+_IP = linear(rf"{_IPV6}|\d+(?:\.\d+){{3,}}")
+_VERSION = re.compile(
+    rb"(?i)(?:(?:versions?|\bver|release|build|section|chrome|firefox|safari|edg)(?: is| to)?[\W_]{1,8}|[=<>~]=)\Z"
+)
+_VERSION_REACH = 20
 
 
 def find_emails(text: bytes) -> Iterator[Span]:
@@ -64,11 +67,9 @@ def _is_login(text: bytes, start: int) -> bool:
 def find_ips(text: bytes) -> Iterator[Span]:
     for match in _IP.finditer(text):
         start, end = match.span()
-        if b":" in match[0]:
-            plausible = _IPV6_START.match(match[0]) is not None
-        else:
-            plausible = not text.endswith(_PINNED, 0, start) and not _VERSION.precedes(text, start)
-        if plausible and stands_alone(text, start, end) and _names_a_host(match[0].decode()):
+        if b":" not in match[0] and _VERSION.search(text, max(0, start - _VERSION_REACH), start):
+            continue
+        if stands_alone(text, start, end) and _names_a_host(match[0].decode()):
             yield Span(start, end, "ip_address")
 
 

@@ -27,7 +27,7 @@ _ISSUED = re.compile(
 _DOUBLED = bytes.maketrans(b"0123456789", b"0246813579")
 _CARD = Cue("cards?|visa|mastercard|amex|cc|pan")
 _USUAL_PORTS = re.compile(
-    rb"\d000|3001|3306|3389|4200|4443|5001|5173|5432|5601|5672|6379|6443|808\d|8443|9090|9092|9200"
+    rb"[1-9]000|3001|3306|3389|4200|4443|5001|5173|5432|5601|5672|6379|6443|808\d|8443|9090|9092|9200"
 )
 _LONGEST_ROW = 6  # a card with a year on either side
 

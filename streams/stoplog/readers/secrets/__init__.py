@@ -14,6 +14,8 @@ _PLAIN: list[tuple[str, Finder]] = [
     (keys.HEADER, keys.find),
     *((token.trigger, token.find) for token in TOKENS),
     (passwords.IN_URL, passwords.find_in_urls),
+    (passwords.AS_USER, passwords.find_as_users),
+    (passwords.IN_QUERY, passwords.find_in_queries),
     (passwords.IN_CURL, passwords.find_in_curl),
     (passwords.IN_HEADER, passwords.find_in_headers),
     (assignments.TRIGGER, assignments.find),

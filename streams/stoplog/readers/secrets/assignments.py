@@ -34,7 +34,7 @@ _CODE = re.compile(rb"[&*]?[A-Za-z_][\w.]*(?:[({]|[a-z0-9](?:Key|Token|Secret)\b
 _UNBROKEN = re.compile(rb"[\w+/=-]{20,}")
 _HARMLESS_START = re.compile(
     rb"(?i)(?:pub|public|publickey|publishable|page|next|continuation|pagination|sync|cursor|cache|idempotency|primary|foreign"
-    rb"|partition|sort|object|site|host|gpg)[_.-]?\Z"
+    rb"|partition|sort|object|site|host|gpg)[_.-]?\Z|://[\w.-]*\Z"
 )
 _HARMLESS_END = re.compile(
     rb"(?:[_-]|(?=[A-Z]))(?i:ids?|name|path|file|dir|url|uri|endpoint|hash|digest|sha\d*|type|arn|ref|version|address"
@@ -60,6 +60,6 @@ def find(text: bytes) -> Iterator[Span]:
 
 
 def _is_harmless(text: bytes, match: re.Match[bytes]) -> bool:
-    """Names such as `next_page_token`, `PUBLIC_KEY` and `secret_id`."""
+    """Names such as `next_page_token`, `PUBLIC_KEY` and `secret_id`, and a URL's user, such as `oauth2`."""
     start = match.start()
-    return bool(_HARMLESS_END.search(match[1]) or _HARMLESS_START.search(text, max(0, start - 16), start))
+    return bool(_HARMLESS_END.search(match[1]) or _HARMLESS_START.search(text, max(0, start - 24), start))

@@ -5,7 +5,6 @@ import re
 import string
 from bisect import bisect_left
 from collections.abc import Iterator
-from itertools import chain
 
 from stoplog.readers.flat import Span
 from stoplog.readers.scanning import Finder, linear
@@ -40,18 +39,22 @@ _ESCAPE = re.compile(f"({PERCENT})".encode())
 
 def find_in_base64(find: Finder, text: bytes) -> Iterator[Span]:
     """A run that holds a credential is one span: a part of it would not decode."""
+    read = 0
     for run in _ENCODED_TEXT.finditer(text):
-        for start, end in _readings(text, run):
+        # The run can be out of step. One reading in another step can cover many runs, and must not be made for each.
+        shifts = (1, 2, 3) if run.start() >= read else ()
+        matches = [run, *filter(None, (_ENCODED_TEXT.match(text, run.start() + shift) for shift in shifts))]
+        read = max(read, *(match.end() for match in matches))
+        for start, end in _readings(text, matches):
             digits = text[start:end].replace(b"\\n", b"").translate(_STANDARD_DIGITS)
             if inner := next(iter(find(binascii.a2b_base64(digits + b"=="))), None):
                 yield Span(start, end, inner.type)
                 break
 
 
-def _readings(text: bytes, run: re.Match[bytes]) -> Iterator[tuple[int, int]]:
-    """After bytes outside ASCII, the text can begin in the group before the run, and the run can be out of step."""
-    shifted = (_ENCODED_TEXT.match(text, run.start() + shift) for shift in (1, 2, 3))
-    for match in chain((run,), filter(None, shifted)):
+def _readings(text: bytes, matches: list[re.Match[bytes]]) -> Iterator[tuple[int, int]]:
+    """After bytes outside ASCII, the text can begin in the group before a match."""
+    for match in matches:
         start, end = match.span()
         yield start, end
         if start >= 4 and _WHOLE_GROUP.match(text, start - 4):

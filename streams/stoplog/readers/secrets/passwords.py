@@ -7,14 +7,16 @@ from urllib.parse import unquote_to_bytes
 
 from stoplog.readers.flat import Span
 from stoplog.readers.scanning import linear
-from stoplog.readers.secrets.randomness import is_placeholder_password
+from stoplog.readers.secrets.randomness import is_placeholder_password, is_random
 
 _NOT_TEXT = r"""\x00-\x20"'`\\\xfe\xff"""
 IN_URL = rf"[A-Za-z0-9]:(?://|\\/\\/)[^/:?#\[{_NOT_TEXT}]*:([^/{_NOT_TEXT}]+)@[\w\[${{<%]"
+AS_USER = r"://([\w-]{36,})@"
+IN_QUERY = rf"[?&](?i:passw(?:or)?d|pwd)=([^&#;,(){_NOT_TEXT}]+)"
 IN_CURL = rf""" (?:-u ?|--user[ =]|--proxy-user )["']?[\w.@-]+:([^{_NOT_TEXT}]+)"""
 IN_HEADER = r"(?i:authorization)[\\\"':=\xfe \]]+(?i:basic) ([A-Za-z0-9+/]{4,}=*)"
 
-_IN_URL, _IN_CURL, _IN_HEADER = map(linear, (IN_URL, IN_CURL, IN_HEADER))
+_IN_URL, _AS_USER, _IN_QUERY, _IN_CURL, _IN_HEADER = map(linear, (IN_URL, AS_USER, IN_QUERY, IN_CURL, IN_HEADER))
 _PORT_AND_MORE = re.compile(rb"\d{1,5}[?#,;]")
 _CURL = re.compile(rb"\bcurl (?:[^\n|;&]|\\\n)*\Z")
 _CURL_REACH = 400
@@ -25,6 +27,17 @@ def find_in_urls(text: bytes) -> Iterator[Span]:
     for match in _IN_URL.finditer(text):
         password = match[1]
         if not _PORT_AND_MORE.match(password) and not is_placeholder_password(unquote_to_bytes(password)):
+            yield Span(*match.span(1), "url_password")
+
+
+def find_as_users(text: bytes) -> Iterator[Span]:
+    """Git hosts take a token in place of the user's name."""
+    return (Span(*match.span(1), "url_password") for match in _AS_USER.finditer(text) if is_random(match[1]))
+
+
+def find_in_queries(text: bytes) -> Iterator[Span]:
+    for match in _IN_QUERY.finditer(text):
+        if not is_placeholder_password(unquote_to_bytes(match[1])):
             yield Span(*match.span(1), "url_password")
 
 

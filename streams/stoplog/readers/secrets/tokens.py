@@ -16,10 +16,11 @@ class Token:
     prefix: str  # literal, or nearly: the prefixes of all formats are sought in one pass
     body: str
     landmark: str = ""  # sought in place of a prefix that is far from literal
+    whole: bool = False  # the prefix turns up by chance, and each false start costs a pass, so the body is sought too
 
     @property
     def trigger(self) -> str:
-        return self.landmark or f"{WORD_START}(?:{self.prefix})"
+        return self.landmark or f"{WORD_START}(?:{self.prefix}){self.body if self.whole else ''}"
 
     @cached_property
     def _pattern(self) -> re.Pattern[bytes]:
@@ -43,7 +44,7 @@ TOKENS = (
     Token("adafruit", "aio_", _ALNUM + "{28,}"),
     Token("adobe", "p8e-", _URLSAFE + "{32,}"),
     Token("age", "AGE-SECRET-KEY-1", "[A-Z0-9]{58,}"),
-    Token("airtable", "pat", _ALNUM + r"{14}\." + _HEX + "{64,}"),
+    Token("airtable", "pat", _ALNUM + r"{14}\." + _HEX + "{64,}", whole=True),
     Token("alibaba", "LTAI", _ALNUM + r"{12,20}\b"),
     Token("anthropic", r"sk-ant-(?:[a-z]+\d\d-)?", _URLSAFE + "{20,}"),
     Token("apify", "apify_api_", _ALNUM + "{30,}"),
@@ -60,10 +61,10 @@ TOKENS = (
     Token("clojars", "CLOJARS_", _ALNUM + "{60,}"),
     Token("cloudflare", r"v1\.0-", _HEX + "{24}-" + _HEX + "{100,}"),
     Token("contentful", "CFPAT-", _URLSAFE + "{40,}"),
-    Token("crates_io", "cio", _ALNUM + r"{32}\b"),
-    Token("databricks", "dapi", _HEX + r"{32,}(?:-\d)?"),
+    Token("crates_io", "cio", _ALNUM + r"{32}\b", whole=True),
+    Token("databricks", "dapi", _HEX + r"{32,}(?:-\d)?", whole=True),
     Token("digitalocean", "do[opr]_v1_", _HEX + "{64,}"),
-    Token("discord", "[MNO][DTjz][AEIMQUYcgk][w-z0-5]", _URLSAFE + r"{20,24}\.[\w-]{6}\.[\w-]{27,}"),
+    Token("discord", "[MNO][DTjz][AEIMQUYcgk][w-z0-5]", _URLSAFE + r"{20,24}\.[\w-]{6}\.[\w-]{27,}", whole=True),
     Token("discord", r"(?:https://)?discord(?:app)?\.com/api/webhooks/", r"\d+/[\w-]{60,}"),
     Token("docker", "dckr_[po]at_", _URLSAFE + "{27,}"),
     Token("doppler", r"dp\.(?:pt|st|sa|ct|scim|audit)\.", r"(?:[\w-]+\.)?" + _ALNUM + "{40,}"),
@@ -71,7 +72,7 @@ TOKENS = (
     Token("duffel", "duffel_(?:test|live)_", _URLSAFE + "{43,}"),
     Token("dynatrace", r"dt0[cs]\d\d\.", _ALNUM + r"{24}\." + _ALNUM + "{64,}"),
     Token("easypost", "EZ[AT]K", _ALNUM + "{54,}"),
-    Token("facebook", "EAA[A-Z]", _ALNUM + "{90,}"),
+    Token("facebook", "EAA[A-Z]", _ALNUM + "{90,}", whole=True),
     Token("figma", "figd_", _URLSAFE + "{40,}"),
     Token("flutterwave", "FLWSECK(?:_TEST)?-", _HEX + "{32,}(?:-X)?"),
     Token("fly_io", "fo1_|fm[12][ar]?_", r"[\w+/-]{43,}=*"),
@@ -86,7 +87,7 @@ TOKENS = (
     Token("heroku", "HRKU-", _URLSAFE + "{36,}"),
     Token("hubspot", "pat-(?:na|eu)[12]-", _UUID),
     Token("hugging_face", "hf_|api_org_", _ALNUM + "{30,}"),
-    Token("jwt", "eyJ|ewo[gJ]", _URLSAFE + r"{8,}=*\.[\w-]{3,}=*\.(?:[\w-]+(?:\.[\w-]{16,}){0,2}=*)?"),
+    Token("jwt", "eyJ|ewo[gJ]", _URLSAFE + r"{8,}=*\.[\w-]{3,}=*\.(?:[\w-]+(?:\.[\w-]{16,}){0,2}=*)?", whole=True),
     Token("langsmith", "lsv2_(?:pt|sk)_", _HEX + r"{32}_\w{10,}"),
     Token("launchdarkly", "api-|sdk-", _UUID),
     Token("linear", "lin_(?:api|oauth)_", _ALNUM + "{40,}"),
@@ -97,7 +98,7 @@ TOKENS = (
     Token("new_relic", "NR(?:AK|AA|II|IQ)-", _URLSAFE + "{27,}"),
     Token("notion", "ntn_|secret_", _ALNUM + r"{43,46}\b"),
     Token("npm", "npm_", _ALNUM + "{36,}"),
-    Token("nuget", "oy2", r"[a-z0-9]{43}\b"),
+    Token("nuget", "oy2", r"[a-z0-9]{43}\b", whole=True),
     Token("nvidia", "nvapi-", _URLSAFE + "{60,}"),
     Token("openrouter", "sk-or-v1-", _HEX + "{64,}"),
     Token("openai", "sk-(?:proj|svcacct|admin)-", _URLSAFE + "{20,}"),
@@ -132,7 +133,7 @@ TOKENS = (
     Token("tavily", "tvly-(?:dev-|prod-)?", _ALNUM + "{32,}"),
     Token("telegram", r"(?:bot)?\d{8,10}:AA", _URLSAFE + "{32,}", landmark=":AA"),
     Token("terraform", _ALNUM + r"{14}\.atlasv1\.", _URLSAFE + "{60,}", landmark="atlasv1"),
-    Token("twilio", "SK", _HEX + r"{32}\b"),
+    Token("twilio", "SK", _HEX + r"{32}\b", whole=True),
     Token("typeform", "tfp_", r"\w{40,}"),
     Token("vault", r"hv[sbr]\.", _URLSAFE + "{24,}"),
     Token("vercel", "vc[pikar]_", _ALNUM + "{40,}"),
