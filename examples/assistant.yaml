@@ -1,0 +1,1 @@
+../streams/stoplog/starters/assistant.yaml
