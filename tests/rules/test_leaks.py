@@ -8,7 +8,6 @@ import pytest
 
 from benchmarks import planted
 from stoplog import Guard, Policy
-from stoplog.policy.document import parse
 from stoplog.readers import secrets
 from stoplog.readers.flat import Span, flattened, unflattened
 from stoplog.readers.scanning import redacted
@@ -26,7 +25,7 @@ PLANTERS = planted.CREDENTIALS + planted.PERSONAL
 
 
 def guard_of(rules):
-    return Guard(Policy(parse(msgspec.json.encode({"rules": rules}).decode(), "test")))
+    return Guard(Policy.from_mapping({"rules": rules}))
 
 
 def call(guard, args):
@@ -74,17 +73,20 @@ def test_rules_share_one_scan(monkeypatch):
 def test_redaction_takes_the_values_and_leaves_the_rest(seed):
     random, redacting, blocking = Random(seed), guard_of(REDACT), guard_of(BLOCK)
     for _ in range(15):
-        plants = [random.choice(PLANTERS)(random) for _ in range(3)]
+        planters = random.choices(PLANTERS, k=3)
+        plants = [planter(random) for planter in planters]
         prose = random.choices(PROSE, k=4)
         texts = [f"{before} | {plant.text} | {prose[-1]}" for before, plant in zip(prose, plants, strict=False)]
         left = call(redacting, {"a": texts[0], "b": [None, 1.5, {"c": texts[1:]}], "d": {}}).obligations["args"]
         first, rest = left["a"], left["b"][2]["c"]
         assert left == {"a": first, "b": [None, 1.5, {"c": rest}], "d": {}}
         assert call(blocking, left).verdict == "allow"
-        for text, original, before, plant in zip([first, *rest], texts, prose, plants, strict=False):
-            assert plant.value not in text
-            assert is_cut_from(text, original)
-            assert text.startswith(f"{before} | ") and text.endswith(f" | {prose[-1]}")
+        for text, original, plant, planter in zip([first, *rest], texts, plants, planters, strict=True):
+            value = plant.text if planter is planted.private_key else plant.value
+            before, after = original.split(value)
+            # Base64 is cut from where its ASCII begins, so the encoding of a few letters before that may stay.
+            kept = range(0, 13 if planter is planted.in_base64 else 1, 4)
+            assert MARKER.split(text) in ([before + value[:length], after] for length in kept)
 
 
 @pytest.mark.parametrize("seed", range(20))
