@@ -129,17 +129,16 @@ class BlastRadius(ShellKind, kw_only=True):
 
     def _reason_against(self, catastrophe: Catastrophe) -> str | None:
         cause, command, targets = catastrophe
-        advice = ""
+        target, advice = targets[0] if targets else UNKNOWN, ""
         if cause == "deletion" and self.disposable:
-            targets = tuple(word for word in targets if not self._disposable.hold(word, command.is_elsewhere))
-            if not targets:
+            if (kept := self._disposable.first_outside(targets, command.is_elsewhere)) is None:
                 return None
-            if self._disposable.hold(targets[0]):
+            target = kept
+            if self._disposable.hold(target):
                 advice = ", and after a change of directory a relative path is not known to be disposable"
             else:
                 advice = f", and only known paths inside {_listed(self.disposable)} are disposable"
-        target = _path(targets[0] if targets else UNKNOWN)
-        return _CATASTROPHES[cause].format(command=_subject(command), target=target) + advice + "."
+        return _CATASTROPHES[cause].format(command=_subject(command), target=_path(target)) + advice + "."
 
 
 class BlockWorkingDirChanges(ShellKind, kw_only=True):
@@ -220,8 +219,7 @@ class WorktreeGuard(ShellKind, kw_only=True):
         return Finding("deny", reason) if reason else None
 
     def _stray_write(self, command: Command) -> str | None:
-        for target in write_targets(command):
-            if not self._root.hold(target, command.is_elsewhere):
-                is_lost = command.is_elsewhere and is_known(target) and not target.text.startswith("/")
-                return f"writes to {_path(target)}" + (" after a change of directory" if is_lost else "")
+        if target := self._root.first_outside(write_targets(command), command.is_elsewhere):
+            is_lost = command.is_elsewhere and is_known(target) and not target.text.startswith("/")
+            return f"writes to {_path(target)}" + (" after a change of directory" if is_lost else "")
         return "runs inline code that could write anywhere" if is_inline_code(command) else None

@@ -67,13 +67,17 @@ def _mentions_device(command: Command) -> bool:
     for word in command.words:
         if "/dev/" in word.text:
             return True
-    return any(is_device(each.target) for each in command.redirections if not each.is_text)
+    redirections = command.redirections
+    return bool(redirections) and any(is_device(each.target) for each in redirections if not each.is_text)
 
 
 def _is_download(command: Command) -> bool:
     if command.name in _TEXT_TOOLS:
         return False
-    return command.name in _DOWNLOADERS or any("://" in word.text and _URL.match(word.text) for word in command.words)
+    for word in command.words:
+        if "://" in word.text and _URL.match(word.text):
+            return True
+    return command.name in _DOWNLOADERS
 
 
 def _downloads_run(commands: list[Command]) -> Iterator[Catastrophe]:

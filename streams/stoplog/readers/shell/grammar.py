@@ -26,7 +26,7 @@ _LONGEST_KEPT = 200
 
 def steps_of(outline: str) -> tuple[Step, ...] | None:
     """The outline's structure in the order of the text, or None if it is not valid bash."""
-    return _kept_steps(outline) if len(outline) <= _LONGEST_KEPT else _steps(outline)
+    return kept_steps(outline) if len(outline) <= _LONGEST_KEPT else _steps(outline)
 
 
 @cache
@@ -58,7 +58,7 @@ def _steps(outline: str) -> tuple[Step, ...] | None:
     return tuple(steps)
 
 
-_kept_steps = lru_cache(maxsize=1_024)(_steps)
+kept_steps = lru_cache(maxsize=1_024)(_steps)
 
 
 def _parts(node: "Node") -> "Iterator[Node | Step]":

@@ -7,7 +7,7 @@ from stoplog.readers.shell import limits
 from stoplog.readers.shell.limits import INVALID, TOKEN, Budget, Unreadable
 from stoplog.readers.shell.syntax import EXPANDED, UNKNOWN_TEXT, Script, Word
 
-JOINS = r"(?:\\\n)*"  # bash removes these before it looks for tokens, so one may stand inside any token
+JOINS = r"(?:\\\n)*+"  # bash removes these before it looks for tokens, so one may stand inside any token
 
 _EXPANSION = rf"""
     (?P<variable>\${JOINS}(?:[A-Za-z_]\w*|[0-9@*\#?$!-]|\{{\w+\}}))
@@ -96,6 +96,7 @@ class Lexer(ABC):
             if self.text.startswith(")", self.at):
                 self.at += 1
                 return True
+        self.budget.spend((self.at - start) // limits.CHARACTERS_PER_STEP)  # it will all be read again
         self.at = start
         del self.found[first:]
         return False
@@ -105,6 +106,7 @@ class Lexer(ABC):
         # Most bodies end at the first line that is plainly the delimiter, which one search finds.
         end = text.find(f"\n{delimiter}", start - 1) + 1
         after = end + len(delimiter)
+        self.budget.spend((end or len(text)) // limits.SEARCHED_PER_STEP - start // limits.SEARCHED_PER_STEP)
         is_plain = end and not strips_tabs and text[after : after + 1] in ("\n", "") and "\n" not in delimiter
         if is_plain and not (expands and text.find("\\\n", start, end) >= 0):
             self.at = min(after + 1, len(text))

@@ -11,6 +11,7 @@ WORD = 2
 TOKEN = 4
 COMMAND = 30
 CHARACTERS_PER_STEP = 16
+SEARCHED_PER_STEP = 128  # characters that are only searched for a string
 
 TOO_LONG = f"it is longer than {CHARACTERS:,} characters"
 TOO_DEEP = f"it is nested more than {SCRIPT_DEPTH} levels deep"

@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Callable, Iterator
 from itertools import dropwhile, takewhile
 
-from stoplog.readers.shell.limits import CHARACTERS_PER_STEP, WORD, Budget
+from stoplog.readers.shell.limits import CHARACTERS_PER_STEP, Budget
 from stoplog.readers.shell.options import Syntax
 from stoplog.readers.shell.syntax import Word
 from stoplog.readers.shell.wrappers import ENV, FLOCK, SPLIT_STRING
@@ -101,5 +101,5 @@ def find_actions(words: list[Word], budget: Budget) -> Iterator[list[Word]]:
             continue
         paths, length = paths or start_paths(words), sum(len(word.text) for word in action)
         for path in paths:
-            budget.spend(len(action) * WORD + (length + holes * len(path.text)) // CHARACTERS_PER_STEP)
+            budget.spend((length + holes * len(path.text)) // CHARACTERS_PER_STEP)
             yield [word.replacing("{}", path) for word in action]

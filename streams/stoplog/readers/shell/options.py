@@ -17,12 +17,16 @@ class Arguments(Struct, frozen=True, gc=False):
     options: list[Option]
     operands: list[Word]
 
+    @property
+    def names(self) -> set[str]:
+        return {option.name for option in self.options}
+
     def has(self, *names: str) -> bool:
-        return any(option.name in names for option in self.options)
+        return not self.names.isdisjoint(names)
 
     def has_prefix_of(self, name: str) -> bool:
         """Whether a long option is given, in full or abbreviated."""
-        return any(len(option.name) > 2 and name.startswith(option.name) for option in self.options)
+        return any(len(given) > 2 and name.startswith(given) for given in self.names)
 
     def values(self, *names: str) -> list[Word]:
         return [option.value for option in self.options if option.name in names and option.value is not None]

@@ -12,7 +12,7 @@ from stoplog.readers.shell.git import git_call
 from stoplog.readers.shell.grammar import Step, steps_of
 from stoplog.readers.shell.limits import Budget, Unreadable
 from stoplog.readers.shell.nested import CODE, PRINTERS, SCRIPTS, SHELLS, find_actions
-from stoplog.readers.shell.scanner import scan
+from stoplog.readers.shell.scanner import lone_words, scan
 from stoplog.readers.shell.syntax import EXPANDED, Script, Simple, Word
 from stoplog.readers.shell.wrappers import unwrap
 
@@ -26,11 +26,13 @@ def read_commands(command: object) -> list[Command]:
     try:
         if isinstance(command, str):
             _check_length(len(command))
-            reader.script(scan(command.replace(EXPANDED, ""), reader.budget), _TOP)
+            if words := lone_words(command):
+                reader.split(words)
+            else:
+                reader.script(scan(command.replace(EXPANDED, ""), reader.budget), _TOP)
         elif isinstance(command, list) and all(isinstance(word, str) for word in command):
             _check_length(sum(map(len, command)) + len(command) - 1)
-            reader.budget.spend(len(command) * limits.WORD)
-            reader.simple(Simple([Word(word.replace(EXPANDED, "")) for word in command], [], []), _TOP)
+            reader.split([word.replace(EXPANDED, "") for word in command])
         elif command is not None:
             raise Unreadable("it is neither text nor a list of words")
     except Unreadable as unreadable:
@@ -67,6 +69,11 @@ class _Reader:
 
     def give_up(self, cause: str, place: Place) -> None:
         self.commands.append(Command("", [], [], place, [], self.follows_cd, cause))
+
+    def split(self, words: list[str]) -> None:
+        """Reads one command that is already cut into words."""
+        self.budget.spend(len(words) * limits.WORD)
+        self._run(Simple(list(map(Word, words)), [], []), _TOP)
 
     def script(self, script: Script, place: Place) -> None:
         if place.depth > limits.SCRIPT_DEPTH:
@@ -164,7 +171,8 @@ class _Reader:
         place = replace(outer, depth=outer.depth + 1, carriers=(*outer.carriers, name))
         if name == "find":
             for words in find_actions(command.arguments, self.budget):
-                self.budget.spend(limits.COMMAND)
+                letters = sum(len(word.text) for word in words if word.text.startswith(("-", "+")))  # each an option
+                self.budget.spend(limits.COMMAND + (len(words) + letters) * limits.WORD)
                 self.script(Script(" X", [Simple(words, [], [])], {}), place)
             return
         texts = SCRIPTS[name](command.arguments)

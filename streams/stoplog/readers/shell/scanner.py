@@ -22,22 +22,30 @@ _OPERATOR = rf"(?:\n|\Z|&(?!{JOINS}[>&])|{_any_of('&& || |& | ;;& ;; ;& ; ( )')}
 _REDIRECTION = rf"(?:(?:(?:[0-9]{JOINS})++|\{{{_NAME}\}})?(?=[<>])|(?=&))(?![<>]{JOINS}\()"
 _REDIRECTION += rf"(?P<redirection>{_any_of('<<< <<- << <& <> < &>> &> >> >| >& >')}){_BLANKS}(?!#)"
 _PLAIN = r"""[^\s;&|()<>'"\\$`*?\[{\0]"""
+_IN_SINGLE = r"[^'\0]*+"
+_IN_DOUBLE = r"""(?:[^"\\$`\0]++|\\[^"\\$`\n\0])*+"""
 
+# Most texts are one command of plain and simply quoted words, the first of which neither assigns nor is reserved.
+_LONE_WORD = re.compile(rf"""((?!#){_PLAIN}++)|'({_IN_SINGLE})'|"({_IN_DOUBLE})\"""")
+_LONE_COMMAND = re.compile(
+    rf"""(?!{_RESERVED}{_WORD_ENDS})[\w./-]++(?:[ \t]++(?:(?!#){_PLAIN}++|'{_IN_SINGLE}'|"{_IN_DOUBLE}"))*+"""
+)
 _BETWEEN_COMMANDS = re.compile(rf"{_BLANKS}(?:#[^\n]*)?(?:({_OPERATOR}|{_RESERVED}{_WORD_ENDS})|)")
 # Runs of plain words and simply quoted words are most of any command, and take one match each.
 _IN_COMMAND = re.compile(
     rf"""{_BLANKS}(?:
         (?P<plain>(?:(?!\#){_PLAIN}++(?:[ \t]++|(?=[\n;&|)]|\Z)))++)
       | (?P<end>(?=[\n;|()\#]|&(?!{JOINS}>)|\Z))
-      | '(?P<single>[^'\0]*+)'(?=[ \t\n;&|)]|\Z)
-      | "(?P<double>[^"\\$`\0]*+)"(?=[ \t\n;&|)]|\Z)
+      | '(?P<single>{_IN_SINGLE})'(?=[ \t\n;&|)]|\Z)
+      | "(?P<double>{_IN_DOUBLE})"(?=[ \t\n;&|)]|\Z)
       | {_REDIRECTION.replace("#", "[#]")}
       | (?P<word>)
     )""",
     re.VERBOSE,
 )
 _PLAIN_TARGET = re.compile(rf"{_PLAIN}++(?=[ \t\n;&|)]|\Z)")
-_ASSIGNMENT = re.compile(rf"{_BLANKS}(?P<name>{_NAME}(?:\[[^\]\n]*+\])?{JOINS}(?:\+{JOINS})?=)")
+_SUBSCRIPT = r"\[(?:[^\[\]\n]++|\[[^\[\]\n]*+\])*+\]"  # two deep at most, so that a failed match ends early
+_ASSIGNMENT = re.compile(rf"{_BLANKS}(?P<name>{_NAME}(?:{_SUBSCRIPT})?{JOINS}(?:\+{JOINS})?=)")
 _GAP = re.compile(rf"{_BLANKS}(?:(?<![(|])#[^\n]*)?")
 _PARENTHESES = re.compile(rf"{_BLANKS}\({_BLANKS}\)")
 _TIMED = re.compile(rf"{_BLANKS}(?:-p[ \t]{_BLANKS})?+(?:--[ \t]{_BLANKS})?+(?=[^-\n;&|)#])")
@@ -56,6 +64,13 @@ _EMPTY, _WANTING, _SIMPLE, _GROUP, _ENDED = range(5)
 class _Heredoc(NamedTuple):
     redirection: Redirection
     expands: bool
+
+
+def lone_words(text: str) -> list[str] | None:
+    """The words of a text that needs no scan, or None."""
+    if not _LONE_COMMAND.fullmatch(text):
+        return None
+    return list(map("".join, _LONE_WORD.findall(text))) if "'" in text or '"' in text else text.split()
 
 
 def scan(text: str, budget: Budget) -> Script:
@@ -154,7 +169,7 @@ class _Scanner(Lexer):
         """A word, or an array literal such as `declare` takes."""
         start = self.at
         word = self.word()
-        if not (word.text.endswith("=") and _ASSIGNMENT.match(self.text, start) and self._take(_OPEN)):
+        if not (word.text.endswith("=") and _ASSIGNMENT.match(self.text, start, self.at) and self._take(_OPEN)):
             return word
         while not self._take(_CLOSE, past_lines=True):
             self.word()

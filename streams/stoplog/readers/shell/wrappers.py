@@ -10,6 +10,7 @@ from stoplog.readers.shell.syntax import UNKNOWN, Word
 
 _ASSIGNMENT = "[^=]+="
 _WHITESPACE = re.compile(r"\s")
+_SUBSCRIPTED = re.compile(r"[A-Za-z_]\w*+\[")
 
 
 class _Wrapper(NamedTuple):
@@ -81,6 +82,8 @@ def _gives_script(words: list[Word]) -> bool:
 def _name(word: Word) -> str:
     if word.marked:
         raise Unreadable("its name comes from a variable or substitution")
+    if word.unquoted and _SUBSCRIPTED.match(word.unquoted):  # bash may take it for an assignment, and run what follows
+        raise Unreadable("its name holds a glob or a subscript")
     name = word.text.rpartition("/")[2].lower()
     if not name.isalnum() and (not name or _WHITESPACE.search(name) or _is_pattern(word.unquoted.rpartition("/")[2])):
         raise Unreadable("its name is empty or holds whitespace, a glob or a brace list")
