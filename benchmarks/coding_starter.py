@@ -1,0 +1,96 @@
+"""What the coding starter policy says to the recorded coding sessions, and what a decision under it costs.
+
+    python -m benchmarks.coding_starter [stops] [cost] [shares] [listing]
+
+Every action counts as having run, as it did. `shares` splits the cost by rule and `listing` prints each stop; these
+two run only when named.
+"""
+
+import json
+import re
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from benchmarks.decision import Work, microseconds, report, standard_library
+from benchmarks.recorded import CODING, recorded_lines
+from stoplog import Policy
+from stoplog.facts.live import LiveFacts, shares_in
+from stoplog.kernel.decide import Kernel, Outcome
+from stoplog.policy.document import parse
+from stoplog.records.decisions import Decision
+
+STARTER = Path(__file__).resolve().parents[1] / "examples" / "coding.yaml"
+ROUNDS = 5
+
+_PARTICULARS = re.compile(r"(?:(?<=delete )|(?<=of ))`[^`]*`|\$[\d.]+|, and only known paths.*")
+
+
+def _kernel() -> Kernel:
+    budgets: dict[bytes, Any] = {}
+    return Kernel({}, budgets, LiveFacts(shares_in(budgets)))
+
+
+def _decided() -> Iterator[tuple[dict[str, Any], Decision]]:
+    kernel, policy = _kernel(), Policy.load(STARTER)
+    for raw in recorded_lines(*CODING):
+        decision = kernel.decide(policy, raw, outcome=Outcome()).decision
+        if decision.error:
+            raise SystemExit(f"{decision.session}, {decision.event}: {decision.error.message}")
+        yield json.loads(raw), decision
+
+
+def stops() -> None:
+    decided = list(_decided())
+    calls = sum(event["type"] == "tool_call" for event, _ in decided)
+    stopped = [decision for _, decision in decided if decision.verdict != "allow"]
+    sessions, interrupted = {decision.session for _, decision in decided}, {decision.session for decision in stopped}
+    print(f"{len(stopped)} stops for {calls:,} calls ({len(stopped) / calls:.2%})", end=", ")
+    print(f"in {len(interrupted)} of {len(sessions)} sessions")
+    causes = Counter((each.verdict, _PARTICULARS.sub("…", each.reason or "")) for each in stopped)
+    for (verdict, cause), number in causes.most_common():
+        print(f"{number:5} {verdict:5}{cause}")
+
+
+def listing() -> None:
+    for event, decision in _decided():
+        if decision.verdict != "allow":
+            print(f"{decision.session} {decision.event}: {decision.reason}\n    {json.dumps(event.get('args'))[:400]}")
+
+
+def _rules() -> list[dict[str, Any]]:
+    return parse(STARTER.read_text(), STARTER.name).value["rules"]
+
+
+def _deciding(rules: list[dict[str, Any]]) -> Work:
+    kernel, policy, ran = _kernel(), Policy.from_mapping({"rules": rules}), Outcome()
+    return lambda raw: kernel.decide(policy, raw, outcome=ran)
+
+
+def cost() -> None:
+    lines, rules = list(recorded_lines(*CODING)), _rules()
+    print(f"{len(lines):,} events of {sum(map(len, lines)) // len(lines):,} bytes on average")
+    microseconds((_deciding(rules), lines))  # loads what is imported lazily
+    print("json.loads, json.dumps and sha256, against a decision under")
+    rounds = [microseconds((standard_library, lines), (_deciding(rules), lines)) for _ in range(ROUNDS)]
+    report("  the starter policy", "µs", *sorted(rounds, key=lambda costs: costs[1] / costs[0])[ROUNDS // 2])
+
+
+def shares() -> None:
+    """A rule's share is what is saved without it. `shell` and `paths` share the reader, which is thus in neither."""
+    lines, rules = list(recorded_lines(*CODING)), _rules()
+    omissions = [[rule["name"]] for rule in rules] + [["shell", "paths"]]
+    policies = [rules, [], *([rule for rule in rules if rule["name"] not in names] for names in omissions)]
+    microseconds((_deciding(rules), lines))
+    whole, kernel, *rest = microseconds(*((_deciding(policy), lines) for policy in policies))
+    print(f"{kernel / whole:6.1%} the kernel, with no rule")
+    for names, without in zip(omissions, rest, strict=True):
+        print(f"{1 - without / whole:6.1%} {' and '.join(names)}")
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (stops, listing, cost, shares)}
+    for chosen in sys.argv[1:] or ("stops", "cost"):
+        parts[chosen]()
