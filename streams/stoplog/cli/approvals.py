@@ -108,7 +108,9 @@ def _answer(
         decision = client.check(held.approval(approved, by or login_name(), signature))
     if decision.error is not None and decision.seq is None:
         raise (Unreachable if decision.error.code == "timeout" else KafkaError)(decision.error.message)
-    emit(decision) if as_json else show(f"{decision.verdict}  {decision.reason or 'The call may run.'}", decision.verdict)
+    emit(decision) if as_json else show(
+        f"{decision.verdict}  {decision.reason or 'The call may run.'}", decision.verdict
+    )
     if decision.resolves is None or (approved and decision.verdict != "allow"):
         raise Exit(1)
 

@@ -81,7 +81,9 @@ def _show_findings(findings: "Findings", with_heads: bool) -> None:
     counts = findings.counts
     others = "".join(f", {counts[name]:,} {name}" for name in _OUTCOMES[1:] if counts[name])
     whole = f"{findings.whole_sessions:,} of {counted(findings.sessions, 'session')} whole"
-    show(f"{'OK' if findings.holds else 'FAILED'}: {counted(counts['verified'], 'decision')} verified{others}; {whole}.")
+    show(
+        f"{'OK' if findings.holds else 'FAILED'}: {counted(counts['verified'], 'decision')} verified{others}; {whole}."
+    )
 
 
 @commands.command()

@@ -28,7 +28,7 @@ from stoplog.cli.options import (
     load_policy,
     source_of,
 )
-from stoplog.cli.printing import Progress, counted, emit, say, show, table
+from stoplog.cli.printing import Progress, counted, emit, say, show
 from stoplog.history.showing import shown
 from stoplog.kafka.connection import DEFAULT_PREFIX, Connection
 from stoplog.lines import InputError
@@ -78,7 +78,7 @@ def diff(
         raise InputError(f"{html}: the report cannot be written there")
     period = Period(clock_of(since, "--since"), clock_of(until, "--until"))
     kept = examples if examples is not None else 200 if html else 3
-    comparison = Comparison(load_policy(policy), against and load_policy(against), period, kept)
+    comparison = Comparison(load_policy(policy), load_policy(against) if against else None, period, kept)
     with file_problems() as problems, tempfile.TemporaryFile() as spool:
         if files:
             lines = any_events(files, problems.append)

@@ -61,7 +61,9 @@ def replay(
         raise InputError("Name files or --archive, not both.")
     if files:
         with file_problems() as problems:
-            decisions = replay_lines(loaded, any_events(files, problems.append), 1 if STDIN in files else jobs or cores())
+            decisions = replay_lines(
+                loaded, any_events(files, problems.append), 1 if STDIN in files else jobs or cores()
+            )
             _print_decisions(decisions, json, Progress("Decided"), promptly=STDIN in files)
     elif archive or brokers or kafka_config:
         source = source_of(archive, brokers, prefix, kafka_config)

@@ -79,7 +79,7 @@ def test(
     """Run files of cases."""
     from stoplog.cases import read_cases, run_case
 
-    default = policy and load_policy(policy)
+    default = load_policy(policy) if policy else None
     cases, failed = [(file, case) for file in files for case in read_cases(file)], 0
     for file, case in cases:
         failure = run_case(case, default)

@@ -20,7 +20,9 @@ def show(text: str = "", word: str = "") -> None:
     """One line. On a terminal, the first `word` in it is coloured by its meaning."""
     text = printable(text).rstrip()
     if sys.stdout.isatty():
-        text = "\r\033[K" + (text.replace(word, f"\033[{_COLOURS[word]}m{word}\033[0m", 1) if word in _COLOURS else text)
+        text = "\r\033[K" + (
+            text.replace(word, f"\033[{_COLOURS[word]}m{word}\033[0m", 1) if word in _COLOURS else text
+        )
     print(text, flush=True)
 
 

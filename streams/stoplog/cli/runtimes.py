@@ -1,3 +1,5 @@
 """x"""
+
 from typer import Typer
+
 commands = Typer()

@@ -65,7 +65,7 @@ def worker(
     from stoplog.kafka.topics import Wishes
 
     wishes = Wishes(partitions, replication, min_insync_replicas, _retention(retention))
-    connection, seed = Connection(brokers, prefix, kafka_config), policy and load_policy(policy)
+    connection, seed = Connection(brokers, prefix, kafka_config), load_policy(policy) if policy else None
     start_logging(json)
     from stoplog.worker import main
 

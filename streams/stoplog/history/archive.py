@@ -135,7 +135,9 @@ class Archive:
         for segment in self._manifest.of(topic, partition):
             path = self._folder / segment.file
             if end not in (None, segment.start):
-                report(f"{path}: the offsets from {end} to {segment.start - 1}, before this file, are not in the archive")
+                report(
+                    f"{path}: the offsets from {end} to {segment.start - 1}, before this file, are not in the archive"
+                )
             end = segment.end
             try:
                 yield from _records(path, segment, report)

@@ -105,8 +105,10 @@ def explain(source: Source, name: str, event_id: str | None, tick: Tick) -> Expl
 
 
 def _step(event: Record, fields: dict[str, Any], record: Record | None, recomputed: bool) -> Step:
-    said = fields_of(record.value) if record else {"verdict": "pending"}
-    step = Step(said.get("event", fields.get("id")), event.offset, summary(fields), str(said.get("verdict")), recomputed)
+    said: dict[str, Any] = fields_of(record.value) if record else {"verdict": "pending"}
+    step = Step(
+        said.get("event", fields.get("id")), event.offset, summary(fields), str(said.get("verdict")), recomputed
+    )
     step.seq, step.time, step.reason = said.get("seq"), said.get("time"), said.get("reason")
     step.resend = record is not None and record.header(DUPLICATE) is not None
     return step
@@ -124,7 +126,9 @@ def _result(
     rule: Rule, policy: Policy, event: dict[str, Any], session: Session, decision: Decision, trail: Trail
 ) -> RuleResult:
     if rule.name not in trail:
-        return RuleResult(rule.name, rule.kind_name, rule.mode, "not applicable", _why_not(rule, policy, event, session))
+        return RuleResult(
+            rule.name, rule.kind_name, rule.mode, "not applicable", _why_not(rule, policy, event, session)
+        )
     result, why = _MEANINGS[trail[rule.name]]
     hits = [hit for hit in decision.hits if hit.rule == rule.name]
     why = " ".join(f"{'rewrite' if hit.verdict == 'allow' else hit.verdict}: {hit.reason}" for hit in hits) or why

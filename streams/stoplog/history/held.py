@@ -57,7 +57,9 @@ class OpenAsks:
 
     def watches(self, record: Record) -> bool:
         """Whether the decision can matter, told without parsing it."""
-        return b'"verdict":"ask"' in (record.value or b"") or (record.key or b"").decode(errors="replace") in self._clocks
+        return (
+            b'"verdict":"ask"' in (record.value or b"") or (record.key or b"").decode(errors="replace") in self._clocks
+        )
 
     def observe(self, record: Record, decision: Decision) -> Held | None:
         """The ask that the decision opens, if it opens one."""
@@ -72,7 +74,9 @@ class OpenAsks:
             asks[name].decision = decision
             asks[name].callers = [*asks[name].callers, decision.event or ""][-CALLERS_PER_ASK:]
         elif name == decision.event:
-            opened = asks[name] = Held(session, name, clock, record.time, record.partition, record.answers or 0, decision)
+            opened = asks[name] = Held(
+                session, name, clock, record.time, record.partition, record.answers or 0, decision
+            )
         if asks:
             self._sessions[session], self._clocks[session] = asks, clock
         elif session in self._sessions:

@@ -99,7 +99,8 @@ class _Shadow:
             raise InputError(f"{self._topic} holds the decisions of another candidate. Give this one a new --name.")
 
     def _last_records(self, partitions: int) -> dict[int, Record]:
-        offsets, last = Offsets(self._connection), {}
+        offsets = Offsets(self._connection)
+        last: dict[int, Record] = {}
         starts, ends = offsets.starts(self._topic, range(partitions)), offsets.ends(self._topic, range(partitions))
         reach = 4  # commit markers and aborted records take offsets too
         while ends:

@@ -22,7 +22,7 @@ class LocalRows(CachedRows):
     def __init__(self, path: Path | None = None) -> None:
         self._folder = tempfile.TemporaryDirectory(prefix="stoplog-") if path is None else None
         self.db = open_local(Path(self._folder.name) if self._folder else path or Path(), durable=path is not None)
-        super().__init__(self.db.get, _CACHE_BYTES)  # type: ignore[arg-type]
+        super().__init__(self.db.get, _CACHE_BYTES)
 
     def spill(self) -> None:
         """Between two events."""

@@ -26,8 +26,7 @@ _OURS = frozenset(
 )
 # librdkafka's own log repeats itself many times a second in an outage.
 _LIBRARY_LOG = logging.getLogger("stoplog.librdkafka")
-_LIBRARY_LOG.propagate = False
-_LIBRARY_LOG.addHandler(logging.NullHandler())
+_LIBRARY_LOG.disabled = True
 
 Properties = Mapping[str, str] | str | os.PathLike[str]
 

@@ -19,7 +19,11 @@ def pins_for(values: list[Any]) -> dict[str, str]:
         if isinstance(value, list):
             waiting += value[::-1]
         elif isinstance(value, dict) and ("session" in value or not isinstance(value.get("name"), str)):
-            waiting += [value.get("tools"), value.get("definition"), value.get("result") if "jsonrpc" in value else None]
+            waiting += [
+                value.get("tools"),
+                value.get("definition"),
+                value.get("result") if "jsonrpc" in value else None,
+            ]
         elif isinstance(value, dict):
             name, digest = value["name"], content_digest(value)
             if "*" in name:

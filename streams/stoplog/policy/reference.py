@@ -42,7 +42,7 @@ def reference_page() -> str:
     lines = [
         "# Rule reference",
         "",
-        "Generated from the kinds by `python -m schemas`. Each example is a [case](policies.md#tests) that the tests run.",
+        "`python -m schemas` generates this page. Each example is a [case](policies.md#tests) that the tests run.",
         "Every kind also takes `reason`, which replaces its deny message.",
         "",
         ", ".join(f"[{control.kind}](#{control.kind.lower()})" for control in controls()),

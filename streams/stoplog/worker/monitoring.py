@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import accumulate
+from typing import Any
 
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, CollectorRegistry, Metric, ProcessCollector, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily
@@ -18,7 +19,7 @@ from stoplog.worker.partition import Surroundings
 
 _HUNG_AFTER = 30.0
 
-Samples = dict[tuple[object, ...], float]
+Samples = dict[Any, float]  # by the values of the labels
 
 
 class Monitor(Collector):

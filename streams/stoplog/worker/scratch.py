@@ -16,6 +16,6 @@ def open_local(path: Path, *, durable: bool = False) -> Rdict:
     options.set_block_based_table_factory(table)
     db = Rdict(str(path), options)
     writes = WriteOptions()
-    writes.disable_wal = not durable
+    writes.disable_wal = not durable  # type: ignore[method-assign, assignment]  # its stub is wrong
     db.set_write_options(writes)
     return db

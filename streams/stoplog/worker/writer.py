@@ -97,7 +97,7 @@ class Barriers:
     def write(self, partition: int) -> list[int]:
         """The barriers' offsets, in the order of the tables."""
         producer = self._connection.producer(enable_idempotence=False, message_timeout_ms=10_000)
-        reports: dict[str, Any] = {}
+        reports: dict[str | None, Any] = {}
         for topic in map(self._connection.changelog, TABLES):
             self._connection.partitions(producer, topic)
             producer.produce(

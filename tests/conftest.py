@@ -1,0 +1,56 @@
+import os
+import shutil
+import uuid
+
+import pytest
+
+from stoplog.kafka.broker import Broker
+from tests.cluster import Cluster
+
+
+def pytest_configure(config):
+    for name in [name for name in os.environ if name.startswith("STOPLOG_") and "_TEST_" not in name]:
+        del os.environ[name]
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item, call):
+    """CI has everything, so there a skip is a failure."""
+    report = yield
+    if report.skipped and os.environ.get("STOPLOG_TEST_EVERYTHING"):
+        report.outcome, report.longrepr = "failed", f"Skipped, where nothing may be: {report.longrepr}"
+    return report
+
+
+@pytest.fixture(scope="session")
+def broker(tmp_path_factory):
+    running = Broker(0, tmp_path_factory.mktemp("broker"), settings={"log.retention.check.interval.ms": "1000"})
+    with running:
+        yield running
+        running.stop(0)
+
+
+@pytest.fixture
+def cluster(broker, tmp_path):
+    with Cluster(broker.address, f"t{uuid.uuid4().hex[:8]}", tmp_path) as made:
+        yield made
+
+
+@pytest.fixture(scope="module")
+def module_cluster(broker, tmp_path_factory):
+    with Cluster(broker.address, f"m{uuid.uuid4().hex[:8]}", tmp_path_factory.mktemp("cluster")) as made:
+        yield made
+
+
+@pytest.fixture
+def page():
+    """In Chromium: the one on PATH, or Playwright's own."""
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        path = shutil.which("chromium") or shutil.which("chromium-browser") or playwright.chromium.executable_path
+        if not os.path.exists(path):
+            pytest.skip("Chromium is not installed")
+        browser = playwright.chromium.launch(executable_path=path, args=["--disable-quic"])
+        yield browser.new_page()
+        browser.close()

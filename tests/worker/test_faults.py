@@ -1,0 +1,108 @@
+"""Workers that die, on a real broker. `benchmarks/faults.py` is the long form."""
+
+import random
+import shutil
+import signal
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from confluent_kafka import KafkaException
+
+from stoplog.kafka.topics import Topics
+from stoplog.worker.shard import Batch, Decided
+from stoplog.worker.writer import Writer
+from tests.cluster import await_shared, metric_lines, owned_by
+from tests.commands import call, eventually
+from tests.stories import LEDGER_RULES, SESSION_RULES, random_events
+
+CRASHING = """
+import os, sys
+from stoplog.cli import main
+from stoplog.worker.writer import Writer
+
+commit = Writer.commit
+
+def commit_and_die(self, batch):
+    if not any(b'"event":"fatal"' in decided.value for decided in batch.decisions):
+        return commit(self, batch)
+    if {reaches_kafka}:
+        commit(self, batch)
+    os._exit(9)
+
+Writer.commit = commit_and_die
+main()
+"""
+
+
+def decided_by(worker):
+    return sum(float(line.split()[1]) for line in metric_lines(worker, "stoplog_decisions_total"))
+
+
+def test_a_worker_killed_in_mid_stream_answers_every_event_once(cluster):
+    cluster.apply(*SESSION_RULES, *LEDGER_RULES)
+    worker = cluster.worker()
+    with ThreadPoolExecutor(1) as pool:
+        sending = pool.submit(cluster.send, random_events(random.Random(2), 30_000, sessions=200))
+        eventually(lambda: decided_by(worker) > 3_000)
+        worker.stop(0)
+        assert not sending.done()
+        cluster.worker()
+        assert len(sending.result()) == 30_000
+    cluster.assert_audited(30_000)
+
+
+@pytest.mark.parametrize("reaches_kafka", [False, True])
+def test_a_crash_on_either_side_of_the_transaction_counts_the_event_once(cluster, tmp_path, reaches_kafka):
+    """It fails if RocksDB is written before Kafka."""
+    program = tmp_path / "crashing.py"
+    program.write_text(CRASHING.format(reaches_kafka=reaches_kafka))
+    cluster.apply({"kind": "max_tool_calls_per_session", "params": {"limit": 3}})
+    worker, client = cluster.worker("--partitions", 1, program=program), cluster.client()
+    client.check(call("s"))
+    with ThreadPoolExecutor(1) as pool:
+        fatal = pool.submit(client.check, call("s", id="fatal"))
+        assert worker.process.wait(60) == 9
+        cluster.worker()
+        assert fatal.result().seq == 2
+    assert [client.check(call("s")).verdict for _ in range(2)] == ["allow", "deny"]
+    cluster.assert_audited(4)
+
+
+def test_a_new_owner_fences_the_old(cluster):
+    Topics(cluster.connection).ensure_all()
+    batch = Batch([Decided(0, b"s", b"{}", False, ())], {b"p": b"row"}, {})
+    old = Writer(cluster.connection, 0)
+    old.commit(batch)
+    new = Writer(cluster.connection, 0)
+    with pytest.raises(KafkaException):
+        old.commit(batch)
+    new.commit(batch)
+    eventually(lambda: len(cluster.records(cluster.connection.decisions)) == 2)
+
+
+def test_held_calls_and_totals_survive_a_pause_a_stop_and_a_lost_disk(cluster):
+    budget = {"kind": "user_daily_cost_budget", "params": {"max_cost_usd": 8}}
+    cluster.apply({"kind": "require_approval_for_tools", "params": {"tools": ["deploy"]}}, budget)
+    a, b = cluster.worker(name="a", ready=False), cluster.worker(name="b", ready=False)
+    await_shared([a, b])
+    client, sessions = cluster.client(), [f"s{n}" for n in range(8)]
+    asks = [client.check(call(session, "deploy")) for session in sessions]
+    for session in sessions:
+        client.check({"type": "usage", "session": f"spender-{session}", "user": "u", "cost_usd": 1})
+    for session in sessions:  # each worker learns of the other's share
+        eventually(lambda session=session: client.check(call(f"spender-{session}")).verdict == "deny")
+
+    a.process.send_signal(signal.SIGSTOP)
+    assert [client.check(call(session)).seq for session in sessions] == [2] * 8
+    a.process.send_signal(signal.SIGCONT)
+    assert [client.check(call(session)).seq for session in sessions] == [3] * 8
+    await_shared([a, b])
+
+    for worker in (a, b):
+        worker.stop()
+        shutil.rmtree(worker.data_dir)
+    assert owned_by(cluster.worker(name="a")) == {0, 1, 2, 3}
+    answers = [{"type": "approval", "session": ask.session, "ask": ask.event, "approved": True} for ask in asks]
+    assert [client.check(answer).verdict for answer in answers] == ["allow"] * 8
+    assert client.check(call("late") | {"user": "u"}).verdict == "deny"
+    cluster.assert_audited(40)
