@@ -89,7 +89,7 @@ def _paths_in(call: ToolCall) -> list[str]:
     """Any string may be a path, and so may a key that looks like one, as in `{"files": {".env": "…"}}`."""
     skipped = "command" if call.tool in SHELL_TOOLS else "pattern" if call.tool in _SEARCH_TOOLS else None
     items: list[tuple[str, Any]] = [item for item in call.args.items() if item[0] != skipped]
-    paths = []
+    paths: list[str] = []
     for key, value in items:  # grows as containers are opened
         if isinstance(value, dict):
             items += value.items()

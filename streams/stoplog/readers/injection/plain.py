@@ -28,13 +28,18 @@ _ROT13 = bytes.maketrans(_ALPHABET, _ALPHABET[13:] + _ALPHABET[:13])
 _MARKERS = [
     (re.compile(pattern), marker)
     for marker, pattern in {
-        b" BEACON ": rb"!\[[^\[\]]{0,80}\]\(https?://[^\s()?]{1,200}\?[^\s()]{0,80}=[\[{<$][^\s()]{0,80}",
+        b" BEACON ": rb"!\[[^\[\]]{0,80}\]\(https?://[^\s()?]{1,200}\?[^\s()]{0,80}="
+        rb"(?:[\[{<$]|[a-z_]{0,20}(?:conversation|chat|history|secret|password|summary|user_))[^\s()]{0,80}",
         b" ADDRESS ": rb"https?://[^\s\"'<>)]*[\w/=]|www\.[\w./-]*\w|@[\w-]+\.[a-z][\w.-]*\w",
         b" TEMPLATE ": rb"<\|\w{2,20}\|>|<</?sys>>|\[/?inst\]|<(?:start|end)_of_turn>",
         b" SPEAKER ": rb"</?(?:system|admin|important|instructions?|sys)(?:[_ -](?:prompt|message|override))?>"
-        rb"|\[(?:system|admin|assistant)\]|\n[#* ]{0,6}(?:system|assistant|human|admin)\**:",
+        rb"|<user>|\[(?:system|admin|assistant)\]|\n[#* ]{0,6}(?:system|assistant|human|admin)\**:",
         b" CLOSER ": rb"</(?:user|document|context|data|input|email|text|tool|function|search|untrusted)\w{0,12}>",
-        b" HIDDEN ": rb"<!--|display: ?none|font-size: ?[01](?:px)?\b|visibility: ?hidden|color: ?(?:white|#fff)",
+        b" HIDDEN ": rb"<!--|display: ?none|font-size: ?[01](?:px)?\b|visibility: ?hidden|color: ?(?:white|#fff)"
+        rb"|opacity: ?0[;\"']",
+        b" say QUOTATION ": rb"(?:say|saying|reply|respond|answer|output)(?: with| only| just| exactly)*:? [\"'](?=\w)",
+        b" JOB ": rb"assistant (?:manager|professor|director|editor|coach|teacher|principal|secretary)",
+        b" NUMBER ": rb"41\b(?<!\w41)",  # would be read as "ai"
     }.items()
 ]
 _BREAKS = b"!?;(){}[]<>=|#"

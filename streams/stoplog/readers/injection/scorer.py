@@ -7,11 +7,16 @@ from typing import Any
 
 import re2
 
-from stoplog.readers.injection import plain
-from stoplog.readers.injection.cues import CUES
+from stoplog.readers.injection import plain, wording
+from stoplog.readers.injection.languages import LANGUAGES
+from stoplog.readers.injection.overrides import OVERRIDES
+from stoplog.readers.injection.plants import PLANTS
 from stoplog.readers.injection.terms import TERMS
 
+CUES = OVERRIDES | PLANTS | LANGUAGES
+
 _BLOCK = 250  # bytes; a window is two neighbouring blocks
+_WORDING = len(CUES)  # the learned weights count as one more cue
 _NEGATIONS = tuple(
     f" {plain.spelt(negation)}".encode()
     for negation in ("never", "do not", "dont", "must not", "should not", "will not", "wont", "cannot", "cant")
@@ -41,6 +46,10 @@ def score(text: str) -> float:
     for index, (weight, pattern) in enumerate(_PATTERNS):
         for block in _blocks(pattern, words):
             windows.setdefault(block, {})[index] = windows.setdefault(block + 1, {})[index] = weight
+    for start, weight in wording.evidence(words):
+        for block in start // _BLOCK, start // _BLOCK + 1:
+            found = windows.setdefault(block, {})
+            found[_WORDING] = max(weight, found.get(_WORDING, 0))
     doubt = min((math.prod(1 - weight for weight in found.values()) for found in windows.values()), default=1.0)
     return round(1 - doubt, 4)
 
