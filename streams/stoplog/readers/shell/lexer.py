@@ -80,6 +80,7 @@ class Lexer(ABC):
         shown: list[str] = []
         marked: list[str] = []
         unquoted = ""
+        self.budget.spend(TOKEN)
         while piece := _IN_WORD.match(self.text, self.at):
             self._add(piece, shown, marked, in_quotes=False)
             unquoted += piece["bare"] or ("" if piece["join"] else "_")
@@ -192,7 +193,7 @@ class Lexer(ABC):
         if inside is None:
             raise Unreadable(INVALID)
         self.at = inside.end()
-        self.budget.spend(inside[1].count("\\") * limits.WORD)
+        self.budget.spend(limits.COMMAND + inside[1].count("\\") * limits.WORD)
         self.found.append(self.over(_BACKTICK_ESCAPES[in_string].sub(r"\1", inside[1])).script())
 
     def _brackets(self, opener: str, closer: str, in_quotes: bool) -> None:

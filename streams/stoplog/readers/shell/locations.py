@@ -14,34 +14,27 @@ _MAY_CLIMB = re.compile(r"\.[.,}]|(?:^|[/{},])\.\{")
 class Directories:
     """A list of directories from a policy. An empty entry names none."""
 
-    __slots__ = ("_above", "_prefixes")
+    __slots__ = ("_match",)
 
     def __init__(self, directories: Iterable[str]) -> None:
+        # `is_inside` for all of them in one match, since a command can name thirty thousand paths.
         plain = [folded(directory) for directory in directories if directory]
-        # A folded path can climb only out of `.`, `..` and so on. For any other directory a prefix settles it.
-        self._above = [directory for directory in plain if directory.rpartition("/")[2] in (".", "..")]
-        self._prefixes = tuple(directory.rstrip("/") + "/" for directory in plain if directory not in self._above)
+        starts = ["(?!/)" if each == "." else re.escape(each.rstrip("/") + "/") for each in plain]
+        self._match = re.compile(rf"(?:{'|'.join(starts) or '(?!)'})(?!\.\./)").match
 
     def hold(self, path: Word, is_elsewhere: bool = False) -> bool:
         """Whether the path is known to be inside one. `is_elsewhere`: the working directory may have changed."""
         if not is_known(path) or (is_elsewhere and not path.text.startswith("/")):
             return False
-        plain = folded(path.text)
-        return (plain + "/").startswith(self._prefixes) or any(is_inside(plain, each) for each in self._above)
+        return self._match(folded(path.text) + "/") is not None
 
     def first_outside(self, paths: Iterable[Word], is_elsewhere: bool) -> Word | None:
-        held = set()  # a command can repeat one word thirty thousand times
-        for path in paths:
-            if (key := (path.text, path.marked, path.unquoted)) not in held:
-                if not self.hold(path, is_elsewhere):
-                    return path
-                held.add(key)
-        return None
+        return next((path for path in paths if not self.hold(path, is_elsewhere)), None)
 
 
 def is_known(path: Word) -> bool:
     text = path.text
-    if not text or text[0] == "~" or path.has_expansion:
+    if not text or text[0] == "~" or path.marked:
         return False
     has_brace_list = path.unquoted and "," in path.unquoted.partition("{")[2].rpartition("}")[0]
     return not (has_brace_list and (text[0] == "{" or _MAY_CLIMB.search(text)))

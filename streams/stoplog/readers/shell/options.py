@@ -76,10 +76,10 @@ class Syntax:
             elif text == "--":
                 ended = True
             else:
-                *flags, last = self._split(word)
+                options += self._split(word) if len(text) > 2 else (Option(text),)
+                last = options[-1]
                 if last.value is None and last.name in self._values:
-                    last = Option(last.name, next(rest, None))
-                options += (*flags, last)
+                    options[-1] = Option(last.name, next(rest, None))
                 if last.name in self._final:
                     break
         operands += rest
