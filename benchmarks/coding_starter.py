@@ -33,7 +33,7 @@ def _kernel() -> Kernel:
     return Kernel({}, budgets, LiveFacts(shares_in(budgets)))
 
 
-def _decided() -> Iterator[tuple[dict[str, Any], Decision]]:
+def decided() -> Iterator[tuple[dict[str, Any], Decision]]:
     kernel, policy = _kernel(), Policy.load(STARTER)
     for raw in recorded_lines(*CODING):
         decision = kernel.decide(policy, raw, outcome=Outcome()).decision
@@ -43,10 +43,10 @@ def _decided() -> Iterator[tuple[dict[str, Any], Decision]]:
 
 
 def stops() -> None:
-    decided = list(_decided())
-    calls = sum(event["type"] == "tool_call" for event, _ in decided)
-    stopped = [decision for _, decision in decided if decision.verdict != "allow"]
-    sessions, interrupted = {decision.session for _, decision in decided}, {decision.session for decision in stopped}
+    pairs = list(decided())
+    calls = sum(event["type"] == "tool_call" for event, _ in pairs)
+    stopped = [decision for _, decision in pairs if decision.verdict != "allow"]
+    sessions, interrupted = {decision.session for _, decision in pairs}, {decision.session for decision in stopped}
     print(f"{len(stopped)} stops for {calls:,} calls ({len(stopped) / calls:.2%})", end=", ")
     print(f"in {len(interrupted)} of {len(sessions)} sessions")
     causes = Counter((each.verdict, _PARTICULARS.sub("…", each.reason or "")) for each in stopped)
@@ -55,7 +55,7 @@ def stops() -> None:
 
 
 def listing() -> None:
-    for event, decision in _decided():
+    for event, decision in decided():
         if decision.verdict != "allow":
             print(f"{decision.session} {decision.event}: {decision.reason}\n    {json.dumps(event.get('args'))[:400]}")
 
@@ -82,12 +82,15 @@ def shares() -> None:
     """A rule's share is what is saved without it. `shell` and `paths` share the reader, which is thus in neither."""
     lines, rules = list(recorded_lines(*CODING)), _rules()
     omissions = [[rule["name"]] for rule in rules] + [["shell", "paths"]]
-    policies = [rules, [], *([rule for rule in rules if rule["name"] not in names] for names in omissions)]
     microseconds((_deciding(rules), lines))
-    whole, kernel, *rest = microseconds(*((_deciding(policy), lines) for policy in policies))
-    print(f"{kernel / whole:6.1%} the kernel, with no rule")
-    for names, without in zip(omissions, rest, strict=True):
-        print(f"{1 - without / whole:6.1%} {' and '.join(names)}")
+
+    def share(kept: list[dict[str, Any]]) -> float:
+        whole, part = microseconds((_deciding(rules), lines), (_deciding(kept), lines))
+        return part / whole
+
+    print(f"{share([]):6.1%} the kernel, with no rule")
+    for names in omissions:
+        print(f"{1 - share([rule for rule in rules if rule['name'] not in names]):6.1%} {' and '.join(names)}")
 
 
 if __name__ == "__main__":
