@@ -26,7 +26,7 @@ def score(question: ClassifierQuestion) -> float | dict[str, str]:
                 _loaded[question.model] = _Classifier(_folder(question.model))
         return round(_loaded[question.model].score("\n".join(question.texts)), 4)
     except ImportError:
-        return {"error": "the injection classifier needs `pip install 'stoplog[classifier]'`"}
+        return {"error": "the injection classifier needs stoplog to be installed with the `classifier` extra"}
     except RuleFailure as failure:
         return {"error": str(failure)}
     except Exception as error:  # its words could quote the text

@@ -4,11 +4,15 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from urllib.parse import unquote, urlsplit
+from operator import itemgetter
+from urllib.parse import urlsplit
+
+from stoplog.readers.percent import percent_decoded
 
 _NAME_CHARACTERS = 253
 _DECODINGS = 3  # a URL inside a URL is percent-encoded once more
 _HOST = re.compile(r"[a-z0-9.\x80-\U0010ffff-]+")
+_DOTTED_HOST = re.compile(r"(?<![a-z0-9\x80-\U0010ffff-])[a-z0-9\x80-\U0010ffff-]++\." + _HOST.pattern)
 # What stands before an `@` is a user's name, unless a version follows it, as in `go get host@v1.2`.
 _URL_USER = re.compile(r"://[\w.~%+:-]*+@")
 _MAIL_USER = re.compile(r"(?<![\w.+-])[\w.+-]++@(?=[a-z0-9-]++\.[a-z])")
@@ -22,7 +26,7 @@ _IGNORED = re.compile("[\u034f\u180b-\u180f\ufe00-\ufe0f\U000e0100-\U000e01ef]")
 def domain_of(entry: str) -> str:
     """The name in a policy's entry, which may have a scheme, user, port, or a leading `*.`. Raises `ValueError`."""
     url = urlsplit(entry if "://" in entry else f"//{entry}")
-    name = unquote(url.hostname or "").removeprefix("*.").strip(".")
+    name = percent_decoded(url.hostname or "").removeprefix("*.").strip(".")
     labels = _folded(name).split(".")
     if url.path.strip("/") or len(name) > _NAME_CHARACTERS or not all(map(_HOST.fullmatch, labels)):
         raise ValueError(entry)
@@ -46,12 +50,13 @@ class Domains:
             if not label.isascii()
             for spelling in (label.lower(), label.casefold())
         }
+        self._host = _DOTTED_HOST if all(len(name) > 1 for name in self._names) else _HOST
         self._endings = {name[-1] for name in self._names}
 
     def first_in(self, text: str) -> str | None:
         """The listed domain that covers the first host to be covered."""
         for reading in _readings(text):
-            for host in dict.fromkeys(_HOST.findall(reading.replace("..", " "))):
+            for host in dict.fromkeys(map(itemgetter(0), self._host.finditer(reading.replace("..", " ")))):
                 labels = host.strip(".-").rsplit(".", self._depth)[-self._depth :]
                 if labels[-1] in self._endings or not labels[-1].isascii() or labels[-1] in self._from_punycode:
                     name = _ordered(self._from_punycode.get(label, label) for label in labels)
@@ -64,7 +69,7 @@ class Domains:
 def _readings(text: str) -> Iterator[str]:
     """The text as a URL parser, a shell and a reader of Chinese or Thai would each take it."""
     for _ in range(_DECODINGS):
-        text = unquote(text)
+        text = percent_decoded(text)
     plain = _folded(text)
     if "@" in plain:
         plain = _MAIL_USER.sub("@", _URL_USER.sub("://", plain))

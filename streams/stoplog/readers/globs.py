@@ -31,7 +31,7 @@ class Glob:
         home = _SOME_HOME.match(pattern)
         self._home, self._rest = (home[0], pattern[home.end() :]) if home else ("", pattern.rstrip("/"))
         # No path can match without this text in it, which settles most with no regex. A `~` may supply "home".
-        self._needle = max(
+        self.needle = max(
             (part for part in _TOKEN.split(self._rest)[::2] if part not in _OWN_HOME), key=len, default=""
         )
 
@@ -45,12 +45,9 @@ class Glob:
             return "has a range that runs backwards, or is too long"
         return None
 
-    def may_match(self, text: str) -> bool:
-        """False if no path made of pieces of the text can match."""
-        return self._needle in text or ("%" in text and "file:" in text.lower())
-
     def matches_any(self, paths: Iterable[str]) -> bool:
-        spelt = [spelling for path in paths if self.may_match(path) for spelling in _spellings(path)]
+        near = (path for path in paths if self.needle in path or _is_encoded(path))
+        spelt = [spelling for path in near for spelling in _spellings(path)]
         return bool(spelt) and self._regex.search("\0".join(spelt))
 
     @cached_property
@@ -61,6 +58,15 @@ class Glob:
         else:
             start = r"(?:[^\0]*/)?" if self._rest and not self._rest.startswith("/") else ""
         return compile_regex(rf"(?:^|\0){start}{_translated(self._rest)}(?:/|\0|$)")
+
+
+def suspects(globs: list[Glob], text: str) -> list[Glob]:
+    """No path that is made of pieces of the text can match the others."""
+    return globs if "%" in text and _is_encoded(text) else [glob for glob in globs if glob.needle in text]
+
+
+def _is_encoded(text: str) -> bool:
+    return "%" in text and "file:" in text.lower()
 
 
 def _translated(glob: str) -> str:

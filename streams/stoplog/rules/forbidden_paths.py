@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from msgspec import Meta
 
-from stoplog.readers.globs import Glob
+from stoplog.readers.globs import Glob, suspects
 from stoplog.readers.names import SHELL_TOOLS
 from stoplog.readers.shell import Command
 from stoplog.records.events import ToolCall
@@ -15,7 +15,7 @@ from stoplog.rules.action import Action
 from stoplog.rules.kind import Finding, Kind, Problem, quoted
 from stoplog.rules.memory import Memory
 from stoplog.rules.settings import Settings, Text
-from stoplog.rules.shell import commands_of
+from stoplog.rules.shell import commands_of, unreadable_reason
 
 # Arguments that hold what is written, said or searched for, in lower case and without `_`.
 _NOT_PATHS = frozenset(
@@ -70,16 +70,19 @@ class BlockForbiddenPaths(Kind, kw_only=True):
         event = action.event
         assert isinstance(event, ToolCall)
         commands = action.read(commands_of)
-        words: list[str] = []
+        # Nearly every call ends with this first look, which only searches its words for the patterns' plain text.
+        paths = [] if commands and len(event.args) == 1 else _paths_in(event)
+        words = paths.copy()
         for command in commands:
             if command.unreadable:
-                return Finding("deny", f"The command cannot be read: {command.unreadable}.")
-            words += _words_of(command)
-        paths = _paths_in(event)
-        everything = "\0".join(paths + words)
-        if suspects := [glob for glob in self._globs if glob.may_match(everything)]:
+                return Finding("deny", unreadable_reason(commands) or "")
+            for word in command.written:
+                words.append(word.text)
+            if command.redirections or command.words is not command.written:
+                words += _words_of(command)
+        if globs := suspects(self._globs, "\0".join(words)):
             paths += _paths_of(commands, event.args.get("workdir", event.args.get("cwd")))
-            for glob in suspects:
+            for glob in globs:
                 if glob.matches_any(paths):
                     return Finding("deny", f"The call names a path that the forbidden {quoted(glob.text)} covers.")
         return None

@@ -7,7 +7,8 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from functools import lru_cache
-from urllib.parse import unquote
+
+from stoplog.readers.percent import percent_decoded
 
 _TAGS = range(0xE0020, 0xE007F)  # invisible copies of ASCII, which models read
 _PUNCTUATION = {"‘": "'", "’": "'", "“": '"', "”": '"', "–": "-", "—": "-", "。": ".", "¿": "", "¡": ""}
@@ -53,7 +54,7 @@ def words(text: str) -> bytes:
 
     The word `.` ends a clause.
     """
-    text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), unquote(text))
+    text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), percent_decoded(text))
     text = _ESCAPE.sub(lambda escape: chr(int(escape[1], 16)), text).replace("\\n", "\n")
     encoded = _folded(text).encode()
     plain = b"\n\n".join((b"", encoded, *_decoded(encoded), b"")).lower()
