@@ -195,6 +195,11 @@ def test_base64_that_reads_in_two_steps_is_decoded_a_bounded_number_of_times():
     assert len(text) / 2 < sum(map(len, decoded)) < 8 * len(text)
 
 
+@pytest.mark.parametrize("filler", range(16_380, 16_385))
+def test_an_escape_is_decoded_anywhere_in_a_long_text(filler):
+    assert mask_secrets(" " * filler + "%67%68" + TOKEN[2:]) == " " * filler + "[SECRET]"
+
+
 def test_an_encoded_credential_is_masked_where_it_stands():
     encoded = base64.b64encode(f"token {TOKEN}".encode()).decode()
     escaped = "".join(f"%{byte:02x}" for byte in TOKEN.encode())

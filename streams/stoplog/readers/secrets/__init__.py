@@ -4,15 +4,14 @@ from functools import partial
 
 from stoplog.readers.flat import Span
 from stoplog.readers.scanning import Finder, Scanner, merged, redacted
-from stoplog.readers.secrets import assignments, encodings, keys, passwords
-from stoplog.readers.secrets.tokens import TOKENS
+from stoplog.readers.secrets import assignments, encodings, keys, passwords, tokens
 
 _ENCODINGS_DEEP = 3
 
 # Where findings overlap, the earlier finder names the type.
 _PLAIN: list[tuple[str, Finder]] = [
     (keys.HEADER, keys.find),
-    *((token.trigger, token.find) for token in TOKENS),
+    (tokens.TRIGGER, tokens.find),
     (passwords.IN_URL, passwords.find_in_urls),
     (passwords.AS_USER, passwords.find_as_users),
     (passwords.IN_QUERY, passwords.find_in_queries),

@@ -28,7 +28,7 @@ TRIGGER = (
 
 _ASSIGNMENT = linear(TRIGGER)
 _QUOTED_VALUE = re.compile(rf"""[^{_NOT_TEXT}"'`]+""".encode())
-_BARE_VALUE = re.compile(rf"""(?:\$\{{|[^{_NOT_TEXT}"'`,;&<>()\[\]{{}}|]|[,;&|](?=\w++[^=]))+""".encode())
+_BARE_VALUE = re.compile(rf"""(?:[^{_NOT_TEXT}"'`,;&<>()\[\]{{}}|$]++|\$\{{?|[,;&|](?=\w++[^=]))++""".encode())
 _ADDRESS_OR_HASH = re.compile(rb"[a-z][a-z0-9+]{1,20}://|arn:|sha\d+[:-]|pbkdf2_|~?/[a-z]+/")
 _CODE = re.compile(rb"[&*]?[A-Za-z_][\w.]*(?:[({]|[a-z0-9](?:Key|Token|Secret)\b)")  # a call, a literal or a type
 _UNBROKEN = re.compile(rb"[\w+/=-]{20,}")

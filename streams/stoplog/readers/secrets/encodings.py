@@ -35,6 +35,7 @@ _ENCODED_TEXT = linear(rf"{BASE64}(?:{_WRAP}{_GROUP})+(?:{_WRAP}{_ANY}{{2,3}}==?
 _WHOLE_GROUP = re.compile(f"{_ANY}{{4}}".encode())
 _STANDARD_DIGITS = bytes.maketrans(b"-_", b"+/")
 _ESCAPE = re.compile(f"({PERCENT})".encode())
+_BLOCK = re.compile(rb"(?s).{1,16384}[^%]*")  # cuts no escape, and its pieces fit the processor's cache
 
 
 def find_in_base64(find: Finder, text: bytes) -> Iterator[Span]:
@@ -62,10 +63,14 @@ def _readings(text: bytes, matches: list[re.Match[bytes]]) -> Iterator[tuple[int
 
 
 def find_in_percent(find: Finder, text: bytes) -> Iterator[Span]:
-    pieces = _ESCAPE.split(text)
-    pieces[1::2] = [binascii.a2b_hex(escape[1:]) for escape in pieces[1::2]]
-    if not (spans := list(find(b"".join(pieces)))):
+    if not (spans := list(find(b"".join(map(_unescaped, _BLOCK.findall(text)))))):
         return
     escapes = [match.start() - 2 * count for count, match in enumerate(_ESCAPE.finditer(text))]  # once decoded
     for start, end, type in spans:
         yield Span(start + 2 * bisect_left(escapes, start), end + 2 * bisect_left(escapes, end), type)
+
+
+def _unescaped(block: bytes) -> bytes:
+    pieces = _ESCAPE.split(block)
+    pieces[1::2] = [binascii.a2b_hex(escape[1:]) for escape in pieces[1::2]]
+    return b"".join(pieces)

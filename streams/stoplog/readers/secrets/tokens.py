@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from stoplog.readers.flat import Span
-from stoplog.readers.scanning import WORD_START, linear
+from stoplog.readers.scanning import WORD_START, Scanner, linear
 from stoplog.readers.secrets.randomness import is_placeholder_token
 
 
@@ -19,8 +19,12 @@ class Token:
     whole: bool = False  # the prefix turns up by chance, and each false start costs a pass, so the body is sought too
 
     @property
+    def opening(self) -> str:
+        return f"(?:{self.prefix}){self.body if self.whole else ''}"
+
+    @property
     def trigger(self) -> str:
-        return self.landmark or f"{WORD_START}(?:{self.prefix}){self.body if self.whole else ''}"
+        return self.landmark or WORD_START + self.opening
 
     @cached_property
     def _pattern(self) -> re.Pattern[bytes]:
@@ -140,3 +144,9 @@ TOKENS = (
     Token("xai", "xai-", _ALNUM + "{70,}"),
     Token("yandex", "AQVN|y0_", _URLSAFE + "{35,}"),
 )
+
+# All the triggers as one. RE2 builds its automaton as it reads, and is far quicker at that with one word start to track.
+_OPENINGS = "|".join(token.opening for token in TOKENS if not token.landmark)
+TRIGGER = "|".join([f"{WORD_START}(?:{_OPENINGS})", *(token.landmark for token in TOKENS if token.landmark)])
+
+find = Scanner([(token.trigger, token.find) for token in TOKENS]).find
