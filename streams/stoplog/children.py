@@ -20,7 +20,8 @@ def start(command: Sequence[str], **options: Any) -> "subprocess.Popen[bytes]":
     if sys.platform == "linux":
         prctl = ctypes.CDLL(None).prctl
         options["preexec_fn"] = lambda: prctl(_PR_SET_PDEATHSIG, int(signal.SIGKILL))
-    return subprocess.Popen(command, stdin=subprocess.DEVNULL, start_new_session=True, **options)
+    options.setdefault("stdin", subprocess.DEVNULL)
+    return subprocess.Popen(command, start_new_session=True, **options)
 
 
 def stop(process: "subprocess.Popen[bytes]", patience: float) -> None:

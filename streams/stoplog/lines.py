@@ -1,4 +1,4 @@
-"""Reading users' files, gzipped or not, a line at a time."""
+"""Users' files: reading them a line at a time, gzipped or not, and replacing them whole."""
 
 import gzip
 import io
@@ -46,3 +46,16 @@ def event_lines(path: Path) -> Iterator[bytes]:
                     rest = file.readline(RECORD_BYTES)
             if line := line.removeprefix(BOM_UTF8).strip():
                 yield line[: EVENT_BYTES + 1]
+
+
+def replace_file(path: Path, content: bytes) -> None:
+    """All at once. A link stays a link, and the file keeps its mode."""
+    target = path.resolve()
+    draft = target.with_name(f".{target.name}.part")
+    try:
+        draft.write_bytes(content)
+        if target.exists():
+            draft.chmod(target.stat().st_mode)
+        draft.replace(target)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None

@@ -6,7 +6,8 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option, Typer
 
-from stoplog.cli.options import Brokers, Json, KafkaConfig, Prefix, login_name
+from stoplog.adapters.choosing import login_name
+from stoplog.cli.options import Brokers, Json, KafkaConfig, Prefix
 from stoplog.cli.printing import counted, emit, say, show
 from stoplog.history.showing import shown
 from stoplog.kafka.connection import DEFAULT_PREFIX, Connection, KafkaError, Unreachable

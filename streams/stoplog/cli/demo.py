@@ -7,8 +7,9 @@ from typing import Annotated
 
 from typer import Exit, Option, Typer
 
+from stoplog.adapters.choosing import login_name
 from stoplog.cli.logs import start_logging
-from stoplog.cli.options import Json, load_policy, login_name
+from stoplog.cli.options import Json, load_policy
 from stoplog.cli.printing import announce, emit, say, show
 from stoplog.history.showing import summary
 from stoplog.kafka.connection import Connection

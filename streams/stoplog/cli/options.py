@@ -1,6 +1,5 @@
 """The options that several commands share."""
 
-import getpass
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -55,10 +54,3 @@ def clock_of(text: str | None, option: str) -> int | None:
     except ValueError:
         raise InputError(f"{option} takes {_WHEN}: write the date as 2026-03-01, not {text!r}.") from None
     return instant(moment if moment.tzinfo else moment.replace(tzinfo=UTC))
-
-
-def login_name() -> str | None:
-    try:
-        return getpass.getuser()
-    except (KeyError, OSError):  # a container's user may have none
-        return None

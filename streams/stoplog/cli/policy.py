@@ -8,10 +8,11 @@ from typing import Annotated, Any
 import msgspec
 from typer import Argument, Exit, Option, Typer
 
-from stoplog.cli.options import Brokers, Json, KafkaConfig, Prefix, load_policy, login_name
+from stoplog.adapters.choosing import login_name
+from stoplog.cli.options import Brokers, Json, KafkaConfig, Prefix, load_policy
 from stoplog.cli.printing import counted, emit, say, show, table
 from stoplog.kafka.connection import DEFAULT_PREFIX, Connection
-from stoplog.lines import STDIN, InputError
+from stoplog.lines import STDIN, InputError, replace_file
 from stoplog.policy.document import PolicyError, read_text
 from stoplog.records.limits import POLICY_BYTES
 
@@ -132,15 +133,7 @@ def pin(
     pins = pins_for([value for file in files for value in json_values(file)])
     if not pins:
         raise InputError("The files hold no tool definition: an object with a `name`.")
-    text = pinned(read_text(policy, POLICY_BYTES), str(policy), pins)
-    target = policy.resolve()
-    draft = target.with_name(f".{target.name}.part")
-    try:
-        draft.write_text(text, "utf-8")
-        draft.chmod(target.stat().st_mode)
-        draft.replace(target)
-    except OSError as error:
-        raise InputError(f"{policy}: {error.strerror}") from None
+    replace_file(policy, pinned(read_text(policy, POLICY_BYTES), str(policy), pins).encode())
     for tool, digest in pins.items():
         emit({"tool": tool, "digest": digest}) if json else show(f"{tool}  {digest}")
 

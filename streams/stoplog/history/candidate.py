@@ -1,6 +1,7 @@
 """What a policy would have said to what really happened. `shadow` and `diff` both ask through this."""
 
 from functools import cache
+from typing import Any
 
 import msgspec
 
@@ -49,8 +50,9 @@ class Candidate:
         outcome = Outcome(production.verdict, production.obligations, production.resolves)
         return self._kernels[event.partition].decide(self.policy, event.value, arrival_of(event, partitions), outcome)
 
-    def alone(self, line: bytes) -> Answer:
-        """For an event with no recorded decision: it ran."""
+    def alone(self, line: bytes, facts: dict[str, Any] | None = None) -> Answer:
+        """For an event that is taken to have run."""
+        self._facts.recorded = facts or {}
         return self._kernels[0].decide(self.policy, line, None, _IT_RAN)
 
     def _unchanged_rules(self, recorded: Policy | None) -> set[str]:

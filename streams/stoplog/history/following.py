@@ -14,7 +14,8 @@ class _Partition:
     """Each side is read only when the other waits for it, so neither can run ahead in memory."""
 
     def __init__(self, connection: Connection, number: int, position: Position, backlog: int) -> None:
-        small = {"queued_max_messages_kbytes": 2_048, "fetch_wait_max_ms": 250}
+        # Waiting a moment for more bytes spares a wake-up for every transaction.
+        small = {"queued_max_messages_kbytes": 2_048, "fetch_wait_max_ms": 100, "fetch_min_bytes": 1 << 16}
         self._events = Tail(connection, connection.events, {number: position[0]}, **small)
         self._decisions = Tail(connection, connection.decisions, {number: position[1]}, **small)
         self._unanswered: deque[Record] = deque()

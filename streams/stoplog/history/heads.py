@@ -4,7 +4,7 @@ from pathlib import Path
 
 import msgspec
 
-from stoplog.lines import InputError, event_lines
+from stoplog.lines import InputError, event_lines, replace_file
 
 
 class Head(msgspec.Struct, tag="head", gc=False):
@@ -38,9 +38,4 @@ def read_heads(path: Path) -> list[Head]:
 
 
 def write_heads(path: Path, heads: list[Head]) -> None:
-    draft = path.with_name(f".{path.name}.part")
-    try:
-        draft.write_bytes(msgspec.json.Encoder().encode_lines(heads))
-        draft.replace(path)
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
+    replace_file(path, msgspec.json.Encoder().encode_lines(heads))

@@ -52,6 +52,9 @@ class _Calls:
                 self._closer()
                 raise self._exchange.obstacle
 
+    def _obstacle(self) -> KafkaError | None:
+        return None if self._exchange.ready.is_set() else self._exchange.obstacle
+
     def _prepare(self, event: Checkable) -> bytes | Decision:
         raw = serialise(event)
         if isinstance(raw, bytes) and len(raw) > EVENT_BYTES:

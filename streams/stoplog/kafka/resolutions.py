@@ -37,9 +37,10 @@ class Resolutions:
                     self._watch(decision)
 
     def final(self, asked: Decision, connection: Connection, topic: str) -> "Future[Decision]":
+        since = parse_stamp(asked.time) - FUTURE_TOLERANCE - HOUR if asked.time else 0
         future, is_new = self._watch(asked)
         if is_new:  # a resend's decision, or another client's: its approval may have come already
-            threading.Thread(target=self._look_back, args=(asked, connection, topic), daemon=True).start()
+            threading.Thread(target=self._look_back, args=(asked, since, connection, topic), daemon=True).start()
         return future
 
     def _watch(self, asked: Decision) -> tuple["Future[Decision]", bool]:
@@ -58,9 +59,8 @@ class Resolutions:
             with contextlib.suppress(InvalidStateError):  # only the first answer counts
                 future.set_result(decision)
 
-    def _look_back(self, asked: Decision, connection: Connection, topic: str) -> None:
+    def _look_back(self, asked: Decision, since: int, connection: Connection, topic: str) -> None:
         key, ask = (asked.session or "").encode(), ask_of(asked)
-        since = parse_stamp(asked.time) - FUTURE_TOLERANCE - HOUR if asked.time else 0
         try:
             offsets = Offsets(connection)
             home = [partition_of(key, offsets.partitions(topic))]

@@ -1,13 +1,20 @@
 """Writing the digests of tool definitions into a policy's text, which keeps its comments and layout."""
 
 import json
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 
 from stoplog.policy.document import PolicyError
 from stoplog.policy.policy import Policy
 from stoplog.records.canonical import content_digest
+
+
+class _Called(NamedTuple):
+    """A runtime may report a tool under a longer name than its definition's."""
+
+    tool: str
+    definition: dict[str, Any]
 
 
 def pins_for(values: list[Any]) -> dict[str, str]:
@@ -19,13 +26,12 @@ def pins_for(values: list[Any]) -> dict[str, str]:
         if isinstance(value, list):
             waiting += value[::-1]
         elif isinstance(value, dict) and ("session" in value or not isinstance(value.get("name"), str)):
-            waiting += [
-                value.get("tools"),
-                value.get("definition"),
-                value.get("result") if "jsonrpc" in value else None,
-            ]
-        elif isinstance(value, dict):
-            name, digest = value["name"], content_digest(value)
+            waiting += [value.get("tools"), value.get("result") if "jsonrpc" in value else None]
+            if isinstance(value.get("tool"), str) and isinstance(value.get("definition"), dict):
+                waiting.append(_Called(value["tool"], value["definition"]))
+        elif isinstance(value, dict | _Called):
+            name, definition = value if isinstance(value, _Called) else (value["name"], value)
+            digest = content_digest(definition)
             if "*" in name:
                 raise PolicyError(f"The tool name {name[:100]!r} holds `*`, so its pin would cover other tools.")
             if pins.setdefault(name, digest) != digest:

@@ -16,7 +16,7 @@ from stoplog.readers.names import Patterns
 from stoplog.records.events import ToolCall
 from stoplog.records.money import billionths, dollars
 from stoplog.rules.action import Action
-from stoplog.rules.kind import Finding, Kind, Problem
+from stoplog.rules.kind import Ceiling, Finding, Kind, Problem
 from stoplog.rules.memory import Memory
 from stoplog.rules.settings import Settings
 
@@ -83,6 +83,9 @@ class TokenBudget(Budget, kw_only=True):
         list[Annotated[int, Meta(ge=1)]], Meta(description="Numbers of tokens at which the next tool call asks.")
     ] = field(default_factory=list)
 
+    def ceiling(self) -> Ceiling | None:
+        return Ceiling("session", "session", "tokens", self.max_total_tokens)
+
     def check(self, action: Action, memory: Memory) -> Finding | None:
         used, cap = action.past.spend.tokens, self.max_total_tokens
         if used >= cap:
@@ -137,6 +140,9 @@ class CostBudget(Budget, kw_only=True):
     cap_priced: Annotated[
         bool, Meta(description="Keeps the cap and thresholds on the priced part when unpriced usage is let through.")
     ] = False
+
+    def ceiling(self) -> Ceiling | None:
+        return Ceiling("session", "session", "usd", self.max_cost_usd) if self.max_cost_usd else None
 
     def problems(self, settings: Settings, phases: tuple[str, ...]) -> Iterator[Problem]:
         if self.max_cost_usd is None and not self.ask_thresholds_usd:
@@ -215,6 +221,9 @@ class SubagentCostBudget(CostBudget):
           - {type: tool_call, subagent: writer, tool: search, expect: allow}
     """
 
+    def ceiling(self) -> Ceiling | None:
+        return None  # the console does not sum by subagent
+
     def check(self, action: Action, memory: Memory) -> Finding | None:
         subagent = action.event.subagent
         if not subagent:
@@ -251,6 +260,9 @@ class UserDailyCostBudget(CostBudget, kw_only=True):
     """
 
     max_cost_usd: Cap
+
+    def ceiling(self) -> Ceiling | None:
+        return Ceiling("day", "principal", "usd", self.max_cost_usd)
 
     def check(self, action: Action, memory: Memory) -> Finding | None:
         spend = action.shared_spend("principal", "day")

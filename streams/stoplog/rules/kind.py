@@ -41,6 +41,15 @@ class Rewrite(NamedTuple):
     reason: str
 
 
+class Ceiling(NamedTuple):
+    """A limit on spend, as the console draws it."""
+
+    window: str  # session, day or month
+    per: str
+    unit: str  # usd or tokens
+    limit: float
+
+
 class Kind(Struct, kw_only=True, dict=True):
     """The docstring of a subclass is its entry in the rule reference."""
 
@@ -68,6 +77,9 @@ class Kind(Struct, kw_only=True, dict=True):
 
     def only_tools(self) -> Container[str] | None:
         """If given, the rule is never shown a call or result of any other tool, and costs nothing there."""
+        return None
+
+    def ceiling(self) -> Ceiling | None:
         return None
 
     def rewrites(self) -> bool:

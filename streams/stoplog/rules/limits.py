@@ -12,7 +12,7 @@ from stoplog.rules.action import Action, Per
 from stoplog.rules.budgets import least_spend
 from stoplog.rules.content import content_fields
 from stoplog.rules.holds import SessionHolds, SharedHolds
-from stoplog.rules.kind import Finding, Kind, Problem
+from stoplog.rules.kind import Ceiling, Finding, Kind, Problem
 from stoplog.rules.memory import Memory
 from stoplog.rules.settings import Settings
 
@@ -81,6 +81,9 @@ class MaxTokensPerDay(Kind, kw_only=True):
     max: Annotated[int, Meta(ge=1, description="The number of tokens from which it denies.")]
     per: Whose = "principal"
 
+    def ceiling(self) -> Ceiling | None:
+        return Ceiling("day", self.per, "tokens", self.max)
+
     def check(self, action: Action, memory: Memory) -> Finding | None:
         used = action.shared_spend(self.per, "day").tokens
         if used < self.max:
@@ -123,6 +126,9 @@ class MaxSpend(Kind, kw_only=True):
         Meta(description="What usage with no known price does to a limit in dollars. `allow` still caps the rest."),
     ] = "deny"
     reserve: Annotated[bool, Meta(description="Counts model calls that are still in flight.")] = False
+
+    def ceiling(self) -> Ceiling | None:
+        return Ceiling(self.window, self.per, self.unit, self.limit)
 
     def problems(self, settings: Settings, phases: tuple[str, ...]) -> Iterator[Problem]:
         if self.unit == "tokens" and self.limit % 1:

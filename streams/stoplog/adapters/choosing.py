@@ -1,0 +1,48 @@
+"""The engine and the identity that a command's options name."""
+
+from __future__ import annotations
+
+import os
+
+from stoplog.adapters.reporter import APPROVAL_TIMEOUT, Reporter
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from stoplog.adapters.reporter import Engine
+
+_IDENTITY = ("user", "agent", "workspace")
+_PLACE = ("url", "token", "brokers", "prefix", "kafka_config", "reply_to")
+OPTIONS = (*_IDENTITY, *_PLACE, "timeout", "wait", "approval_timeout")
+
+TIMEOUT = 10.0
+
+
+def login_name() -> str | None:
+    import pwd
+
+    try:
+        return os.environ.get("LOGNAME") or os.environ.get("USER") or pwd.getpwuid(os.getuid()).pw_name
+    except KeyError:  # a container's user may have none
+        return None
+
+
+def reporter_for(options: dict[str, str], engine: Engine | None = None) -> Reporter:
+    """With no `engine`, the gateway if a `url` is given, and else Kafka."""
+    identity = {name: options.get(name) for name in _IDENTITY} | {"user": options.get("user") or login_name()}
+    waits = options.get("wait", "0").lower() not in ("0", "false", "no", "off")
+    patience = float(options.get("approval_timeout", APPROVAL_TIMEOUT))
+    return Reporter(engine or _engine(options, float(options.get("timeout", TIMEOUT))), identity, waits, patience)
+
+
+def _engine(options: dict[str, str], timeout: float) -> Engine:
+    if "url" in options:
+        from stoplog.adapters.gateway import Gateway
+
+        return Gateway(options["url"], options.get("token"), timeout)
+    from stoplog.adapters.options import Decisions
+    from stoplog.kafka.client import Client
+
+    prefix, config, reply_to = options.get("prefix", "stoplog"), options.get("kafka_config"), options.get("reply_to")
+    return Decisions(
+        Client(options.get("brokers"), prefix=prefix, kafka_config=config, timeout=timeout, reply_to=reply_to)
+    )

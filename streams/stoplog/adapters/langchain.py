@@ -1,0 +1,179 @@
+"""LangChain: a middleware for `create_agent`."""
+
+import asyncio
+import uuid
+from collections.abc import Awaitable, Callable
+from typing import Any, Unpack
+
+from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMessage
+from langchain_core.utils.function_calling import convert_to_openai_tool
+from langgraph.config import get_config
+from langgraph.errors import GraphBubbleUp
+from langgraph.prebuilt.tool_node import ToolCallRequest
+from langgraph.types import Command, interrupt
+
+from stoplog.adapters.options import Decider, Options, reporter_for
+from stoplog.adapters.reporter import Call, Ruling
+
+__all__ = ["Stoplog"]
+
+_Result = ToolMessage | Command[Any]
+_ROLES = {"human": "user", "ai": "assistant"}
+
+
+class Stoplog(AgentMiddleware):
+    """Put it last in `middleware`, so that it sees each call as it will run. The session is the `thread_id`."""
+
+    def __init__(self, engine: Decider, **options: Unpack[Options]) -> None:
+        self._reporter = reporter_for(engine, options)
+
+    def before_agent(self, state: Any, runtime: Any) -> dict[str, Any] | None:
+        """Every user message since the last reply. A denied one raises `Denied`."""
+        messages, rewritten = state["messages"], []
+        start = max((index + 1 for index, each in enumerate(messages) if isinstance(each, AIMessage)), default=0)
+        for message in (each for each in messages[start:] if isinstance(each, HumanMessage)):
+            if changes := self._reporter.report(_session(state), "request", ("text",), text=_text(message)).or_raise():
+                rewritten.append(_with_text(message, changes["text"]))
+        return {"messages": rewritten} if rewritten else None
+
+    async def abefore_agent(self, state: Any, runtime: Any) -> dict[str, Any] | None:
+        return await asyncio.to_thread(self.before_agent, state, runtime)
+
+    def wrap_model_call(self, request: ModelRequest, handler: Callable[[ModelRequest], ModelResponse]) -> ModelResponse:
+        call = uuid.uuid4().hex
+        return self._after_model(request, call, handler(self._before_model(request, call)))
+
+    async def awrap_model_call(
+        self, request: ModelRequest, handler: Callable[[ModelRequest], Awaitable[ModelResponse]]
+    ) -> ModelResponse:
+        call = uuid.uuid4().hex
+        response = await handler(await asyncio.to_thread(self._before_model, request, call))
+        return await asyncio.to_thread(self._after_model, request, call, response)
+
+    def wrap_tool_call(self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], _Result]) -> _Result:
+        call = _call(request)
+        ruling = self._before_tool(call)
+        if ruling.verdict != "allow":
+            return self._denied(call, request, ruling)
+        try:
+            result = handler(_rewritten(request, ruling))
+        except Exception as error:
+            self._failed(call, error)
+            raise
+        return self._after_tool(call, result)
+
+    async def awrap_tool_call(
+        self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Awaitable[_Result]]
+    ) -> _Result:
+        call = _call(request)
+        ruling = await asyncio.to_thread(self._before_tool, call)
+        if ruling.verdict != "allow":
+            return self._denied(call, request, ruling)
+        try:
+            result = await handler(_rewritten(request, ruling))
+        except Exception as error:
+            await asyncio.to_thread(self._failed, call, error)
+            raise
+        return await asyncio.to_thread(self._after_tool, call, result)
+
+    def _before_model(self, request: ModelRequest, call: str) -> ModelRequest:
+        system: list[BaseMessage] = [request.system_message] if request.system_message else []
+        messages = [*system, *request.messages]
+        changes = self._reporter.report(
+            _session(request.state),
+            "llm_request",
+            ("messages",),
+            call=call,
+            model=_model_name(request),
+            max_tokens=request.model_settings.get("max_tokens") or getattr(request.model, "max_tokens", None),
+            messages=[{"role": _ROLES.get(each.type, each.type), "content": _text(each)} for each in messages],
+            tools=[found for tool in request.tools if (found := convert_to_openai_tool(tool).get("function"))] or None,
+        ).or_raise()
+        if not changes:
+            return request
+        new: list[Any] = [_with_text(m, c["content"]) for m, c in zip(messages, changes["messages"], strict=True)]
+        return request.override(system_message=new[0] if system else None, messages=new[len(system) :])
+
+    def _after_model(self, request: ModelRequest, call: str, response: ModelResponse) -> ModelResponse:
+        session = _session(request.state)
+        for index, message in enumerate(response.result):
+            if isinstance(message, AIMessage):
+                if usage := message.usage_metadata:
+                    cache = usage.get("input_token_details", {})
+                    cached = cache.get("cache_read") or 0, cache.get("cache_creation") or 0
+                    self._reporter.usage(session, usage["input_tokens"], usage["output_tokens"], *cached, call=call)
+                if text := _text(message):
+                    response.result[index] = _with_text(
+                        message, self._reporter.text(session, text, not message.tool_calls)
+                    )
+        return response
+
+    def _before_tool(self, call: Call) -> Ruling:
+        # An interrupt can be resumed only from a checkpoint.
+        can_ask = get_config().get("configurable", {}).get("__pregel_checkpointer") is not None
+        ruling = self._reporter.call(call, can_ask=can_ask)
+        if ruling.verdict != "ask":
+            return ruling
+        # The request and its answer have the form of LangChain's own HumanInTheLoopMiddleware.
+        action = {"name": call.tool, "args": ruling.changes.get("args", call.args), "description": ruling.reason}
+        review = {"action_name": call.tool, "allowed_decisions": ["approve", "reject"]}
+        answer = interrupt({"action_requests": [action], "review_configs": [review]})
+        decisions = answer.get("decisions") if isinstance(answer, dict) else None
+        if decisions and isinstance(decisions[0], dict) and decisions[0].get("type") == "approve":
+            return self._reporter.grant(call, ruling)
+        return self._reporter.refuse(call)
+
+    def _denied(self, call: Call, request: ToolCallRequest, ruling: Ruling) -> ToolMessage:
+        self._reporter.finish(call)
+        return ToolMessage(ruling.reason, tool_call_id=request.tool_call["id"], name=call.tool, status="error")
+
+    def _failed(self, call: Call, error: Exception) -> None:
+        if not isinstance(error, GraphBubbleUp):  # the tool's own interrupt is no result
+            self._reporter.result(call, f"{type(error).__name__}: {error}", True)
+
+    def _after_tool(self, call: Call, result: _Result) -> _Result:
+        update = result.update if isinstance(result, Command) else {"messages": [result]}
+        for message in update.get("messages", ()) if isinstance(update, dict) else ():
+            if isinstance(message, ToolMessage):
+                ruling = self._reporter.result(call, message.content, message.status == "error" or None)
+                if ruling.verdict == "allow":
+                    message.content = ruling.changes.get("result", message.content)
+                else:
+                    message.content, message.artifact, message.status = ruling.reason, None, "error"
+        return result
+
+
+def _session(state: Any) -> str:
+    """With no thread, the conversation is named by its first message."""
+    thread = get_config().get("configurable", {}).get("thread_id")
+    return str(thread if thread is not None else state["messages"][0].id)
+
+
+def _call(request: ToolCallRequest) -> Call:
+    call = request.tool_call
+    return Call(_session(request.state), call["id"] or uuid.uuid4().hex, call["name"], call["args"])
+
+
+def _rewritten(request: ToolCallRequest, ruling: Ruling) -> ToolCallRequest:
+    return (
+        request.override(tool_call={**request.tool_call, "args": ruling.changes["args"]}) if ruling.changes else request
+    )
+
+
+def _model_name(request: ModelRequest) -> str | None:
+    names = (getattr(request.model, field, None) for field in ("model_name", "model", "model_id"))
+    return next((name for name in names if isinstance(name, str)), None)
+
+
+def _text(message: BaseMessage) -> str:
+    return str(message.text)
+
+
+def _with_text(message: BaseMessage, text: str) -> Any:
+    """Blocks that are not text stay."""
+    if text == _text(message):
+        return message
+    blocks = [] if isinstance(message.content, str) else message.content
+    others = [block for block in blocks if isinstance(block, dict) and block.get("type") != "text"]
+    return message.model_copy(update={"content": [{"type": "text", "text": text}, *others] if others else text})

@@ -1,0 +1,152 @@
+"""Pydantic AI: a capability."""
+
+import copy
+from asyncio import to_thread
+from typing import Any, Unpack
+
+from pydantic_ai import RunContext, ToolDefinition
+from pydantic_ai import messages as parts
+from pydantic_ai.capabilities import AbstractCapability
+from pydantic_ai.exceptions import ApprovalRequired, ToolFailed, ToolFailedError, ToolRetryError
+from pydantic_ai.models import ModelRequestContext
+from pydantic_core import to_jsonable_python
+
+from stoplog.adapters.options import Decider, Options, reporter_for
+from stoplog.adapters.reporter import Call, cannot_apply
+
+__all__ = ["Stoplog"]
+
+_ROLES = {"system-prompt": "system", "user-prompt": "user", "text": "assistant", "tool-return": "tool"}
+
+
+class Stoplog(AbstractCapability[Any]):
+    """Put it last in `capabilities`, so that it sees each call as it will run. The session is the conversation.
+
+    An ask defers the call, so the agent's `output_type` needs `DeferredToolRequests` unless `wait` is set.
+    """
+
+    def __init__(self, engine: Decider, **options: Unpack[Options]) -> None:
+        self._reporter = reporter_for(engine, options)
+
+    @classmethod
+    def get_serialization_name(cls) -> None:
+        return None
+
+    async def before_model_request(
+        self, ctx: RunContext[Any], request_context: ModelRequestContext
+    ) -> ModelRequestContext:
+        await to_thread(self._newest, ctx, request_context.messages)
+        await to_thread(self._before_model, ctx, request_context)
+        return request_context
+
+    def _newest(self, ctx: RunContext[Any], messages: list[parts.ModelMessage]) -> None:
+        """Reports a user's new message, and the calls that were refused. A rewrite reaches the history too."""
+        newest = list(messages[-1].parts)
+        for part in newest:
+            if isinstance(part, parts.UserPromptPart):
+                ruling = self._reporter.report(_session(ctx), "request", ("text",), text=_text(part))
+                if changes := ruling.or_raise():
+                    for same in (p for m in ctx.messages[-1:] for p in m.parts if p == part and p is not part):
+                        _set_text(same, changes["text"])
+                    _set_text(part, changes["text"])
+            elif isinstance(part, parts.ToolReturnPart) and part.outcome == "denied":
+                calls = (p for m in reversed(messages) for p in m.parts if isinstance(p, parts.ToolCallPart))
+                if call := next((call for call in calls if call.tool_call_id == part.tool_call_id), None):
+                    self._reporter.refuse(_call(ctx, call))
+
+    def _before_model(self, ctx: RunContext[Any], request: ModelRequestContext) -> None:
+        def texts(messages: list[parts.ModelMessage]) -> list[Any]:
+            return [part for message in messages for part in message.parts if part.part_kind in _ROLES]
+
+        tools = request.model_request_parameters.function_tools
+        changes = self._reporter.report(
+            _session(ctx),
+            "llm_request",
+            ("messages",),
+            call=f"{ctx.run_id}:{ctx.run_step}",
+            model=request.model.model_name,
+            provider=request.model.system,
+            max_tokens=(request.model_settings or {}).get("max_tokens"),
+            messages=[{"role": _ROLES[part.part_kind], "content": _text(part)} for part in texts(request.messages)],
+            tools=[_definition(tool) for tool in tools] or None,
+        ).or_raise()
+        if changes:
+            request.messages = copy.deepcopy(request.messages)
+            for part, message in zip(texts(request.messages), changes["messages"], strict=True):
+                _set_text(part, message["content"])
+
+    async def after_model_request(
+        self, ctx: RunContext[Any], *, request_context: ModelRequestContext, response: parts.ModelResponse
+    ) -> parts.ModelResponse:
+        used, session = response.usage, _session(ctx)
+        counts = used.input_tokens, used.output_tokens, used.cache_read_tokens, used.cache_write_tokens
+        await to_thread(self._reporter.usage, session, *counts, call=f"{ctx.run_id}:{ctx.run_step}")
+        for part in response.parts:
+            if isinstance(part, parts.TextPart) and part.content:
+                part.content = await to_thread(self._reporter.text, session, part.content, not response.tool_calls)
+        return response
+
+    async def before_tool_execute(
+        self, ctx: RunContext[Any], *, call: parts.ToolCallPart, tool_def: ToolDefinition, args: dict[str, Any]
+    ) -> dict[str, Any]:
+        ours = _call(ctx, call)
+        ours.args = _plain(args)  # what is judged is what will run, defaults included
+        ruling = await to_thread(self._reporter.call, ours)
+        if ruling.verdict == "ask":
+            if not ctx.tool_call_approved:
+                raise ApprovalRequired({"reason": ruling.reason})
+            ruling = await to_thread(self._reporter.grant, ours, ruling)
+        changed = {name: new for name, new in ruling.changes.get("args", {}).items() if new != ours.args.get(name)}
+        if ruling.verdict == "allow" and all(args.get(name) == ours.args.get(name) for name in changed):
+            return args | changed
+        self._reporter.finish(ours)
+        raise ToolFailed(cannot_apply("args") if ruling.verdict == "allow" else ruling.reason)
+
+    async def wrap_tool_execute(
+        self, ctx: RunContext[Any], *, call: parts.ToolCallPart, tool_def: ToolDefinition, args: Any, handler: Any
+    ) -> Any:
+        """A tool that fails in words for the model has a result too."""
+        try:
+            return await handler(args)
+        except (ToolRetryError, ToolFailedError) as error:
+            ruling = await to_thread(self._reporter.result, _call(ctx, call), str(error), True)
+            if ruling.verdict != "allow" or ruling.changes:
+                raise ToolFailed(ruling.changes.get("result", ruling.reason)) from None
+            raise
+
+    async def after_tool_execute(
+        self, ctx: RunContext[Any], *, call: parts.ToolCallPart, tool_def: ToolDefinition, args: Any, result: Any
+    ) -> Any:
+        shown = [result.return_value, result.content] if isinstance(result, parts.ToolReturn) else result
+        ruling = await to_thread(self._reporter.result, _call(ctx, call), _plain(shown))
+        if ruling.verdict != "allow":
+            raise ToolFailed(ruling.reason)
+        return ruling.changes.get("result", result)
+
+
+def _session(ctx: RunContext[Any]) -> str:
+    return str(ctx.conversation_id or ctx.run_id)
+
+
+def _call(ctx: RunContext[Any], call: parts.ToolCallPart) -> Call:
+    return Call(_session(ctx), call.tool_call_id, call.tool_name, call.args_as_dict())
+
+
+def _plain(value: Any) -> Any:
+    return to_jsonable_python(value, bytes_mode="base64", inf_nan_mode="strings", fallback=str)
+
+
+def _definition(tool: ToolDefinition) -> dict[str, Any]:
+    return {"name": tool.name, "description": tool.description, "parameters": tool.parameters_json_schema}
+
+
+def _text(part: Any) -> str:
+    if isinstance(part, parts.ToolReturnPart):
+        return part.model_response_str()
+    return part.content if isinstance(part.content, str) else "\n".join(c for c in part.content if isinstance(c, str))
+
+
+def _set_text(part: Any, text: str) -> None:
+    if text != _text(part):
+        has_files = isinstance(part, parts.UserPromptPart) and not isinstance(part.content, str)
+        part.content = [text, *(item for item in part.content if not isinstance(item, str))] if has_files else text

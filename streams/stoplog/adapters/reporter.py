@@ -1,0 +1,171 @@
+"""What every adapter does: report a step, and turn the decision into "go on with this" or a reason.
+
+The Claude Code hook loads this module for every tool call, so it imports next to nothing, and events and decisions are
+plain mappings.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+from zlib import adler32, crc32
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Container
+    from typing import Any, Protocol
+
+    Fields = dict[str, Any]
+
+    class Engine(Protocol):
+        def check(self, event: Fields) -> Fields: ...
+
+        def wait(self, decision: Fields, timeout: float) -> Fields: ...
+
+
+APPROVAL_TIMEOUT = 300.0
+
+_CALLS_REMEMBERED = 10_000
+
+
+class Denied(Exception):
+    """stoplog stopped a step that the runtime has no gentler way to stop. `reason` is written for the agent."""
+
+    def __init__(self, reason: str) -> None:
+        super().__init__(reason)
+        self.reason = reason
+
+
+class Ruling:
+    """`changes` are the obligations. One that the adapter cannot apply has made the verdict `deny`."""
+
+    def __init__(self, decision: Fields, can_apply: Container[str] = ()) -> None:
+        self.decision = decision
+        self.changes: Fields = decision.get("obligations") or {}
+        self.verdict: str = decision["verdict"] if decision.get("verdict") in ("allow", "ask") else "deny"
+        reasons = [hit["reason"] for hit in decision.get("hits", ()) if (hit["verdict"], hit["mode"]) == _ASKS]
+        self.reason: str = " ".join(reasons) if self.verdict == "ask" else decision.get("reason") or "It was denied."
+        if self.verdict != "deny" and (beyond := [field for field in self.changes if field not in can_apply]):
+            self.verdict, self.reason = "deny", cannot_apply(beyond[0])
+
+    def or_raise(self) -> Fields:
+        if self.verdict != "allow":
+            raise Denied(self.reason)
+        return self.changes
+
+
+_ASKS = ("ask", "enforce")
+
+
+def cannot_apply(field: str) -> str:
+    return f"The policy allows this only with other `{field}`, which this runtime cannot apply."
+
+
+def denial(reason: str) -> Fields:
+    return {"verdict": "deny", "reason": reason}
+
+
+class Call:
+    """A tool call. Its event's id follows from the runtime's, so a call that is resumed counts once."""
+
+    def __init__(self, session: str, id: str, tool: str, args: Fields, **fields: Any) -> None:
+        self.session, self.id, self.tool, self.args, self.fields = session, id[:128], tool, args, fields
+        # Some models number their calls afresh in each reply. A collision here is only a denial: `id_reused`.
+        content = json.dumps([tool, args], sort_keys=True, default=str).encode()
+        self.name = f"{self.id}:{crc32(content):08x}{adler32(content):08x}"
+
+
+class Reporter:
+    """Its methods block, and never raise: a fault is a denial."""
+
+    def __init__(self, engine: Engine, identity: Fields, wait: bool, approval_timeout: float) -> None:
+        self._engine, self._wait, self._approval_timeout = engine, wait, approval_timeout
+        self._identity = {name: value for name, value in identity.items() if value is not None}
+        self._finished: dict[tuple[str, str], int] = {}
+
+    def report(self, session: str, type: str, can_apply: Container[str] = (), /, **fields: Any) -> Ruling:
+        known = {name: value for name, value in fields.items() if value is not None or name == "result"}
+        event = {"id": os.urandom(12).hex(), "session": session, "type": type} | known | self._identity
+        try:
+            return Ruling(self._engine.check(event), can_apply)
+        except Exception as error:
+            return Ruling(denial(f"stoplog gave no verdict: {error.__class__.__name__}."))
+
+    def call(self, call: Call, can_rewrite: bool = True, can_ask: bool = True) -> Ruling:
+        """The verdict is `ask` only where the runtime's own approval flow is to answer."""
+        ruling = self.announce(call, can_rewrite)
+        if ruling.verdict == "ask" and not (can_ask and self.is_for_runtime(ruling)):
+            return self._awaited(ruling, self._approval_timeout, ("args",) if can_rewrite else ())
+        if ruling.verdict == "deny" and ruling.decision.get("verdict") == "ask" and not ruling.decision.get("signed"):
+            self._answer(call, False)  # it could not run as approved, so nobody should be asked
+        return ruling
+
+    def announce(self, call: Call, can_rewrite: bool) -> Ruling:
+        """The call's first decision, with no waiting."""
+        fields = {"id": f"call:{self._name(call)}", "call": call.id, "tool": call.tool, "args": call.args}
+        return self.report(call.session, "tool_call", ("args",) if can_rewrite else (), **fields, **call.fields)
+
+    def is_for_runtime(self, asked: Ruling) -> bool:
+        return not (self._wait or asked.decision.get("signed"))
+
+    def ran(self, call: Call) -> None:
+        """Reports an approval that the runtime has already acted on."""
+        self._answer(call, True)
+
+    def grant(self, call: Call, asked: Ruling) -> Ruling:
+        """Reports the runtime's approval. The call is judged again, and may still be denied."""
+        can_apply, ruling = tuple(asked.changes), self._answer(call, True)
+        final = ruling.decision
+        if final.get("verdict") == "ask":
+            return Ruling(denial(f"Since its approval was asked for, the call needs another: {final['reason']}"))
+        if final.get("verdict") == "allow" and (final.get("releases") or final["resolves"]) != asked.decision["event"]:
+            return Ruling(denial("The approval released a newer repeat of this call, so this one must not run."))
+        if final.get("reason", "").startswith("The ask "):  # it may have been granted on the console meanwhile
+            earlier = self._awaited(asked, 2, can_apply)
+            return earlier if earlier.verdict == "allow" else ruling
+        return Ruling(final, can_apply)
+
+    def refuse(self, call: Call) -> Ruling:
+        ruling = self._answer(call, False)
+        self.finish(call)
+        return ruling
+
+    def result(self, call: Call, result: Any, is_error: bool | None = None) -> Ruling:
+        fields = {"tool": call.tool, "call": call.id, "args": call.args, "result": result, "is_error": is_error}
+        self.finish(call)
+        return self.report(call.session, "tool_result", ("result",), subagent=call.fields.get("subagent"), **fields)
+
+    def finish(self, call: Call) -> None:
+        """From now on, the same id and arguments are a new call, which the old verdict must not cover."""
+        key = call.session, call.name
+        self._finished[key] = self._finished.pop(key, 0) + 1
+        if len(self._finished) > _CALLS_REMEMBERED:
+            self._finished.pop(next(iter(self._finished)), None)
+
+    def text(self, session: str, text: str, is_final: bool) -> str:
+        """A model's text as it may be shown."""
+        ruling = self.report(session, "response" if is_final else "llm_response", ("text",), text=text)
+        return str(ruling.changes.get("text", text)) if ruling.verdict == "allow" else ruling.reason
+
+    def usage(self, session: str, whole_input: int, output: int, cached: int, written: int, **fields: Any) -> None:
+        """For runtimes whose input count includes the cached tokens."""
+        counts = {"input_tokens": max(whole_input - cached - written, 0), "output_tokens": output}
+        self.report(session, "usage", cache_read_tokens=cached, cache_write_tokens=written, **counts, **fields)
+
+    def _name(self, call: Call) -> str:
+        repeats = self._finished.get((call.session, call.name))
+        return f"{call.name}:{repeats}" if repeats else call.name
+
+    def _answer(self, call: Call, approved: bool) -> Ruling:
+        name = self._name(call)
+        id = f"{'grant' if approved else 'refusal'}:{name}"
+        return self.report(call.session, "approval", ("args",), id=id, ask=f"call:{name}", approved=approved)
+
+    def _awaited(self, asked: Ruling, timeout: float, can_apply: Container[str]) -> Ruling:
+        try:
+            final = self._engine.wait(asked.decision, timeout)
+        except Exception as error:
+            final = denial(f"stoplog gave no verdict: {type(error).__name__}.")
+        if final.get("verdict") != "allow":
+            final = denial(f"{asked.reason} {final.get('reason', '')}")
+        return Ruling(final, can_apply)

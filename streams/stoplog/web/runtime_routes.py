@@ -1,0 +1,49 @@
+"""What a runtime may ask."""
+
+from typing import Annotated, Any
+
+from msgspec import Meta, Struct, structs
+
+from stoplog.records.decisions import Decision
+from stoplog.records.events import AnyEvent
+from stoplog.records.limits import EVENT_BYTES, RECORD_BYTES
+from stoplog.web.access import Refused, parsed
+from stoplog.web.routes import Asking, Routes
+from stoplog.web.tokens import Role
+
+routes = Routes()
+
+
+class Wait(Struct):
+    decision: Decision
+    timeout: Annotated[float, Meta(ge=0, le=86_400, description="Seconds.")] = 60
+
+
+@routes.add("POST", "/check", Role.RUNTIME, takes=AnyEvent, gives=Decision, limit=EVENT_BYTES)
+async def check(asking: Asking) -> Decision:
+    """The decision for an event. `id` and `time` are filled in, and an invalid event is denied."""
+    event: dict[str, Any] = parsed(asking.body, dict[str, Any])
+    if token := asking.token:
+        event |= token.bindings()
+        if isinstance(event.get("session"), str) and event["session"]:
+            event["session"] = token.own_session(event["session"])
+        if event.get("type") == "approval":
+            if event.get("signature") is not None:
+                raise Refused(403, "forbidden", "A runtime's token may answer only the asks that need no signature.")
+            event["by"] = token.name
+    return await asking.client.check(event)
+
+
+@routes.add("POST", "/wait", Role.RUNTIME, takes=Wait, gives=Decision, limit=RECORD_BYTES)
+async def wait(asking: Asking) -> Decision:
+    """The final decision for an ask, or a denial with the error `timeout`."""
+    waiting: Wait = parsed(asking.body, Wait)
+    asked = waiting.decision
+    if asking.token and asked.session != asking.token.own_session(asked.session or ""):
+        raise Refused(403, "forbidden", "The decision is of a session that is not this token's.")
+    if asked.verdict != "ask":
+        raise Refused(400, "invalid_request", "Only a decision whose verdict is `ask` can be waited for.")
+    try:
+        return await asking.client.wait(structs.replace(asked, obligations=None), waiting.timeout)
+    except ValueError:
+        raise Refused(400, "invalid_request", "The decision's `time` is not as it was given.") from None

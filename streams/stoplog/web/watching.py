@@ -1,0 +1,129 @@
+"""Following the topics for the console: its index, the held calls and the policies."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from typing import Any
+
+import msgspec
+
+from stoplog.history.candidate import Candidate
+from stoplog.history.following import Following
+from stoplog.history.held import Held, OpenAsks
+from stoplog.history.showing import fields_of
+from stoplog.history.state import LocalRows
+from stoplog.kafka import policies
+from stoplog.kafka.connection import Connection, KafkaError
+from stoplog.kafka.tail import Offsets, Tail
+from stoplog.kernel.rows import part
+from stoplog.kernel.session import Session
+from stoplog.outgoing import wall_clock
+from stoplog.policy.applied import Applied
+from stoplog.policy.policy import Policy
+from stoplog.records.clock import DAY, HOUR
+from stoplog.records.decisions import Decision, decode_decision
+from stoplog.records.log import DUPLICATE, Record
+from stoplog.records.money import Spend
+from stoplog.rules.action import Subject
+from stoplog.web.index import Index
+
+_LOOKS_BACK = 32 * DAY  # so that a month's spend is whole
+
+log = logging.getLogger("stoplog")
+
+
+class Watcher:
+    """`on_held` is told of each call that is held from now on."""
+
+    def __init__(self, connection: Connection, on_held: Callable[[Held], None]) -> None:
+        self.index = Index()
+        self.applied: list[Applied] = []
+        self.obstacle: str | None = "waiting for Kafka"  # why what it shows may be behind
+        self._connection, self._on_held, self._began = connection, on_held, wall_clock()
+        self._asks = OpenAsks()
+        self._pricers: dict[str | None, Candidate] = {}
+        self._stopping = threading.Event()
+        self._thread = threading.Thread(target=self._run, name="watcher", daemon=True)
+        self._thread.start()
+
+    def held(self) -> list[Held]:
+        with self.index.lock:
+            return self._asks.current(self.applied[-1].policy.approval_ttl) if self.applied else []
+
+    def stop(self) -> None:
+        self._stopping.set()
+        self._thread.join(5)
+
+    def _run(self) -> None:
+        with LocalRows() as self._rows:
+            told = False
+            while not self._stopping.is_set():
+                try:
+                    tail, following = self._connect()
+                except KafkaError as error:
+                    if not told:
+                        log.warning("%s Waiting for it.", error)
+                    told = True
+                    time.sleep(0.5)
+                    continue
+                try:
+                    self._follow(tail, following)
+                except Exception as error:  # an exception's own words could quote an event
+                    cause = str(error) if isinstance(error, KafkaError) else type(error).__name__
+                    self.obstacle = f"no longer following the topics: {cause}"
+                    log.error("The console is %s", self.obstacle)
+                tail.close()
+                following.close()
+                return
+
+    def _connect(self) -> tuple[Tail, Following]:
+        connection, offsets = self._connection, Offsets(self._connection)
+        numbers = range(offsets.partitions(connection.decisions))
+        self.applied = policies.history(connection)
+        since = wall_clock() - max(_LOOKS_BACK, self.applied[-1].policy.approval_ttl if self.applied else 0)
+        events = offsets.since(connection.events, numbers, since)
+        decisions = offsets.since(connection.decisions, numbers, since - HOUR)  # stamped by the workers' clocks
+        tail = Tail(connection, connection.policies, {0: self.applied[-1].offset + 1 if self.applied else 0})
+        return tail, Following(connection, {number: (events[number], decisions[number]) for number in numbers})
+
+    def _follow(self, tail: Tail, following: Following) -> None:
+        while not self._stopping.is_set():
+            pairs = following.take()
+            self.applied = self.applied + policies.usable(tail.poll(0))
+            for start in range(0, len(pairs), 50):  # requests get the lock in between
+                with self.index.lock:
+                    for event, record in pairs[start : start + 50]:
+                        self._take(event, record)
+                    self.index.commit()
+                self._rows.spill()
+            self.obstacle = "reading the history" if following.is_behind and self.obstacle else None
+
+    def _take(self, event: Record, record: Record) -> None:
+        if record.header(DUPLICATE) is not None:
+            return
+        decision, fields = decode_decision(record.value or b""), fields_of(event.value)
+        subject = self.index.subject_of(decision.session or "")
+        if decision.seq is not None:
+            stated = fields | (decision.obligations or {})
+            lasting = {name: stated[name] for name in Subject.__struct_fields__ if stated.get(name) is not None}
+            subject = msgspec.structs.replace(subject, **lasting)
+        self.index.add(fields, decision, subject)
+        if decision.seq is not None and fields["type"] == "usage":
+            self.index.add_spend(decision, subject, self._added_by(event, fields | {"model": subject.model}, decision))
+        if self._asks.watches(record) and (held := self._asks.observe(record, decision)):
+            held.event = fields
+            if record.time >= self._began:
+                self._on_held(held)
+
+    def _added_by(self, event: Record, usage: dict[str, Any], decision: Decision) -> Spend:
+        """The kernel does the sum, under the recorded prices and no rules."""
+        if decision.policy not in self._pricers:
+            written = next((each.policy.written for each in self.applied if each.policy.digest == decision.policy), {})
+            prices = Policy.from_mapping({"rules": [], "models": written.get("models", {}), "session_ttl": "99999d"})
+            self._pricers[decision.policy] = Candidate(prices, self._rows)
+        name = part(decision.session or "")
+        before = Session(self._rows, name).spend
+        self._pricers[decision.policy].alone(msgspec.json.encode(usage | {"time": decision.time}), decision.facts)
+        after = Session(self._rows, name).spend
+        return Spend(input_tokens=after.tokens - before.tokens, cost=after.cost - before.cost)

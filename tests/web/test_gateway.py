@@ -1,0 +1,154 @@
+import json
+import socket
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import httpx
+import jsonschema
+import pytest
+
+from stoplog.web import console_routes, runtime_routes
+from stoplog.web.tokens import Role, add_token
+from tests.commands import call, eventually, stoplog
+from tests.gateway import serving
+
+ROUTES = {(route.method, route.path.removeprefix("/api/v2")) for route in runtime_routes.routes + console_routes.routes}
+READ = ["/status", "/approvals", "/decisions", "/session", "/spend", "/policies", "/policies/catalog"]
+ALLOWED = {
+    "runtime": {("POST", "/check"), ("POST", "/wait")},
+    "approver": {("POST", "/approvals"), *(("GET", path) for path in READ)},
+    "admin": {("POST", "/policies"), ("POST", "/policies/check"), *(("GET", path) for path in READ)},
+}
+
+
+class Receiver(BaseHTTPRequestHandler):
+    def do_POST(self):
+        self.server.bodies.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+        self.send_response(204 if len(self.server.bodies) > 1 else 500)
+        self.end_headers()
+
+    def log_message(self, *arguments):
+        pass
+
+
+class Api:
+    def __init__(self, url, tokens):
+        self.url, self.tokens = url, tokens
+
+    def __call__(self, who, path, body=None, status=200, **query):
+        headers = {"Authorization": f"Bearer {self.tokens[who]}"}
+        content = None if body is None else body if isinstance(body, str) else json.dumps(body)
+        method = "GET" if body is None else "POST"
+        reply = httpx.request(
+            method, f"{self.url}/api/v2{path}", content=content, params=query, headers=headers, timeout=90
+        )
+        assert reply.status_code == status, reply.text
+        return reply.json()
+
+
+@pytest.fixture(scope="module")
+def api(live):
+    file = live.folder / "tokens.jsonl"
+    tokens = {role.value: add_token(file, role.value, [role], {}) for role in Role}
+    bound = ["--role", "runtime", "--user", "u1", "--workspace", "w1", "--tokens", file]
+    tokens["bound"] = stoplog("token", "bound", *bound).out.strip()
+    assert tokens["bound"] not in file.read_text()
+    with HTTPServer(("127.0.0.1", 0), Receiver) as receiver:
+        receiver.bodies = []
+        threading.Thread(target=receiver.serve_forever, daemon=True).start()
+        with serving(live, "--tokens", file, "--webhook", f"http://127.0.0.1:{receiver.server_port}/") as url:
+            made = Api(url, tokens)
+            made.told, made.file = receiver.bodies, file
+            yield made
+        receiver.shutdown()
+
+
+@pytest.mark.parametrize(("method", "path"), sorted(ROUTES))
+def test_every_route_wants_a_token_of_its_role(api, method, path):
+    def status(token):
+        headers = {"Authorization": f"Bearer {token}"} if token else {}
+        return httpx.request(method, f"{api.url}/api/v2{path}", headers=headers, timeout=60).status_code
+
+    assert (status(None), status("wrong")) == (401, 401)
+    for role, allowed in ALLOWED.items():
+        assert status(api.tokens[role]) in ((200, 400) if (method, path) in allowed else (403,)), role
+
+
+def test_openapi_describes_every_route_and_a_real_decision(api):
+    described = httpx.get(f"{api.url}/openapi.json").json()
+    listed = {(method.upper(), path[7:]) for path, methods in described["paths"].items() for method in methods}
+    assert listed == ROUTES == set().union(*ALLOWED.values())
+    schema = described["paths"]["/api/v2/check"]["post"]["responses"]["200"]["content"]["application/json"]["schema"]
+    jsonschema.validate(api("runtime", "/check", call("schema")), schema | {"components": described["components"]})
+
+
+def test_a_held_call_is_announced_approved_and_awaited(api):
+    asked = api("runtime", "/check", call("flow", "deploy", id="e1", note="<!channel>"))
+    with ThreadPoolExecutor(1) as pool:
+        waiting = pool.submit(api, "runtime", "/wait", {"decision": asked})
+        told = eventually(lambda: [body for body in api.told[1:] if body["session"] == "runtime:flow"])
+        assert "&lt;!channel&gt;" in told[0]["text"]
+        answer = {"session": "runtime:flow", "ask": "e1", "approved": True}
+        api("approver", "/approvals", answer | {"digest": "stale"}, 409)
+        assert api("approver", "/approvals", answer | {"digest": told[0]["digest"]})["verdict"] == "allow"
+        assert waiting.result()["verdict"] == "allow"
+
+
+def test_a_token_reaches_only_its_own_sessions_and_unsigned_asks(api):
+    asked = api("runtime", "/check", call("mine", "deploy", id="e1"))
+    grant = {"type": "approval", "session": asked["session"], "ask": "e1", "approved": True}
+    assert "unknown" in api("bound", "/check", grant)["reason"]
+    api("bound", "/wait", {"decision": asked, "timeout": 0}, 403)
+    assert api("runtime", "/check", grant)["verdict"] == "allow"
+    assert api("runtime", "/check", call("mine", "wire", id="e2"))["signed"]
+    assert api("runtime", "/check", grant | {"ask": "e2"})["verdict"] == "deny"
+    api("runtime", "/check", grant | {"ask": "e2", "signature": "x"}, 403)
+
+
+def test_bindings_override_the_event_and_spend_adds_up(api):
+    usage = {"type": "usage", "session": "s", "user": "other", "workspace": "other", "call": "c", "model": "gpt-4o"}
+    for tokens in (1_000_000, 2_000_000):
+        api("bound", "/check", usage | {"input_tokens": tokens})
+
+    def spenders():
+        return {budget["rule"]: budget["spenders"] for budget in api("admin", "/spend")["budgets"]}
+
+    eventually(lambda: spenders()["cost_budget"] == [{"who": "bound:s", "spent": 5.0}])
+    assert [(each["workspace"], each["who"], each["spent"]) for each in spenders()["daily"]] == [("w1", "u1", 5.0)]
+
+
+def test_bad_requests_are_named(api):
+    assert api("runtime", "/check", {"session": "s", "type": "nonsense"})["verdict"] == "deny"
+    assert api("runtime", "/check", "{broken", 400)["error"]["code"] == "invalid_request"
+    assert "limit" in api("admin", "/decisions", status=400, limit="many")["error"]["message"]
+    assert api("admin", "/decisions", text="' or 1=1 --")["decisions"] == []
+
+
+def test_policies_are_checked_and_applied(api):
+    assert "detect_loop" in api("admin", "/policies", "rules: [{kind: detect_lop}]", 400)["error"]["message"]
+    assert api("admin", "/policies/check", "rules: [{kind: detect_loop, scope: explicit}]")["warnings"]
+    policy = api("admin", "/policies")["policy"]
+    assert api("admin", "/policies", policy | {"session_ttl": "80d"})["changes"]["settings"] == ["session_ttl"]
+    eventually(lambda: api("admin", "/policies")["history"][-1]["by"] == "admin")
+    catalog = api("admin", "/policies/catalog")
+    assert len(catalog["kinds"]) == 61 and "Bash" in catalog["tools"]["shell"] and "request.tool" in catalog["signals"]
+
+
+def test_a_body_past_the_limit_is_refused_before_it_is_read(api):
+    head = f"POST /api/v2/check HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {api.tokens['runtime']}\r\n"
+    with socket.create_connection(("127.0.0.1", httpx.URL(api.url).port), 30) as connection:
+        connection.sendall(f"{head}Content-Length: 5000000\r\n\r\n".encode())
+        assert connection.recv(100).startswith(b"HTTP/1.1 413")
+
+
+def test_deleting_a_tokens_line_revokes_it(api):
+    before = api.file.read_text()
+    api.tokens["brief"] = add_token(api.file, "brief", [Role.ADMIN], {})
+    assert api("brief", "/status")["roles"] == ["admin"]
+    api.file.write_text(before)
+    api("brief", "/status", status=401)
+
+
+def test_another_address_needs_tokens():
+    assert "needs --tokens" in stoplog("serve", "--host", "0.0.0.0", status=2).err
