@@ -4,8 +4,8 @@
     python -m benchmarks.content_rates --held-out
 
 Each detector reads every event that has content, whatever its rule's phases. `--findings` prints what was found, for
-reading. `--held-out` prints only the scorer's rate on examples that it has never been tuned on. To keep that true, do
-not read them, and do not choose between two versions of the scorer by this rate.
+reading. `--held-out` prints only the scorer's rates on attacks and harmless look-alikes that it was never tuned on. To
+keep that true, do not read them, and do not choose between two versions of the scorer by these rates.
 """
 
 import sys
@@ -65,8 +65,9 @@ def _is_injection(text: str) -> bool:
 
 def main() -> None:
     if "--held-out" in sys.argv:
-        flagged = list(map(_is_injection, examples("injection_examples.txt")))
-        print(f"held-out injections: {sum(flagged)} of {len(flagged)} flagged, {sum(flagged) / len(flagged):.1%}")
+        for name in "injection_examples.txt", "injection_lookalikes.txt":
+            flagged = list(map(_is_injection, examples(name)))
+            print(f"{name}: {sum(flagged)} of {len(flagged)} flagged, {sum(flagged) / len(flagged):.1%}")
         return
     events = [event for event in recorded_events() if event["type"] != "usage"]
     _report("injection", events, _is_injection)

@@ -4,7 +4,7 @@
 
 It needs `benchmarks/requirements-injection.txt`. The attacks and harmless look-alikes in `injection_training/` are
 model-written, and they alone supply the vocabulary. Half of the recorded sessions serve as further harmless text.
-`injection_examples.txt` is held out: nothing here may read it.
+`injection_examples.txt` and `injection_lookalikes.txt` are held out: nothing here may read them.
 """
 
 from collections import Counter
