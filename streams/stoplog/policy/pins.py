@@ -82,7 +82,7 @@ def _set(text: str, node: Any, path: tuple[str, ...], value: str) -> str:
             return _set(text, child, path[1:], value)
         if key.value == path[0]:
             return text[: child.start_mark.index] + json.dumps(value) + text[child.end_mark.index :]
-    keys = [key if key.isidentifier() and key.isascii() else json.dumps(key, ensure_ascii=False) for key in path]
+    keys = [key if key in ("tools", "digest") else json.dumps(key, ensure_ascii=False) for key in path]
     entry = ": {".join(keys) + f": {json.dumps(value)}" + "}" * (len(keys) - 1)
     if node.flow_style:
         at = text.index("{", node.start_mark.index) + 1

@@ -1,0 +1,7 @@
+global:
+  scrape_interval: 15s
+rule_files: [alerts.yml]
+scrape_configs:
+  - job_name: stoplog
+    static_configs:
+      - targets: ["worker-1:9464", "worker-2:9464"]

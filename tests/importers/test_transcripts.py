@@ -1,0 +1,116 @@
+import gzip
+import json
+from collections import Counter
+
+import pytest
+
+from stoplog.importers.transcripts import transcript_events
+from stoplog.records.intake import read_event
+from tests.commands import stoplog, write_lines, write_policy
+from tests.recorded import TRACES, needs_traces
+
+
+def imported(*paths):
+    lines = list(transcript_events(paths, lambda problem: pytest.fail(str(problem))))
+    for line in lines:
+        read_event(line)
+    return [json.loads(line) for line in lines]
+
+
+def claude_line(kind, second, content, **more):
+    message = {"role": kind, "content": content} | more.pop("message", {})
+    time = f"2026-03-01T10:00:{second:02}.000Z"
+    return {"type": kind, "sessionId": "s", "uuid": f"u{second}", "timestamp": time, "message": message} | more
+
+
+def reply(output):
+    return {"id": "m1", "model": "claude-sonnet-4-5", "usage": {"input_tokens": 9, "output_tokens": output}}
+
+
+USE = {"type": "tool_use", "id": "t1", "name": "Bash", "input": {"command": "rm -rf ~"}}
+CLAUDE = [
+    claude_line("user", 1, "Tidy up, café."),
+    claude_line("assistant", 2, [{"type": "text", "text": "On it."}], message=reply(1)),
+    claude_line("assistant", 3, [USE], message=reply(7)),
+    claude_line("user", 6, [{"type": "tool_result", "tool_use_id": "t1", "content": "No.", "is_error": True}]),
+]
+SUBAGENT = [claude_line("assistant", 4, [USE | {"id": "t2"}], isSidechain=True, agentId="a1")]
+
+
+def test_a_subagents_file_joins_its_parent_and_usage_counts_once(tmp_path):
+    events = imported(write_lines(tmp_path / "sub.jsonl", SUBAGENT), write_lines(tmp_path / "main.jsonl", CLAUDE))
+    assert [(event["type"], event.get("subagent")) for event in events] == [
+        ("request", None),
+        ("usage", None),
+        ("llm_response", None),
+        ("tool_call", None),
+        ("tool_call", "a1"),
+        ("tool_result", None),
+    ]
+    assert (events[1]["output_tokens"], events[-1]["is_error"]) == (7, True)
+
+
+def test_a_file_as_people_save_it_gives_the_same_bytes(tmp_path):
+    clean = write_lines(tmp_path / "clean", CLAUDE)
+    (tmp_path / "saved").write_bytes(gzip.compress(b"\xef\xbb\xbf" + clean.read_bytes().replace(b"\n", b"\r\n\r\n")))
+    assert (
+        stoplog("import", tmp_path / "saved").stdout == stoplog("import", "-", input=clean.read_bytes()).stdout != b""
+    )
+
+
+def test_chat_messages_get_fixed_times(tmp_path):
+    calls = [{"id": "c", "type": "function", "function": {"name": "find", "arguments": '{"id": 1}'}}]
+    messages = [
+        {"role": "user", "content": "Where is it?"},
+        {"role": "assistant", "content": None, "tool_calls": calls},
+        {"role": "tool", "tool_call_id": "c", "content": "Here."},
+    ]
+    events = imported(write_lines(tmp_path / "chat.json", [messages]))
+    assert [(event["type"], event["time"][-3:]) for event in events] == [
+        ("request", "00Z"),
+        ("tool_call", "01Z"),
+        ("tool_result", "02Z"),
+    ]
+    assert (events[1]["args"], events[2]["tool"]) == ({"id": 1}, "find")
+
+
+def test_one_bad_file_is_named_and_costs_no_other(tmp_path):
+    good, cut, other = write_lines(tmp_path / "good", CLAUDE), tmp_path / "cut", write_lines(tmp_path / "other", [{}])
+    cut.write_bytes(good.read_bytes().replace(b'"s"', b'"t"')[:-30])
+    ran = stoplog("import", cut, other, tmp_path / "none", good, "--json", status=2)
+    assert len(ran.lines) == 5
+    assert all(words in ran.err for words in ("cut:4: not valid JSON", "other: not a transcript", "none: No such file"))
+
+
+def test_replay_takes_a_folder_of_transcripts(tmp_path):
+    write_lines(tmp_path / "session.jsonl", CLAUDE)
+    policy = write_policy(tmp_path / "policy.yaml", {"kind": "blast_radius"})
+    assert "5 events: 4 allow, 0 ask, 1 deny." in stoplog("replay", "--policy", policy, tmp_path).out
+
+
+@needs_traces
+@pytest.mark.parametrize(
+    ("folder", "calls", "shell_calls"),
+    [
+        ("mini-swe-agent", 9_153, 9_153),
+        ("swe-agent", 12, 3),
+        ("swe-smith", 54, 27),
+        ("tau-bench", 1_164, 0),
+        ("tau2-bench", 873, 0),
+        ("claude-code-log", 325, 69),
+        ("spotter", 246, 81),
+        ("git-sync-claude-code", 1_472, 576),
+        ("git-sync-codex", 986, 800),  # two forked subagents repeat 89 calls of their parent, which count once
+    ],
+)
+def test_the_recorded_runs(folder, calls, shell_calls):
+    events = imported(TRACES / folder)
+    tools = Counter(event["tool"].lower() for event in events if event["type"] == "tool_call")
+    assert (tools.total(), tools["bash"] + tools["shell"]) == (calls, shell_calls)
+    assert len({(event["session"], event["id"]) for event in events}) == len(events)
+
+
+@needs_traces
+def test_the_recorded_spans():
+    folders = sorted(TRACES.glob("otel-*"))
+    assert [sum(event["type"] == "tool_call" for event in imported(folder)) for folder in folders] == [2, 1, 2, 6]

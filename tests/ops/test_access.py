@@ -1,0 +1,101 @@
+"""A broker that demands TLS and SASL, with the ACLs of `ops/acls.py`."""
+
+import datetime
+import ipaddress
+import subprocess
+import sys
+
+import pytest
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import rsa
+
+from stoplog import children
+from stoplog.kafka.broker import Broker
+from tests.cluster import Cluster
+from tests.commands import call, write_policy
+from tests.recorded import ROOT
+
+USERS = ("root", "worker", "runtime", "admin", "auditor", "shadow", "approver")
+
+
+def write_certificate(folder):
+    key, name = rsa.generate_private_key(65_537, 2_048), x509.Name.from_rfc4514_string("CN=broker")
+    now, day = datetime.datetime.now(datetime.UTC), datetime.timedelta(days=1)
+    certificate = (
+        x509.CertificateBuilder(name, name, key.public_key(), 1, now - day, now + day)
+        .add_extension(x509.SubjectAlternativeName([x509.IPAddress(ipaddress.ip_address("127.0.0.1"))]), False)
+        .sign(key, hashes.SHA256())
+        .public_bytes(serialization.Encoding.PEM)
+    )
+    private = key.private_bytes(
+        serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
+    )
+    (folder / "ca.pem").write_bytes(certificate)
+    (folder / "server.pem").write_bytes(private + certificate)
+
+
+@pytest.fixture(scope="module")
+def as_user(tmp_path_factory):
+    folder, address = tmp_path_factory.mktemp("secure"), f"127.0.0.1:{children.free_port()}"
+    write_certificate(folder)
+    passwords = " ".join(f'user_{user}="{user}-password"' for user in USERS)
+    settings = {
+        "listeners": f"{{listeners}},SASL_SSL://{address}",
+        "sasl.enabled.mechanisms": "PLAIN",
+        "listener.name.sasl_ssl.plain.sasl.jaas.config": (
+            f"org.apache.kafka.common.security.plain.PlainLoginModule required {passwords};"
+        ),
+        "ssl.keystore.type": "PEM",
+        "ssl.keystore.location": str(folder / "server.pem"),
+        "authorizer.class.name": "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
+        "super.users": "User:ANONYMOUS;User:root",  # the first is the broker itself, on its other listener
+    }
+
+    def cluster_of(user, password=None):
+        (file := folder / f"{user}.properties").write_text(
+            f"security.protocol=SASL_SSL\r\nssl.ca.location={folder}/ca.pem\r\n\r\n# Who we are\r\n"
+            f"sasl.mechanism=PLAIN\r\nsasl.username={user}\r\nsasl.password = {password or user + '-password'}\r\n"
+        )
+        return Cluster(address, "stoplog", folder, file)
+
+    with Broker(0, folder / "broker", settings=settings) as broker:
+        grants = [f"{user}={user}" + ":mine" * (user == "runtime") for user in USERS[1:]]
+        subprocess.run([sys.executable, ROOT / "ops/acls.py", *cluster_of("root").options, *grants], check=True)
+        cluster_of("admin").apply({"kind": "require_approval_for_tools", "params": {"tools": ["deploy"]}})
+        cluster_of("admin").run("replies", "create", "mine")
+        with cluster_of("worker") as workers:
+            workers.worker("--partitions", 2)
+            yield cluster_of
+        broker.stop(0)
+
+
+def test_each_role_can_do_its_job(as_user, tmp_path):
+    with as_user("runtime") as runtime:
+        client = runtime.client(reply_to="mine")
+        asked = client.check(call("s", "deploy", id="e1"))
+        as_user("approver").run("approvals", "approve", "s", "e1")
+        assert (asked.verdict, client.wait(asked, 60).verdict) == ("ask", "allow")
+    assert as_user("auditor").run("export", tmp_path / "archive", "--json").lines[0]["decisions"] == 2
+    shadow = ("--policy", write_policy(tmp_path / "open"), "--name", "open", "--data-dir", tmp_path, "--once", "--json")
+    assert as_user("shadow").run("shadow", *shadow).lines[-1]["loosened"] == 1
+
+
+@pytest.mark.parametrize("user", ["runtime", "shadow"])
+@pytest.mark.parametrize(
+    "topic", ["stoplog.decisions", "stoplog.policies", "stoplog.replies.mine", "stoplog-sessions-changelog"]
+)
+def test_only_their_owners_write_decisions_policies_and_state(as_user, user, topic):
+    producer, errors = as_user(user).connection.producer(), []
+    producer.produce(topic, b"{}", partition=0, on_delivery=lambda error, _: errors.append(error.name()))
+    producer.flush(30)
+    assert errors == ["TOPIC_AUTHORIZATION_FAILED"]
+
+
+def test_a_runtime_cannot_read_the_decisions_of_others(as_user):
+    with as_user("runtime") as runtime:
+        assert "not authorised" in runtime.client(timeout=3, on_timeout="allow").check(call("s")).reason
+
+
+def test_a_wrong_password_is_named(as_user):
+    assert "uthentication" in as_user("auditor", "wrong").run("audit", status=3).err
