@@ -145,7 +145,7 @@ TOKENS = (
     Token("yandex", "AQVN|y0_", _URLSAFE + "{35,}"),
 )
 
-# All the triggers as one. RE2 builds its automaton as it reads, and is far quicker at that with one word start to track.
+# All the triggers as one. RE2 builds its automaton as it reads, far sooner with only one word start to track.
 _OPENINGS = "|".join(token.opening for token in TOKENS if not token.landmark)
 TRIGGER = "|".join([f"{WORD_START}(?:{_OPENINGS})", *(token.landmark for token in TOKENS if token.landmark)])
 
