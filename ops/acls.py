@@ -15,7 +15,7 @@ from confluent_kafka.admin import AclBinding
 from stoplog.kafka.connection import Connection, KafkaError
 
 # The operations, the type of resource, and its name. A name that ends in * is a prefix.
-CREATE = "CREATE DESCRIBE_CONFIGS"
+CREATE = "CREATE DESCRIBE DESCRIBE_CONFIGS"
 HISTORY = [("READ", "TOPIC", f"{{prefix}}.{topic}") for topic in ("events", "decisions", "policies")]
 SEND = [("WRITE", "TOPIC", "{prefix}.events")]
 ROLES = {

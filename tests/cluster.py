@@ -10,6 +10,7 @@ from stoplog.kafka.connection import Connection
 from stoplog.kafka.sending import decisions_for
 from stoplog.kafka.tail import Offsets, read_whole
 from stoplog.local import WorkerProcess
+from stoplog.records.placement import partition_of
 from tests.commands import eventually, stoplog
 
 
@@ -92,3 +93,7 @@ def await_shared(workers, partitions=4):
         return whole and all(owned) and all(worker.get("/readyz")[0] == 200 for worker in workers)
 
     eventually(is_shared, 120)
+
+
+def a_session_in_each(partitions):
+    return list({partition_of(f"probe{n}".encode(), partitions): f"probe{n}" for n in range(99)}.values())

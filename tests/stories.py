@@ -6,6 +6,7 @@ from stoplog import Policy
 from stoplog.records.clock import HOUR, SECOND, parse_stamp, stamp
 
 START = parse_stamp("2026-01-31T22:00:00Z")
+STEPS = [SECOND] * 60 + [100 * SECOND] * 3 + [4 * HOUR]
 TOOLS = ["fetch", "read_hr", "mail", "deploy", "Task"]
 
 SESSION_RULES = [
@@ -28,16 +29,16 @@ def random_policy(random, rules=SESSION_RULES + LEDGER_RULES):
     return Policy.from_mapping({"rules": chosen} | ttls)
 
 
-def random_events(random, count, sessions=5, start=START, bad=0.02):
+def random_events(random, count, sessions=5, users=2, steps=STEPS):
     """As bytes, with resends, reused ids and broken ones among them."""
-    clock, sent, deploys = start, [], []
+    clock, sent, deploys = START, [], []
     for number in range(count):
-        clock += random.choice([SECOND] * 60 + [100 * SECOND] * 3 + [4 * HOUR])
+        clock += random.choice(steps)
         session, roll = f"s{random.randrange(sessions)}", random.random()
-        event = {"id": f"e{number}", "session": session, "time": stamp(clock), "user": f"u{int(session[1:]) % 2}"}
+        event = {"id": f"e{number}", "session": session, "time": stamp(clock), "user": f"u{int(session[1:]) % users}"}
         if sent and roll < 0.05:
-            event = random.choice(sent[-50:]) | ({"labels": {"again": "yes"}} if roll < 0.01 else {})
-        elif roll < 0.05 + bad:
+            event = random.choice(sent) | ({"labels": {"again": "yes"}} if roll < 0.01 else {})
+        elif roll < 0.07:
             event |= {"type": "tool_call", "tool": 7}
         elif deploys and roll < 0.17:
             asked = deploys.pop(random.randrange(len(deploys)))
@@ -52,5 +53,5 @@ def random_events(random, count, sessions=5, start=START, bad=0.02):
         else:
             event |= {"type": "tool_call", "tool": random.choice(TOOLS), "args": {"n": random.randrange(3)}}
             deploys = [*deploys[-5:], event]
-        sent.append(event)
+        sent = [*sent[-49:], event]
         yield json.dumps(event).encode()

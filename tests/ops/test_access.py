@@ -42,6 +42,7 @@ def as_user(tmp_path_factory):
     passwords = " ".join(f'user_{user}="{user}-password"' for user in USERS)
     settings = {
         "listeners": f"{{listeners}},SASL_SSL://{address}",
+        "listener.security.protocol.map": "PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT,SASL_SSL:SASL_SSL",
         "sasl.enabled.mechanisms": "PLAIN",
         "listener.name.sasl_ssl.plain.sasl.jaas.config": (
             f"org.apache.kafka.common.security.plain.PlainLoginModule required {passwords};"

@@ -24,7 +24,8 @@ DRIFT = "rules: [{kind: BlockToolIntegrityDrift}]"
     [
         (
             "rules:\n  - name: loop\n    kind: detect_loop\n    params:\n      treshold: 3\n",
-            "p.yaml:5: rule `loop`: params.treshold: unknown parameter `treshold`; the nearest valid name is `threshold`",
+            "p.yaml:5: rule `loop`: params.treshold: unknown parameter `treshold`; "
+            "the nearest valid name is `threshold`",
         ),
         ("rules:\n- kind: detect_lop\n", "p.yaml:2: rule `detect_lop`: kind: unknown kind `detect_lop`; the nearest"),
         ("rules: []\nrules: []\n", "p.yaml:2"),

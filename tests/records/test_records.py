@@ -50,7 +50,7 @@ def test_money_adds_exactly():
         (HEAD + b'"tool_cal"}', "invalid_event", "`type`"),
         (HEAD + b'"tool_call","tool":7}', "invalid_event", "`tool`"),
         (HEAD + b'"request","text":"\\ud800"}', "invalid_event", "surrogate"),
-        (HEAD + b'"request","text":"\xed\xa0\x80"}', "invalid_event", "surrogate"),
+        (HEAD + b'"request","text":"\xed\xa0\x80"}', "invalid_event", "UTF-8"),
         (HEAD + b'"usage","cost_usd":NaN}', "invalid_event", "NaN"),
         (HEAD + b'"usage","cost_usd":1e999}', "invalid_event", "range"),
         (HEAD + b'"usage","input_tokens":' + b"9" * 30 + b"}", "invalid_event", "`input_tokens`"),

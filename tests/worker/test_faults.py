@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from confluent_kafka import KafkaException
 
+from benchmarks import faults
 from stoplog.kafka.topics import Topics
 from stoplog.worker.shard import Batch, Decided
 from stoplog.worker.writer import Writer
@@ -106,3 +107,7 @@ def test_held_calls_and_totals_survive_a_pause_a_stop_and_a_lost_disk(cluster):
     assert [client.check(answer).verdict for answer in answers] == ["allow"] * 8
     assert client.check(call("late") | {"user": "u"}).verdict == "deny"
     cluster.assert_audited(40)
+
+
+def test_the_short_fault_run():
+    assert faults.run(25_000, seed=1, rate=600, rest=2) == []

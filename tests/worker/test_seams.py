@@ -49,7 +49,7 @@ def test_a_store_that_may_have_missed_something_is_discarded(tmp_path, monkeypat
     async def reopened():
         app = seams.App(Connection(), {}, tmp_path, 1, 1)
         app.finalize()
-        app.tables["sessions"].data.basedir.mkdir(parents=True, exist_ok=True)
+        app.tables["sessions"].data.path.mkdir(parents=True, exist_ok=True)
 
         def stores(topic_id):
             return TrustedStores(app, Layout(1, {"sessions": Changelog(topic_id, 7 * DAY)}))

@@ -33,7 +33,7 @@ FUTURE_TOLERANCE = 5 * MINUTE
 _encode = msgspec.json.Encoder().encode
 
 
-class Answer(NamedTuple):
+class Answer(msgspec.Struct, frozen=True, gc=False):
     decision: Decision
     encoded: bytes
     duplicate: bool = False
@@ -70,7 +70,7 @@ class Kernel:
         if arrival is not None and arrival.received > self.now:
             self.now = arrival.received
         try:
-            event, sent = read_event(raw, arrival)
+            event, sent, has_whole = read_event(raw, arrival)
         except InvalidEvent as invalid:  # 8. An invalid event touches no state.
             return _unjudged(invalid.error, invalid.event, invalid.session, policy)
 
@@ -82,7 +82,7 @@ class Kernel:
         expired = head.seq and (time > head.deadline or 0 < head.sweep_at < self.now)
 
         # 2. Resends.
-        content = fingerprint(replace(event, time=None))
+        content = fingerprint(replace(event, time=None), has_whole)
         if not expired and (first := session.recall(event.id)) is not None:
             if first.content == content:
                 return Answer(decode_decision(first.decision), bytes(first.decision), duplicate=True)
@@ -236,34 +236,42 @@ class _Ruling:
         return answer
 
     def _sealed(self, sent: bytes) -> Answer:
-        event, judgement, head, ask = self.event, self.judgement, self.session.head, self.ask
-        denial = self.refusal.message if self.refusal else self.denial
-        verdict = "deny" if denial else judgement.verdict
-        obligations = judgement.action.obligations if verdict != "deny" else None
-        joined = ask is not None and ask.newest != ask.id
+        event, judgement, head = self.event, self.judgement, self.session.head
         decision = Decision(
             v=VERSION,
             event=event.id,
             session=event.session,
             seq=head.seq + 1,
             time=stamp(self.clock),
+            verdict="allow",
+            policy=self.policy.digest,
+            facts=self.door.recorded or None,
+        )
+        if judgement.has_findings or self.refusal or self.ask or type(event) is Approval:  # most events have none
+            decision = self._with_findings(decision)
+        body = canonical(decision) if decision.obligations or decision.facts else canonical_without_floats(decision)
+        force_setattr(decision, "digest", link(head.digest, sent, body))
+        listeners = self.ask.reply_to if self.ask and self.resolves else ()
+        return Answer(decision, encode_decision(decision), False, listeners, type(event) is Approval)
+
+    def _with_findings(self, allowed: Decision) -> Decision:
+        judgement, ask = self.judgement, self.ask
+        denial = self.refusal.message if self.refusal else self.denial
+        verdict = "deny" if denial else judgement.verdict
+        joined = ask is not None and ask.newest != ask.id
+        return replace(
+            allowed,
             verdict=verdict,
-            reason=denial or (judgement.reason if judgement.hits else None),
+            reason=denial or judgement.reason,
             hits=judgement.hits,
             shadow_verdict=None if denial or judgement.shadow_verdict == verdict else judgement.shadow_verdict,
-            obligations=obligations or None,
+            obligations=(judgement.action.obligations or None) if verdict != "deny" else None,
             signed=verdict == "ask" and (judgement.signed or (ask is not None and ask.signed)),
             resolves=self.resolves,
             joins=ask.id if ask and verdict == "ask" and not self.resolves else None,
             releases=ask.newest if ask and joined and verdict == "allow" and self.resolves else None,
             error=self.refusal or judgement.error,
-            policy=self.policy.digest,
-            facts=self.door.recorded or None,
         )
-        body = canonical(decision) if obligations or decision.facts else canonical_without_floats(decision)
-        force_setattr(decision, "digest", link(head.digest, sent, body))
-        listeners = ask.reply_to if ask and self.resolves else ()
-        return Answer(decision, encode_decision(decision), False, listeners, type(event) is Approval)
 
     # Advancing.
 

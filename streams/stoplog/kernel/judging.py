@@ -36,6 +36,11 @@ class Judgement:
     def reason(self) -> str | None:
         return next((hit.reason for hit in self.hits if hit.verdict == self.verdict and hit.mode == "enforce"), None)
 
+    @property
+    def has_findings(self) -> bool:
+        """A shadow rewrite is a hit too, so no verdict of either mode comes without one."""
+        return bool(self.hits or self.error)
+
     def run(self, plan: Plan) -> "Judgement":
         """Raises `Suspended` with every slow fact that is missing, so that they can be fetched together."""
         imagined = self._rewrite(plan) if plan.rewriters else self.action

@@ -1,6 +1,7 @@
 """One session's rows: its head, the decisions that it remembers, its notes and its trajectory."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 from msgspec import Raw
@@ -11,6 +12,15 @@ from stoplog.records.limits import REMEMBERED_IDS
 from stoplog.records.money import Spend
 
 _CHUNK = 16  # calls in one row of the trajectory
+
+
+@lru_cache(maxsize=1_024)  # a note that one event writes, the next usually reads
+def _short_note_name(rule: str, birth: int, key: str) -> str:
+    return "r" + fingerprint((rule, birth, key), False)
+
+
+def _rule_note_name(rule: str, birth: int, key: str) -> str:
+    return (_short_note_name if len(key) <= 512 else _short_note_name.__wrapped__)(rule, birth, key)
 
 
 class Session:
@@ -99,11 +109,11 @@ class Session:
 
     def rule_note(self, rule: str, key: str) -> Any:
         birth = self.head.births.get(rule)
-        return None if birth is None else self.note("r" + fingerprint((rule, birth, key)))
+        return None if birth is None else self.note(_rule_note_name(rule, birth, key))
 
     def set_rule_note(self, rule: str, key: str, value: Any) -> None:
         birth = self.head.births.setdefault(rule, self.head.seq)
-        self.set_note("r" + fingerprint((rule, birth, key)), value)
+        self.set_note(_rule_note_name(rule, birth, key), value)
 
     # The trajectory and the spend, which are recorded under any policy.
 

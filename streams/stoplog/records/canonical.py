@@ -18,12 +18,24 @@ def _positional(text: str) -> float:
     return number
 
 
+class _IsWhole(Exception):
+    """A float such as `1.0`, which a fingerprint must respell."""
+
+
+def _fractional(text: str) -> float:
+    number = _positional(text)
+    if number.is_integer():
+        raise _IsWhole
+    return number
+
+
 def _whole(text: str) -> float:
     number = float(text)
     return int(number) if number.is_integer() else number
 
 
 _decode_positional = msgspec.json.Decoder(float_hook=_positional).decode
+_decode_fractional = msgspec.json.Decoder(float_hook=_fractional).decode
 _decode_whole = msgspec.json.Decoder(float_hook=_whole).decode
 
 canonical_without_floats = msgspec.json.Encoder(order="sorted").encode
@@ -37,6 +49,15 @@ def parse_canonical(text: bytes) -> tuple[Any, bytes]:
         value = msgspec.json.decode(text)
         return value, json.dumps(value, sort_keys=True, separators=(",", ":"), ensure_ascii=False).encode()
     return value, canonical_without_floats(value)
+
+
+def parse_event(text: bytes) -> tuple[Any, bytes, bool]:
+    """As `parse_canonical`, and whether the value may hold a whole float."""
+    try:
+        value = _decode_fractional(text)
+    except (_IsWhole, _NeedsExponent):
+        return *parse_canonical(text), True
+    return value, canonical_without_floats(value), False
 
 
 def canonical(value: object) -> bytes:
@@ -53,9 +74,9 @@ def link(previous: str, event: bytes, decision: bytes) -> str:
     return sha256(b"\n".join((previous.encode(), event, decision))).hexdigest()
 
 
-def fingerprint(value: object) -> str:
+def fingerprint(value: object, may_hold_whole_float: bool = True) -> str:
     """128 bits that are equal for equal values: key order aside, and with `1.0` as `1`."""
     text = canonical_without_floats(value)
-    if b".0" in text:
+    if may_hold_whole_float and type(value) is not str and b".0" in text:
         text = canonical_without_floats(_decode_whole(text))
     return sha256(text).hexdigest()[:32]

@@ -1,12 +1,13 @@
 """Bytes to a valid event, or to the reason why they are none."""
 
 import re
+from collections.abc import Iterable
 from typing import Any
 
 import msgspec
 
 from stoplog.records import limits
-from stoplog.records.canonical import parse_canonical
+from stoplog.records.canonical import parse_event
 from stoplog.records.clock import EPOCH, LATEST
 from stoplog.records.decisions import Error
 from stoplog.records.events import AnyEvent, Event, LlmRequest, ToolCall
@@ -27,9 +28,9 @@ class InvalidEvent(Exception):
         self.session: str | None = None
 
 
-def read_event(raw: bytes | None, arrival: Arrival | None = None) -> tuple[Event, bytes]:
-    """The event, and the canonical form of all that was sent, unknown fields too."""
-    fields, canonical = _read_object(raw)
+def read_event(raw: bytes | None, arrival: Arrival | None = None) -> tuple[Event, bytes, bool]:
+    """The event, the canonical form of all that was sent, unknown fields too, and if it may hold a whole float."""
+    fields, canonical, has_whole = _read_object(raw)
     try:
         event = _typed(fields)
         if arrival is not None:
@@ -39,7 +40,7 @@ def read_event(raw: bytes | None, arrival: Arrival | None = None) -> tuple[Event
     except InvalidEvent as invalid:
         invalid.event, invalid.session = _readable(fields.get("id")), _readable(fields.get("session"))
         raise
-    return event, canonical
+    return event, canonical, has_whole or "cost_usd" in fields
 
 
 class _Names(msgspec.Struct):
@@ -69,13 +70,13 @@ def _readable(name: object) -> str | None:
     return name if isinstance(name, str) and 0 < len(name) <= limits.ID_CHARACTERS else None
 
 
-def _read_object(raw: bytes | None) -> tuple[dict[str, Any], bytes]:
+def _read_object(raw: bytes | None) -> tuple[dict[str, Any], bytes, bool]:
     if raw is None:
         raise InvalidEvent("The record is a tombstone: it has no value.")
     if len(raw) > limits.EVENT_BYTES:
         raise InvalidEvent(TOO_LARGE.message, TOO_LARGE.code)
     try:
-        fields, canonical = parse_canonical(raw)
+        fields, canonical, has_whole = parse_event(raw)
     except RecursionError:
         raise InvalidEvent(_TOO_DEEP, "too_large") from None
     except (msgspec.MsgspecError, ValueError) as error:
@@ -83,17 +84,19 @@ def _read_object(raw: bytes | None) -> tuple[dict[str, Any], bytes]:
     if type(fields) is not dict:
         raise InvalidEvent("The event is not a JSON object.")
     # Before any name is read: how deep the parser gets depends on the caller's stack, and the denial must not.
-    level: list[Any] = [fields]
-    for _ in range(limits.JSON_DEPTH):
-        level = [
-            child
-            for parent in level
-            for child in (parent.values() if type(parent) is dict else parent)
-            if type(child) is dict or type(child) is list
-        ]
-        if not level:
-            return fields, canonical
-    raise InvalidEvent(_TOO_DEEP, "too_large")
+    if not _is_within(fields.values(), limits.JSON_DEPTH - 1):
+        raise InvalidEvent(_TOO_DEEP, "too_large")
+    return fields, canonical, has_whole
+
+
+def _is_within(values: Iterable[Any], levels: int) -> bool:
+    for value in values:
+        kind = type(value)
+        if (kind is dict or kind is list) and not (
+            levels and _is_within(value.values() if kind is dict else value, levels - 1)
+        ):
+            return False
+    return True
 
 
 def _syntax_fault(raw: bytes, error: Exception) -> str:

@@ -6,7 +6,9 @@ State outlives a change of the rule's parameters, so it must make sense under an
 """
 
 from collections.abc import Callable
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
+
+from msgspec import Struct
 
 from stoplog.rules.action import Action
 from stoplog.rules.questions import Account, Total, TotalQuestion
@@ -14,7 +16,7 @@ from stoplog.rules.questions import Account, Total, TotalQuestion
 Operation = Literal["value", "note", "add", "peak", "hold"]
 
 
-class Change(NamedTuple):
+class Change(Struct, frozen=True, array_like=True, gc=False):
     operation: Operation
     rule: str
     target: Any  # a note's key, or an account

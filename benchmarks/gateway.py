@@ -1,0 +1,61 @@
+"""What the gateway adds to a direct client, and the Claude Code hook's whole process beside an empty one.
+
+python -m benchmarks.gateway
+"""
+
+import json
+import os
+import statistics
+import subprocess
+import sys
+import time
+import uuid
+from http.client import HTTPConnection
+
+from benchmarks.bench import bench, coding_events, publish
+from benchmarks.decision import report
+from tests.commands import call
+from tests.gateway import serving
+
+
+def medians(sides, rounds):
+    took = [[] for _ in sides]
+    for _ in range(rounds):
+        for times, side in zip(took, sides, strict=True):
+            began = time.perf_counter()
+            side()
+            times.append(1_000 * (time.perf_counter() - began))
+    return [statistics.median(times[rounds // 4 :]) for times in took]
+
+
+def main():
+    with bench() as (_, cluster), cluster("stoplog") as ours:
+        ours.worker()
+        publish(ours.connection, coding_events(30_000), 1_000)  # warms the broker
+        with serving(ours) as url:
+            client, http = ours.client(), HTTPConnection(url.removeprefix("http://"))
+
+            def event():
+                return call(uuid.uuid4().hex[:2], "Bash", command=f"ls {uuid.uuid4()}")
+
+            def direct():
+                assert client.check(event()).verdict == "allow"
+
+            def through_gateway():
+                http.request("POST", "/api/v2/check", json.dumps(event()).encode())
+                assert json.load(http.getresponse())["verdict"] == "allow"
+
+            def hook():
+                fields = {"session_id": "s", "tool_use_id": uuid.uuid4().hex, "tool_input": event()["args"]}
+                given = json.dumps(fields | {"hook_event_name": "PreToolUse", "tool_name": "Bash"}).encode()
+                command = [sys.executable, "-P", "-m", "stoplog", "hook", "claude-code", "--url", url]
+                env = os.environ | {"XDG_STATE_HOME": str(ours.folder)}
+                assert subprocess.check_output(command, input=given, env=env) == b"{}\n"
+
+            report("A direct Client, against the gateway", "ms", *medians([direct, through_gateway], 2_000))
+            empty = [sys.executable, "-c", "pass"]
+            report("python -c pass, against the hook", "ms", *medians([lambda: subprocess.run(empty), hook], 200))
+
+
+if __name__ == "__main__":
+    main()
