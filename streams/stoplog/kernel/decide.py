@@ -83,13 +83,14 @@ class Kernel:
 
         # 2. Resends.
         content = fingerprint(replace(event, time=None), has_whole)
-        if not expired and (first := session.recall(event.id)) is not None:
+        name = part(event.id)
+        if not expired and (first := session.recall(name)) is not None:
             if first.content == content:
                 return Answer(decode_decision(first.decision), bytes(first.decision), duplicate=True)
             message = "This `id` was already used in the session, for an event with other content."
             return _unjudged(Error("id_reused", message), event.id, event.session, policy)
 
-        if event.guardrails and (strangers := [name for name in event.guardrails if name not in policy.names]):
+        if event.guardrails and (strangers := [each for each in event.guardrails if each not in policy.names]):
             refusal = Error("invalid_event", f"The event's `guardrails` names the unknown rule {quoted(strangers[0])}.")
             if outcome is None:
                 return _unjudged(refusal, event.id, event.session, policy)
@@ -100,7 +101,7 @@ class Kernel:
         ruling.judge(refusal, outcome)
         answer = ruling.write(sent)
         ruling.advance(outcome, answer, self.budgets, arrival.reply_to if arrival else None)
-        session.remember(event.id, content, answer.encoded)
+        session.remember(event.id, name, content, answer.encoded)
         session.save()
         return answer
 

@@ -2,6 +2,8 @@
 
 from collections.abc import Container
 
+from msgspec import Struct
+
 from stoplog.policy.plan import Plan
 from stoplog.policy.rule import Rule
 from stoplog.records.decisions import STRICTNESS, Error, Hit, Verdict
@@ -14,23 +16,20 @@ from stoplog.rules.questions import RuleFailure, SlowQuestion, Suspended
 Trail = dict[str, str]  # by rule name: passed, objected, rewrote, skipped, waived, failed, exempted or condition false
 
 
-class Judgement:
+class Judgement(Struct, eq=False):
     """The combined findings on one action, and the changes proposed for the case that it runs."""
 
-    # Most events are allowed with nothing to report, so these start as the class's values.
+    action: Action  # as it will really run
+    memory: Memory
+    waived: Container[str] = ()
+    trail: Trail | None = None
     verdict: Verdict = "allow"
     shadow_verdict: Verdict = "allow"  # were the shadow rules enforced too
     hits: tuple[Hit, ...] = ()
     error: Error | None = None
     asks: tuple[str, ...] = ()  # names each ask among the hits, so that a grant can waive it
-    signed = False
+    signed: bool = False
     missing: tuple[SlowQuestion, ...] = ()
-
-    def __init__(self, action: Action, memory: Memory, waived: Container[str] = (), trail: Trail | None = None) -> None:
-        self.action = action  # as it will really run
-        self.memory = memory
-        self.waived = waived
-        self.trail = trail
 
     @property
     def reason(self) -> str | None:
@@ -45,7 +44,8 @@ class Judgement:
         """Raises `Suspended` with every slow fact that is missing, so that they can be fetched together."""
         imagined = self._rewrite(plan) if plan.rewriters else self.action
         failed_rewrites = self.shadow_verdict
-        self._check(plan)
+        if plan.checks:
+            self._check(plan)
         if imagined is not self.action:
             trial = Judgement(imagined, self.memory.blank(), self.waived)
             trial._check(plan)

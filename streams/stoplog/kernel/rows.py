@@ -51,7 +51,7 @@ class Remembered(Struct, array_like=True, gc=False):
     decision: Raw
 
 
-class Note(Struct, array_like=True):
+class Note(Struct, array_like=True, gc=False):
     """Whatever would make the head grow. `previous` chains all notes of a session."""
 
     previous: str

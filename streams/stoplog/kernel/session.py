@@ -20,7 +20,11 @@ def _short_note_name(rule: str, birth: int, key: str) -> str:
 
 
 def _rule_note_name(rule: str, birth: int, key: str) -> str:
+    """A key may come from an event, and a long one must not stay in the cache."""
     return (_short_note_name if len(key) <= 512 else _short_note_name.__wrapped__)(rule, birth, key)
+
+
+_name_part = lru_cache(maxsize=1_024)(part)
 
 
 class Session:
@@ -58,24 +62,25 @@ class Session:
     # Remembered decisions come in generations of REMEMBERED_IDS, so the last that many lie in the newest two. Each
     # event writes one row and deletes one of the third, and no index is needed to find the oldest.
 
-    def recall(self, event: str) -> Remembered | None:
+    def recall(self, name: bytes) -> Remembered | None:
+        """`name` is the `part` of an event's id."""
         seq = self.head.seq
         if not seq:
             return None
-        generation, name = (seq - 1) // REMEMBERED_IDS, part(event)
+        generation = (seq - 1) // REMEMBERED_IDS
         found: Remembered | None = self.rows.get(self._remembered_key(generation, name))
         if found is None and generation:
             found = self.rows.get(self._remembered_key(generation - 1, name))
         return found if found is not None and found.seq > seq - REMEMBERED_IDS else None
 
-    def remember(self, event: str, content: str, decision: bytes) -> None:
+    def remember(self, event: str, name: bytes, content: str, decision: bytes) -> None:
         """For the event that has just made `seq`."""
         head = self.head
         generation, index = divmod(head.seq - 1, REMEMBERED_IDS)
         if not index:
             head.older_ids, head.last_id = (head.last_id, head.older_ids[0]), ""
         row = Remembered(head.seq, content, head.last_id, Raw(decision))
-        self.rows[self._remembered_key(generation, part(event))] = row
+        self.rows[self._remembered_key(generation, name)] = row
         head.last_id = event
         if head.older_ids[1]:
             head.older_ids = head.older_ids[0], self._forget(generation - 2, head.older_ids[1])
@@ -105,7 +110,7 @@ class Session:
             self.rows[key] = Note(found.previous, value)
 
     def _note_key(self, name: str) -> bytes:
-        return NOTE + self.prefix + part(name)
+        return NOTE + self.prefix + _name_part(name)
 
     def rule_note(self, rule: str, key: str) -> Any:
         birth = self.head.births.get(rule)

@@ -14,6 +14,7 @@ _NARROW = 12  # up to this width, RE2 can cache every state
 # A search reads far past its match only if an endless repeat has more of the pattern after it, as in `a.*b|a`.
 # This errs on the safe side: it takes an escaped `+` for a repeat too.
 _INNER_REPEAT = re.compile(r"(?:[*+]|,\})(?!\??\Z)|\)(?:[*+]|\{\d+,\})")
+_PLAIN = re.compile(r"[A-Za-z0-9 _/=:@-]{1,64}")
 _NOT_LINEAR = re.compile(r"invalid (?:escape sequence: \\[1-9gk]|perl operator: \(\?(?:<?[=!]|P))")
 
 
@@ -43,15 +44,18 @@ class Regex:
     RE2 is given bytes, because its wrapper spends longer on turning offsets into characters than on matching.
     """
 
-    __slots__ = ("_compiled", "_reads_ahead", "cost")
+    __slots__ = ("_compiled", "_literal", "_reads_ahead", "cost")
 
     def __init__(self, compiled: Any) -> None:
         self._compiled = compiled
+        self._literal: str | None = compiled.pattern if _PLAIN.fullmatch(compiled.pattern) else None
         self._reads_ahead = _INNER_REPEAT.search(compiled.pattern) is not None
         places = width(compiled.pattern)
         self.cost = 1 if places <= _NARROW else places * _WORK_PER_PLACE  # of a byte, at worst
 
     def search(self, text: str) -> bool:
+        if self._literal is not None:  # calling RE2 costs more than such a search
+            return self._literal in text
         return self._compiled.search(text.encode()) is not None
 
     def fullmatch(self, text: str) -> bool:

@@ -76,20 +76,17 @@ class Past(Protocol):
     def subagent_costs(self) -> dict[str, int]: ...
 
 
-class Action:
+class Action(msgspec.Struct, eq=False):
     """One version of an event. A rewrite makes a new one, so what was read from the old cannot leak into it."""
 
-    __slots__ = ("_read", "clock", "door", "event", "obligations", "past", "settings", "subject")
-
-    def __init__(self, event: Event, clock: int, subject: Subject, past: Past, settings: Settings, door: Door) -> None:
-        self.event = event
-        self.clock = clock
-        self.subject = subject
-        self.past = past
-        self.settings = settings
-        self.door = door
-        self.obligations: dict[str, Any] = {}  # the fields that earlier rules have rewritten
-        self._read: dict[Callable[[Action], Any], Any] = {}
+    event: Event
+    clock: int
+    subject: Subject
+    past: Past
+    settings: Settings
+    door: Door
+    obligations: dict[str, Any] = {}  # the fields that earlier rules have rewritten
+    _read: dict[Any, Any] = {}
 
     def read(self, reader: "Callable[[Action], T]") -> T:
         """What a module-level function finds in this action, worked out once however many rules want it."""
@@ -104,9 +101,7 @@ class Action:
             subject = msgspec.structs.replace(subject, model=fields["model"])
             replaced = {**fields, "provider": None, "region": None}
         event = msgspec.structs.replace(self.event, **replaced)
-        action = Action(event, self.clock, subject, self.past, self.settings, self.door)
-        action.obligations = self.obligations | fields
-        return action
+        return Action(event, self.clock, subject, self.past, self.settings, self.door, self.obligations | fields)
 
     def account(self, per: Per, window: Window) -> Account:
         return self.subject.account(per, window, self.clock)

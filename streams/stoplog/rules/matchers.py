@@ -54,7 +54,15 @@ class Matcher(Struct, kw_only=True, dict=True):
     def _path(self) -> ArgPath | None:
         return None if self.arg is None else ArgPath(self.arg)
 
+    @cached_property
+    def _top_level(self) -> str | None:
+        return None if self.arg in (None, "*") or "." in (self.arg or "") else self.arg
+
     def is_found_in(self, args: dict[str, Any]) -> bool:
+        if self._top_level is not None and self._regex.cost == 1:  # the usual matcher, on the usual value
+            value = args.get(self._top_level)
+            if value is None or type(value) is str:
+                return value is not None and self._regex.search(value)
         if self._path is None:
             texts = strings_in(args)
         else:
@@ -86,7 +94,10 @@ Matchers = Annotated[
 
 
 def first_match(matchers: list[Matcher], call: ToolCall) -> Matcher | None:
-    return next((each for each in matchers if call.tool in each.tools and each.is_found_in(call.args)), None)
+    for matcher in matchers:
+        if (matcher.tool == "*" or call.tool in matcher.tools) and matcher.is_found_in(call.args):
+            return matcher
+    return None
 
 
 def afford(regex: Regex, texts: Iterable[str]) -> None:

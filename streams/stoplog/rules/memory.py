@@ -24,16 +24,13 @@ class Change(Struct, frozen=True, array_like=True, gc=False):
     always: bool = False  # or only if the action runs
 
 
-class Memory:
+class Memory(Struct, eq=False):
     """The state of whichever rule is being evaluated. Proposals are not visible to the event that makes them."""
 
-    __slots__ = ("_notes", "changes", "rule", "values")
-
-    def __init__(self, values: dict[str, Any], notes: Callable[[str, str], Any]) -> None:
-        self.rule = ""
-        self.values = values
-        self.changes: list[Change] = []
-        self._notes = notes
+    values: dict[str, Any]
+    _notes: Callable[[str, str], Any]
+    rule: str = ""
+    changes: list[Change] = []
 
     def blank(self) -> "Memory":
         """The same state, with no proposals."""

@@ -84,14 +84,11 @@ class Facts(Protocol):
         """May raise `Suspended` for a slow question."""
 
 
-class Door:
+class Door(Struct, eq=False):
     """The facts of one decision. Each is asked for once, and written down."""
 
-    __slots__ = ("_facts", "recorded")
-
-    def __init__(self, facts: Facts) -> None:
-        self._facts = facts
-        self.recorded: dict[str, Any] = {}
+    _facts: Facts
+    recorded: dict[str, Any] = {}
 
     def ask(self, question: Question) -> Any:
         if question.name not in self.recorded:
