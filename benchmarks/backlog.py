@@ -41,9 +41,8 @@ def main():
         command = [*STOPLOG, "replay", "--policy", STARTER, "--jobs", "1", "--json", file]
         subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
         report("Events each second: replay, against a worker", "", EVENTS / (time.perf_counter() - began), rate)
-        print(
-            f"The worker's peak memory: {peak:.0f} MiB. Bytes for each event, of {file.stat().st_size // EVENTS} as JSON:"
-        )
+        print(f"The worker's peak memory: {peak:.0f} MiB")
+        print(f"Bytes for each event:\n{file.stat().st_size // EVENTS:6} as JSON")
         for what in (".events", ".decisions", "-sessions-changelog", "-budgets-changelog"):
             print(f"{bytes_in((broker.data_dir / 'log').glob(f'timed{what}-*')) / EVENTS:6.0f} stoplog{what}")
         print(f"{bytes_in([worker.data_dir]) / EVENTS:6.0f} RocksDB")

@@ -76,9 +76,8 @@ def overshoot(cluster, reserve):
 
     with ThreadPoolExecutor(RACERS) as pool:
         spent = [sum(pool.map(spend, [f"{reserve}{lap}"] * RACERS, range(RACERS))) for lap in range(10)]
-    print(
-        f"{RACERS} sessions, ${PRICE:.2f} a call, a ${CAP} cap, reserve {reserve}: ${min(spent):.2f} to ${max(spent):.2f}"
-    )
+    print(f"{RACERS} sessions, ${PRICE:.2f} a call, a ${CAP} cap, reserve {reserve}:", end=" ")
+    print(f"${min(spent):.2f} to ${max(spent):.2f} spent")
 
 
 def main():

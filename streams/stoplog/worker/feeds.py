@@ -18,7 +18,7 @@ class Feed:
 
 
 class Fetched(NamedTuple):
-    """One fetch from a partition, handed on whole: Faust spends four tasks on every message."""
+    """One fetch from a partition, handed on whole."""
 
     feed: Feed
     start: int

@@ -59,8 +59,6 @@ def run(connection: Connection, options: Options) -> NoReturn:
         if options.metrics_address is not None:
             monitor.serve(*options.metrics_address)
         prepared = _prepare(connection, options)
-        # Committing threads need the interpreter only for moments, and should not queue for it behind deciding.
-        sys.setswitchinterval(0.0005)
         uvloop.run(_serve(connection, options, consumer, prepared, monitor))
 
 

@@ -36,6 +36,8 @@ STUCK_AFTER = 30.0
 
 _CACHE_BYTES = 48 * MIB  # for all partitions together
 _BATCH_EVENTS, _BATCH_BYTES = 2_000, 8 * MIB
+# Between the commits of a partition whose events overlap. Back to back, transactions take the cores from deciding.
+_BUSY_PACE = 0.008
 _TURN = 128  # events decided before other partitions get the loop
 # Long enough for a worker that was paused to learn that it lost the partition, before it fences the new owner.
 _RETRY_AFTER = 1.0
@@ -192,7 +194,7 @@ class Partition:
             await asyncio.sleep(0.01)
 
     async def _commit(self, shard: Shard, writer: Writer) -> None:
-        around = self._around
+        around, due = self._around, 0.0
 
         async def publish(batch: Batch) -> Reached:
             self._cut.set()
@@ -200,6 +202,9 @@ class Partition:
 
         while True:
             await self._changed.wait()
+            if (early := due - time.monotonic()) > 0:
+                await asyncio.sleep(early)
+            began = time.monotonic()
             self._changed.clear()
             if not shard.has_changes:
                 continue
@@ -208,6 +213,7 @@ class Partition:
             self._committing, self.committed = False, position
             if reached.budgets is not None:
                 around.ledger.committed(self.number, reached.budgets, batch.budgets)
+            due = began + _BUSY_PACE if len(batch.decisions) + len(shard.pending) > 1 else 0
             around.replies.copy(self.number, batch.decisions)
             around.metrics.committed(len(batch.decisions), wall_clock() - received)
 

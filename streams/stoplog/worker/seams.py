@@ -15,6 +15,7 @@ from typing import Any
 
 import aiokafka
 import faust
+import uvloop
 from aiokafka.errors import KafkaError as ConsumerError
 from faust.app.base import BootStrategy
 from faust.tables.manager import TableManager
@@ -83,7 +84,7 @@ class _Consumer(driver.Consumer):
     _sought: dict[Place, tuple[Feed, int]]
 
     def _new_consumer_thread(self) -> _ConsumerThread:
-        return _ConsumerThread(self, loop=self.loop, beacon=self.beacon)
+        return _ConsumerThread(self, loop=self.loop, beacon=self.beacon, thread_loop=uvloop.new_event_loop())
 
     async def on_partitions_revoked(self, revoked: set[TP]) -> None:
         self.rebalances += 1
@@ -104,12 +105,13 @@ class _Consumer(driver.Consumer):
         self._sought |= {place: (feeds[place], offset) for place, offset in seeks.items()}
         wanted = {place for place, feed in feeds.items() if feed.is_hungry()}
         try:
-            fetched = await self._thread.call_thread(self._thread.fetch, seeks, wanted)
+            fetching = asyncio.run_coroutine_threadsafe(self._thread.fetch(seeks, wanted), self._thread.thread_loop)
+            fetched = await asyncio.wrap_future(fetching)  # Faust's `call_thread` spends three more tasks
         except ConsumerError:
             if rebalances == self.rebalances:
                 raise
             return
-        feeds = app.member.feeds()
+        feeds, events = app.member.feeds(), []
         for place, records in fetched.items():
             feed, start = self._sought[place]
             if rebalances != self.rebalances or feeds.get(place) is not feed:
@@ -118,11 +120,12 @@ class _Consumer(driver.Consumer):
             if isinstance(feed, ChangelogFeed):
                 feed.take(records)
             else:
-                tp = TP(*place)
-                self._read_offset.pop(tp, None)  # or Faust drops what a restarted partition reads again
-                whole = dataclasses.replace(records[-1], key=None, value=(rebalances, Fetched(feed, start, records)))
-                yield tp, self._to_message(tp, whole)
-                feeds = app.member.feeds()
+                events.append(Fetched(feed, start, records))
+        if events:  # as one message: Faust spends four tasks on each
+            whole = dataclasses.replace(events[0].records[-1], key=None, value=(rebalances, events))
+            tp = TP(whole.topic, whole.partition)
+            self._read_offset.pop(tp, None)  # or Faust drops what a restarted partition reads again
+            yield tp, self._to_message(tp, whole)
 
     async def verify_all_partitions_active(self) -> None:
         """Faust's livelock warnings assume that it commits the offsets."""
@@ -198,10 +201,11 @@ class App(faust.App):
         @self.agent(self.topic(connection.events, acks=False), name="decide")
         async def decide(stream: Any) -> None:
             async for event in stream.events():
-                rebalances, fetched = event.message.value
+                rebalances, fetches = event.message.value
                 if rebalances == self._own_consumer.rebalances:
                     try:
-                        self.member.accept(event.message.partition, fetched)
+                        for fetched in fetches:
+                            self.member.accept(fetched.records[0].partition, fetched)
                     except Exception as error:  # Faust would restart the agent, and lose the fetch
                         await self.crash(error)
 
