@@ -4,7 +4,6 @@ python -m benchmarks.fleet
 """
 
 import shutil
-import threading
 import time
 from concurrent.futures import ThreadPoolExecutor, wait
 
@@ -16,18 +15,19 @@ from tests.cluster import await_shared
 RATE, ROUNDS = 200, 3
 PRICE, CAP, RACERS = 0.10, 10, 50
 
+_FAULTS = ThreadPoolExecutor(1)  # a worker dies with the thread that started it
+
 
 def longest_wait(exchange, events, fault, seconds):
     """Events go out on a schedule from a second before the fault."""
     began, took, replies = time.perf_counter(), [], []
-    timer = threading.Timer(1, fault)
-    timer.start()
+    faulting = _FAULTS.submit(lambda: (time.sleep(1), fault()))
     for number in range(RATE * seconds):
         due, raw = began + number / RATE, next(events)
         time.sleep(max(due - time.perf_counter(), 0))
         replies.append(exchange.send(raw, names_in(raw)[1]))
         replies[-1].add_done_callback(lambda _, due=due: took.append(time.perf_counter() - due))
-    timer.join()
+    faulting.result()
     if wait(replies, 120).not_done:
         raise SystemExit("Some events got no verdict.")
     return max(took)

@@ -33,7 +33,7 @@ def test_it_waits_for_a_policy_and_a_seed_cannot_roll_back(cluster, tmp_path):
     worker.stop()
     assert worker.process.returncode == 0
     messages = [json.loads(line)["message"] for line in worker.log.read_text().splitlines()]
-    assert sum("no policy" in message for message in messages) == 1
+    assert sum("no policy" in message for message in messages) == 1 and "[^" not in "".join(messages)  # Faust's mark
 
     worker = cluster.worker("--policy", write_policy(tmp_path / "open.json"))
     assert cluster.client().check(call("s")).verdict == "deny"

@@ -180,7 +180,7 @@ class _Ruling:
 
     def _start(self, event: Event, subject: Subject, waived: asks.Shown | None = None) -> Judgement:
         session = self.session
-        action = Action(event, self.clock, subject, session, self.policy.settings, self.door)
+        action = Action(event, self.clock, subject, session, self.policy.settings, self.door, {}, bool(waived))
         return Judgement(action, Memory(session.head.values, session.rule_note), waived or (), self.trail)
 
     def _judge(self, event: Event, subject: Subject, waived: asks.Shown | None = None) -> Judgement:

@@ -86,6 +86,7 @@ class Action(msgspec.Struct, eq=False):
     settings: Settings
     door: Door
     obligations: dict[str, Any] = {}  # the fields that earlier rules have rewritten
+    is_granted: bool = False  # it is a held call, judged again for its approval
     _read: dict[Any, Any] = {}
 
     def read(self, reader: "Callable[[Action], T]") -> T:
@@ -101,7 +102,8 @@ class Action(msgspec.Struct, eq=False):
             subject = msgspec.structs.replace(subject, model=fields["model"])
             replaced = {**fields, "provider": None, "region": None}
         event = msgspec.structs.replace(self.event, **replaced)
-        return Action(event, self.clock, subject, self.past, self.settings, self.door, self.obligations | fields)
+        obligations = self.obligations | fields
+        return Action(event, self.clock, subject, self.past, self.settings, self.door, obligations, self.is_granted)
 
     def account(self, per: Per, window: Window) -> Account:
         return self.subject.account(per, window, self.clock)

@@ -174,7 +174,8 @@ class CostBudget(Budget, kw_only=True):
         if type(action.event) is ToolCall:
             self._mark(action, memory, {"waived": 1})
             # The cap would hold after the waiver, so the call that earns the waiver must not get past it either.
-            return (self._capped(spent, action) if self.cap_priced else None) or self._ask(action, "unpriced", why)
+            capped = self._capped(spent, action) if self.cap_priced and action.is_granted else None
+            return capped or self._ask(action, "unpriced", why)
         if "warned" in self._marks(action, memory):
             return Finding("deny", f"{self.label} {why}, so requests are denied until a tool call is approved.")
         self._mark(action, memory, {"warned": 1})

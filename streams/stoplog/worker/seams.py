@@ -8,6 +8,7 @@ by itself; `docs/architecture.md` gives the reasons.
 import asyncio
 import contextlib
 import dataclasses
+import logging
 from collections.abc import AsyncIterator
 from functools import cached_property
 from pathlib import Path
@@ -32,6 +33,9 @@ from stoplog.worker.member import Member
 
 SESSION_TIMEOUT = 6  # the least that a broker accepts by default
 _FETCH_WAIT = 0.1  # a waiting fetch delays every handover
+
+# Faust's services log under the name of the module that subclasses them, and their errors could quote an event.
+logging.getLogger(__name__).disabled = True
 
 
 class _ConsumerThread(driver.AIOKafkaConsumerThread):

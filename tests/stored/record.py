@@ -1,0 +1,51 @@
+"""Stores a short history in today's formats: python -m tests.stored.record FOLDER"""
+
+import json
+import random
+import shutil
+import sys
+import tarfile
+from hashlib import sha256
+from pathlib import Path
+
+import msgspec
+
+from benchmarks.bench import bench
+from stoplog import Policy
+from stoplog.history.archive import line_of
+from stoplog.kafka.topics import TABLES
+from stoplog.web.tokens import Role, Token
+from tests.commands import call, write_lines
+from tests.stories import LEDGER_RULES, SESSION_RULES, random_events
+
+RULES = [*SESSION_RULES, *LEDGER_RULES, {"kind": "blast_radius"}]
+
+
+def record(folder):
+    folder.mkdir()
+    (folder / "policy.json").write_text(json.dumps({"version": 1, "rules": RULES}, indent=1) + "\n")
+    events = [json.loads(raw) for raw in random_events(random.Random(7), 200, sessions=4, steps=[10**6])]
+    when = {"time": events[120]["time"]}
+    before = [*events[:120], call("held", "deploy", "e1") | when, call("held", "Bash", "e2", command="rm -r ~") | when]
+    after = [*before[-3:], {"type": "approval", "session": "held", "id": "e3", "ask": "e1", "approved": True} | when]
+    with bench() as (_, cluster), cluster("stoplog", Policy.load(folder / "policy.json")) as ours:
+        worker = ours.worker("--partitions", 1)
+        ours.send([*before, b"{broken\xff"])
+        for table in TABLES:
+            records = ours.records(ours.connection.changelog(table))
+            (folder / f"{table}-changelog.jsonl").write_bytes(b"".join(map(line_of, records)))
+        worker.stop()
+        with tarfile.open(folder / "rocksdb.tar.gz", "w:gz") as stores:
+            for path in worker.data_dir.rglob("*-0.db"):
+                stores.add(path, path.name, filter=lambda entry: None if "/LOG" in entry.name else entry)
+        ours.worker()
+        ours.send([*after, *events[120:]])
+        ours.run("export", ours.folder / "archive")
+        ours.run("audit", "--heads", folder / "heads.jsonl")
+        shutil.copytree(ours.folder / "archive", folder / "archive")
+    token = Token(1, "sample", [Role.RUNTIME], sha256(b"sample").hexdigest(), user="u")
+    write_lines(folder / "tokens.jsonl", [msgspec.json.encode(token)])
+
+
+if __name__ == "__main__":
+    record(Path(sys.argv[1]))

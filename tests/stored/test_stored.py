@@ -1,0 +1,59 @@
+"""What earlier releases stored still opens, whole."""
+
+import tarfile
+from itertools import islice
+from pathlib import Path
+
+import pytest
+
+from stoplog import Policy
+from stoplog.facts.live import LiveFacts, shares_in
+from stoplog.history.archive import Archive, record_in
+from stoplog.history.pairs import decided
+from stoplog.history.source import arrival_of
+from stoplog.kafka.policies import usable
+from stoplog.kafka.topics import TABLES
+from stoplog.web.tokens import Tokens
+from stoplog.worker.scratch import open_local
+from stoplog.worker.shard import Shard
+from stoplog.worker.store import BARRIER, Store
+from tests.commands import stoplog
+
+pytestmark = pytest.mark.parametrize("stored", sorted(Path(__file__).parent.glob("[0-9]*")), ids=lambda path: path.name)
+
+
+def test_the_archive_verifies_with_its_heads(stored, tmp_path):
+    (tmp_path / "heads").write_bytes((stored / "heads.jsonl").read_bytes())
+    summary = stoplog("audit", "--archive", stored / "archive", "--heads", tmp_path / "heads", "--json").lines[-1]
+    assert summary["verified"] == Archive(stored / "archive").size(0) > 200
+
+
+def test_the_policy_keeps_its_digest_and_the_token_its_rights(stored):
+    [applied] = usable(Archive(stored / "archive").read("policies", 0))
+    assert Policy.load(stored / "policy.json").digest == applied.policy.digest
+    assert Tokens(stored / "tokens.jsonl").find("sample").bindings() == {"user": "u"}
+
+
+def from_changelogs(stored, folder):
+    for table in TABLES:
+        records = list(map(record_in, (stored / f"{table}-changelog.jsonl").read_bytes().splitlines()))
+        store = Store(open_local(folder / table), "", 0)
+        store.write([(record.key, record.value) for record in records if record.key != BARRIER], records[-1].offset, 0)
+        yield store
+
+
+def from_rocksdb(stored, folder):
+    with tarfile.open(stored / "rocksdb.tar.gz") as stores:
+        stores.extractall(folder, filter="data")
+    return [Store(open_local(folder / f"{table}-0.db"), "", 0) for table in TABLES]
+
+
+@pytest.mark.parametrize("restore", [from_changelogs, from_rocksdb])
+def test_deciding_goes_on_from_the_state_to_the_recorded_bytes(stored, tmp_path, restore):
+    archive = Archive(stored / "archive")
+    [applied] = usable(archive.read("policies", 0))
+    shard = Shard(*restore(stored, tmp_path), LiveFacts(lambda key: shares_in(shard.budgets)(key)), 1 << 20)
+    rest = list(islice(decided(archive, 0), shard.position.offset, None))
+    assert 50 < len(rest) < 100
+    for event, decision in rest:
+        assert shard.decide(applied, event.offset, event.value, arrival_of(event, 1)).encoded == decision.value
