@@ -95,5 +95,5 @@ def await_shared(workers, partitions=4):
     eventually(is_shared, 120)
 
 
-def a_session_in_each(partitions):
-    return list({partition_of(f"probe{n}".encode(), partitions): f"probe{n}" for n in range(99)}.values())
+def sessions_by_partition(partitions):
+    return {partition_of(f"probe{n}".encode(), partitions): f"probe{n}" for n in range(99)}

@@ -45,6 +45,12 @@ def test_links(page):
             assert anchor in {re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings}, anchor
 
 
+def test_the_readmes_verdict():
+    script = blocks(ROOT / "README.md", "python")[0]
+    printed = subprocess.check_output([sys.executable, "-c", script], cwd=ROOT, text=True)
+    assert printed.startswith(script.rpartition("# ")[2].removesuffix("…\n"))
+
+
 def test_commands_run_as_written(cluster, tmp_path):
     for folder in ("examples", "ops"):
         shutil.copytree(ROOT / folder, tmp_path / folder)

@@ -10,7 +10,7 @@ import pytest
 from stoplog import AsyncClient, KafkaError, ToolCall
 from stoplog.records.limits import EVENT_BYTES
 from stoplog.records.placement import partition_of
-from tests.cluster import metric_lines
+from tests.cluster import metric_lines, sessions_by_partition
 from tests.commands import call, eventually, stoplog, write_lines, write_policy
 from tests.stories import SESSION_RULES, random_events
 
@@ -166,6 +166,21 @@ def test_two_requests_in_flight_cannot_both_pass_a_limit(live):
     assert partition_of(b"race1", 4) != partition_of(b"race2", 4)
     decisions = live.send([request | {"session": "race1"}, request | {"session": "race2"}])
     assert sorted(json.loads(decision)["verdict"] for decision in decisions) == ["allow", "deny"]
+
+
+def test_an_expired_sessions_rows_are_deleted_from_the_changelog(live):
+    live.apply(DEPLOY, session_ttl="0.2s")
+    client = live.client()
+    client.check(call("brief", "deploy"))
+    live.apply(DEPLOY)
+    neighbour = sessions_by_partition(4)[partition_of(b"brief", 4)]
+
+    def rows():
+        client.check(call(neighbour))  # expiry goes by the partition's newest event
+        records = live.records(live.connection.changelog("sessions"))
+        return {record.key: record.value for record in records if b"brief" in record.key}
+
+    assert len(eventually(lambda: not any((found := rows()).values()) and found)) == 4
 
 
 def test_metrics_count_and_the_log_holds_no_content(live):

@@ -9,11 +9,12 @@ import pytest
 from confluent_kafka import KafkaException
 
 from benchmarks import faults
+from stoplog.kafka.broker import Broker
 from stoplog.kafka.topics import Topics
 from stoplog.worker.shard import Batch, Decided
 from stoplog.worker.writer import Writer
-from tests.cluster import await_shared, metric_lines, owned_by
-from tests.commands import call, eventually
+from tests.cluster import Cluster, await_shared, metric_lines, owned_by, sessions_by_partition
+from tests.commands import call, eventually, write_policy
 from tests.stories import LEDGER_RULES, SESSION_RULES, random_events
 
 CRASHING = """
@@ -111,3 +112,35 @@ def test_held_calls_and_totals_survive_a_pause_a_stop_and_a_lost_disk(cluster):
 
 def test_the_short_fault_run():
     assert faults.run(25_000, seed=1, rate=600, rest=2) == []
+
+
+def test_a_recovery_behind_a_hanging_transaction_is_reported_and_then_goes_on(cluster, tmp_path):
+    program = tmp_path / "impatient.py"
+    program.write_text(
+        "from stoplog import cli\nfrom stoplog.worker import partition\npartition.STUCK_AFTER = 2\ncli.main()"
+    )
+    cluster.apply()
+    Topics(cluster.connection).ensure_all()
+    hanging = cluster.connection.producer(transactional_id=f"stranger-{cluster.connection.prefix}")
+    hanging.init_transactions(60)
+    hanging.begin_transaction()
+    hanging.produce(cluster.connection.changelog("sessions"), b"never committed", b"p", 2)
+    hanging.flush()
+    worker = cluster.worker(program=program, ready=False)
+    eventually(lambda: worker.get("/readyz")[1].startswith("partition 2: its recovery makes no progress"))
+    client, sessions = cluster.client(), sessions_by_partition(4)
+    assert client.check(call(sessions[0])).seq == 1
+    hanging.abort_transaction(60)
+    assert client.check(call(sessions[2])).seq == 1
+
+
+def test_a_worker_waits_for_a_broker_that_is_down_and_says_so_once(tmp_path):
+    broker = Broker(0, tmp_path / "broker")
+    with Cluster(broker.address, "stoplog", tmp_path) as cluster:
+        worker = cluster.worker("--policy", write_policy(tmp_path / "policy"), ready=False)
+        eventually(lambda: "Waiting" in worker.log.read_text())
+        assert (worker.get("/healthz")[0], worker.get("/readyz")) == (200, (503, "it is waiting for Kafka\n"))
+        with broker:
+            assert cluster.client().check(call("s")).seq == 1
+            broker.stop(0)
+    assert worker.log.read_text().partition("Ready.")[0].count("cannot be reached") == 1

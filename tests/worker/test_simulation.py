@@ -100,6 +100,16 @@ def test_crashes_change_no_decision(seed, tmp_path):
     assert [decided.offset for decided in simulation.decisions] == list(range(250)), f"seed {seed}"
 
 
+def test_a_shard_goes_back_neither_in_the_log_nor_in_apply_order(tmp_path):
+    simulation, arrival = Simulation(0, tmp_path), Arrival(None, 0, 1, NOW)
+    shard = Shard(*(Store(open_local(tmp_path / name), "topic", NOW) for name in "sb"), LiveFacts(lambda key: ()), 0)
+    oldest, newest = simulation.policies[0], simulation.policies[-1]
+    shard.decide(newest, 5, None, arrival)
+    for applied, offset in ((newest, 5), (oldest, 6)):
+        with pytest.raises(AssertionError, match="lies behind"):
+            shard.decide(applied, offset, None, arrival)
+
+
 def test_writing_rocksdb_first_is_caught(tmp_path):
     async def rocksdb_first(shard, publish):
         async def write_then_publish(batch):
