@@ -4,7 +4,7 @@ from collections import Counter
 
 import pytest
 
-from stoplog.importers.transcripts import transcript_events
+from stoplog.importers.transcripts import any_events, transcript_events
 from stoplog.records.intake import read_event
 from tests.commands import stoplog, write_lines, write_policy
 from tests.recorded import TRACES, needs_traces
@@ -80,6 +80,23 @@ def test_one_bad_file_is_named_and_costs_no_other(tmp_path):
     ran = stoplog("import", cut, other, tmp_path / "none", good, "--json", status=2)
     assert len(ran.lines) == 5
     assert all(words in ran.err for words in ("cut:4: not valid JSON", "other: not a transcript", "none: No such file"))
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        lambda events: json.dumps(events),
+        lambda events: json.dumps(events, indent=2),
+        lambda events: "[\n" + ",\n".join(map(json.dumps, events)) + "\n]",
+        lambda events: "\n".join(json.dumps(event, indent=2) for event in events),
+        lambda events: "\r".join(map(json.dumps, events)),
+        lambda events: "\ufeff" + "\r\n\r\n".join(map(json.dumps, events)),
+    ],
+)
+def test_events_as_people_save_them(tmp_path, saved):
+    events = imported(write_lines(tmp_path / "transcript", CLAUDE))
+    (tmp_path / "events").write_bytes(saved(events).encode())
+    assert list(map(json.loads, any_events([tmp_path / "events"], pytest.fail))) == events
 
 
 def test_replay_takes_a_folder_of_transcripts(tmp_path):

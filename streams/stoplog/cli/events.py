@@ -12,7 +12,7 @@ from typer import Argument, Exit, Option, Typer
 from stoplog.cli.options import Archive, Brokers, Jobs, Json, KafkaConfig, PolicyFile, Prefix, load_policy, source_of
 from stoplog.cli.printing import Progress, counted, emit, say, show, table
 from stoplog.kafka.connection import DEFAULT_PREFIX, Connection
-from stoplog.lines import STDIN, InputError, event_lines, opened
+from stoplog.lines import STDIN, InputError, opened
 from stoplog.records.decisions import decode_decision
 
 commands = Typer()
@@ -30,12 +30,13 @@ def send(
     json: Json = False,
 ) -> None:
     """Publish events, and print their decisions in input order."""
+    from stoplog.importers.transcripts import events_in
     from stoplog.kafka.sending import decisions_for
 
     if file.is_file() or (file != STDIN and not file.is_fifo()):
         with opened(file):  # a wrong name is told before any wait
             pass
-    decisions = decisions_for(Connection(brokers, prefix, kafka_config), event_lines(file), timeout)
+    decisions = decisions_for(Connection(brokers, prefix, kafka_config), events_in(file), timeout)
     _print_decisions(decisions, json, Progress("Decided"), promptly=not file.is_file())
 
 

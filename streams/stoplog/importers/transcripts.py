@@ -1,7 +1,9 @@
 """Telling a file's format from its content, and joining the files of one session."""
 
+import contextlib
 import heapq
 import json
+import re
 from collections.abc import Callable, Iterable, Iterator
 from hashlib import sha256
 from itertools import islice
@@ -25,6 +27,7 @@ _DOCUMENTS: list[tuple[Callable[[Any], bool], Callable[[Any, str], Iterator[Run]
 ]
 _SUFFIXES = (".jsonl", ".json", ".traj")
 _PEEKED_LINES = 50
+_NOT_BY_LINE = re.compile(rb"\[|\{$|[^\r]*\r")  # of a first line
 
 OnProblem = Callable[[InputError], None]
 
@@ -41,6 +44,20 @@ def transcript_events(paths: Iterable[Path], on_problem: OnProblem) -> Iterator[
 def any_events(paths: Iterable[Path], on_problem: OnProblem) -> Iterator[bytes]:
     """As `transcript_events`, and a file that is no transcript is taken for lines of events."""
     return _events(paths, on_problem, pass_events=True)
+
+
+def events_in(path: Path) -> Iterator[bytes]:
+    """A file's lines or, if it is an array of events or has them spread over lines, each of those as a line."""
+    if path.is_file() and _NOT_BY_LINE.match(next(event_lines(path), b"")):
+        with contextlib.suppress(InputError):
+            values = _unpacked(json_values(path))
+            if values and all(isinstance(value, dict) and _is_event(value) for value in values):
+                return (json.dumps(value, separators=(",", ":")).encode() for value in values)
+    return event_lines(path)
+
+
+def _unpacked(values: list[Any]) -> list[Any]:
+    return values[0] if len(values) == 1 and isinstance(values[0], list) else values
 
 
 def _events(paths: Iterable[Path], on_problem: OnProblem, pass_events: bool) -> Iterator[bytes]:
@@ -61,12 +78,12 @@ def _events(paths: Iterable[Path], on_problem: OnProblem, pass_events: bool) -> 
         for path, named in group:
             try:
                 if path in events:
-                    yield from event_lines(path)
+                    yield from events_in(path)
                 else:
                     runs += _read(path)
             except NotATranscript as problem:
                 if named and pass_events:
-                    yield from event_lines(path)
+                    yield from events_in(path)
                 elif named:
                     on_problem(problem)
             except InputError as problem:
@@ -110,7 +127,7 @@ def _session_of(peeked: list[dict[str, Any]]) -> str | None:
 
 def _read(path: Path) -> list[Run]:
     values = json_values(path)
-    objects = [value for value in values if isinstance(value, dict)]
+    objects = [value for value in _unpacked(values) if isinstance(value, dict)]
     try:
         for form in _BY_LINE:
             if any(map(form.is_line, objects[:_PEEKED_LINES])):
