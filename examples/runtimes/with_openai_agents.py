@@ -16,7 +16,7 @@ def drop_table(name: str) -> str:
 
 model = ScriptedModel([[function_call("drop_table", {"name": "users"}, call_id="c1")], [assistant_message("I see.")]])
 agent = Agent(name="dba", model=model, tools=[drop_table])
-agent = guard(agent, Guard(Policy.load(Path(__file__).with_name("policy.yaml"))), user="u42")
+agent = guard(agent, Guard(Policy.load(Path(__file__).with_name("policy.yaml"))), session="chat-1")
 
 result = Runner.run_sync(agent, "Tidy up.", run_config=RunConfig(tracing_disabled=True))
 print(result.new_items[1].output)

@@ -72,14 +72,15 @@ def _problems(written: _Written) -> Iterator[Problem]:
 
 
 def run_case(case: Case, policy: Policy | None = None) -> str | None:
-    """Why the case fails, or None. `policy` is for a case that names none of its own."""
+    """Why the case fails, or None. `policy` replaces the case's own, unless that is to be refused."""
     written, document = case.written, case.document
     source = document.source
     try:
-        if isinstance(written.policy, str):
-            source = str(Path(source).parent / written.policy)
+        own = written.policy if policy is None or written.refused is not None else None
+        if isinstance(own, str):
+            source = str(Path(source).parent / own)
             policy = Policy.load(source)
-        elif written.policy is not None:
+        elif own is not None:
             policy = Policy(document.part("policy"))
     except PolicyError as error:
         if written.refused is not None and written.refused in str(error).replace(source, ""):

@@ -13,7 +13,7 @@ from stoplog.outgoing import Checkable, serialise, wall_clock
 from stoplog.policy.policy import Policy
 from stoplog.records.decisions import Decision
 from stoplog.rules.questions import SlowQuestion, Suspended
-from stoplog.waiting import answer_for, ask_of, is_final, no_answer
+from stoplog.waiting import LONGEST_WAIT, answer_for, ask_of, is_final, no_answer
 
 _SWEEP_EVERY = 1_024  # events
 _RESOLUTIONS_KEPT = 10_000
@@ -55,7 +55,7 @@ class Guard:
         if decision.verdict != "ask":
             return decision
         ask = ask_of(decision)
-        deadline = time.monotonic() + timeout
+        deadline = time.monotonic() + min(timeout, LONGEST_WAIT)
         with self._lock:
             while ask not in self._resolutions:
                 if not self._resolved.wait(deadline - time.monotonic()):

@@ -2,7 +2,7 @@
 
 import gzip
 import io
-import sys
+import os
 import zlib
 from codecs import BOM_UTF8
 from collections.abc import Iterator
@@ -23,8 +23,9 @@ class InputError(Exception):
 def opened(path: Path) -> Iterator[IO[bytes]]:
     try:
         with ExitStack() as stack:
-            file = sys.stdin.buffer if path == STDIN else stack.enter_context(path.open("rb"))
-            if isinstance(file, io.BufferedReader) and file.peek(2)[:2] == b"\x1f\x8b":
+            # Not sys.stdin: the interpreter aborts at exit if a thread still waits in that.
+            file = stack.enter_context(open(os.dup(0) if path == STDIN else path, "rb"))
+            if file.peek(2)[:2] == b"\x1f\x8b":
                 yield stack.enter_context(io.BufferedReader(gzip.GzipFile(fileobj=file), 1 << 16))
             else:
                 yield file

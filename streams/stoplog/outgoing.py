@@ -3,7 +3,7 @@
 import json
 import time
 import uuid
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import msgspec
@@ -38,6 +38,7 @@ def serialise(event: Checkable) -> bytes | Decision:
         fields["time"] = stamp(wall_clock())
     try:
         raw = _encode(fields)
+        _refuse_bytes(fields.values())
         if b"null" in raw:  # msgspec writes NaN and infinities as null, which would pass for a missing value
             json.dumps(fields, allow_nan=False, default=str, skipkeys=True)
     except RecursionError:
@@ -51,6 +52,15 @@ def serialise(event: Checkable) -> bytes | Decision:
     else:
         return raw
     return unjudged(error, _name(fields["id"]), _name(fields.get("session")))
+
+
+def _refuse_bytes(values: Iterable[Any]) -> None:
+    """msgspec writes them in base64, in which no rule would know a command."""
+    for value in values:
+        if isinstance(value, dict | list | tuple | set):
+            _refuse_bytes(value.values() if isinstance(value, dict) else value)
+        elif isinstance(value, bytes | bytearray | memoryview):
+            raise TypeError("bytes must be decoded to text first")
 
 
 def _name(value: object) -> str | None:

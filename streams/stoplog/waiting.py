@@ -2,6 +2,8 @@
 
 from stoplog.records.decisions import Decision, Error, unjudged
 
+LONGEST_WAIT = 1e9  # seconds; a lock cannot wait for infinity
+
 
 def ask_of(decision: Decision) -> tuple[str | None, str]:
     """The session and id of the ask that a decision opens, joins or answers."""

@@ -10,8 +10,22 @@ import sys
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import msgspec
+
 from examples.runtimes.scripted_claude import ScriptedClaude
+from stoplog import Guard, Policy
 from tests.commands import stoplog
+
+
+class Recording(Guard):
+    def __init__(self, *rules, **settings):
+        super().__init__(Policy.from_mapping({"rules": list(rules)} | settings))
+        self.log = []
+
+    def check(self, event):
+        decision = super().check(event)
+        self.log.append((event, msgspec.to_builtins(decision)))
+        return decision
 
 
 @dataclass
@@ -43,22 +57,27 @@ class Scene:
         return self.approves
 
 
+def scripted_chat_model(replies):
+    from langchain_core.language_models import GenericFakeChatModel
+
+    class Scripted(GenericFakeChatModel):
+        def bind_tools(self, tools, **options):
+            return self
+
+    return Scripted(messages=iter(replies))
+
+
 def langchain(scene, is_async=False):
     from langchain.agents import create_agent
-    from langchain_core.language_models import GenericFakeChatModel
     from langchain_core.messages import AIMessage
     from langgraph.checkpoint.memory import InMemorySaver
     from langgraph.types import Command
 
     from stoplog.adapters.langchain import Stoplog
 
-    class Scripted(GenericFakeChatModel):
-        def bind_tools(self, tools, **options):
-            return self
-
     usage = {"input_tokens": 1_000, "output_tokens": 10, "total_tokens": 1_010}
     calls = [{"id": "c1", "name": "act", "args": {"command": scene.text}}]
-    model = Scripted(messages=iter([AIMessage("", tool_calls=calls, usage_metadata=usage), "Done."]))
+    model = scripted_chat_model([AIMessage("", tool_calls=calls, usage_metadata=usage), "Done."])
     middleware = [Stoplog(scene.engine, **scene.options)]
     agent = create_agent(model, [scene.tool()], middleware=middleware, checkpointer=InMemorySaver())
 
@@ -110,7 +129,12 @@ def openai_agents(scene):
     calling = [function_call("act", {"command": scene.text}, call_id="c1")]
     usage = Usage(input_tokens=1_000, output_tokens=10)
     model = ScriptedModel([ModelStep(output=calling, usage=usage), [assistant_message("Done.")]])
-    agent = guard(Agent(name="a", model=model, tools=[function_tool(scene.tool())]), scene.engine, **scene.options)
+    agent = guard(
+        Agent(name="a", model=model, tools=[function_tool(scene.tool())]),
+        scene.engine,
+        session=scene.folder.name,
+        **scene.options,
+    )
     config = RunConfig(tracing_disabled=True)
     result = asyncio.run(Runner.run(agent, "Go.", run_config=config))
     for asked in result.interruptions:
@@ -138,7 +162,7 @@ def _claude(scene, guarded, calls=1):
     with ScriptedClaude(script, scene.folder) as model:
         settings = {"cwd": scene.folder, "env": model.env, "setting_sources": ["project"], "permission_mode": "default"}
         messages = asyncio.run(run(ClaudeAgentOptions(can_use_tool=can_use_tool, **settings)))
-    return model.results[-1] if model.results else repr(messages)
+    return model.results[-1] if model.results else f"no result was shown: {messages}"
 
 
 def claude_agent_sdk(scene):

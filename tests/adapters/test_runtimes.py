@@ -6,14 +6,13 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
-import msgspec
 import pytest
 
-from stoplog import Client, Guard, Policy, children
+from stoplog import Client, children
 from stoplog.adapters import Denied
 from stoplog.records.signatures import new_key_pair
 from tests.adapters import runtimes
-from tests.adapters.runtimes import Scene
+from tests.adapters.runtimes import Recording, Scene
 from tests.commands import eventually
 from tests.gateway import serving
 from tests.recorded import ROOT
@@ -40,17 +39,6 @@ RULES = [
 SETTINGS = {"approvers": {"pat": PUBLIC}}
 
 
-class Recording(Guard):
-    def __init__(self):
-        super().__init__(Policy.from_mapping({"rules": RULES} | SETTINGS))
-        self.log = []
-
-    def check(self, event):
-        decision = super().check(event)
-        self.log.append((event, msgspec.to_builtins(decision)))
-        return decision
-
-
 @pytest.fixture(scope="module")
 def live(module_cluster):
     module_cluster.apply(*RULES, **SETTINGS)
@@ -64,7 +52,7 @@ def play(runtime, tmp_path, request):
     """Gives the scene, what the model saw, and each distinct event with its decision."""
 
     def playing(text, **fields):
-        guard, live = Recording(), request.getfixturevalue("live") if runtime in COMMANDS else None
+        guard, live = Recording(*RULES, **SETTINGS), request.getfixturevalue("live") if runtime in COMMANDS else None
         scene = Scene(tmp_path, text, guard, ["--url", live.url, "--user", tmp_path.name] if live else [], **fields)
         scene.seen = runtime(scene)
         if live:
@@ -137,7 +125,7 @@ def test_a_dead_engine_blocks(runtime, tmp_path):
     with Client(nowhere, timeout=0.2) as engine.dead:
         scene = Scene(tmp_path, "hello", engine, ["--url", f"http://{nowhere}"])
         assert "o verdict" in runtime(scene) and scene.ran == []
-        if runtime in IN_PROCESS:
+        if runtime in (runtimes.pydantic_ai, runtimes.openai_agents):
             with pytest.raises(Denied, match="No verdict"):
                 runtime(Scene(tmp_path, "hello", engine.dead, []))
 

@@ -26,6 +26,7 @@ class Forged:
 
     records: dict
     partitions: int = 2
+    forgets: bool = False
 
     def read(self, topic, partition, on_damage=None):
         return iter(self.records[topic, partition])
@@ -176,6 +177,41 @@ def test_a_damaged_archive_is_reported_as_what_it_is(recorded, tmp_path, damage,
     assert words in stoplog("audit", "--archive", copy, status=1).out
 
 
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda manifest: manifest.update(partitions=1),
+        lambda manifest: manifest.update(segments=[s for s in manifest["segments"] if s["partition"] == 0]),
+        lambda manifest: manifest.update(
+            partitions=1, segments=[s for s in manifest["segments"] if not s["partition"]]
+        ),
+        lambda manifest: manifest["segments"][0].update(start=5),
+        lambda manifest: manifest["segments"][0].update(records=5),
+        lambda manifest: manifest.update(v=0),
+    ],
+)
+def test_an_edited_manifest_hides_nothing(recorded, tmp_path, edit):
+    copy = shutil.copytree(recorded.archive, tmp_path / "copy")
+    edit(manifest := json.loads((copy / "manifest.json").read_text()))
+    (copy / "manifest.json").write_text(json.dumps(manifest))
+    assert "damaged" in stoplog("audit", "--archive", copy, status=1).out
+
+
+def test_an_archive_cannot_plead_retention_against_kept_heads(history):
+    heads = history.audit().heads
+    history.records |= {(topic, 0): [] for topic in ("events", "decisions")}
+    history.start = lambda topic, partition: 0 if partition else 10_000
+    assert {problem.status for problem in history.audit(heads).problems} == {"shortened"}
+    history.forgets = True
+    assert history.audit(heads).holds and history.audit(heads).heads == heads
+
+
+def test_a_repeated_key_is_a_change(history):
+    decisions, index = history.records["decisions", 0], first_denial(history)
+    decisions[index] = replace(decisions[index], value=b'{"verdict":"allow",' + decisions[index].value[1:])
+    assert history.audit().problems[0].status == "changed"
+
+
 def test_the_script_in_the_docs_verifies_the_chains(recorded, tmp_path):
     script = re.search(r"```python\n(.*?)```", (ROOT / "docs/history.md").read_text(), re.S)[1]
     assert len(script.splitlines()) < 40
@@ -207,9 +243,9 @@ def test_exports_add_up_and_outlast_retention(cluster, tmp_path):
     cluster.run("audit", "--heads", heads)
     cluster.send([call("old", id="e4", n=4), call("old", id="e5"), call("new", id="e1")])
 
-    interrupted = shutil.copy(archive / "manifest.json", tmp_path / "before")
+    interrupted = json.loads((archive / "manifest.json").read_text()) | {"unfinished": True}
     assert cluster.run("export", archive, "--json").lines[0]["events"] == 3
-    shutil.copy(interrupted, archive / "manifest.json")  # as if it had died before listing its files
+    (archive / "manifest.json").write_text(json.dumps(interrupted))  # as if it had died before listing its files
     assert stoplog("audit", "--archive", archive, "--json").lines[-1]["verified"] == 5
     assert cluster.run("export", archive, "--json").lines[0]["events"] == 3
     assert cluster.run("export", archive, "--json").lines[0]["events"] == 0

@@ -93,6 +93,15 @@ def test_a_stale_ledger_fails_the_rule_and_is_recorded():
     assert (decision.verdict, decision.facts) == ("deny", {"spend/day/principal": {"error": "it is behind"}})
 
 
+def test_a_reason_does_not_quote_what_the_policys_detectors_find():
+    token = "ghp_" + "".join(random.Random(1).choices("abcdefghijklmnopqrstuvwxyzABCDEFGHIJ0123456789", k=36))
+    guard = Guard(Policy.parse("rules: [{kind: blast_radius}, {kind: BlockSecrets}, {kind: BlockPII}]"))
+    reasons = [
+        guard.check(call("s", "Bash", command=f"rm -r /srv/{name}")).reason for name in (token, "pat@example.com")
+    ]
+    assert reasons == [f"`rm` would delete `/srv/{mask}` recursively." for mask in ("[SECRET]", "[EMAIL]")]
+
+
 def test_a_row_of_a_newer_format_is_refused():
     with pytest.raises(UnreadableRow, match="newer release"):
         decode_row(b"h", b"\x02[]")

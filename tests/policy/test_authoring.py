@@ -91,7 +91,10 @@ def test_init_check_pin_and_test(tmp_path):
     (tmp_path / "odd.yaml").write_text("rules: [{kind: detect_loop, scope: explicit}]")
     checked = stoplog("policy", "check", "policy.yaml", "none", "odd.yaml", "--json", cwd=tmp_path, status=2).lines
     assert [(line["ok"], len(line.get("warnings", ()))) for line in checked] == [(True, 0), (False, 0), (True, 1)]
-    (tmp_path / "cases.yaml").write_text("- steps: [{type: tool_call, tool: Bash, args: {command: ls}, expect: deny}]")
+    (tmp_path / "cases.yaml").write_text(
+        "- policy: {rules: [{kind: ask_on_os_tools}, {kind: block_tools, params: {tools: [Bash]}}]}\n  "
+        "steps: [{type: tool_call, tool: Bash, args: {command: ls}, expect: deny}]"
+    )
     failed = stoplog("policy", "test", "cases.yaml", "--policy", "policy.yaml", cwd=tmp_path, status=1).out
     assert 'step 1 expected "deny"' in failed and "0 passed, 1 failed" in failed
 

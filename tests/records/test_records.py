@@ -71,7 +71,7 @@ def test_a_bad_event_is_denied_in_words(raw, code, words):
     assert raised.value.error.code == code and words in raised.value.error.message
 
 
-@pytest.mark.parametrize("result", [float("nan"), "\ud800", object()])
+@pytest.mark.parametrize("result", [float("nan"), "\ud800", object(), [{"command": b"rm -rf /"}]])
 def test_a_python_value_with_no_json_form_is_denied_and_the_next_event_decided(result):
     guard = Guard(Policy.parse("rules: []"))
     assert guard.check(ToolResult(session="s", tool="t", result=result)).error.code == "invalid_event"

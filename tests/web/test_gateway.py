@@ -91,6 +91,7 @@ def test_a_held_call_is_announced_approved_and_awaited(api):
         assert "&lt;!channel&gt;" in told[0]["text"]
         answer = {"session": "runtime:flow", "ask": "e1", "approved": True}
         api("approver", "/approvals", answer | {"digest": "stale"}, 409)
+        api("approver", "/approvals", answer | {"session": "flow"}, 404)
         assert api("approver", "/approvals", answer | {"digest": told[0]["digest"]})["verdict"] == "allow"
         assert waiting.result()["verdict"] == "allow"
 

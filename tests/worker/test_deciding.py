@@ -3,6 +3,9 @@
 import asyncio
 import json
 import random
+import signal
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -11,7 +14,7 @@ from stoplog import AsyncClient, KafkaError, ToolCall
 from stoplog.records.limits import EVENT_BYTES
 from stoplog.records.placement import partition_of
 from tests.cluster import metric_lines, sessions_by_partition
-from tests.commands import call, eventually, stoplog, write_lines, write_policy
+from tests.commands import STOPLOG, call, eventually, stoplog, write_lines, write_policy
 from tests.stories import SESSION_RULES, random_events
 
 DEPLOY = {"kind": "require_approval_for_tools", "params": {"tools": ["deploy"]}}
@@ -100,6 +103,34 @@ def test_threads_share_a_client_and_each_gets_its_own_decision(live):
     with ThreadPoolExecutor(16) as pool:
         decisions = list(pool.map(lambda n: client.check(call(f"thread{n % 5}", id=f"e{n}", n=n)), range(200)))
     assert [(each.event, each.verdict) for each in decisions] == [(f"e{n}", "allow") for n in range(200)]
+
+
+def test_a_client_works_on_both_sides_of_a_fork(live):
+    script = f"""
+import os, sys, stoplog
+client = stoplog.Client({live.connection.brokers!r}, prefix={live.connection.prefix!r}, timeout=60)
+check = lambda: print(client.check({call("forked")!r}).seq, flush=True)
+check()
+if os.fork():
+    os.wait()
+check()
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], timeout=120).split() == [b"1", b"2", b"3"]
+
+
+def test_send_streams_stdin_and_stops_on_ctrl_c(live):
+    command = [*STOPLOG, "send", "-", "--json", *live.options]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as sending:
+        sending.stdin.write(json.dumps(call("streamed", id="e1")).encode() + b"\n")
+        sending.stdin.flush()
+        assert json.loads(sending.stdout.readline())["seq"] == 1
+        sending.send_signal(signal.SIGINT)
+        assert (sending.wait(60), sending.stderr.read().strip()) == (130, b"")
+
+
+def test_a_call_too_old_to_approve_is_not_listed(live):
+    assert live.client().check(call("stale", "deploy") | {"time": "2020-01-01T00:00:00Z"}).verdict == "ask"
+    assert live.run("approvals", "list", "stale", "--json").lines == []
 
 
 def test_the_async_client_checks_and_waits(live):

@@ -1,17 +1,19 @@
 """LangChain: a middleware for `create_agent`."""
 
 import asyncio
+import dataclasses
 import uuid
 from collections.abc import Awaitable, Callable
-from typing import Any, Unpack
+from typing import Any, Unpack, cast
 
-from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse
-from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMessage
+from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse, hook_config
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMessage, convert_to_messages
 from langchain_core.utils.function_calling import convert_to_openai_tool
 from langgraph.config import get_config
 from langgraph.errors import GraphBubbleUp
 from langgraph.prebuilt.tool_node import ToolCallRequest
 from langgraph.types import Command, interrupt
+from pydantic_core import to_json
 
 from stoplog.adapters.options import Decider, Options, reporter_for
 from stoplog.adapters.reporter import Call, Ruling
@@ -28,15 +30,21 @@ class Stoplog(AgentMiddleware):
     def __init__(self, engine: Decider, **options: Unpack[Options]) -> None:
         self._reporter = reporter_for(engine, options)
 
+    @hook_config(can_jump_to=["end"])
     def before_agent(self, state: Any, runtime: Any) -> dict[str, Any] | None:
-        """Every user message since the last reply. A denied one raises `Denied`."""
-        messages, rewritten = state["messages"], []
+        """Every user message since the last reply. A denied one leaves the thread, and the reason is the answer."""
+        messages, replaced, denials = state["messages"], [], []
         start = max((index + 1 for index, each in enumerate(messages) if isinstance(each, AIMessage)), default=0)
         for message in (each for each in messages[start:] if isinstance(each, HumanMessage)):
-            if changes := self._reporter.report(_session(state), "request", ("text",), text=_text(message)).or_raise():
-                rewritten.append(_with_text(message, changes["text"]))
-        return {"messages": rewritten} if rewritten else None
+            ruling = self._reporter.report(_session(state), "request", ("text",), text=_text(message))
+            if ruling.verdict != "allow":
+                replaced.append(HumanMessage("[withheld]", id=message.id))
+                denials.append(AIMessage(ruling.reason))
+            elif ruling.changes:
+                replaced.append(_with_text(message, ruling.changes["text"]))
+        return {"messages": replaced + denials[:1]} | ({"jump_to": "end"} if denials else {}) if replaced else None
 
+    @hook_config(can_jump_to=["end"])
     async def abefore_agent(self, state: Any, runtime: Any) -> dict[str, Any] | None:
         return await asyncio.to_thread(self.before_agent, state, runtime)
 
@@ -55,13 +63,12 @@ class Stoplog(AgentMiddleware):
         call = _call(request)
         ruling = self._before_tool(call)
         if ruling.verdict != "allow":
-            return self._denied(call, request, ruling)
+            return self._denied(call, request, ruling.reason)
         try:
             result = handler(_rewritten(request, ruling))
         except Exception as error:
-            self._failed(call, error)
-            raise
-        return self._after_tool(call, result)
+            return self._failed(call, request, error)
+        return cast(_Result, self._after_tool(call, result))
 
     async def awrap_tool_call(
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Awaitable[_Result]]
@@ -69,13 +76,12 @@ class Stoplog(AgentMiddleware):
         call = _call(request)
         ruling = await asyncio.to_thread(self._before_tool, call)
         if ruling.verdict != "allow":
-            return self._denied(call, request, ruling)
+            return self._denied(call, request, ruling.reason)
         try:
             result = await handler(_rewritten(request, ruling))
         except Exception as error:
-            await asyncio.to_thread(self._failed, call, error)
-            raise
-        return await asyncio.to_thread(self._after_tool, call, result)
+            return await asyncio.to_thread(self._failed, call, request, error)
+        return cast(_Result, await asyncio.to_thread(self._after_tool, call, result))
 
     def _before_model(self, request: ModelRequest, call: str) -> ModelRequest:
         system: list[BaseMessage] = [request.system_message] if request.system_message else []
@@ -103,10 +109,12 @@ class Stoplog(AgentMiddleware):
                     cache = usage.get("input_token_details", {})
                     cached = cache.get("cache_read") or 0, cache.get("cache_creation") or 0
                     self._reporter.usage(session, usage["input_tokens"], usage["output_tokens"], *cached, call=call)
-                if text := _text(message):
-                    response.result[index] = _with_text(
-                        message, self._reporter.text(session, text, not message.tool_calls)
-                    )
+                if (text := _text(message)) and (message.tool_calls or response.structured_response is None):
+                    shown = self._reporter.text(session, text, not message.tool_calls)
+                    response.result[index] = _with_text(message, shown)
+        if response.structured_response is not None:  # an object cannot take a rewrite
+            text = to_json(response.structured_response, fallback=str).decode()
+            self._reporter.report(session, "response", text=text).or_raise()
         return response
 
     def _before_tool(self, call: Call) -> Ruling:
@@ -124,24 +132,32 @@ class Stoplog(AgentMiddleware):
             return self._reporter.grant(call, ruling)
         return self._reporter.refuse(call)
 
-    def _denied(self, call: Call, request: ToolCallRequest, ruling: Ruling) -> ToolMessage:
+    def _denied(self, call: Call, request: ToolCallRequest, reason: str) -> ToolMessage:
         self._reporter.finish(call)
-        return ToolMessage(ruling.reason, tool_call_id=request.tool_call["id"], name=call.tool, status="error")
+        return ToolMessage(reason, tool_call_id=request.tool_call["id"], name=call.tool, status="error")
 
-    def _failed(self, call: Call, error: Exception) -> None:
-        if not isinstance(error, GraphBubbleUp):  # the tool's own interrupt is no result
-            self._reporter.result(call, f"{type(error).__name__}: {error}", True)
+    def _failed(self, call: Call, request: ToolCallRequest, error: Exception) -> ToolMessage:
+        """Other middleware may show an exception to the model, so one that may not be read goes no further."""
+        if isinstance(error, GraphBubbleUp):  # the tool's own interrupt is no result
+            raise error
+        ruling = self._reporter.result(call, f"{type(error).__name__}: {error}", True)
+        if ruling.verdict == "allow" and not ruling.changes:
+            raise error
+        return self._denied(call, request, ruling.changes.get("result", ruling.reason))
 
-    def _after_tool(self, call: Call, result: _Result) -> _Result:
-        update = result.update if isinstance(result, Command) else {"messages": [result]}
-        for message in update.get("messages", ()) if isinstance(update, dict) else ():
-            if isinstance(message, ToolMessage):
-                ruling = self._reporter.result(call, message.content, message.status == "error" or None)
-                if ruling.verdict == "allow":
-                    message.content = ruling.changes.get("result", message.content)
-                else:
-                    message.content, message.artifact, message.status = ruling.reason, None, "error"
-        return result
+    def _after_tool(self, call: Call, result: Any) -> Any:
+        if isinstance(result, list):
+            return [self._after_tool(call, each) for each in result]
+        if isinstance(result, Command) and isinstance(result.update, dict) and result.update.get("messages"):
+            given = result.update["messages"]
+            messages = convert_to_messages(given if isinstance(given, list) else [given])
+            return dataclasses.replace(result, update=result.update | {"messages": self._after_tool(call, messages)})
+        if not isinstance(result, ToolMessage):
+            return result
+        ruling = self._reporter.result(call, result.content, result.status == "error" or None)
+        if ruling.verdict == "allow":
+            return result.model_copy(update={"content": ruling.changes.get("result", result.content)})
+        return result.model_copy(update={"content": ruling.reason, "artifact": None, "status": "error"})
 
 
 def _session(state: Any) -> str:
@@ -151,8 +167,10 @@ def _session(state: Any) -> str:
 
 
 def _call(request: ToolCallRequest) -> Call:
-    call = request.tool_call
-    return Call(_session(request.state), call["id"] or uuid.uuid4().hex, call["name"], call["args"])
+    made, messages = request.tool_call, request.state["messages"]
+    reply = next((message.id for message in reversed(messages) if isinstance(message, AIMessage)), None)
+    call = Call(_session(request.state), made["id"] or uuid.uuid4().hex, made["name"], made["args"], reply)
+    return call.with_defaults(request.tool.args) if request.tool else call
 
 
 def _rewritten(request: ToolCallRequest, ruling: Ruling) -> ToolCallRequest:

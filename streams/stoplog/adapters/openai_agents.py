@@ -1,11 +1,12 @@
 """OpenAI Agents: `needs_approval` and guardrails on each tool, and hooks on the model's calls."""
 
 import copy
-import dataclasses
 import inspect
 import json
 import uuid
+import weakref
 from asyncio import to_thread
+from dataclasses import dataclass
 from itertools import takewhile
 from typing import Any, TypeVar, Unpack
 
@@ -25,8 +26,18 @@ A = TypeVar("A", bound=Agent[Any])
 
 
 def guard(runtime_agent: A, engine: Decider, **options: Unpack[Options]) -> A:
-    """A guarded copy of the agent and of those that it hands off to. It is one session, so make one for each chat."""
-    return _Guarding(reporter_for(engine, options), uuid.uuid4().hex).agent(runtime_agent)
+    """A guarded copy of the agent and of those that it hands off to.
+
+    The runtime has no name for a conversation, so `session` is required. Give the same one when a run is resumed.
+    """
+    if "session" not in options:
+        raise TypeError("Name the conversation with `session=`, and make a guarded agent for each.")
+    return _Guarding(reporter_for(engine, options), options["session"]).agent(runtime_agent)
+
+
+@dataclass
+class _Ours(ToolInputGuardrail[Any]):
+    owner: object = None
 
 
 class _Guarding:
@@ -40,10 +51,13 @@ class _Guarding:
             self._copies[id(original)] = original, guarded
             self._copies[id(guarded)] = guarded, guarded
 
-            async def get_mcp_tools(run_context: RunContextWrapper[Any]) -> list[Any]:
-                return [self._tool(tool) for tool in await type(original).get_mcp_tools(guarded, run_context)]
+            kind: Any = type(original)
 
-            guarded.get_mcp_tools = get_mcp_tools
+            async def get_all_tools(agent: Agent[Any], *arguments: Any, **more: Any) -> list[Any]:
+                return [self._tool(tool) for tool in await kind.get_all_tools(agent, *arguments, **more)]
+
+            # In a class, so that a clone is guarded too, with whatever tools and MCP servers it is given.
+            guarded.__class__ = type(kind.__name__, (kind,), {"get_all_tools": get_all_tools})
             guarded.tools = [self._tool(tool) for tool in original.tools]
             guarded.hooks = _ModelHooks(self, original.hooks or AgentHooks())
             guarded.handoffs = [self._handoff(target) for target in original.handoffs]
@@ -58,7 +72,12 @@ class _Guarding:
             chosen: Agent[Any] = await target.on_invoke_handoff(context, arguments)
             return self.agent(chosen)
 
-        return dataclasses.replace(target, on_invoke_handoff=on_invoke_handoff)
+        guarded = copy.copy(target)
+        guarded.on_invoke_handoff = on_invoke_handoff
+        known = target._agent_ref and target._agent_ref()
+        if isinstance(known, Agent):  # by which a serialised run finds its agent
+            guarded._agent_ref = weakref.ref(self.agent(known))
+        return guarded
 
     def call(self, id: str, tool: str, arguments: str) -> Call:
         try:
@@ -70,11 +89,16 @@ class _Guarding:
     def _tool(self, original: Any) -> FunctionTool:
         if not isinstance(original, FunctionTool):
             raise UserError(f"stoplog can guard only function and MCP tools, and {type(original).__name__} is neither.")
+        if any(isinstance(each, _Ours) and each.owner is self for each in original.tool_input_guardrails or ()):
+            return original
         reporter, theirs = self.reporter, original.needs_approval
+        properties = original.params_json_schema.get("properties", {})
 
         async def needs_approval(context: RunContextWrapper[Any], args: dict[str, Any], id: str) -> bool:
             # This runs before the guardrails, which then get the same decision again.
-            ruling = await to_thread(reporter.announce, Call(self.session, id, original.name, args), False)
+            ruling = await to_thread(
+                reporter.announce, Call(self.session, id, original.name, args).with_defaults(properties), False
+            )
             wanted = theirs(context, args, id) if callable(theirs) else theirs
             wanted = await wanted if inspect.isawaitable(wanted) else wanted
             return ruling.verdict != "deny" and (
@@ -83,7 +107,7 @@ class _Guarding:
 
         async def before(data: Any) -> Output:
             context = data.context
-            call = self.call(context.tool_call_id, original.name, context.tool_arguments)
+            call = self.call(context.tool_call_id, original.name, context.tool_arguments).with_defaults(properties)
             ruling = await to_thread(reporter.call, call, False)
             if ruling.verdict == "ask":
                 if not context.is_tool_approved(context.qualified_tool_name, context.tool_call_id):
@@ -96,9 +120,12 @@ class _Guarding:
 
         async def after(data: Any) -> Output:
             call = self.call(data.context.tool_call_id, original.name, data.context.tool_arguments)
-            ruling = await to_thread(
-                reporter.result, call, to_jsonable_python(data.output, bytes_mode="base64", fallback=str)
+            # The model is shown the `str` of any other object, with fields that its JSON may leave out.
+            is_plain = isinstance(data.output, dict | list)
+            output = (
+                to_jsonable_python(data.output, bytes_mode="base64", fallback=str) if is_plain else str(data.output)
             )
+            ruling = await to_thread(reporter.result, call, output)
             if ruling.verdict == "allow" and not ruling.changes:
                 return Output.allow()
             shown = ruling.changes.get("result", ruling.reason)
@@ -106,7 +133,10 @@ class _Guarding:
 
         tool = copy.copy(original)
         tool.needs_approval = needs_approval
-        tool.tool_input_guardrails = [*(original.tool_input_guardrails or ()), ToolInputGuardrail(before, "stoplog")]
+        if not callable(theirs) and original._mcp_tool_binding is None:
+            # Seeing its own invoker, the runtime would interrupt each call whose arguments it must convert or complete.
+            tool.on_invoke_tool = lambda context, arguments: original.on_invoke_tool(context, arguments)
+        tool.tool_input_guardrails = [*(original.tool_input_guardrails or ()), _Ours(before, "stoplog", self)]
         tool.tool_output_guardrails = [ToolOutputGuardrail(after, "stoplog"), *(original.tool_output_guardrails or ())]
         return tool
 
@@ -149,10 +179,11 @@ class _ModelHooks(AgentHooks[Any]):
         cached = used.input_tokens_details.cached_tokens or 0
         await to_thread(reporter.usage, session, used.input_tokens, used.output_tokens, cached, 0, call=self._call)
         is_final = not any(item.type == "function_call" for item in response.output)
+        is_structured = is_final and agent.output_type not in (None, str)
         for item in response.output:
             for part in item.content if item.type == "message" else ():
                 if part.type == "output_text" and part.text:
-                    part.text = await to_thread(reporter.text, session, part.text, is_final)
+                    part.text = await to_thread(reporter.text, session, part.text, is_final, is_structured)
         await self._theirs.on_llm_end(context, agent, response)
 
 

@@ -1,7 +1,10 @@
 """Pydantic AI: a capability."""
 
+import contextlib
 import copy
+import json
 from asyncio import to_thread
+from dataclasses import replace
 from typing import Any, Unpack
 
 from pydantic_ai import RunContext, ToolDefinition
@@ -9,14 +12,20 @@ from pydantic_ai import messages as parts
 from pydantic_ai.capabilities import AbstractCapability
 from pydantic_ai.exceptions import ApprovalRequired, ToolFailed, ToolFailedError, ToolRetryError
 from pydantic_ai.models import ModelRequestContext
-from pydantic_core import to_jsonable_python
+from pydantic_core import ValidationError, to_jsonable_python
 
 from stoplog.adapters.options import Decider, Options, reporter_for
 from stoplog.adapters.reporter import Call, cannot_apply
 
 __all__ = ["Stoplog"]
 
-_ROLES = {"system-prompt": "system", "user-prompt": "user", "text": "assistant", "tool-return": "tool"}
+_ROLES = {
+    "instruction": "system",
+    "system-prompt": "system",
+    "user-prompt": "user",
+    "text": "assistant",
+    "tool-return": "tool",
+}
 
 
 class Stoplog(AbstractCapability[Any]):
@@ -50,13 +59,13 @@ class Stoplog(AbstractCapability[Any]):
                         _set_text(same, changes["text"])
                     _set_text(part, changes["text"])
             elif isinstance(part, parts.ToolReturnPart) and part.outcome == "denied":
-                calls = (p for m in reversed(messages) for p in m.parts if isinstance(p, parts.ToolCallPart))
-                if call := next((call for call in calls if call.tool_call_id == part.tool_call_id), None):
-                    self._reporter.refuse(_call(ctx, call))
+                for call in _calls(ctx, part.tool_call_id):
+                    self._reporter.refuse(call)
 
     def _before_model(self, ctx: RunContext[Any], request: ModelRequestContext) -> None:
-        def texts(messages: list[parts.ModelMessage]) -> list[Any]:
-            return [part for message in messages for part in message.parts if part.part_kind in _ROLES]
+        def texts() -> list[Any]:
+            said = (part for message in request.messages for part in message.parts if part.part_kind in _ROLES)
+            return [*(request.model_request_parameters.instruction_parts or ()), *said]
 
         tools = request.model_request_parameters.function_tools
         changes = self._reporter.report(
@@ -67,12 +76,14 @@ class Stoplog(AbstractCapability[Any]):
             model=request.model.model_name,
             provider=request.model.system,
             max_tokens=(request.model_settings or {}).get("max_tokens"),
-            messages=[{"role": _ROLES[part.part_kind], "content": _text(part)} for part in texts(request.messages)],
+            messages=[{"role": _ROLES[part.part_kind], "content": _text(part)} for part in texts()],
             tools=[_definition(tool) for tool in tools] or None,
         ).or_raise()
         if changes:
+            given = request.model_request_parameters
+            request.model_request_parameters = replace(given, instruction_parts=copy.deepcopy(given.instruction_parts))
             request.messages = copy.deepcopy(request.messages)
-            for part, message in zip(texts(request.messages), changes["messages"], strict=True):
+            for part, message in zip(texts(), changes["messages"], strict=True):
                 _set_text(part, message["content"])
 
     async def after_model_request(
@@ -81,7 +92,10 @@ class Stoplog(AbstractCapability[Any]):
         used, session = response.usage, _session(ctx)
         counts = used.input_tokens, used.output_tokens, used.cache_read_tokens, used.cache_write_tokens
         await to_thread(self._reporter.usage, session, *counts, call=f"{ctx.run_id}:{ctx.run_step}")
+        answers = [tool.name for tool in request_context.model_request_parameters.output_tools]
         for part in response.parts:
+            if isinstance(part, parts.ToolCallPart) and part.tool_name in answers:
+                part.args = await to_thread(self._reporter.text, session, part.args_as_json_str(), True, True)
             if isinstance(part, parts.TextPart) and part.content:
                 part.content = await to_thread(self._reporter.text, session, part.content, not response.tool_calls)
         return response
@@ -89,16 +103,19 @@ class Stoplog(AbstractCapability[Any]):
     async def before_tool_execute(
         self, ctx: RunContext[Any], *, call: parts.ToolCallPart, tool_def: ToolDefinition, args: dict[str, Any]
     ) -> dict[str, Any]:
-        ours = _call(ctx, call)
-        ours.args = _plain(args)  # what is judged is what will run, defaults included
+        # As the model sent them, which is how a policy names them: validation renames, nests and converts.
+        ours = _call(ctx, call).with_defaults(tool_def.parameters_json_schema.get("properties", {}))
         ruling = await to_thread(self._reporter.call, ours)
         if ruling.verdict == "ask":
             if not ctx.tool_call_approved:
                 raise ApprovalRequired({"reason": ruling.reason})
             ruling = await to_thread(self._reporter.grant, ours, ruling)
-        changed = {name: new for name, new in ruling.changes.get("args", {}).items() if new != ours.args.get(name)}
-        if ruling.verdict == "allow" and all(args.get(name) == ours.args.get(name) for name in changed):
-            return args | changed
+        if ruling.verdict == "allow" and not ruling.changes:
+            return args
+        if ruling.verdict == "allow" and ctx.tool_manager and ctx.tool_manager.tools:
+            with contextlib.suppress(ValidationError):
+                validator = ctx.tool_manager.tools[call.tool_name].args_validator
+                return dict(validator.validate_json(json.dumps(ruling.changes["args"]), context=ctx.validation_context))
         self._reporter.finish(ours)
         raise ToolFailed(cannot_apply("args") if ruling.verdict == "allow" else ruling.reason)
 
@@ -117,11 +134,17 @@ class Stoplog(AbstractCapability[Any]):
     async def after_tool_execute(
         self, ctx: RunContext[Any], *, call: parts.ToolCallPart, tool_def: ToolDefinition, args: Any, result: Any
     ) -> Any:
-        shown = [result.return_value, result.content] if isinstance(result, parts.ToolReturn) else result
-        ruling = await to_thread(self._reporter.result, _call(ctx, call), _plain(shown))
+        rich = result if isinstance(result, parts.ToolReturn) else None
+        shown = _plain(result) if rich is None else [_plain(rich.return_value), _text(rich) if rich.content else ""]
+        ruling = await to_thread(self._reporter.result, _call(ctx, call), shown)
         if ruling.verdict != "allow":
             raise ToolFailed(ruling.reason)
-        return ruling.changes.get("result", result)
+        if rich is None or not ruling.changes:
+            return ruling.changes.get("result", result)
+        rich.return_value, text = ruling.changes["result"]
+        if rich.content:
+            _set_text(rich, text)
+        return rich
 
 
 def _session(ctx: RunContext[Any]) -> str:
@@ -129,7 +152,14 @@ def _session(ctx: RunContext[Any]) -> str:
 
 
 def _call(ctx: RunContext[Any], call: parts.ToolCallPart) -> Call:
-    return Call(_session(ctx), call.tool_call_id, call.tool_name, call.args_as_dict())
+    reply = next((each.timestamp.isoformat() for each in reversed(ctx.messages) if each.kind == "response"), None)
+    return Call(_session(ctx), call.tool_call_id, call.tool_name, call.args_as_dict(), reply)
+
+
+def _calls(ctx: RunContext[Any], id: str) -> list[Call]:
+    """Those of the last reply that have this id."""
+    made = next((each.tool_calls for each in reversed(ctx.messages) if isinstance(each, parts.ModelResponse)), [])
+    return [_call(ctx, call) for call in made if call.tool_call_id == id]
 
 
 def _plain(value: Any) -> Any:
@@ -148,5 +178,7 @@ def _text(part: Any) -> str:
 
 def _set_text(part: Any, text: str) -> None:
     if text != _text(part):
-        has_files = isinstance(part, parts.UserPromptPart) and not isinstance(part.content, str)
-        part.content = [text, *(item for item in part.content if not isinstance(item, str))] if has_files else text
+        has_files = isinstance(part, parts.UserPromptPart | parts.ToolReturn) and not isinstance(part.content, str)
+        part.content = (
+            [text, *(item for item in part.content or () if not isinstance(item, str))] if has_files else text
+        )

@@ -68,15 +68,25 @@ def denial(reason: str) -> Fields:
 class Call:
     """A tool call. Its event's id follows from the runtime's, so a call that is resumed counts once."""
 
-    def __init__(self, session: str, id: str, tool: str, args: Fields, **fields: Any) -> None:
+    def __init__(self, session: str, id: str, tool: str, args: Fields, reply: object = None, **fields: Any) -> None:
+        """Some models number their calls afresh in each reply, so `reply` names that where the runtime can."""
         self.session, self.id, self.tool, self.args, self.fields = session, id[:128], tool, args, fields
-        # Some models number their calls afresh in each reply. A collision here is only a denial: `id_reused`.
-        content = json.dumps([tool, args], sort_keys=True, default=str).encode()
+        self.is_unique = reply is not None
+        # A collision here is only a denial: `id_reused`.
+        content = json.dumps([reply, tool, args], sort_keys=True, default=str).encode()
         self.name = f"{self.id}:{crc32(content):08x}{adler32(content):08x}"
+
+    def with_defaults(self, properties: Fields) -> Call:
+        """From the `properties` of the tool's JSON Schema: an argument that the model left out still takes effect."""
+        given = self.args if isinstance(self.args, dict) else properties
+        left_out = {name: each for name, each in properties.items() if name not in given and isinstance(each, dict)}
+        if defaults := {name: each["default"] for name, each in left_out.items() if each.get("default") is not None}:
+            self.args = self.args | defaults
+        return self
 
 
 class Reporter:
-    """Its methods block, and never raise: a fault is a denial."""
+    """Its methods block. A fault of the engine is a denial."""
 
     def __init__(self, engine: Engine, identity: Fields, wait: bool, approval_timeout: float) -> None:
         self._engine, self._wait, self._approval_timeout = engine, wait, approval_timeout
@@ -131,21 +141,26 @@ class Reporter:
         return ruling
 
     def result(self, call: Call, result: Any, is_error: bool | None = None) -> Ruling:
-        fields = {"tool": call.tool, "call": call.id, "args": call.args, "result": result, "is_error": is_error}
+        """Without the arguments, which content rules would take for part of the result. `call` ties the two."""
+        fields = {"tool": call.tool, "call": call.id, "result": result, "is_error": is_error}
         self.finish(call)
         return self.report(call.session, "tool_result", ("result",), subagent=call.fields.get("subagent"), **fields)
 
     def finish(self, call: Call) -> None:
         """From now on, the same id and arguments are a new call, which the old verdict must not cover."""
+        if call.is_unique:
+            return
         key = call.session, call.name
         self._finished[key] = self._finished.pop(key, 0) + 1
         if len(self._finished) > _CALLS_REMEMBERED:
             self._finished.pop(next(iter(self._finished)), None)
 
-    def text(self, session: str, text: str, is_final: bool) -> str:
-        """A model's text as it may be shown."""
+    def text(self, session: str, text: str, is_final: bool, is_structured: bool = False) -> str:
+        """A model's text as it may be shown. A reason cannot stand in for a structured one, so that raises `Denied`."""
         ruling = self.report(session, "response" if is_final else "llm_response", ("text",), text=text)
-        return str(ruling.changes.get("text", text)) if ruling.verdict == "allow" else ruling.reason
+        if ruling.verdict == "allow" or is_structured:
+            return str(ruling.or_raise().get("text", text))
+        return ruling.reason
 
     def usage(self, session: str, whole_input: int, output: int, cached: int, written: int, **fields: Any) -> None:
         """For runtimes whose input count includes the cached tokens."""

@@ -1,5 +1,6 @@
 """The commands put together, and the exit status of each kind of failure."""
 
+import os
 import signal
 import sys
 from typing import Annotated
@@ -39,7 +40,18 @@ def run() -> None:
         if signal.getsignal(number) == signal.SIG_DFL:
             signal.signal(number, signal.default_int_handler)
     try:
-        app(prog_name="stoplog")
+        try:
+            app(prog_name="stoplog")
+        except SystemExit as exit:
+            if isinstance(exit.__context__, BrokenPipeError):  # typer makes that status 1, which is a finding here
+                os._exit(128 + signal.SIGPIPE)
+            sys.stdout.flush()
+            raise
     except (InputError, PolicyError, KafkaError, ChildProcessError) as error:
         say(str(error))
         sys.exit(3 if isinstance(error, Unreachable) else 2)
+    except BrokenPipeError:
+        os._exit(128 + signal.SIGPIPE)
+    except OSError as error:  # a full disk, say
+        say(f"{error.filename or 'The output cannot be written'}: {error.strerror}")
+        os._exit(2)

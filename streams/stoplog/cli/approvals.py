@@ -108,7 +108,11 @@ def _answer(
     with Client(connection.brokers, prefix=connection.prefix, kafka_config=connection.properties) as client:
         decision = client.check(held.approval(approved, by or login_name(), signature))
     if decision.error is not None and decision.seq is None:
-        raise (Unreachable if decision.error.code == "timeout" else KafkaError)(decision.error.message)
+        if decision.error.code == "timeout":
+            raise Unreachable(
+                f"{decision.error.message} If your answer reached Kafka, it counts once a worker is back."
+            )
+        raise KafkaError(decision.error.message)
     emit(decision) if as_json else show(
         f"{decision.verdict}  {decision.reason or 'The call may run.'}", decision.verdict
     )

@@ -35,6 +35,7 @@ from stoplog.lines import InputError
 
 if TYPE_CHECKING:
     from stoplog.history.changes import Tally
+    from stoplog.history.diff import Period
 
 commands = Typer()
 
@@ -67,16 +68,18 @@ def diff(
     """Show what a candidate policy would change, in the topics, an archive, or files in which everything ran."""
     from stoplog.history.context import events_of_examples
     from stoplog.history.cores import cores
-    from stoplog.history.diff import Comparison, Period, diff_lines, diff_source
+    from stoplog.history.diff import Comparison, diff_lines, diff_source
     from stoplog.history.report import html_report
     from stoplog.history.source import total_size
     from stoplog.importers.transcripts import any_events
 
     if files and archive:
         raise InputError("Name files or --archive, not both.")
-    if html and (html.is_dir() or not os.access(html.parent, os.W_OK)):
+    if html and (html.is_dir() or not html.parent.is_dir() or not os.access(html.parent, os.W_OK)):
         raise InputError(f"{html}: the report cannot be written there")
-    period = Period(clock_of(since, "--since"), clock_of(until, "--until"))
+    if html and html.exists() and html.suffix not in (".html", ".htm") and html.stat().st_size:
+        raise InputError(f"{html}: the report would replace this file, which is not named as one")
+    period = _period(since, until)
     kept = examples if examples is not None else 200 if html else 3
     comparison = Comparison(load_policy(policy), load_policy(against) if against else None, period, kept)
     with file_problems() as problems, tempfile.TemporaryFile() as spool:
@@ -100,6 +103,15 @@ def diff(
         raise InputError("No event was compared, so --fail-on proves nothing.")
     if any(shift.may_be(direction) for shift in tally.groups for direction in fail_on or ()):
         raise Exit(1)
+
+
+def _period(since: str | None, until: str | None) -> "Period":
+    from stoplog.history.diff import Period
+
+    first, last = clock_of(since, "--since"), clock_of(until, "--until")
+    if first is not None and last is not None and first >= last:
+        raise InputError("--since must be earlier than --until.")
+    return Period(first, last)
 
 
 def _spooled(lines: Iterable[bytes], spool: IO[bytes]) -> Iterator[bytes]:
@@ -148,7 +160,6 @@ def shadow(
 ) -> None:
     """Run a candidate policy beside production, with its own state and topic."""
     from stoplog.history import shadow
-    from stoplog.history.diff import Period
 
     stopping, printed, printed_at = threading.Event(), None, 0.0
     for number in (signal.SIGINT, signal.SIGTERM):
@@ -167,6 +178,6 @@ def shadow(
                 show(", ".join(f"{n:,} {what}" for what, n in counts.items()) + ("" if caught_up else " (catching up)"))
 
     state = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state") / "stoplog/shadows"
-    period = Period(clock_of(since, "--since"), clock_of(until, "--until"))
+    period = _period(since, until)
     connection = Connection(brokers, prefix, kafka_config)
     shadow.shadow(connection, load_policy(policy), name, data_dir or state, period, on_counts, stopping)

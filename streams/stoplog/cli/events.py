@@ -11,6 +11,7 @@ from typer import Argument, Exit, Option, Typer
 
 from stoplog.cli.options import Archive, Brokers, Jobs, Json, KafkaConfig, PolicyFile, Prefix, load_policy, source_of
 from stoplog.cli.printing import Progress, counted, emit, say, show, table
+from stoplog.history.showing import masked
 from stoplog.kafka.connection import DEFAULT_PREFIX, Connection
 from stoplog.lines import STDIN, InputError, opened
 from stoplog.records.decisions import decode_decision
@@ -120,7 +121,7 @@ def _print_decisions(decisions: Iterable[bytes], as_json: bool, progress: Progre
                     causes[decision.error.code, "error"] += 1
                 if promptly or (decision.verdict != "allow" and verdicts["ask"] + verdicts["deny"] <= _STOPS_LISTED):
                     names = f"{decision.session or '?'} {decision.event or '?'}"
-                    show(f"{decision.verdict:5}  {names}  {decision.reason or ''}", decision.verdict)
+                    show(f"{decision.verdict:5}  {names}  {masked(decision.reason) or ''}", decision.verdict)
             progress(1)
     if as_json:
         return

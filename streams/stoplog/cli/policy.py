@@ -74,7 +74,9 @@ def check(files: Files, json: Json = False) -> None:
 @group.command()
 def test(
     files: Files,
-    policy: Annotated[Path | None, Option(metavar="FILE", help="For the cases that name none.")] = None,
+    policy: Annotated[
+        Path | None, Option(metavar="FILE", help="In place of each case's own, but for those with `refused`.")
+    ] = None,
     json: Json = False,
 ) -> None:
     """Run files of cases."""
@@ -151,6 +153,8 @@ def apply(
 
     policy = load_policy(file)
     offset, changes = policies.apply(Connection(brokers, prefix, kafka_config), policy, login_name())
+    if changes is not None and not offset:
+        say(f"This is the first policy under the prefix `{prefix}`. If you expected others, check --prefix.")
     if json:
         made = msgspec.structs.asdict(changes) if changes else {}
         emit({"offset": offset, "digest": policy.digest, "applied": changes is not None} | made)

@@ -42,6 +42,7 @@ class Manifest(Struct):
     topic_id: str  # of the events topic
     partitions: Annotated[int, Meta(ge=1, le=100_000)]
     segments: list[Segment]
+    unfinished: bool = False  # an export is under way or was interrupted, so there may be files that are not listed
 
     def of(self, topic: Topic, partition: int) -> list[Segment]:
         return [each for each in self.segments if each.partition == partition and each.file.startswith(topic)]
@@ -105,9 +106,9 @@ def read_manifest(folder: Path) -> Manifest:
     path = folder / MANIFEST
     try:
         text = path.read_text("utf-8-sig")
-        if (version := msgspec.json.decode(text, type=_Version).v) != VERSION:
+        if (version := msgspec.json.decode(text, type=_Version).v) > VERSION:
             raise InputError(f"{path}: the archive has format {version}, which a newer release of stoplog wrote")
-        return msgspec.json.decode(text, type=Manifest)
+        return _sound(msgspec.json.decode(text, type=Manifest))
     except FileNotFoundError:
         if any((folder / topic).is_dir() for topic in ("events", "decisions")):
             raise DamagedArchive(f"{path}: the archive's manifest is missing") from None
@@ -118,11 +119,29 @@ def read_manifest(folder: Path) -> Manifest:
         raise DamagedArchive(f"{path}: the manifest is damaged: {error}") from None
 
 
+def segment_file(topic: str, partition: int, start: int) -> str:
+    return f"{topic}/{partition:03}-{start:015}.jsonl"
+
+
+def _sound(manifest: Manifest) -> Manifest:
+    if manifest.v != VERSION:
+        raise ValueError(f"there is no format {manifest.v}")
+    for each in manifest.segments:
+        named = each.file == segment_file(each.file.partition("/")[0], each.partition, each.start)
+        if not (named and each.partition < manifest.partitions and 0 < each.records <= each.end - each.start):
+            raise ValueError(f"its entry for {each.file} contradicts itself or the partition count")
+    return manifest
+
+
 class Archive:
+    forgets = False
+
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._manifest = read_manifest(folder)
         self.partitions = self._manifest.partitions
+        if stray := next(folder.glob(f"events/{self.partitions:03}-*.jsonl"), None):
+            raise DamagedArchive(f"{stray}: the manifest has no such partition")
 
     def start(self, topic: Topic, partition: int) -> int:
         return next((segment.start for segment in self._manifest.of(topic, partition)), 0)
@@ -132,6 +151,10 @@ class Archive:
 
     def read(self, topic: Topic, partition: int, on_damage: OnDamage | None = None) -> Iterator[Record]:
         report, end = on_damage or _refuse, None
+        listed = {segment.file for segment in self._manifest.of(topic, partition)}
+        for path in () if self._manifest.unfinished else self._folder.glob(f"{topic}/{partition:03}-*.jsonl"):
+            if f"{topic}/{path.name}" not in listed:
+                report(f"{path}: the manifest does not list this file")
         for segment in self._manifest.of(topic, partition):
             path = self._folder / segment.file
             if end not in (None, segment.start):
@@ -156,16 +179,21 @@ def _records(path: Path, segment: Segment, report: OnDamage) -> Iterator[Record]
             checksum.update(text)
             number += 1
             try:
-                yield record_in(text)
+                record = record_in(text)
+                if record.partition != segment.partition or not segment.start <= record.offset < segment.end:
+                    raise ValueError
+                yield record
             except (msgspec.MsgspecError, ValueError, RecursionError):
                 if text.strip() and text.endswith(b"\n") and not told:
-                    report(f"{path}:{number}: the line is not a record")
+                    report(f"{path}:{number}: the line is not a record of this file")
                     told = True
         size = file.tell()
     if size < segment.bytes and (number < segment.records or not _ends_in_newline(path, size)):
         report(f"{path}: the file is cut short: it has {size:,} of its {segment.bytes:,} bytes")
     elif checksum.hexdigest() != segment.sha256 and not told:
         report(f"{path}: the file has been edited: its SHA-256 is not the manifest's")
+    elif number != segment.records and not told:
+        report(f"{path}: the file has {number:,} records, and the manifest says {segment.records:,}")
 
 
 def _ends_in_newline(path: Path, size: int) -> bool:

@@ -22,7 +22,7 @@ from stoplog.kernel.rows import part
 from stoplog.kernel.session import Session
 from stoplog.records.intake import names_in
 from stoplog.records.limits import KEY_BYTES
-from stoplog.records.log import DUPLICATE, ENGINE, Record
+from stoplog.records.log import DUPLICATE, ENGINE, PARTITION, Record
 from stoplog.records.placement import partition_of
 
 Status = Literal["changed", "missing", "extra", "reordered", "rewritten", "shortened", "other_engine", "incomplete"]
@@ -112,7 +112,7 @@ class _Auditor:
         self._is_cut = bool(self._first or source.start("decisions", number))
         self._chains: dict[bytes | None, _Chain] = {}  # by record key, which no edit of a value can move
         self._kept = {head.session.encode(): head for head in kept}
-        self._adopted = -1
+        self._adopted, self._forgets = -1, source.forgets
 
     def take(self, pair: Pair) -> None:
         event, decision, flaw = pair
@@ -142,6 +142,8 @@ class _Auditor:
             return self._broken(chain, pair, "changed", "The decision's record is not a decision.")
         if decision.key != event.key and len(event.key or b"") <= KEY_BYTES:
             return self._broken(chain, pair, "changed", "The decision's key is not its event's.")
+        if decision.header(PARTITION) != b"%d" % self._number:
+            return self._broken(chain, pair, "changed", "The decision's `partition` header is not its event's.")
         is_resend = decision.header(DUPLICATE) is not None
         is_link = claim.seq is not None and not is_resend
         if is_link and claim.seq == 1 and chain.blind:  # the session had expired, and all of its new chain is here
@@ -225,10 +227,11 @@ class _Auditor:
         for key, kept in self._kept.items():
             chain = self._chains.setdefault(key, _Chain())
             if not chain.is_broken:
-                status: Status = "incomplete" if kept.offset < self._first else "shortened"
+                status: Status = "incomplete" if self._forgets and kept.offset < self._first else "shortened"
                 said = "has been deleted" if status == "incomplete" else "is not in the history"
                 message = f"The kept head, at seq {kept.seq}, {said}."
                 chain.problem = Problem(status, message, kept.session, None, self._number, kept.offset)
+                findings.heads += [] if chain.seq else [kept]  # an archive can still be held to it
         for name, chain in self._chains.items():
             if chain.problem is not None:
                 findings.problems.append(chain.problem)

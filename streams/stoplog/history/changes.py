@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from msgspec import Struct
 
 from stoplog.history.candidate import is_unevaluated
-from stoplog.history.showing import summary_of
+from stoplog.history.showing import masked, summary_of
 from stoplog.records.clock import HOUR
 from stoplog.records.decisions import STRICTNESS, Decision, Verdict
 
@@ -98,7 +98,7 @@ class Tally:
         self.hours[clock // HOUR, shift.direction] += 1
         example = Example(after.time or "", after.session or "", after.event or "", "", before.reason, after.reason)
         if len(group.examples) < self._most or (self._most and example < group.examples[-1]):
-            example.action = summary_of(raw)
+            example.action, example.was, example.now = summary_of(raw), masked(example.was), masked(example.now)
             group.examples = sorted([*group.examples, example])[: self._most]
 
     def merge(self, other: "Tally") -> None:

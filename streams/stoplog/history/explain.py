@@ -7,7 +7,7 @@ from msgspec import Struct
 from stoplog.history.cores import Tick, ticking
 from stoplog.history.pairs import pairs
 from stoplog.history.recompute import Claim, Recomputer, RecordedPolicies, agrees, claim_in
-from stoplog.history.showing import fields_of, summary
+from stoplog.history.showing import fields_of, masked, summary
 from stoplog.history.source import Source
 from stoplog.kernel import asks
 from stoplog.kernel.judging import Trail
@@ -109,7 +109,7 @@ def _step(event: Record, fields: dict[str, Any], record: Record | None, recomput
     step = Step(
         said.get("event", fields.get("id")), event.offset, summary(fields), str(said.get("verdict")), recomputed
     )
-    step.seq, step.time, step.reason = said.get("seq"), said.get("time"), said.get("reason")
+    step.seq, step.time, step.reason = said.get("seq"), said.get("time"), masked(said.get("reason"))
     step.resend = record is not None and record.header(DUPLICATE) is not None
     return step
 
@@ -119,7 +119,7 @@ def _state(name: str, session: Session) -> State:
     subject = {field: value for field in head.subject.__struct_fields__ if (value := getattr(head.subject, field))}
     held = [ask.id for ask in asks.every_ask(session)]
     counts = head.turn, head.tool_calls, spend.tokens, spend.cost / DOLLAR
-    return State(name, subject, head.attached, *counts, spend.unpriced, held, head.values)
+    return State(name, masked(subject), head.attached, *counts, spend.unpriced, held, masked(head.values))
 
 
 def _result(
@@ -132,7 +132,7 @@ def _result(
     result, why = _MEANINGS[trail[rule.name]]
     hits = [hit for hit in decision.hits if hit.rule == rule.name]
     why = " ".join(f"{'rewrite' if hit.verdict == 'allow' else hit.verdict}: {hit.reason}" for hit in hits) or why
-    return RuleResult(rule.name, rule.kind_name, rule.mode, result, why)
+    return RuleResult(rule.name, rule.kind_name, rule.mode, result, masked(why))
 
 
 def _why_not(rule: Rule, policy: Policy, event: dict[str, Any], session: Session) -> str:

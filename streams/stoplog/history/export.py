@@ -12,7 +12,7 @@ from typing import IO
 
 import msgspec
 
-from stoplog.history.archive import MANIFEST, VERSION, Manifest, Segment, line_of, read_manifest
+from stoplog.history.archive import MANIFEST, VERSION, Manifest, Segment, line_of, read_manifest, segment_file
 from stoplog.history.cores import Tick, by_partition, ticking
 from stoplog.history.source import Topic, TopicSource
 from stoplog.kafka.topics import Topics
@@ -37,6 +37,8 @@ def export(source: TopicSource, folder: Path, jobs: int, tick: Tick) -> Exported
     try:
         with _locked(folder):
             manifest = _opened(folder, topic_id, source.partitions)
+            manifest.unfinished = True
+            _save(folder, manifest)
             listed = Manifest(VERSION, topic_id, source.partitions, list(manifest.segments))
             policies = list(_copy(source, folder, listed, "policies", 0, lambda count: None))
             rest = by_partition(source, partial(_copy_partition, source, folder, listed), jobs, tick)
@@ -48,6 +50,8 @@ def export(source: TopicSource, folder: Path, jobs: int, tick: Tick) -> Exported
                     added.lost += segment.start - before[-1].end if before else 0
                     manifest.segments.append(segment)
                 _save(folder, manifest)
+            manifest.unfinished = False
+            _save(folder, manifest)
     except OSError as error:
         raise InputError(f"{error.filename or folder}: {error.strerror or error}") from None
     return added
@@ -111,7 +115,7 @@ def _copy(
     records = ticking(source.read_from(topic, partition, start), tick)
     record = next(records, None)
     while record is not None:
-        segment = Segment(f"{topic}/{partition:03}-{start:015}.jsonl", partition, start, start, 0, 0, "")
+        segment = Segment(segment_file(topic, partition, start), partition, start, start, 0, 0, "")
         checksum = sha256()
         with _appearing(folder / segment.file) as file:
             while record is not None and segment.bytes < _SEGMENT_BYTES:

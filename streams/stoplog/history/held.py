@@ -88,7 +88,8 @@ class OpenAsks:
         now = wall_clock()
         for session, asks in list(self._sessions.items()):
             for held in list(asks.values()):
-                if now - held.opened > ttl or self._clocks[session] - held.asked > ttl:
+                # An answer is stamped with the present time.
+                if now - held.opened > ttl or max(now, self._clocks[session]) - held.asked > ttl:
                     del asks[held.ask]
             if not asks:
                 del self._sessions[session], self._clocks[session]

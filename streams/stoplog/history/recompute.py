@@ -1,5 +1,6 @@
 """One recorded decision, worked out again from its event, its recorded policy and its recorded facts."""
 
+import json
 from typing import Any
 
 import msgspec
@@ -102,4 +103,13 @@ def agrees(answer: Answer | None, decision: Record) -> bool:
     """The digest covers the canonical form, so JSON that was only spaced otherwise is the same decision."""
     if answer is None or decision.value is None:
         return False
-    return answer.encoded == decision.value or canonical(answer.decision) == parse_canonical(decision.value)[1]
+    if answer.encoded == decision.value:
+        return True
+    return canonical(answer.decision) == parse_canonical(decision.value)[1] and not _repeats_a_key(decision.value)
+
+
+def _repeats_a_key(text: bytes) -> bool:
+    """Another parser might take the first value where ours takes the last."""
+    repeats: list[bool] = []
+    json.loads(text, object_pairs_hook=lambda pairs: repeats.append(len(dict(pairs)) < len(pairs)))
+    return any(repeats)

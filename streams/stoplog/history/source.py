@@ -17,6 +17,7 @@ class Source(Protocol):
     """It can be handed to another process."""
 
     partitions: int
+    forgets: bool  # whether retention may delete what was once in it
 
     def read(self, topic: Topic, partition: int, on_damage: OnDamage | None = None) -> Iterator[Record]:
         """Damage raises `InputError`, unless `on_damage` takes it."""
@@ -30,6 +31,8 @@ class Source(Protocol):
 
 class TopicSource:
     """The topics as they are at this moment."""
+
+    forgets = True
 
     def __init__(self, connection: Connection) -> None:
         offsets = Offsets(connection)

@@ -2,9 +2,12 @@
 
 import asyncio
 import contextlib
+import ctypes
+import os
 import time
 import weakref
 from concurrent.futures import Future
+from functools import partial
 from typing import Any, Literal, Self
 
 import msgspec
@@ -16,9 +19,23 @@ from stoplog.outgoing import Checkable, serialise
 from stoplog.records.decisions import Decision, Error, decode_decision, unjudged
 from stoplog.records.intake import TOO_LARGE, names_in
 from stoplog.records.limits import EVENT_BYTES
-from stoplog.waiting import answer_for, no_answer
+from stoplog.waiting import LONGEST_WAIT, answer_for, no_answer
 
 _RESEND_AFTER = 2.0  # a copy to a reply topic is written after the commit, and a crash in between loses it
+
+
+class _Link:
+    def __init__(self, connection: Connection, timeout: float, reply_to: str | None) -> None:
+        self.resolutions = Resolutions()
+        self.exchange = Exchange(connection, timeout, reply_to, self.resolutions.observe)
+
+
+def _close_own(links: dict[int, _Link]) -> None:
+    for process, link in list(links.items()):
+        if process == os.getpid():
+            link.exchange.close()
+        else:  # inherited through a fork: destroying it would wait for threads that are gone
+            ctypes.pythonapi.Py_IncRef(ctypes.py_object(link))
 
 
 class _Calls:
@@ -41,16 +58,26 @@ class _Calls:
             raise ValueError('`on_timeout` is "deny" or "allow", and `timeout` is a positive number of seconds.')
         self._timeout, self._on_timeout = timeout, on_timeout
         self._patience = timeout if reply_to is None else _RESEND_AFTER
-        self._resolutions = Resolutions()
-        self._exchange = Exchange(
-            Connection(brokers, prefix, kafka_config), timeout, reply_to, self._resolutions.observe
-        )
-        self._closer = weakref.finalize(self, self._exchange.close)
+        self._connect = partial(_Link, Connection(brokers, prefix, kafka_config), timeout, reply_to)
+        self._links = {os.getpid(): self._connect()}
+        self._closer = weakref.finalize(self, _close_own, self._links)
         if reply_to is not None:
             self._exchange.tried.wait(timeout)
             if not isinstance(self._exchange.obstacle, Unreachable):
                 self._closer()
                 raise self._exchange.obstacle
+
+    @property
+    def _link(self) -> _Link:
+        """Threads do not survive a fork, so a child process connects anew."""
+        link = self._links.get(os.getpid())
+        if link is None and (link := self._links.setdefault(os.getpid(), new := self._connect())) is not new:
+            new.exchange.close()  # another thread was quicker
+        return link
+
+    @property
+    def _exchange(self) -> Exchange:
+        return self._link.exchange
 
     def _obstacle(self) -> KafkaError | None:
         return None if self._exchange.ready.is_set() else self._exchange.obstacle
@@ -76,7 +103,7 @@ class _Calls:
             return unjudged(Error("unavailable", str(refusal)), *names_in(raw))
 
     def _final(self, decision: Decision) -> "Future[Decision]":
-        return self._resolutions.final(decision, self._exchange.connection, self._exchange.topic)
+        return self._link.resolutions.final(decision, self._exchange.connection, self._exchange.topic)
 
 
 class Client(_Calls):
@@ -100,9 +127,9 @@ class Client(_Calls):
         """The final decision for an ask, or a local denial if nobody answers it in time."""
         if decision.verdict != "ask":
             return decision
-        deadline = time.monotonic() + timeout
+        deadline = time.monotonic() + min(timeout, LONGEST_WAIT)
         try:
-            if not self._exchange.ready.wait(timeout):
+            if not self._exchange.ready.wait(deadline - time.monotonic()):
                 raise TimeoutError
             return answer_for(decision, self._final(decision).result(deadline - time.monotonic()))
         except TimeoutError:

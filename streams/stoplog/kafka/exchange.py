@@ -65,7 +65,8 @@ class Exchange:
 
     def close(self) -> None:
         self._closing.set()
-        self._reader.join(1)
+        if threading.current_thread() is not self._reader:  # the collector may close a client from any thread
+            self._reader.join(1)
 
     def _run(self) -> None:
         tail = self._connect()

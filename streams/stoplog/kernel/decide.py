@@ -14,6 +14,7 @@ from stoplog.kernel import asks, ledger, usage
 from stoplog.kernel.judging import Judgement, Trail
 from stoplog.kernel.rows import Ask, HeldCall, Rows, part
 from stoplog.kernel.session import Session
+from stoplog.policy.discretion import discreet
 from stoplog.policy.policy import Policy
 from stoplog.records import limits
 from stoplog.records.canonical import canonical, canonical_without_floats, fingerprint, link
@@ -91,7 +92,8 @@ class Kernel:
             return _unjudged(Error("id_reused", message), event.id, event.session, policy)
 
         if event.guardrails and (strangers := [each for each in event.guardrails if each not in policy.names]):
-            refusal = Error("invalid_event", f"The event's `guardrails` names the unknown rule {quoted(strangers[0])}.")
+            message = f"The event's `guardrails` names the unknown rule {quoted(strangers[0])}."
+            refusal = Error("invalid_event", discreet(message, policy.inputs))
             if outcome is None:
                 return _unjudged(refusal, event.id, event.session, policy)
         if expired:
@@ -256,8 +258,9 @@ class _Ruling:
         return Answer(decision, encode_decision(decision), False, listeners, type(event) is Approval)
 
     def _with_findings(self, allowed: Decision) -> Decision:
-        judgement, ask = self.judgement, self.ask
-        denial = self.refusal.message if self.refusal else self.denial
+        judgement, ask, inputs = self.judgement, self.ask, self.policy.inputs
+        judgement.hits = tuple(replace(hit, reason=discreet(hit.reason, inputs)) for hit in judgement.hits)
+        denial = self.refusal.message if self.refusal else self.denial and discreet(self.denial, inputs)
         verdict = "deny" if denial else judgement.verdict
         joined = ask is not None and ask.newest != ask.id
         return replace(

@@ -1,11 +1,10 @@
 """What approvers and administrators may ask. Detected secrets are masked in all of it."""
 
-from asyncio import to_thread
+from asyncio import sleep, to_thread
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct, structs
 
-from stoplog.history.held import Held
 from stoplog.history.showing import masked
 from stoplog.kafka import policies
 from stoplog.policy.applied import described
@@ -77,10 +76,15 @@ async def approvals(asking: Asking) -> Json:
 async def answer(asking: Asking) -> Decision:
     """Grants or refuses a held call. A grant judges it again, so read the verdict."""
     given: Answer = parsed(asking.body, Answer)
-    held = [each for each in await to_thread(asking.watcher.held) if each.session == given.session]
-    shown: Held | None = next((each for each in held if given.ask in (each.ask, *each.callers)), None)
-    if given.digest is not None and (shown is None or shown.decision.digest != given.digest):
-        raise Refused(409, "changed", "The ask has been answered or has changed since it was listed.")
+    for _ in range(10):  # the console's view is a moment behind the runtime's
+        held = [each for each in await to_thread(asking.watcher.held) if each.session == given.session]
+        if shown := next((each for each in held if given.ask in (each.ask, *each.callers)), None):
+            break
+        await sleep(0.1)
+    else:
+        raise Refused(404, "not_found", "The session holds no such call: it is answered, or has expired.")
+    if given.digest not in (None, shown.decision.digest):
+        raise Refused(409, "changed", "The ask has changed since it was listed.")
     by = asking.token.name if asking.token else "console"
     # With a signature, `by` must be its key's name in the policy.
     is_named = any(by in each.policy.settings.approvers for each in asking.watcher.applied[-1:])

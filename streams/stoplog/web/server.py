@@ -100,15 +100,25 @@ def _application(tokens: Tokens | None, shared: Asking) -> Starlette:
         return Response(content, 200, _HEADERS, kind)
 
     async def ready(request: Request) -> Response:
-        obstacle = shared.client._obstacle() or (shared.watcher and shared.watcher.obstacle)
+        obstacle: object = shared.client._obstacle() or (shared.watcher and shared.watcher.obstacle)
+        try:
+            if tokens is not None:
+                tokens.find("")
+        except InputError as error:
+            obstacle = error
         return Response("not ready\n" if obstacle else "ready\n", 503 if obstacle else 200, _HEADERS, "text/plain")
 
+    async def no_route(request: Request, error: Any) -> Response:
+        failure = Failure(Error("not_found", "There is no such route for this method. /openapi.json lists them."))
+        return Response(msgspec.json.encode(failure), error.status_code, _HEADERS, _JSON)
+
     return Starlette(
+        exception_handlers={404: no_route, 405: no_route},
         routes=[
             *(routing.Route(route.path, _endpoint(route, tokens, shared), methods=[route.method]) for route in routes),
             *(routing.Route(path, page) for path in fixed),
             routing.Route("/readyz", ready),
-        ]
+        ],
     )
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import time
 
 from stoplog.adapters.reporter import Call, cannot_apply
 
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
     from stoplog.adapters.claude_code.notes import Notes
     from stoplog.adapters.reporter import Fields, Reporter
 
-HOOKS = ("UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure", "Stop", "SubagentStop")
+HOOKS = ("UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure", "PostToolBatch", "Stop", "SubagentStop")
 
 _COUNTS = {
     "input_tokens": "input_tokens",
@@ -49,8 +50,14 @@ def call_in(hook: Fields) -> Call:
 def answer(hook: Fields, reporter: Reporter, notes: Notes, can_ask: bool = True) -> Fields:
     """`{}` is "no objection". An `allow` would skip the user's own permission prompt."""
     name = hook["hook_event_name"]
-    if name in ("UserPromptSubmit", "PreToolUse", "Stop", "SubagentStop"):
+    if name in ("Stop", "SubagentStop"):
+        deadline = time.monotonic() + 1  # the last reply reaches the transcript a moment later
+        while not _catch_up(hook, reporter, notes) and time.monotonic() < deadline:
+            time.sleep(0.03)
+    elif name in ("UserPromptSubmit", "PreToolUse"):
         _catch_up(hook, reporter, notes)
+    if name == "PostToolBatch" and (reason := notes.take(_stop_note(hook))):
+        return {"continue": False, "stopReason": reason}
     if name == "UserPromptSubmit":
         ruling = reporter.report(hook["session_id"], "request", text=hook["prompt"])
         return {} if ruling.verdict == "allow" else failure(hook, ruling.reason)
@@ -79,9 +86,18 @@ def _after(hook: Fields, reporter: Reporter, notes: Notes) -> Fields:
     ruling = reporter.result(call, hook.get("error") if failed else hook.get("tool_response"), failed)
     if ruling.verdict == "allow" and not ruling.changes:
         return {}
-    if failed:  # an error's text cannot be replaced, so the run stops before the model reads it
-        return {"continue": False, "stopReason": cannot_apply("result") if ruling.changes else ruling.reason}
+    if failed:
+        # An error's text cannot be replaced. If it must not be read, the run stops before the next call of the model.
+        kinds = {hit["kind"] for hit in ruling.decision.get("hits", ()) if hit["mode"] == "enforce"}
+        reason = cannot_apply("result") if ruling.changes else ruling.reason
+        if kinds != {"detect_thrashing"}:
+            notes.put(_stop_note(hook), f"{reason} The error is still in this conversation, so start a new one.")
+        return {"hookSpecificOutput": {"hookEventName": "PostToolUseFailure", "additionalContext": reason}}
     return _output(ruling.changes["result"]) if ruling.verdict == "allow" else failure(hook, ruling.reason)
+
+
+def _stop_note(hook: Fields) -> str:
+    return f"stop-{hook.get('agent_id') or 'main'}"
 
 
 def _output(result: Any, reason: str | None = None) -> Fields:
@@ -97,8 +113,8 @@ def _withheld(value: Any, reason: str) -> Any:
     return reason if isinstance(value, str) and value else value
 
 
-def _catch_up(hook: Fields, reporter: Reporter, notes: Notes) -> None:
-    """Reports what only the transcript shows: usage, and the asks that the user refused."""
+def _catch_up(hook: Fields, reporter: Reporter, notes: Notes) -> bool:
+    """Reports what only the transcript shows: usage, and refused asks. False while a turn's last reply is to come."""
     session, path, agent = hook["session_id"], hook.get("transcript_path") or "", hook.get("agent_id")
     if agent:
         path = hook.get("agent_transcript_path") or f"{path.removesuffix('.jsonl')}/subagents/agent-{agent}.jsonl"
@@ -118,9 +134,10 @@ def _catch_up(hook: Fields, reporter: Reporter, notes: Notes) -> None:
         counts = {ours: message["usage"].get(theirs) or 0 for ours, theirs in _COUNTS.items()}
         ruling = reporter.report(session, "usage", model=message.get("model"), call=call, subagent=subagent, **counts)
         if "seq" not in ruling.decision:
-            return  # it is sent again next time; the same `call` counts once
+            return True  # it is sent again next time; the same `call` counts once
     if end > start:
         notes.put(note, end)
+    return any(message.get("stop_reason") not in (None, "tool_use") for message in usages.values())
 
 
 def _lines_from(path: str, start: int) -> Iterator[bytes]:
