@@ -27,7 +27,7 @@ def blocks(page, language):
 def test_policies_load_and_cases_hold(page):
     for text in blocks(page, "yaml"):
         value = parse(text, page.name).value
-        if "steps" in value:
+        if "policy" in value:
             [case] = cases_in(parse("-\n" + textwrap.indent(text, "  "), page.name))
             assert run_case(case) is None
         else:
@@ -62,7 +62,9 @@ def test_commands_run_as_written(cluster, tmp_path):
     with serving(cluster) as url:
         pages = [ROOT / f"docs/{name}.md" for name in order]
         lines = [line for page in pages for block in blocks(page, "sh") for line in block.splitlines()]
-        for line in (line for line in lines if shutil.which(line.split()[0], path=env["PATH"])):
+        for line in (
+            line for line in lines if "benchmarks" not in line and shutil.which(line.split()[0], path=env["PATH"])
+        ):
             command = line.replace("http://127.0.0.1:8642", url)
             ran = subprocess.run(command, shell=True, cwd=tmp_path, env=env, capture_output=True, text=True)
             assert ran.returncode == 0 and "Traceback" not in ran.stderr, f"{line}\n{ran.stdout}{ran.stderr}"

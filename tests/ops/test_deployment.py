@@ -97,7 +97,8 @@ def test_every_query_names_a_metric_that_a_real_prometheus_has_scraped(composed,
     queries = [each["expr"] for each in rules + [target for panel in panels for target in panel["targets"]]]
 
     address = f"127.0.0.1:{children.free_port()}"
-    server = children.start(["prometheus", f"--web.listen-address={address}"], cwd=tmp_path)
+    flags = ["--config.file=prometheus.yml", "--storage.tsdb.path=data", f"--web.listen-address={address}"]
+    server = children.start(["prometheus", *flags], cwd=tmp_path)
     try:
 
         def ask(query):

@@ -70,10 +70,10 @@ class _Calls:
     @property
     def _link(self) -> _Link:
         """Threads do not survive a fork, so a child process connects anew."""
-        link = self._links.get(os.getpid())
-        if link is None and (link := self._links.setdefault(os.getpid(), new := self._connect())) is not new:
+        process = os.getpid()
+        if process not in self._links and self._links.setdefault(process, new := self._connect()) is not new:
             new.exchange.close()  # another thread was quicker
-        return link
+        return self._links[process]
 
     @property
     def _exchange(self) -> Exchange:

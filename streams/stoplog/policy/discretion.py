@@ -3,16 +3,16 @@
 import re
 from collections.abc import Container
 
-_QUOTED = re.compile("`[^`]{6,}`")
+_QUOTED = re.compile("`[^`]*`")
 
 
 def discreet(reason: str, inputs: Container[str]) -> str:
     """`inputs` are the policy's. One with no content rule loads no detector for this either."""
-    if "secrets" in inputs and _QUOTED.search(reason):
+    if "secrets" in inputs and "`" in reason:
         from stoplog.readers.secrets import mask_secrets
 
         reason = _QUOTED.sub(lambda found: f"`{mask_secrets(found[0][1:-1])}`", reason)
-    if "pii" in inputs and _QUOTED.search(reason):
+    if "pii" in inputs and "`" in reason:
         reason = _QUOTED.sub(lambda found: f"`{_without_personal_data(found[0][1:-1])}`", reason)
     return reason
 
