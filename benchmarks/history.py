@@ -2,17 +2,18 @@
 
     python -m benchmarks.history
 
-The archives hold 100,000 and a million events of the same recorded sessions, under the coding starter.
+The archives hold 100,000 and a million events of the same recorded sessions, under the coding starter. Parsing and
+hashing is timed before and after each command, since a shared machine's speed drifts.
 """
 
 import json
-import os
 import subprocess
 import time
+from contextlib import suppress
 from hashlib import sha256
 from itertools import islice
 
-from benchmarks.bench import STARTER, await_decided, bench, coding_events, publish
+from benchmarks.bench import STARTER, await_decided, bench, coding_events, mebibytes, publish
 from benchmarks.decision import report
 from tests.commands import STOPLOG
 
@@ -28,16 +29,30 @@ def parse_and_hash(archive):
 
 
 def seconds_and_mebibytes(command, archive, jobs):
-    began = time.perf_counter()
-    process = subprocess.Popen(
-        [*STOPLOG, *command, "--archive", archive, f"--jobs={jobs}"],
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-    )
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
+    """The peak is polled, because a child's `ru_maxrss` starts from its parent's."""
+    began, peak = time.perf_counter(), 0
+    arguments = [*STOPLOG, *command, "--archive", archive, f"--jobs={jobs}"]
+    process = subprocess.Popen(arguments, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    while process.poll() is None:
+        with suppress(IndexError):  # it has just ended
+            peak = mebibytes(process.pid)
+        time.sleep(0.05)
+    if process.returncode:
         raise SystemExit(f"{command[0]} failed")
-    return time.perf_counter() - began, usage.ru_maxrss / 1_024
+    return time.perf_counter() - began, peak
+
+
+def measure(small, large):
+    before = parse_and_hash(large)
+    for command in (["audit"], ["diff", "--policy", STARTER, "--fail-on", "any"]):
+        seconds, peak = seconds_and_mebibytes(command, large, 1)
+        after = parse_and_hash(large)
+        report(f"Parsing and hashing, against {command[0]} on one core", "s", (before + after) / 2, seconds)
+        report("  on two cores, against one", "s", seconds_and_mebibytes(command, large, 2)[0], seconds)
+        report(
+            "  memory at 100,000 events, against a million", "MiB", seconds_and_mebibytes(command, small, 1)[1], peak
+        )
+        before = after
 
 
 def main():
@@ -50,16 +65,7 @@ def main():
             ours.run("export", archive)
         worker.stop()
         broker.stop(0)
-        for command in (["audit"], ["diff", "--policy", STARTER, "--fail-on", "any"]):
-            base, one = parse_and_hash(large), seconds_and_mebibytes(command, large, 1)
-            report(f"Parsing and hashing, against {command[0]} on one core", "s", base, one[0])
-            report("  on two cores, against one", "s", seconds_and_mebibytes(command, large, 2)[0], one[0])
-            report(
-                "  memory at 100,000 events, against a million",
-                "MiB",
-                seconds_and_mebibytes(command, small, 1)[1],
-                one[1],
-            )
+        measure(small, large)
 
 
 if __name__ == "__main__":

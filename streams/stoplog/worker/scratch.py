@@ -10,6 +10,9 @@ def open_local(path: Path, *, durable: bool = False) -> Rdict:
     options.create_if_missing(True)
     options.set_write_buffer_size(8 << 20)
     options.set_compression_type(DBCompressionType.lz4())
+    # Most reads ask whether an event's id was seen before, and find nothing.
+    options.set_memtable_whole_key_filtering(True)
+    options.set_memtable_prefix_bloom_ratio(0.05)
     table = BlockBasedOptions()
     table.set_block_cache(Cache(8 << 20))
     table.set_bloom_filter(10, False)
