@@ -1,5 +1,7 @@
 import json
 import random
+from fractions import Fraction
+from math import floor
 
 import jsonschema
 import msgspec
@@ -40,6 +42,24 @@ def test_sessions_are_placed_as_kafkas_own_partitioner_does():
 
 def test_money_adds_exactly():
     assert billionths(0.1) + billionths(0.2) == billionths(0.3) == 300_000_000
+
+
+def test_an_amount_counts_as_it_is_spelt_rounded_half_up():
+    chance = random.Random(1)
+    for _ in range(20_000):
+        whole, rest = (
+            chance.randrange(10 ** chance.randrange(1, 16)),
+            chance.choice(("0", "48", "499", "5", "501", "52")),
+        )
+        usd = float(f"{whole}.{rest}e-9")
+        assert billionths(usd) == floor(Fraction(repr(usd)) * 10**9 + Fraction(1, 2)), usd
+
+
+def test_a_resend_may_spell_its_cost_otherwise():
+    guard = Guard(Policy.from_mapping({"rules": []}))
+    usage = {"id": "e", "session": "s", "type": "usage"}
+    assert guard.check(usage | {"cost_usd": 2}) == guard.check(usage | {"cost_usd": 2.0})
+    assert guard.check(usage | {"cost_usd": 2.5}).error.code == "id_reused"
 
 
 @pytest.mark.parametrize(

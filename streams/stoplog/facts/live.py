@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from typing import Any
 
 from stoplog.kernel import ledger
@@ -34,12 +35,18 @@ class LiveFacts:
                 return {"error": str(failure)}
             return question.summarise(ledger.total(shares, question.clock))
         if isinstance(question, PriceQuestion):
-            from stoplog.facts.prices import price  # the list takes a moment to load
-
-            return price(question)
+            return _price_list()(question)
         if question not in self.fetched:
             raise Suspended([question])
         return self.fetched[question]
+
+
+@cache
+def _price_list() -> Callable[[PriceQuestion], dict[str, str] | None]:
+    """It takes a moment to load."""
+    from stoplog.facts.prices import price
+
+    return price
 
 
 def shares_in(budgets: Rows) -> Shares:

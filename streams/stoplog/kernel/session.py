@@ -24,9 +24,6 @@ def _rule_note_name(rule: str, birth: int, key: str) -> str:
     return (_short_note_name if len(key) <= 512 else _short_note_name.__wrapped__)(rule, birth, key)
 
 
-_name_part = lru_cache(maxsize=1_024)(part)
-
-
 class Session:
     """Reading changes nothing. It is the `Past` that rules see."""
 
@@ -110,7 +107,7 @@ class Session:
             self.rows[key] = Note(found.previous, value)
 
     def _note_key(self, name: str) -> bytes:
-        return NOTE + self.prefix + _name_part(name)
+        return NOTE + self.prefix + part(name)
 
     def rule_note(self, rule: str, key: str) -> Any:
         birth = self.head.births.get(rule)

@@ -38,6 +38,8 @@ _decode_positional = msgspec.json.Decoder(float_hook=_positional).decode
 _decode_fractional = msgspec.json.Decoder(float_hook=_fractional).decode
 _decode_whole = msgspec.json.Decoder(float_hook=_whole).decode
 
+_new_sha256 = sha256().copy  # quicker than the constructor
+
 canonical_without_floats = msgspec.json.Encoder(order="sorted").encode
 
 
@@ -71,7 +73,9 @@ def content_digest(value: object) -> str:
 
 def link(previous: str, event: bytes, decision: bytes) -> str:
     """The next digest of a session's chain, from canonical forms."""
-    return sha256(b"\n".join((previous.encode(), event, decision))).hexdigest()
+    digest = _new_sha256()
+    digest.update(b"\n".join((previous.encode(), event, decision)))
+    return digest.hexdigest()
 
 
 def fingerprint(value: object, may_hold_whole_float: bool = True) -> str:
@@ -79,4 +83,6 @@ def fingerprint(value: object, may_hold_whole_float: bool = True) -> str:
     text = canonical_without_floats(value)
     if may_hold_whole_float and type(value) is not str and b".0" in text:
         text = canonical_without_floats(_decode_whole(text))
-    return sha256(text).hexdigest()[:32]
+    digest = _new_sha256()
+    digest.update(text)
+    return digest.hexdigest()[:32]

@@ -10,7 +10,7 @@ from stoplog.records import limits
 from stoplog.records.canonical import parse_event
 from stoplog.records.clock import EPOCH, LATEST
 from stoplog.records.decisions import Error
-from stoplog.records.events import AnyEvent, Event, LlmRequest, ToolCall
+from stoplog.records.events import AnyEvent, Event, LlmRequest, ToolCall, Usage
 from stoplog.records.placement import Arrival, partition_of
 
 TOO_LARGE = Error("too_large", "The event is past the limit of 4 MiB.")
@@ -40,7 +40,9 @@ def read_event(raw: bytes | None, arrival: Arrival | None = None) -> tuple[Event
     except InvalidEvent as invalid:
         invalid.event, invalid.session = _readable(fields.get("id")), _readable(fields.get("session"))
         raise
-    return event, canonical, has_whole or "cost_usd" in fields
+    if type(event) is Usage and event.cost_usd is not None:  # it is a float now, however it was written
+        has_whole |= event.cost_usd.is_integer()
+    return event, canonical, has_whole
 
 
 class _Names(msgspec.Struct):

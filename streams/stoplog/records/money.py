@@ -38,6 +38,9 @@ class Spend(msgspec.Struct, frozen=True, array_like=True, gc=False):
 
 def billionths(usd: float) -> int:
     """The amount as its shortest decimal spelling reads, rounded half up."""
+    scaled = usd * DOLLAR
+    if 0 <= scaled < 1e13 and not 0.49 < scaled % 1 < 0.51:  # the float's own error is under 0.003 here
+        return round(scaled)
     return int(_EXACT.to_integral_value(_EXACT.scaleb(Decimal(repr(usd)), 9)))
 
 

@@ -141,6 +141,8 @@ class DetectLoop(Kind, kw_only=True):
 
     def _streaks(self, call: str, recent: list[str], before: list[int]) -> list[int]:
         """For each period from 1, how many calls in a row, up to this one, equal the call that far before them."""
+        if call not in recent:
+            return []
         pairs = zip(recent[::-1][: self.max_period], chain(before, repeat(0)), strict=False)
         return [streak + 1 if earlier == call else 0 for earlier, streak in pairs]
 
