@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 import uuid
 
 import pytest
@@ -11,6 +12,8 @@ from tests.cluster import Cluster
 def pytest_configure(config):
     for name in [name for name in os.environ if name.startswith("STOPLOG_") and "_TEST_" not in name]:
         del os.environ[name]
+    # A shell starts a background job with SIGINT ignored, which the commands under test would inherit.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.hookimpl(wrapper=True)
