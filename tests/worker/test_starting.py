@@ -16,6 +16,22 @@ from tests.commands import call, eventually, stoplog, write_lines, write_policy
 BLOCK = {"kind": "block_tools", "params": {"tools": ["fetch"]}}
 SOUND = {"message.timestamp.type": "LogAppendTime", "retention.ms": "-1"}
 
+SLOW_TO_BUILD = """
+import threading, time
+from stoplog.cli import main
+from stoplog.worker.seams import App
+
+build = App._new_consumer
+
+def build_slowly(self):
+    print("A consumer is built in", threading.current_thread().name, flush=True)
+    time.sleep(0.5)
+    return build(self)
+
+App._new_consumer = build_slowly
+main()
+"""
+
 
 def create(cluster, topic, partitions, config):
     admin = cluster.connection.admin()
@@ -46,6 +62,17 @@ def test_it_waits_for_a_policy_and_a_seed_cannot_roll_back(cluster, tmp_path):
         admin.create_partitions([NewPartitions(topic, 3)])[topic].result()
         eventually(lambda topic=topic: connection.partitions(admin, topic) == 3)
     assert "from 2 to 3" in cluster.run("worker", "--data-dir", tmp_path / "b", status=2).err
+
+
+def test_a_scrape_during_the_start_does_not_disturb_it(cluster, tmp_path):
+    program = tmp_path / "slow.py"
+    program.write_text(SLOW_TO_BUILD)
+    cluster.apply()
+    worker = cluster.worker(program=program, ready=False)
+    eventually(lambda: "stoplog_ready 1.0" in worker.get("/metrics")[1] or worker.process.poll() is not None, 30)
+    built = [line for line in worker.log.read_text().splitlines() if "is built" in line]
+    assert built == ["A consumer is built in MainThread"]
+    assert cluster.client().check(call("s")).seq == 1
 
 
 @pytest.mark.parametrize(

@@ -245,6 +245,9 @@ class App(faust.App):
         await thread.call_thread(thread.announce, places)
 
     def event_ends(self) -> dict[int, int]:
+        """A scrape calls this from its own thread. Faust builds its consumer on first use, with no lock."""
+        if self.member.generation is None:
+            return {}
         consumer = self._own_consumer._thread._consumer
         places = [place for place in consumer.assignment() if place.topic == self.connection.events] if consumer else []
         return {place.partition: consumer.highwater(place) or 0 for place in places if consumer}
