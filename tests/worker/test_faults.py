@@ -35,6 +35,25 @@ Writer.commit = commit_and_die
 main()
 """
 
+FAILING_FOLLOWER = """
+import os, threading, time
+from stoplog.cli import main
+from stoplog.worker.followers import Ledger
+
+probe, execv = Ledger.probe, os.execv
+
+def probe_until_told(self):
+    threading.Thread(target=probe, args=(self,), daemon=True).start()
+    while not os.path.exists({trigger!r}):
+        time.sleep(0.05)
+    os.remove({trigger!r})
+    raise RuntimeError("told to")
+
+Ledger.probe = probe_until_told
+os.execv = lambda *arguments: (time.sleep(0.5), execv(*arguments))  # the other threads run meanwhile
+main()
+"""
+
 
 def decided_by(worker):
     return sum(float(line.split()[1]) for line in metric_lines(worker, "stoplog_decisions_total"))
@@ -68,6 +87,19 @@ def test_a_crash_on_either_side_of_the_transaction_counts_the_event_once(cluster
         assert fatal.result().seq == 2
     assert [client.check(call("s")).verdict for _ in range(2)] == ["allow", "deny"]
     cluster.assert_audited(4)
+
+
+def test_a_worker_starts_itself_again_after_a_followers_fault(cluster, tmp_path):
+    program, trigger = tmp_path / "failing.py", tmp_path / "trigger"
+    program.write_text(FAILING_FOLLOWER.format(trigger=str(trigger)))
+    cluster.apply()
+    worker, client = cluster.worker(program=program), cluster.client()
+    assert client.check(call("s")).seq == 1
+    trigger.touch()
+    eventually(lambda: worker.process.poll() is not None or worker.log.read_text().count("Ready.") == 2)
+    assert worker.process.poll() is None, worker.log.read_text()
+    assert "starts again after RuntimeError: told to" in worker.log.read_text()
+    assert client.check(call("s")).seq == 2
 
 
 def test_a_new_owner_fences_the_old(cluster):

@@ -156,7 +156,10 @@ def _start_again(failure: BaseException) -> NoReturn:
     """A failed transaction restarts only its partition. This is for faults of Faust or of a follower."""
     log.error("The worker starts again after %s: %s", type(failure).__name__, str(failure)[:200])
     time.sleep(1)
-    os.closerange(3, 65_536)  # RocksDB's lock files among them
+    # Exec is to close the files, RocksDB's locks among them. Closed now, they would abort the threads that still run.
+    for descriptor in map(int, os.listdir("/dev/fd")):
+        with contextlib.suppress(OSError):  # closed since it was listed
+            os.set_inheritable(descriptor, descriptor <= 2)
     os.execv(sys.executable, [sys.executable, *sys.orig_argv[1:]])
 
 
