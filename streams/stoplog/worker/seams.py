@@ -248,9 +248,9 @@ class App(faust.App):
         """A scrape calls this from its own thread. Faust builds its consumer on first use, with no lock."""
         if self.member.generation is None:
             return {}
-        consumer = self._own_consumer._thread._consumer
-        places = [place for place in consumer.assignment() if place.topic == self.connection.events] if consumer else []
-        return {place.partition: consumer.highwater(place) or 0 for place in places if consumer}
+        consumer = self._own_consumer._thread._ensure_consumer()
+        places = [place for place in consumer.assignment() if place.topic == self.connection.events]
+        return {place.partition: consumer.highwater(place) or 0 for place in places}
 
     async def leave(self) -> None:
         """Leaves the group at once, so that the others take over without waiting for a timeout."""
