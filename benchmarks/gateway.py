@@ -12,6 +12,8 @@ import time
 import uuid
 from http.client import HTTPConnection
 
+import msgspec
+
 from benchmarks.bench import bench, coding_events, publish
 from benchmarks.decision import report
 from tests.commands import call
@@ -53,6 +55,14 @@ def main():
                 assert subprocess.check_output(command, input=given, env=env) == b"{}\n"
 
             report("A direct Client, against the gateway", "ms", *medians([direct, through_gateway], 2_000))
+            asks = [client.check(call(f"held-{n}", "Bash", command="git push origin main")) for n in range(500)]
+            with serving(ours, "--no-console") as second:  # it has seen none of the asks
+                http = HTTPConnection(second.removeprefix("http://"))
+                quiet = medians([through_gateway], 1_000)
+                waits = [HTTPConnection(second.removeprefix("http://")) for _ in asks]
+                for wait, ask in zip(waits, asks, strict=True):
+                    wait.request("POST", "/api/v2/wait", msgspec.json.encode({"decision": ask, "timeout": 600}))
+                report("A quiet /check, against one beside 500 waits", "ms", *quiet, *medians([through_gateway], 1_000))
             empty = [sys.executable, "-c", "pass"]
             report("python -c pass, against the hook", "ms", *medians([lambda: subprocess.run(empty), hook], 200))
 

@@ -1,22 +1,20 @@
 """The kernel over memory."""
 
 import threading
-import time
-from collections import OrderedDict
 from typing import Any
 
 from stoplog.facts.live import LiveFacts, fetch, shares_in
 from stoplog.kernel.decide import Kernel
 from stoplog.kernel.expiry import sweep
-from stoplog.kernel.rows import HEAD, part
+from stoplog.open_asks import OpenAsks
 from stoplog.outgoing import Checkable, serialise, wall_clock
 from stoplog.policy.policy import Policy
 from stoplog.records.decisions import Decision
 from stoplog.rules.questions import SlowQuestion, Suspended
-from stoplog.waiting import LONGEST_WAIT, answer_for, ask_of, is_final, no_answer
+from stoplog.waiting import LONGEST_WAIT, answer_for, no_answer
 
 _SWEEP_EVERY = 1_024  # events
-_RESOLUTIONS_KEPT = 10_000
+_SESSIONS_FOLLOWED = 100_000  # of those that have open asks
 
 
 class Guard:
@@ -32,8 +30,7 @@ class Guard:
         self._facts = LiveFacts(shares_in(self._budgets))
         self._kernel = Kernel(self._sessions, self._budgets, self._facts)
         self._lock = threading.Lock()
-        self._resolved = threading.Condition(self._lock)
-        self._resolutions: OrderedDict[tuple[str | None, str], Decision] = OrderedDict()
+        self._asks = OpenAsks(_SESSIONS_FOLLOWED)
         self._unswept: list[bytes] = []
         self._events = 0
 
@@ -54,26 +51,18 @@ class Guard:
         """The final decision for an ask, once another thread has sent its approval, or else a local denial."""
         if decision.verdict != "ask":
             return decision
-        ask = ask_of(decision)
-        deadline = time.monotonic() + min(timeout, LONGEST_WAIT)
-        with self._lock:
-            while ask not in self._resolutions:
-                if not self._resolved.wait(deadline - time.monotonic()):
-                    return no_answer(decision, timeout)
-            return answer_for(decision, self._resolutions[ask])
+        try:
+            return answer_for(decision, self._asks.final(decision)[0].result(min(timeout, LONGEST_WAIT)))
+        except TimeoutError:
+            return no_answer(decision, timeout)
 
     def _decide(self, raw: bytes, fetched: dict[SlowQuestion, Any]) -> Decision:
         self._facts.fetched = fetched
         self._kernel.now = max(self._kernel.now, wall_clock())
-        decision = self._kernel.decide(self.policy, raw).decision
-        if is_final(decision):
-            self._resolutions.setdefault(ask_of(decision), decision)
-            if len(self._resolutions) > _RESOLUTIONS_KEPT:
-                self._resolutions.popitem(last=False)
-            self._resolved.notify_all()
-        elif decision.verdict == "ask" and decision.seq == self._sessions[HEAD + part(decision.session or "")].seq:
-            # An approval that came before its ask answers nothing.
-            self._resolutions.pop((decision.session, decision.event or ""), None)
+        answer = self._kernel.decide(self.policy, raw)
+        decision = answer.decision
+        if (decision.verdict == "ask" or decision.resolves) and not answer.duplicate:
+            self._asks.observe(decision)
         self._events += 1
         if not self._events % _SWEEP_EVERY:
             self._sweep()

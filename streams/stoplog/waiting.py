@@ -5,15 +5,6 @@ from stoplog.records.decisions import Decision, Error, unjudged
 LONGEST_WAIT = 1e9  # seconds; a lock cannot wait for infinity
 
 
-def ask_of(decision: Decision) -> tuple[str | None, str]:
-    """The session and id of the ask that a decision opens, joins or answers."""
-    return decision.session, decision.resolves or decision.joins or decision.event or ""
-
-
-def is_final(decision: Decision) -> bool:
-    return decision.resolves is not None and decision.verdict != "ask"
-
-
 def answer_for(asked: Decision, final: Decision) -> Decision:
     """One grant releases one call, so every other caller of a joined ask is denied."""
     if final.verdict == "allow" and not asked.resolves and (final.releases or final.resolves) != asked.event:

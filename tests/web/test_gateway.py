@@ -1,3 +1,4 @@
+import asyncio
 import json
 import socket
 import threading
@@ -8,6 +9,7 @@ import httpx
 import jsonschema
 import pytest
 
+from stoplog import AsyncClient
 from stoplog.web import console_routes, runtime_routes
 from stoplog.web.tokens import Role, add_token
 from tests.commands import call, eventually, stoplog
@@ -153,3 +155,26 @@ def test_deleting_a_tokens_line_revokes_it(api):
 
 def test_another_address_needs_tokens():
     assert "needs --tokens" in stoplog("serve", "--host", "0.0.0.0", status=2).err
+
+
+def test_waits_at_a_client_that_gave_no_ask_share_one_thread(live):
+    asker = live.client()
+    asks = [asker.check(call(f"elsewhere-{number}", "deploy")) for number in range(60)]
+    grants = [{"type": "approval", "session": ask.session, "ask": ask.event, "approved": True} for ask in asks]
+    for grant in grants[:30]:
+        asker.check(grant)
+
+    async def waits():
+        async with AsyncClient(live.connection.brokers, prefix=live.connection.prefix, timeout=60) as other:
+            await other.check(call("warm"))
+            before = threading.active_count()
+            waiting = [asyncio.create_task(other.wait(ask, 60)) for ask in asks]
+            await asyncio.sleep(0.05)
+            assert threading.active_count() <= before + 1
+            await asyncio.wait(waiting[:30])
+            assert not any(task.done() for task in waiting[30:])
+            for grant in grants[30:]:
+                await other.check(grant)
+            return [decision.verdict for decision in await asyncio.gather(*waiting)]
+
+    assert asyncio.run(waits()) == ["allow"] * 60

@@ -12,7 +12,7 @@ from stoplog.kafka.topics import Changelog, Layout
 from stoplog.outgoing import wall_clock
 from stoplog.records.clock import DAY
 from stoplog.worker import seams
-from stoplog.worker.member import TrustedStores
+from stoplog.worker.stores import TrustedStores
 
 OVERRIDES = {
     seams._ConsumerThread: ["_create_worker_consumer"],
@@ -52,13 +52,13 @@ def test_a_store_that_may_have_missed_something_is_discarded(tmp_path, monkeypat
         app.tables["sessions"].data.path.mkdir(parents=True, exist_ok=True)
 
         def stores(topic_id):
-            return TrustedStores(app, Layout(1, {"sessions": Changelog(topic_id, 7 * DAY)}))
+            return TrustedStores(app, Layout(1, {"sessions": Changelog(topic_id, 7 * DAY)}), pytest.fail)
 
         first = stores("same")
         first.trusted("sessions", 0).write([(b"key", b"row")], 8, 0)
         first.keep_only(set())
         later = wall_clock() + age
-        monkeypatch.setattr("stoplog.worker.member.wall_clock", lambda: later)
+        monkeypatch.setattr("stoplog.worker.stores.wall_clock", lambda: later)
         return stores(topic_id).trusted("sessions", 0, end).get(b"key")
 
     assert asyncio.run(reopened()) == (b"row" if is_kept else None)

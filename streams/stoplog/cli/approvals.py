@@ -12,6 +12,7 @@ from stoplog.cli.printing import counted, emit, say, show
 from stoplog.history.showing import shown
 from stoplog.kafka.connection import DEFAULT_PREFIX, Connection, KafkaError, Unreachable
 from stoplog.lines import InputError, opened
+from stoplog.records.events import Approval
 from stoplog.records.limits import EVENT_BYTES
 from stoplog.rules.kind import quoted
 
@@ -36,17 +37,16 @@ def list_(
     json: Json = False,
 ) -> None:
     """List the calls that wait for approval, oldest first."""
-    from stoplog.history.held import held_calls
+    from stoplog.history.held import described, held_calls
 
     waiting = held_calls(Connection(brokers, prefix, kafka_config), session)
-    for held in waiting:
+    for held in map(described, waiting):
         if json:
-            emit(held.described())
+            emit(held)
             continue
-        show(f"{held.session} {held.ask}  {held.decision.time}{'  (needs a signature)' * held.decision.signed}")
-        described = held.described()
-        show(f"    {described['tool']}: {shown(described['args'], EVENT_BYTES)}")
-        for reason in described["reasons"]:
+        show(f"{held['session']} {held['ask']}  {held['time']}{'  (needs a signature)' * held['signed']}")
+        show(f"    {held['tool']}: {shown(held['args'], EVENT_BYTES)}")
+        for reason in held["reasons"]:
             show(f"    {reason}")
     if not json:
         show(f"{counted(len(waiting), 'call')} waiting.")
@@ -85,12 +85,12 @@ def refuse(
 def _answer(
     connection: Connection, session: str, ask: str, approved: bool, by: str | None, key: Path | None, as_json: bool
 ) -> None:
-    from stoplog.history.held import held_calls
+    from stoplog.history.held import held_calls, named
     from stoplog.kafka import policies
     from stoplog.kafka.client import Client
     from stoplog.records.signatures import public_key_of, sign
 
-    held = next((held for held in held_calls(connection, session) if ask in (held.ask, *held.callers)), None)
+    held = named(held_calls(connection, session), session, ask)
     if held is None:
         raise InputError(f"The session {quoted(session)} holds no call {quoted(ask)}: it is answered, or has expired.")
     signature = None
@@ -98,15 +98,16 @@ def _answer(
         with opened(key) as file:
             private = file.read(1 << 16)
         try:
-            signature, public = sign(private, held.decision.digest or "", approved), public_key_of(private)
+            signature, public = sign(private, held.newest.digest or "", approved), public_key_of(private)
         except ValueError as error:
             raise InputError(f"{key}: {error}") from None
         approvers = policies.history(connection)[-1].policy.settings.approvers
         by = by or next((name for name in approvers if approvers[name] == public), None)
-    elif held.decision.signed:
+    elif held.newest.signed:
         raise InputError("This ask needs an approver's signature: give --key.")
     with Client(connection.brokers, prefix=connection.prefix, kafka_config=connection.properties) as client:
-        decision = client.check(held.approval(approved, by or login_name(), signature))
+        answer = Approval(session=session, ask=ask, approved=approved, by=by or login_name(), signature=signature)
+        decision = client.check(answer)
     if decision.error is not None and decision.seq is None:
         if decision.error.code == "timeout":
             raise Unreachable(

@@ -1,102 +1,40 @@
-"""The calls that wait for approval, as the decisions topic shows them."""
+"""The calls that wait for approval, as the topics show them."""
 
 from typing import Any
-
-import msgspec
 
 from stoplog.history.showing import fields_of, masked
 from stoplog.kafka import policies
 from stoplog.kafka.connection import Connection
 from stoplog.kafka.tail import Offsets, read
+from stoplog.open_asks import OpenAsk, OpenAsks
 from stoplog.outgoing import wall_clock
-from stoplog.records.clock import HOUR, parse_stamp, stamp
-from stoplog.records.decisions import Decision, decode_decision
-from stoplog.records.limits import CALLERS_PER_ASK
-from stoplog.records.log import DUPLICATE, Record
+from stoplog.records.clock import HOUR
+from stoplog.records.decisions import decode_decision, decode_outline
+from stoplog.records.log import DUPLICATE
 
 
-class Held(msgspec.Struct):
-    """`decision` is the newest that showed the ask: a signature covers its digest."""
-
-    session: str
-    ask: str
-    asked: int  # by the decision clock
-    opened: int  # by the log's
-    partition: int
-    offset: int
-    decision: Decision
-    event: dict[str, Any] = {}
-    callers: list[str] = []  # the repeats that joined it
-
-    def described(self) -> dict[str, Any]:
-        """With secrets masked. What is approved must be seen whole, so the arguments are not cut."""
-        asking = (hit for hit in self.decision.hits if hit.verdict == "ask" and hit.mode == "enforce")
-        args = (self.decision.obligations or {}).get("args", self.event.get("args", {}))
-        return {
-            "session": self.session,
-            "ask": self.ask,
-            "time": stamp(self.asked),
-            "tool": self.event.get("tool"),
-            "args": masked(args),
-            "reasons": [masked(hit.reason) for hit in asking],
-            "signed": self.decision.signed,
-            "digest": self.decision.digest,
-        }
-
-    def approval(self, approved: bool, by: str | None, signature: str | None) -> dict[str, Any]:
-        event = {"type": "approval", "session": self.session, "ask": self.ask, "approved": approved}
-        return event | {name: value for name, value in (("by", by), ("signature", signature)) if value}
+def described(ask: OpenAsk) -> dict[str, Any]:
+    """With secrets masked. What is approved must be seen whole, so the arguments are not cut."""
+    decision, event = ask.newest, fields_of(ask.event)
+    reasons = dict.fromkeys(hit.reason for hit in decision.hits if hit.verdict == "ask" and hit.mode == "enforce")
+    return {
+        "session": ask.first.session,
+        "ask": ask.first.event,
+        "time": ask.first.time,
+        "tool": event.get("tool"),
+        "args": masked((decision.obligations or {}).get("args", event.get("args", {}))),
+        "reasons": list(map(masked, reasons)),
+        "signed": decision.signed,
+        "digest": decision.digest,
+    }
 
 
-class OpenAsks:
-    """Feed it every decision of a session in order, from before the oldest ask that can be open."""
-
-    def __init__(self) -> None:
-        self._sessions: dict[str, dict[str, Held]] = {}
-        self._clocks: dict[str, int] = {}
-
-    def watches(self, record: Record) -> bool:
-        """Whether the decision can matter, told without parsing it."""
-        return (
-            b'"verdict":"ask"' in (record.value or b"") or (record.key or b"").decode(errors="replace") in self._clocks
-        )
-
-    def observe(self, record: Record, decision: Decision) -> Held | None:
-        """The ask that the decision opens, if it opens one."""
-        session, opened = decision.session or "", None
-        if decision.time is None or record.header(DUPLICATE) is not None:
-            return None
-        asks, clock = {} if decision.seq == 1 else self._sessions.get(session, {}), parse_stamp(decision.time)
-        name = decision.resolves or decision.joins or decision.event or ""
-        if decision.verdict != "ask":
-            asks.pop(decision.resolves or "", None)
-        elif name in asks:
-            asks[name].decision = decision
-            asks[name].callers = [*asks[name].callers, decision.event or ""][-CALLERS_PER_ASK:]
-        elif name == decision.event:
-            opened = asks[name] = Held(
-                session, name, clock, record.time, record.partition, record.answers or 0, decision
-            )
-        if asks:
-            self._sessions[session], self._clocks[session] = asks, clock
-        elif session in self._sessions:
-            del self._sessions[session], self._clocks[session]
-        return opened
-
-    def current(self, ttl: int) -> list[Held]:
-        """Oldest first. It forgets those that have expired."""
-        now = wall_clock()
-        for session, asks in list(self._sessions.items()):
-            for held in list(asks.values()):
-                # An answer is stamped with the present time.
-                if now - held.opened > ttl or max(now, self._clocks[session]) - held.asked > ttl:
-                    del asks[held.ask]
-            if not asks:
-                del self._sessions[session], self._clocks[session]
-        return sorted((held for asks in self._sessions.values() for held in asks.values()), key=lambda h: h.opened)
+def named(asks: list[OpenAsk], session: str, event: str) -> OpenAsk | None:
+    """The ask that this event opened or joined."""
+    return next((a for a in asks if a.first.session == session and event in (a.first.event, *a.callers)), None)
 
 
-def held_calls(connection: Connection, session: str | None = None) -> list[Held]:
+def held_calls(connection: Connection, session: str | None = None) -> list[OpenAsk]:
     """It reads the decisions of the last `approval_ttl`."""
     offsets, asks = Offsets(connection), OpenAsks()
     numbers = range(offsets.partitions(connection.decisions))
@@ -105,13 +43,15 @@ def held_calls(connection: Connection, session: str | None = None) -> list[Held]
     starts = offsets.since(connection.decisions, numbers, wall_clock() - ttl - HOUR)
     key = None if session is None else session.encode(errors="replace")
     for record in read(connection, connection.decisions, starts, offsets.ends(connection.decisions, numbers)):
-        if key in (None, record.key) and asks.watches(record):
-            asks.observe(record, decode_decision(record.value or b""))
-    found = asks.current(ttl)
-    wanted = {(held.partition, held.offset): held for held in found}
+        if key in (None, record.key) and record.header(DUPLICATE) is None:
+            outline = decode_outline(record.value or b"")
+            if outline.concerns_an_ask or asks.follows(outline.session):
+                asks.observe(decode_decision(record.value or b""), record)
+    found = asks.unexpired(ttl, wall_clock())
+    wanted = {(ask.record.partition, ask.record.answers or 0): ask for ask in found if ask.record}
     firsts = {partition: min(offset for p, offset in wanted if p == partition) for partition in {p for p, _ in wanted}}
     lasts = {partition: max(offset for p, offset in wanted if p == partition) + 1 for partition in firsts}
     for event in read(connection, connection.events, firsts, lasts):
         if (event.partition, event.offset) in wanted:
-            wanted[event.partition, event.offset].event = fields_of(event.value)
+            wanted[event.partition, event.offset].event = event.value
     return found

@@ -67,12 +67,8 @@ def shadow(
 
 
 def _store(path: Path) -> LocalRows:
-    try:
-        path.mkdir(parents=True, exist_ok=True, mode=0o700)
-        return LocalRows(path)
-    except Exception as error:  # RocksDB raises nothing narrower
-        cause = "another shadow of this name is using it" if "lock" in str(error).lower() else str(error)
-        raise InputError(f"{path}: {cause}") from None
+    path.mkdir(parents=True, exist_ok=True, mode=0o700)
+    return LocalRows(path)
 
 
 class _Shadow:

@@ -14,7 +14,7 @@ import msgspec
 
 from stoplog.kafka.connection import DEFAULT_PREFIX, Connection, KafkaError, Properties, Unreachable
 from stoplog.kafka.exchange import Exchange
-from stoplog.kafka.resolutions import Resolutions
+from stoplog.kafka.resolutions import Resolutions, follow
 from stoplog.outgoing import Checkable, serialise
 from stoplog.records.decisions import Decision, Error, decode_decision, unjudged
 from stoplog.records.intake import TOO_LARGE, names_in
@@ -27,7 +27,7 @@ _RESEND_AFTER = 2.0  # a copy to a reply topic is written after the commit, and 
 class _Link:
     def __init__(self, connection: Connection, timeout: float, reply_to: str | None) -> None:
         self.resolutions = Resolutions()
-        self.exchange = Exchange(connection, timeout, reply_to, self.resolutions.observe)
+        self.exchange = Exchange(connection, timeout, reply_to, partial(follow, self.resolutions.asks))
 
 
 def _close_own(links: dict[int, _Link]) -> None:

@@ -136,9 +136,10 @@ class Connection:
     def failure(self, doing: str, error: confluent_kafka.KafkaError) -> KafkaError:
         passing = (error._TIMED_OUT, error._TRANSPORT, error._MSG_TIMED_OUT, error._ALL_BROKERS_DOWN)
         moving = (error.NOT_LEADER_FOR_PARTITION, error.LEADER_NOT_AVAILABLE, error.UNKNOWN_TOPIC_OR_PART)
+        epochs = (error.FENCED_LEADER_EPOCH, error.UNKNOWN_LEADER_EPOCH, error.OFFSET_NOT_AVAILABLE)
         if error.code() in passing:
             return self.unreachable()
-        kind = Unreachable if error.code() in moving or error.retriable() else KafkaError
+        kind = Unreachable if error.code() in moving + epochs or error.retriable() else KafkaError
         return kind(f"Kafka refused to {doing}: {error.str()}")
 
 

@@ -21,8 +21,7 @@ Place = tuple[int, int]
 class Exchange:
     """One producer and one reader for any number of threads.
 
-    It connects in the background and keeps trying. `observe` sees, on the reader's thread, every decision that is
-    read, and whether it answers one of ours.
+    It connects in the background and keeps trying. `observe` sees, on the reader's thread, every decision that is read.
     """
 
     def __init__(
@@ -30,7 +29,7 @@ class Exchange:
         connection: Connection,
         patience: float,
         reply_to: str | None = None,
-        observe: Callable[[Record, bool], None] = lambda record, ours: None,
+        observe: Callable[[Record], None] = lambda record: None,
     ) -> None:
         self.connection = connection
         self.topic = connection.decisions if reply_to is None else connection.reply_topic(reply_to)
@@ -78,6 +77,7 @@ class Exchange:
                 self.obstacle, records = error, []
             self._producer.poll(0)
             for record in records:
+                self._observe(record)
                 self._pair(record)
             if self._early:
                 self._early = {place: early for place, early in self._early.items() if early.key in self._unplaced}
@@ -138,7 +138,6 @@ class Exchange:
             return
         place = int(partition), offset
         reply = self._awaited.pop(place, None)
-        self._observe(record, reply is not None)
         if reply is not None:
             _settle(reply, record.value or b"")
         elif record.key in self._unplaced:

@@ -1,76 +1,74 @@
-"""Watching for the approvals of asks."""
+"""Waiting for the answers to asks, whichever client was given the ask and whoever sends its approval."""
 
 import contextlib
 import threading
-from collections import OrderedDict
-from concurrent.futures import Future, InvalidStateError
+import time
+from concurrent.futures import Future
 
 import msgspec
 
 from stoplog.kafka.connection import Connection, KafkaError
 from stoplog.kafka.tail import Offsets, read
 from stoplog.kernel.decide import FUTURE_TOLERANCE
+from stoplog.open_asks import OpenAsks
 from stoplog.records.clock import HOUR, parse_stamp
-from stoplog.records.decisions import Decision, decode_decision
+from stoplog.records.decisions import Decision, decode_decision, decode_outline
 from stoplog.records.log import DUPLICATE, Record
 from stoplog.records.placement import partition_of
-from stoplog.waiting import ask_of, is_final
 
-_WATCHED = 10_000
+_SESSIONS_FOLLOWED = 10_000
+_GATHERING = 0.1  # seconds, so that waits which come together share one reading
+
+
+def follow(asks: OpenAsks, record: Record) -> None:
+    with contextlib.suppress(msgspec.MsgspecError):
+        if decode_outline(record.value or b"").concerns_an_ask and record.header(DUPLICATE) is None:
+            asks.observe(decode_decision(record.value or b""))
 
 
 class Resolutions:
-    """The final decision of each ask that a client was given, whoever sent its approval."""
+    """`asks` is to be shown every decision that the client reads. Older asks are looked up, by one thread for all."""
 
     def __init__(self) -> None:
+        self.asks = OpenAsks(_SESSIONS_FOLLOWED)
         self._lock = threading.Lock()
-        self._finals: OrderedDict[tuple[str | None, str], Future[Decision]] = OrderedDict()
-
-    def observe(self, record: Record, ours: bool) -> None:
-        value = record.value or b""
-        if (self._finals and b'"resolves":' in value) or (ours and b'"verdict":"ask"' in value):
-            with contextlib.suppress(msgspec.MsgspecError):
-                decision = decode_decision(value)
-                if is_final(decision):
-                    self._resolve(decision)
-                elif ours and decision.verdict == "ask" and record.header(DUPLICATE) is None:
-                    self._watch(decision)
+        self._unknown: list[tuple[Decision, int]] = []  # each with a time before its ask was written
+        self._is_looking = False
 
     def final(self, asked: Decision, connection: Connection, topic: str) -> "Future[Decision]":
         since = parse_stamp(asked.time) - FUTURE_TOLERANCE - HOUR if asked.time else 0
-        future, is_new = self._watch(asked)
-        if is_new:  # a resend's decision, or another client's: its approval may have come already
-            threading.Thread(target=self._look_back, args=(asked, since, connection, topic), daemon=True).start()
+        future, is_unknown = self.asks.final(asked)
+        if is_unknown:
+            with self._lock:
+                self._unknown.append((asked, since))
+                if not self._is_looking:
+                    self._is_looking = True
+                    threading.Thread(target=self._look_back, args=(connection, topic), daemon=True).start()
         return future
 
-    def _watch(self, asked: Decision) -> tuple["Future[Decision]", bool]:
-        ask = ask_of(asked)
-        with self._lock:
-            is_new = ask not in self._finals
-            if is_new:
-                self._finals[ask] = Future()
-                self._finals[ask].set_running_or_notify_cancel()  # one waiter's timeout must not cancel another's wait
-                if len(self._finals) > _WATCHED:
-                    self._finals.popitem(last=False)
-            return self._finals[ask], is_new
+    def _look_back(self, connection: Connection, topic: str) -> None:
+        offsets = Offsets(connection)
+        while True:
+            time.sleep(_GATHERING)
+            with self._lock:
+                wanted, self._unknown = self._unknown, []
+                self._is_looking = bool(wanted)
+            if not wanted:
+                return
+            try:
+                self.asks.take_in(_asks_around(offsets, topic, wanted))
+            except KafkaError:
+                for asked, _ in wanted:  # so that the next wait looks again
+                    self.asks.forget(asked)
 
-    def _resolve(self, decision: Decision) -> None:
-        if future := self._finals.get(ask_of(decision)):
-            with contextlib.suppress(InvalidStateError):  # only the first answer counts
-                future.set_result(decision)
 
-    def _look_back(self, asked: Decision, since: int, connection: Connection, topic: str) -> None:
-        key, ask = (asked.session or "").encode(), ask_of(asked)
-        try:
-            offsets = Offsets(connection)
-            home = [partition_of(key, offsets.partitions(topic))]
-            seen = False
-            for record in read(connection, topic, offsets.since(topic, home, since), offsets.ends(topic, home)):
-                if record.key == key and record.value:
-                    decision = decode_decision(record.value)
-                    if seen and is_final(decision) and ask_of(decision) == ask:
-                        return self._resolve(decision)
-                    seen = seen or decision.digest == asked.digest
-        except (KafkaError, msgspec.MsgspecError):
-            with self._lock:  # so that the next wait looks again
-                self._finals.pop(ask, None)
+def _asks_around(offsets: Offsets, topic: str, wanted: list[tuple[Decision, int]]) -> OpenAsks:
+    """Those of the sessions that are waited for, from their partitions."""
+    keys, found = {(asked.session or "").encode() for asked, _ in wanted}, OpenAsks()
+    count = offsets.partitions(topic)
+    homes = {partition_of(key, count) for key in keys}
+    starts = offsets.since(topic, homes, min(since for _, since in wanted))
+    for record in read(offsets.connection, topic, starts, offsets.ends(topic, homes)):
+        if record.key in keys:
+            follow(found, record)
+    return found

@@ -1,5 +1,6 @@
 """Reading topics by assignment: a fixed stretch of one, or all that comes."""
 
+import contextlib
 import time
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -42,9 +43,17 @@ class Offsets:
     def _list(self, topic: str, partitions: Iterable[int], spec: Any, committed: bool) -> dict[int, int]:
         level = IsolationLevel.READ_COMMITTED if committed else IsolationLevel.READ_UNCOMMITTED
         wanted = {TopicPartition(topic, partition): spec for partition in partitions}
-        try:
+
+        def listed() -> dict[int, int]:
             found = self.admin.list_offsets(wanted, isolation_level=level, request_timeout=PATIENCE)
             return {place.partition: future.result().offset for place, future in found.items()}
+
+        with contextlib.suppress(KafkaException):
+            return listed()
+        # An admin client goes on naming a partition's old leader, or its old epoch, until it fetches the metadata.
+        self.connection.metadata(self.admin, topic)
+        try:
+            return listed()
         except KafkaException as error:
             raise self.connection.failure(f"give the offsets of {topic}", error.args[0]) from None
 

@@ -4,6 +4,7 @@ from collections.abc import Container
 
 from msgspec import Struct
 
+from stoplog.kernel.rows import UnreadableRow
 from stoplog.policy.plan import Plan
 from stoplog.policy.rule import Rule
 from stoplog.records.decisions import STRICTNESS, Error, Hit, Verdict
@@ -152,7 +153,7 @@ class Judgement(Struct, eq=False):
         if isinstance(error, Suspended):
             self.missing += tuple(error.questions)
             return None
-        if isinstance(error, MemoryError):  # a fault of this machine, which a replay would not repeat
+        if isinstance(error, MemoryError | UnreadableRow):  # a fault of this machine, which a replay would not repeat
             raise error
         # The words of an unforeseen exception could quote the event, so only its type is shown.
         cause = str(error).rstrip(".") if isinstance(error, RuleFailure) else f"it raised {type(error).__name__}"

@@ -121,7 +121,7 @@ _encode = msgspec.json.Encoder().encode
 
 
 class UnreadableRow(Exception):
-    pass
+    """A fault of this machine's storage or release. It must never become a verdict, which no replay would repeat."""
 
 
 def encode_row(row: Struct) -> bytes:

@@ -64,3 +64,18 @@ def unjudged(
     return Decision(
         v=VERSION, event=event, session=session, verdict=verdict, reason=error.message, error=error, policy=policy
     )
+
+
+class Outline(Struct, gc=False):
+    """Enough of a decision to tell whether the rest is worth decoding."""
+
+    verdict: str = ""
+    session: str | None = None
+    resolves: str | None = None
+
+    @property
+    def concerns_an_ask(self) -> bool:
+        return self.verdict == "ask" or self.resolves is not None
+
+
+decode_outline = msgspec.json.Decoder(Outline).decode

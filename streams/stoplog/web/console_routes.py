@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct, structs
 
+from stoplog.history import held as held_calls
 from stoplog.history.showing import masked
 from stoplog.kafka import policies
 from stoplog.policy.applied import described
@@ -64,7 +65,7 @@ async def approvals(asking: Asking) -> Json:
     def listed() -> Json:
         held, index = asking.watcher.held(), asking.watcher.index
         calls = [
-            each.described() | {"context": index.decisions({"session": each.session}, 6)[::-1]}
+            held_calls.described(each) | {"context": index.decisions({"session": each.first.session}, 6)[::-1]}
             for each in held[: asking.query.limit]
         ]
         return {"held": calls, "total": len(held)}
@@ -77,13 +78,12 @@ async def answer(asking: Asking) -> Decision:
     """Grants or refuses a held call. A grant judges it again, so read the verdict."""
     given: Answer = parsed(asking.body, Answer)
     for _ in range(10):  # the console's view is a moment behind the runtime's
-        held = [each for each in await to_thread(asking.watcher.held) if each.session == given.session]
-        if shown := next((each for each in held if given.ask in (each.ask, *each.callers)), None):
+        if shown := held_calls.named(await to_thread(asking.watcher.held), given.session, given.ask):
             break
         await sleep(0.1)
     else:
         raise Refused(404, "not_found", "The session holds no such call: it is answered, or has expired.")
-    if given.digest not in (None, shown.decision.digest):
+    if given.digest not in (None, shown.newest.digest):
         raise Refused(409, "changed", "The ask has changed since it was listed.")
     by = asking.token.name if asking.token else "console"
     # With a signature, `by` must be its key's name in the policy.

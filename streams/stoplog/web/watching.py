@@ -10,7 +10,6 @@ import msgspec
 
 from stoplog.history.candidate import Candidate
 from stoplog.history.following import Following
-from stoplog.history.held import Held, OpenAsks
 from stoplog.history.showing import fields_of
 from stoplog.history.state import LocalRows
 from stoplog.kafka import policies
@@ -18,6 +17,7 @@ from stoplog.kafka.connection import Connection, KafkaError
 from stoplog.kafka.tail import Offsets, Tail
 from stoplog.kernel.rows import part
 from stoplog.kernel.session import Session
+from stoplog.open_asks import OpenAsk, OpenAsks
 from stoplog.outgoing import wall_clock
 from stoplog.policy.applied import Applied
 from stoplog.policy.policy import Policy
@@ -36,7 +36,7 @@ log = logging.getLogger("stoplog")
 class Watcher:
     """`on_held` is told of each call that is held from now on."""
 
-    def __init__(self, connection: Connection, on_held: Callable[[Held], None]) -> None:
+    def __init__(self, connection: Connection, on_held: Callable[[OpenAsk], None]) -> None:
         self.index = Index()
         self.applied: list[Applied] = []
         self.obstacle: str | None = "waiting for Kafka"  # why what it shows may be behind
@@ -47,9 +47,9 @@ class Watcher:
         self._thread = threading.Thread(target=self._run, name="watcher", daemon=True)
         self._thread.start()
 
-    def held(self) -> list[Held]:
+    def held(self) -> list[OpenAsk]:
         with self.index.lock:
-            return self._asks.current(self.applied[-1].policy.approval_ttl) if self.applied else []
+            return self._asks.unexpired(self.applied[-1].policy.approval_ttl, wall_clock()) if self.applied else []
 
     def stop(self) -> None:
         self._stopping.set()
@@ -111,8 +111,8 @@ class Watcher:
         self.index.add(fields, decision, subject)
         if decision.seq is not None and fields["type"] == "usage":
             self.index.add_spend(decision, subject, self._added_by(event, fields | {"model": subject.model}, decision))
-        if self._asks.watches(record) and (held := self._asks.observe(record, decision)):
-            held.event = fields
+        if held := self._asks.observe(decision, record):
+            held.event = event.value
             if record.time >= self._began:
                 self._on_held(held)
 

@@ -10,9 +10,10 @@ from http.client import HTTPException
 
 import msgspec
 
-from stoplog.history.held import Held
-from stoplog.history.showing import shown, summary
+from stoplog.history import held as held_calls
+from stoplog.history.showing import fields_of, shown, summary
 from stoplog.lines import InputError
+from stoplog.open_asks import OpenAsk
 
 _TRIES, _WAITING = 3, 1_000
 
@@ -29,11 +30,11 @@ class Webhook:
         self._bodies: queue.Queue[bytes] = queue.Queue(_WAITING)
         threading.Thread(target=self._deliver, name="webhook", daemon=True).start()
 
-    def tell(self, held: Held) -> None:
-        described = held.described()
+    def tell(self, held: OpenAsk) -> None:
+        described = held_calls.described(held)
         del described["args"]
-        action = summary(held.event | {"args": (held.decision.obligations or {}).get("args", held.event.get("args"))})
-        text = f"A call waits for approval in session {shown(held.session)}. {action} {' '.join(described['reasons'])}"
+        action = summary(fields_of(held.event) | (held.newest.obligations or {}))
+        text = f"A call waits for approval in session {shown(held.first.session)}. {action} {' '.join(described['reasons'])}"
         try:
             # Slack shows `text`, and would take <…> in it for a mention or a link.
             body = {"v": 1, "text": html.escape(text, quote=False), "action": action} | described

@@ -1,10 +1,11 @@
 """What the worker wants from Faust's consumer: each partition that it reads, and from where."""
 
+import contextlib
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from stoplog.records.clock import MILLISECOND
-from stoplog.worker.store import BARRIER, Store
+from stoplog.worker.store import BARRIER, DamagedStore, Store
 
 Place = tuple[str, int]  # topic and partition
 
@@ -29,9 +30,10 @@ class ChangelogFeed(Feed):
     """Recovery and standbys alike: committed rows go to RocksDB as they were fetched."""
 
     def __init__(self, store: Store) -> None:
-        super().__init__(lambda: store.mark.offset)
+        super().__init__(lambda: store.mark.offset, lambda: not store.is_damaged)
         self.store = store
 
     def take(self, records: Sequence[Any]) -> None:
         rows = ((record.key, record.value) for record in records if record.key != BARRIER)
-        self.store.write(rows, records[-1].offset, records[-1].timestamp * MILLISECOND)
+        with contextlib.suppress(DamagedStore):  # whoever owns the feed sees that, and reads the changelog again
+            self.store.write(rows, records[-1].offset, records[-1].timestamp * MILLISECOND)

@@ -14,7 +14,7 @@ from stoplog.policy.document import PolicyError
 from stoplog.rules.questions import RuleFailure
 from stoplog.worker.cache import Encoded
 from stoplog.worker.scratch import open_local
-from stoplog.worker.store import batch_of
+from stoplog.worker.store import DamagedStore, batch_of
 
 STALE_AFTER = 30.0
 
@@ -74,6 +74,7 @@ class Ledger:
         self.fresh_at: float | None = None  # all that was written before this moment has been read
         self._moved_at = time.monotonic()
         self._stale_seen_at: float | None = None
+        self._damage: DamagedStore | None = None
 
     def shares(self, key: bytes) -> Iterator[Share]:
         if self.is_stale():
@@ -89,7 +90,11 @@ class Ledger:
                 value = rows[key]
                 break
         else:
-            value = self._db.get(key + number.to_bytes(4))
+            try:
+                value = self._db.get(key + number.to_bytes(4))
+            except Exception as error:  # RocksDB raises nothing narrower
+                self._damage = DamagedStore(f"its copy of the ledger is damaged: {str(error)[:200]}")
+                raise self._damage from None
         return None if value is None else decode_row(key, value)
 
     def committed(self, number: int, offset: int, rows: Encoded) -> None:
@@ -113,6 +118,8 @@ class Ledger:
     def follow(self) -> None:
         """Runs for ever, in a thread."""
         while True:
+            if self._damage is not None:
+                raise self._damage  # the worker starts again, with a new copy
             if records := self._tail.poll(0.1):
                 shares = (record for record in records if record.key and record.key[:1] == SHARE)
                 self._db.write(batch_of(((r.key or b"") + r.partition.to_bytes(4), r.value) for r in shares))

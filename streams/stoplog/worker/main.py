@@ -22,13 +22,14 @@ from stoplog.kafka.topics import Layout, Topics, Wishes, changed_partitions
 from stoplog.lines import InputError
 from stoplog.policy.policy import Policy
 from stoplog.worker.followers import Ledger, Policies
-from stoplog.worker.member import Member, TrustedStores
+from stoplog.worker.member import Member
 from stoplog.worker.metrics import Metrics
 from stoplog.worker.monitoring import Monitor
 from stoplog.worker.partition import Surroundings
 from stoplog.worker.replies import Replies
 from stoplog.worker.seams import App
 from stoplog.worker.security import consumer_options
+from stoplog.worker.stores import TrustedStores
 from stoplog.worker.writer import Barriers
 
 _ANNOUNCE_EVERY = 5.0
@@ -96,14 +97,13 @@ async def _serve(
 ) -> NoReturn:
     layout, ledger = prepared.layout, prepared.ledger
     app = App(connection, consumer, options.data_dir.resolve(), layout.partitions, options.standbys)
-    stores, replies = TrustedStores(app, layout), Replies(connection)
+    stores, replies = TrustedStores(app, layout, _give_up), Replies(connection)
     around = Surroundings(
         connection, layout.partitions, stores, prepared.barriers, prepared.policies, ledger, replies, Metrics()
     )
 
     def refuse(partition: int) -> None:
-        log.error(changed_partitions(connection, layout.partitions, partition + 1))
-        _exit(2)
+        _give_up(changed_partitions(connection, layout.partitions, partition + 1))
 
     member = app.member = Member(around, stores, refuse)
     monitor.running = member, around, app.event_ends
@@ -146,8 +146,7 @@ def _supervised(follow: Callable[[], None]) -> None:
     try:
         follow()
     except KafkaError as error:
-        log.error("%s", error)
-        _exit(2)
+        _give_up(str(error))
     except Exception as error:
         _start_again(error)
 
@@ -161,6 +160,11 @@ def _start_again(failure: BaseException) -> NoReturn:
         with contextlib.suppress(OSError):  # closed since it was listed
             os.set_inheritable(descriptor, descriptor <= 2)
     os.execv(sys.executable, [sys.executable, *sys.orig_argv[1:]])
+
+
+def _give_up(cause: str) -> NoReturn:
+    log.error("%s", cause)
+    _exit(2)
 
 
 def _exit(status: int) -> NoReturn:

@@ -1,57 +1,22 @@
-"""This worker's part of the fleet: the partitions that it owns, those that it stands by for, and their stores."""
+"""This worker's part of the fleet: the partitions that it owns, and those that it stands by for."""
 
 import asyncio
 import logging
 from collections.abc import Callable, Iterable
-from pathlib import Path
-from typing import Protocol
 
-from rocksdict import Rdict
-
-from stoplog.kafka.topics import TABLES, Layout
-from stoplog.outgoing import wall_clock
+from stoplog.kafka.topics import TABLES
 from stoplog.worker.feeds import ChangelogFeed, Feed, Fetched, Place
 from stoplog.worker.partition import Partition, Surroundings
-from stoplog.worker.store import Store
+from stoplog.worker.stores import TrustedStores
 
 log = logging.getLogger("stoplog")
-
-
-class Tables(Protocol):
-    def open(self, table: str, partition: int) -> Rdict: ...
-
-    def close(self, table: str, partition: int) -> Path: ...
-
-
-class TrustedStores:
-    def __init__(self, tables: Tables, layout: Layout) -> None:
-        self._tables, self._layout = tables, layout
-        self._open: dict[tuple[str, int], Store] = {}
-
-    def trusted(self, table: str, partition: int, end: int | None = None) -> Store:
-        """The store, or an empty one if it may not be a copy of the changelog. That ends at `end`, if known."""
-        changelog, now = self._layout.changelogs[table], wall_clock()
-        place = table, partition
-        store = self._open.get(place) or Store(self._tables.open(*place), changelog.topic_id, now)
-        if not store.is_trusted(*changelog, now) or (end is not None and store.mark.offset > end + 1):
-            log.warning("The %s store of partition %d is too old, or of another topic. It is read again.", *place)
-            Rdict.destroy(str(self._tables.close(*place)))
-            store = Store(self._tables.open(*place), changelog.topic_id, now)
-        self._open[place] = store
-        return store
-
-    def keep_only(self, partitions: set[int]) -> None:
-        """The others stay on disk, in case they come back."""
-        for place in [place for place in self._open if place[1] not in partitions]:
-            del self._open[place]
-            self._tables.close(*place)
 
 
 class Member:
     def __init__(self, around: Surroundings, stores: TrustedStores, on_strange_partition: Callable[[int], None]):
         self._around, self._stores, self._on_strange_partition = around, stores, on_strange_partition
         self.owned: dict[int, Partition] = {}
-        self.standing_by: dict[Place, Feed] = {}
+        self.standing_by: dict[Place, ChangelogFeed] = {}
         self.generation: int | None = None
 
     async def assign(self, actives: Iterable[int], standbys: Iterable[int], generation: int) -> None:
@@ -78,7 +43,11 @@ class Member:
         await asyncio.gather(*(self.owned.pop(number).release(patience) for number in numbers))
 
     def feeds(self) -> dict[Place, Feed]:
-        feeds = dict(self.standing_by)
+        for place, feed in self.standing_by.items():
+            if feed.store.is_damaged:
+                table = next(table for table in TABLES if self._around.connection.changelog(table) == place[0])
+                self.standing_by[place] = ChangelogFeed(self._stores.trusted(table, place[1]))
+        feeds: dict[Place, Feed] = dict(self.standing_by.items())
         for partition in self.owned.values():
             feeds |= partition.feeds
         return feeds

@@ -8,7 +8,7 @@ import traceback
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from confluent_kafka import KafkaException
 
@@ -27,7 +27,8 @@ from stoplog.worker.followers import Ledger, Policies
 from stoplog.worker.metrics import Metrics
 from stoplog.worker.replies import Replies
 from stoplog.worker.shard import Batch, Reached, Shard
-from stoplog.worker.store import Store
+from stoplog.worker.store import DamagedStore
+from stoplog.worker.stores import TrustedStores
 from stoplog.worker.writer import Barriers, Writer
 
 T = TypeVar("T")
@@ -46,16 +47,12 @@ _HEARTBEAT = 600.0  # an idle partition writes barriers, so that its standbys ca
 log = logging.getLogger("stoplog")
 
 
-class Stores(Protocol):
-    def trusted(self, table: str, partition: int, end: int | None = None) -> Store: ...
-
-
 class Surroundings(NamedTuple):
     """What all partitions of a worker share."""
 
     connection: Connection
     partitions: int
-    stores: Stores
+    stores: TrustedStores
     barriers: Barriers
     policies: Policies
     ledger: Ledger
@@ -132,6 +129,8 @@ class Partition:
         }
         moved_at = time.monotonic()
         while left := sum(max(end + 1 - store.mark.offset, 0) for store, end in zip(stores, barriers, strict=True)):
+            if any(store.is_damaged for store in stores):
+                raise DamagedStore("its store failed while it was being filled")
             if left != self.unrecovered:
                 self.unrecovered, self.obstacle, moved_at = left, "recovering", time.monotonic()
             elif time.monotonic() - moved_at > STUCK_AFTER and self.obstacle == "recovering":
@@ -243,7 +242,7 @@ def _cause(error: BaseException) -> str:
         error = error.exceptions[0]
     if isinstance(error, KafkaException):
         return str(error.args[0].str())
-    if isinstance(error, KafkaError | UnreadableRow | AssertionError) or type(error) is Exception:  # RocksDB's
+    if isinstance(error, KafkaError | UnreadableRow | AssertionError):
         return str(error)
     place = traceback.extract_tb(error.__traceback__)[-1]
     return f"{type(error).__name__} in {place.name}, line {place.lineno}"

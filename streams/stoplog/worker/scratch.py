@@ -4,6 +4,8 @@ from pathlib import Path
 
 from rocksdict import BlockBasedOptions, Cache, DBCompressionType, Options, Rdict, WriteOptions
 
+from stoplog.lines import InputError
+
 
 def open_local(path: Path, *, durable: bool = False) -> Rdict:
     options = Options(raw_mode=True)
@@ -17,7 +19,12 @@ def open_local(path: Path, *, durable: bool = False) -> Rdict:
     table.set_block_cache(Cache(8 << 20))
     table.set_bloom_filter(10, False)
     options.set_block_based_table_factory(table)
-    db = Rdict(str(path), options)
+    try:
+        db = Rdict(str(path), options)
+    except Exception as error:  # RocksDB raises nothing narrower
+        raise InputError(
+            f"{path}: {'another process is using it' if 'lock' in str(error).lower() else error}"
+        ) from None
     writes = WriteOptions()
     writes.disable_wal = not durable  # type: ignore[method-assign, assignment]  # its stub is wrong
     db.set_write_options(writes)

@@ -227,7 +227,9 @@ class App(faust.App):
 
     def close(self, table: str, partition: int) -> Path:
         store = self._store_of(table)
-        store._dbs.pop(partition).close()
+        if (db := store._dbs.pop(partition, None)) is not None:
+            with contextlib.suppress(Exception):  # a damaged one fails its last flush, and closes all the same
+                db.close()
         return Path(store.partition_path(partition))
 
     def _store_of(self, table: str) -> Any:

@@ -6,9 +6,19 @@ from typing import Any
 import msgspec
 from rocksdict import Rdict, WriteBatch
 
+from stoplog.kernel.rows import UnreadableRow
+
 BARRIER = b"\0barrier"  # a changelog record that is no row
 
 _MARK = b"\0mark"
+# RocksDB can open a store that has lost its older files, and whose write-ahead log still holds the newest mark. So
+# numbered witnesses are written among the rows, often enough for each file to get one, and the last few must be there.
+_WITNESS_EVERY = 512 << 10  # bytes; a file holds up to 4 MiB
+_WITNESSES = 256
+
+
+class DamagedStore(UnreadableRow):
+    """RocksDB has refused to read or write."""
 
 
 class Mark(msgspec.Struct):
@@ -18,35 +28,70 @@ class Mark(msgspec.Struct):
     topic_id: str
     offset: int  # the next one to apply
     caught_up: int  # a time by which the store has missed no tombstone
+    witnesses: int = 0
 
 
 class Store:
+    """Each method may raise `DamagedStore`, and the store is then never trusted again."""
+
     def __init__(self, db: Rdict, topic_id: str, now: int) -> None:
         self.db = db
-        self.get: Any = db.get
-        stored = db.get(_MARK)
+        self.is_damaged = False
+        stored = self.get(_MARK)
         self.mark = Mark(1, topic_id, 0, now) if stored is None else msgspec.json.decode(stored, type=Mark)
+        self._unwitnessed = _WITNESS_EVERY  # opening starts a new file
+
+    def is_whole(self) -> bool:
+        numbers = range(self.mark.witnesses)[-_WITNESSES:]
+        return all(self.get(_witness_key(number)) == b"%d" % number for number in numbers)
 
     def is_trusted(self, topic_id: str, tombstones_kept: int, now: int) -> bool:
         """Compaction removes old tombstones, and a store that missed one would keep its row for ever."""
-        return self.mark.topic_id == topic_id and now - self.mark.caught_up <= tombstones_kept // 2
+        is_recent = now - self.mark.caught_up <= tombstones_kept // 2
+        return self.mark.topic_id == topic_id and is_recent and not self.is_damaged
+
+    def get(self, key: bytes) -> Any:
+        try:
+            return self.db.get(key)
+        except Exception as error:  # RocksDB raises nothing narrower
+            raise self._damaged(error) from None
 
     def write(self, rows: Iterable[tuple[bytes, bytes | None]], offset: int, time: int) -> None:
         """Rows that Kafka has committed, up to and including `offset`."""
-        batch = batch_of(rows)
-        mark = Mark(1, self.mark.topic_id, offset + 1, max(self.mark.caught_up, time))
+        batch, last = batch_of(rows), self.mark
+        mark = Mark(1, last.topic_id, offset + 1, max(last.caught_up, time), last.witnesses)
+        self._unwitnessed += batch.size_in_bytes() + 200
+        if self._unwitnessed > _WITNESS_EVERY:
+            batch.put(_witness_key(mark.witnesses), b"%d" % mark.witnesses)
+            mark.witnesses, self._unwitnessed = mark.witnesses + 1, 0
         batch.put(_MARK, msgspec.json.encode(mark))
-        self.db.write(batch)
+        try:
+            self.db.write(batch)
+        except Exception as error:
+            raise self._damaged(error) from None
         self.mark = mark
 
     def scan(self, letter: bytes, after: bytes, most: int) -> list[tuple[bytes, bytes]]:
         """Rows of one type, in key order."""
         found: list[tuple[bytes, bytes]] = []
-        for key, value in self.db.items(from_key=after + b"\0" if after else letter):
-            if len(found) == most or not isinstance(key, bytes) or key[:1] != letter:
-                break
-            found.append((key, value))
+        try:
+            rows = self.db.iter()
+            rows.seek(after + b"\0" if after else letter)
+            while rows.valid() and len(found) < most and (key := rows.key())[:1] == letter:
+                found.append((key, rows.value()))
+                rows.next()
+            rows.status()  # an iterator that meets damage only ends early
+        except Exception as error:
+            raise self._damaged(error) from None
         return found
+
+    def _damaged(self, error: Exception) -> DamagedStore:
+        self.is_damaged = True
+        return DamagedStore(f"its store is damaged or full: {str(error)[:200]}")
+
+
+def _witness_key(number: int) -> bytes:
+    return b"\0witness%d" % (number % _WITNESSES)
 
 
 def batch_of(rows: Iterable[tuple[bytes, bytes | None]]) -> WriteBatch:

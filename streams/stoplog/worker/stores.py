@@ -1,0 +1,79 @@
+"""A worker's RocksDB stores. Kafka has all the state, so a store that is in any doubt is deleted and read again."""
+
+import logging
+import shutil
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import NoReturn, Protocol
+
+from rocksdict import Rdict
+
+from stoplog.kafka.topics import Layout
+from stoplog.outgoing import wall_clock
+from stoplog.worker.store import DamagedStore, Store
+
+_REBUILDS, _WITHIN = 3, 300.0  # more of one store in so many seconds, and it is the disk that is at fault
+
+log = logging.getLogger("stoplog")
+
+
+class Tables(Protocol):
+    def open(self, table: str, partition: int) -> Rdict: ...
+
+    def close(self, table: str, partition: int) -> Path:
+        """Whether it is open or not."""
+
+
+class TrustedStores:
+    """`give_up` ends the worker, so that the others take its partitions over."""
+
+    def __init__(self, tables: Tables, layout: Layout, give_up: Callable[[str], NoReturn]) -> None:
+        self._tables, self._layout, self._give_up = tables, layout, give_up
+        self._open: dict[tuple[str, int], Store] = {}
+        self._rebuilt: dict[tuple[str, int], list[float]] = {}
+
+    def trusted(self, table: str, partition: int, end: int | None = None) -> Store:
+        """The store, or an empty one if it may not be a copy of the changelog. That ends at `end`, if known."""
+        place = table, partition
+        try:
+            store = self._open.get(place) or self._opened(table, partition)
+        except DamagedStore as error:
+            store = self._emptied(table, partition, str(error))
+        is_ahead = end is not None and store.mark.offset > end + 1
+        if is_ahead or not store.is_trusted(*self._layout.changelogs[table], wall_clock()):
+            store = self._emptied(table, partition, "damaged" if store.is_damaged else "too old, or of another topic")
+        self._open[place] = store
+        return store
+
+    def keep_only(self, partitions: set[int]) -> None:
+        """The others stay on disk, in case they come back."""
+        for place in [place for place in self._open if place[1] not in partitions]:
+            del self._open[place]
+            self._tables.close(*place)
+
+    def _opened(self, table: str, partition: int) -> Store:
+        path = self._tables.close(table, partition)
+        # A failed open would write a new CURRENT, and so hide the loss of the old one.
+        if any(path.glob("MANIFEST*")) and not (path / "CURRENT").exists():
+            raise DamagedStore("without its CURRENT file")
+        try:
+            store = Store(self._tables.open(table, partition), self._layout.changelogs[table].topic_id, wall_clock())
+        except Exception as error:  # RocksDB raises nothing narrower
+            raise DamagedStore(f"unusable ({str(error)[:200]})") from None
+        if not store.is_whole():
+            raise DamagedStore("missing some of its rows")
+        return store
+
+    def _emptied(self, table: str, partition: int, fault: str) -> Store:
+        path, now = self._tables.close(table, partition), time.monotonic()
+        recent = [at for at in self._rebuilt.get((table, partition), ()) if now - at < _WITHIN]
+        if len(recent) >= _REBUILDS:
+            self._give_up(f"{path} is {fault} again, after {_REBUILDS} rebuilds. Check the disk and its free space.")
+        self._rebuilt[table, partition] = [*recent, now]
+        log.warning("The %s store of partition %d is %s. It is read again.", table, partition, fault)
+        try:
+            shutil.rmtree(path)
+            return self._opened(table, partition)
+        except (OSError, DamagedStore) as error:
+            self._give_up(f"{path} cannot be rebuilt: {error}")
