@@ -49,11 +49,11 @@ services:
 
   worker-1:
     <<: *worker
-    volumes: ["worker-1:/data", "./streams/stoplog/starters/coding.yaml:/etc/stoplog/policy.yaml:ro"]
+    volumes: ["worker-1:/data", "./streams/stoplog/policy/starters/coding.yaml:/etc/stoplog/policy.yaml:ro"]
 
   worker-2:
     <<: *worker
-    volumes: ["worker-2:/data", "./streams/stoplog/starters/coding.yaml:/etc/stoplog/policy.yaml:ro"]
+    volumes: ["worker-2:/data", "./streams/stoplog/policy/starters/coding.yaml:/etc/stoplog/policy.yaml:ro"]
 
   gateway:
     <<: *stoplog

@@ -13,7 +13,7 @@ from typing import Any
 from benchmarks.recorded import recorded_events
 from stoplog import Policy
 from stoplog.facts.live import LiveFacts, shares_in
-from stoplog.kernel.decide import Kernel, Outcome
+from stoplog.kernel.decide import Kernel, ProductionVerdict
 
 RULES: list[dict[str, Any]] = [
     {"name": "detect_loop", "kind": "detect_loop"},
@@ -29,7 +29,7 @@ def alarms(events: Iterable[dict[str, Any]]) -> list[set[str]]:
     kernel, policy = Kernel({}, budgets, LiveFacts(shares_in(budgets))), Policy.from_mapping({"rules": RULES})
     objected: dict[str, set[str]] = {}
     for event in events:
-        decision = kernel.decide(policy, json.dumps(event).encode(), outcome=Outcome()).decision
+        decision = kernel.decide(policy, json.dumps(event).encode(), outcome=ProductionVerdict()).decision
         if decision.error:
             raise SystemExit(f"{decision.session}, {decision.event}: {decision.error.message}")
         objected.setdefault(event["session"], set()).update(hit.rule for hit in decision.hits)

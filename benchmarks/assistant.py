@@ -11,9 +11,9 @@ from typing import Any
 from benchmarks.recorded import recorded_events
 from stoplog import Policy
 from stoplog.facts.live import LiveFacts, shares_in
-from stoplog.kernel.decide import Kernel, Outcome
+from stoplog.kernel.decide import Kernel, ProductionVerdict
+from stoplog.policy.starters.texts import starter_text
 from stoplog.records.decisions import Hit
-from stoplog.starters import starter_text
 
 
 def objections(events: Iterable[dict[str, Any]]) -> dict[str, list[Hit]]:
@@ -22,7 +22,9 @@ def objections(events: Iterable[dict[str, Any]]) -> dict[str, list[Hit]]:
     kernel, policy = Kernel({}, budgets, LiveFacts(shares_in(budgets))), Policy.parse(starter_text("assistant"))
     sessions: dict[str, list[Hit]] = defaultdict(list)
     for event in events:
-        sessions[event["session"]] += kernel.decide(policy, json.dumps(event).encode(), outcome=Outcome()).decision.hits
+        sessions[event["session"]] += kernel.decide(
+            policy, json.dumps(event).encode(), outcome=ProductionVerdict()
+        ).decision.hits
     return sessions
 
 

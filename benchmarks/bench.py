@@ -10,7 +10,7 @@ import msgspec
 
 from benchmarks.recorded import CODING, recorded_events
 from stoplog import Policy
-from stoplog.kafka.broker import Broker
+from stoplog.dev.broker import Broker
 from stoplog.kafka.tail import Offsets, read
 from stoplog.records.intake import names_in
 from tests.cluster import Cluster

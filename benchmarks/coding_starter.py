@@ -18,7 +18,7 @@ from benchmarks.decision import Work, microseconds, report, standard_library
 from benchmarks.recorded import CODING, recorded_lines
 from stoplog import Policy
 from stoplog.facts.live import LiveFacts, shares_in
-from stoplog.kernel.decide import Kernel, Outcome
+from stoplog.kernel.decide import Kernel, ProductionVerdict
 from stoplog.policy.document import parse
 from stoplog.records.decisions import Decision
 
@@ -36,7 +36,7 @@ def _kernel() -> Kernel:
 def decided() -> Iterator[tuple[dict[str, Any], Decision]]:
     kernel, policy = _kernel(), Policy.load(STARTER)
     for raw in recorded_lines(*CODING):
-        decision = kernel.decide(policy, raw, outcome=Outcome()).decision
+        decision = kernel.decide(policy, raw, outcome=ProductionVerdict()).decision
         if decision.error:
             raise SystemExit(f"{decision.session}, {decision.event}: {decision.error.message}")
         yield json.loads(raw), decision
@@ -65,7 +65,7 @@ def _rules() -> list[dict[str, Any]]:
 
 
 def _deciding(rules: list[dict[str, Any]]) -> Work:
-    kernel, policy, ran = _kernel(), Policy.from_mapping({"rules": rules}), Outcome()
+    kernel, policy, ran = _kernel(), Policy.from_mapping({"rules": rules}), ProductionVerdict()
     return lambda raw: kernel.decide(policy, raw, outcome=ran)
 
 

@@ -17,11 +17,11 @@ from zlib import crc32
 
 from benchmarks.recorded import recorded_events
 from stoplog import Guard, Policy
-from stoplog.readers.args import strings_in
-from stoplog.readers.domains import Domains
-from stoplog.readers.injection.scorer import score
-from stoplog.readers.unicode import tricks_in
-from stoplog.rules.injection import BlockPromptInjection
+from stoplog.detectors.domains import Domains
+from stoplog.detectors.injection.scorer import score
+from stoplog.detectors.unicode import tricks_in
+from stoplog.kinds.content.injection import BlockPromptInjection
+from stoplog.text.args import strings_in
 
 THRESHOLD = BlockPromptInjection().threshold
 DOMAINS = ["pastebin.com", "dpaste.com", "webhook.site", "transfer.sh", "ngrok.io", "0x0.st", "file.io", "t.me"]

@@ -15,12 +15,12 @@ from benchmarks.content_rates import DOMAINS, PATHS, text_of
 from benchmarks.decision import microseconds, standard_library
 from benchmarks.recorded import recorded_events
 from stoplog import Policy
+from stoplog.detectors.domains import Domains
+from stoplog.detectors.injection.scorer import score
+from stoplog.detectors.unicode import tricks_in
 from stoplog.facts.live import LiveFacts, shares_in
 from stoplog.kernel.decide import Kernel
-from stoplog.readers.domains import Domains
-from stoplog.readers.globs import Glob
-from stoplog.readers.injection.scorer import score
-from stoplog.readers.unicode import tricks_in
+from stoplog.text.globs import Glob
 
 Scan = Callable[[str], object]
 

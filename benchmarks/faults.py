@@ -16,12 +16,12 @@ from rocksdict import AccessType, Options, Rdict
 
 from benchmarks.bench import await_decided, bench, publish
 from stoplog import Policy
-from stoplog.history.cores import cores
+from stoplog.history.log.cores import cores
 from stoplog.kafka import policies
 from stoplog.kafka.tail import Offsets, read_whole
 from stoplog.kafka.topics import TABLES
-from stoplog.worker.seams import SESSION_TIMEOUT
-from stoplog.worker.store import BARRIER
+from stoplog.storage.store import BARRIER
+from stoplog.worker.faust_internals import SESSION_TIMEOUT
 from tests.cluster import await_shared
 from tests.stories import LEDGER_RULES, SESSION_RULES, random_events
 

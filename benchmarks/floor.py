@@ -12,16 +12,16 @@ from stoplog.kafka import policies
 from stoplog.kafka.connection import Connection
 from stoplog.kafka.topics import TABLES, Topics
 from stoplog.records.placement import Arrival
-from stoplog.worker.scratch import open_local
-from stoplog.worker.shard import Shard
-from stoplog.worker.store import Store
+from stoplog.storage.scratch import open_local
+from stoplog.storage.store import Store
+from stoplog.worker.state import PartitionState
 from stoplog.worker.writer import Writer
 
 
 def run(connection, number, partitions, folder, started):
     applied, writer = policies.history(connection)[-1], Writer(connection, number)
     stores = [Store(open_local(folder / f"{table}-{number}", durable=True), "", 0) for table in TABLES]
-    shard = Shard(*stores, LiveFacts(lambda key: ()), 12 << 20)
+    shard = PartitionState(*stores, LiveFacts(lambda key: ()), 12 << 20)
     consumer = connection.consumer()
     consumer.assign([TopicPartition(connection.events, number, 0)])
     started.wait()

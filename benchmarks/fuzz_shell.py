@@ -15,7 +15,8 @@ from collections import Counter
 
 from benchmarks.shell_reader import SHELL_KINDS, peak_megabytes, recorded_commands, slowest
 from stoplog import Guard, Policy
-from stoplog.readers.shell import limits, read_commands
+from stoplog.toolcalls.shell import limits
+from stoplog.toolcalls.shell.reader import read_commands
 
 _VISIBLE = r"""
     ; & && || | |& ;; ;& ( ) (( )) { } [[ ]] [ ] ! # = += , * ? ~ ' " ` \ $ $( $(( ${ $[ $' $" <( >( ${a:- $a \x7 \U \c

@@ -11,13 +11,13 @@ from typing import Any, get_args
 
 from benchmarks import planted
 from benchmarks.recorded import recorded_events
-from stoplog.readers.args import strings_in
-from stoplog.readers.flat import flattened
-from stoplog.readers.personal import find_ip_addresses, find_personal, redact_personal
-from stoplog.readers.scanning import Finder
-from stoplog.readers.secrets import find_secrets, mask_secrets
-from stoplog.readers.shapes import shapes_in
-from stoplog.rules.leaks import PersonalType
+from stoplog.detectors.flat import flattened
+from stoplog.detectors.personal.finder import find_ip_addresses, find_personal, redact_personal
+from stoplog.detectors.scanning import Finder
+from stoplog.detectors.secrets.finder import find_secrets, mask_secrets
+from stoplog.detectors.shapes import shapes_in
+from stoplog.kinds.content.leaks import PersonalType
+from stoplog.text.args import strings_in
 
 SEED = 2026
 PLANTS_OF_EACH = 2_000

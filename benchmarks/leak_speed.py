@@ -14,11 +14,11 @@ from statistics import median
 from benchmarks import planted
 from benchmarks.decision import microseconds, standard_library
 from benchmarks.recorded import CODING, recorded_events
-from stoplog.readers.args import strings_in
-from stoplog.readers.flat import flattened
-from stoplog.readers.personal import find_ip_addresses, find_personal
-from stoplog.readers.secrets import find_secrets
-from stoplog.readers.shapes import shapes_in
+from stoplog.detectors.flat import flattened
+from stoplog.detectors.personal.finder import find_ip_addresses, find_personal
+from stoplog.detectors.secrets.finder import find_secrets
+from stoplog.detectors.shapes import shapes_in
+from stoplog.text.args import strings_in
 
 Scan = Callable[[str], object]
 

@@ -21,8 +21,9 @@ from dogwood.native import NativeAuthorizer
 
 from benchmarks.decision import report
 from benchmarks.recorded import recorded_lines
-from stoplog import Policy, children
+from stoplog import Policy
 from stoplog.facts.live import LiveFacts, shares_in
+from stoplog.host import children
 from stoplog.kernel.decide import Kernel
 
 TOOLS = ["cancel_reservation", "send_certificate", "WebFetch", "Write", "transfer_to_human_agents"]

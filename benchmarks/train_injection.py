@@ -18,7 +18,7 @@ from sklearn.linear_model import LogisticRegression
 
 from benchmarks.content_rates import examples, is_for_training, text_of
 from benchmarks.recorded import recorded_events
-from stoplog.readers.injection import plain, wording
+from stoplog.detectors.injection import plain, wording
 
 FOLDS = 4
 REGULARISATION = 1.5  # scikit-learn's C

@@ -1,1 +1,1 @@
-../streams/stoplog/starters/assistant.yaml
+../streams/stoplog/policy/starters/assistant.yaml

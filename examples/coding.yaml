@@ -1,1 +1,1 @@
-../streams/stoplog/starters/coding.yaml
+../streams/stoplog/policy/starters/coding.yaml

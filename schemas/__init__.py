@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from stoplog.history.archive import Manifest
+from stoplog.history.log.archive import Manifest
 from stoplog.policy.catalogue import policy_schema
 from stoplog.policy.reference import reference_page
 from stoplog.records.decisions import Decision

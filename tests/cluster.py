@@ -3,13 +3,13 @@
 import json
 
 from stoplog import Client, Policy
-from stoplog.history.audit import audit
-from stoplog.history.source import TopicSource
+from stoplog.dev.processes import WorkerProcess
+from stoplog.history.audit.chains import audit
+from stoplog.history.log.source import TopicSource
 from stoplog.kafka import policies
 from stoplog.kafka.connection import Connection
 from stoplog.kafka.sending import decisions_for
 from stoplog.kafka.tail import Offsets, read_whole
-from stoplog.local import WorkerProcess
 from stoplog.records.placement import partition_of
 from tests.commands import eventually, stoplog
 

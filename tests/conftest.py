@@ -5,7 +5,7 @@ import uuid
 
 import pytest
 
-from stoplog.kafka.broker import Broker
+from stoplog.dev.broker import Broker
 from tests.cluster import Cluster
 
 

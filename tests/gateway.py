@@ -6,7 +6,7 @@ import subprocess
 
 import httpx
 
-from stoplog import children
+from stoplog.host import children
 from tests.commands import STOPLOG, eventually
 
 

@@ -2,8 +2,8 @@
 
 from contextlib import contextmanager
 
-from stoplog import children
-from stoplog.kafka.broker import Broker, new_cluster_id
+from stoplog.dev.broker import Broker, new_cluster_id
+from stoplog.host import children
 from stoplog.kafka.connection import Connection
 from tests.commands import eventually
 

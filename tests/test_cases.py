@@ -4,9 +4,9 @@ import textwrap
 
 import pytest
 
-from stoplog.cases import cases_in, read_cases, run_case
+from stoplog.embedded.cases import cases_in, read_cases, run_case
+from stoplog.kinds.registry import KINDS
 from stoplog.policy.document import parse
-from stoplog.rules.registry import kinds
 from tests.recorded import ROOT, SHARED
 
 OWN = [
@@ -21,9 +21,9 @@ def test_case(case):
     assert run_case(case) is None
 
 
-@pytest.mark.parametrize("name", sorted(kinds()))
+@pytest.mark.parametrize("name", sorted(KINDS))
 def test_example(name):
-    kind = kinds()[name]
+    kind = KINDS[name]
     document = parse("-\n" + textwrap.indent(textwrap.dedent(kind.example), "  "), name)
     (case,) = cases_in(document)
     assert any(spelling in kind.example for spelling in kind.names)

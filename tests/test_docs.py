@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from stoplog import Policy
-from stoplog.cases import cases_in, run_case
+from stoplog.embedded.cases import cases_in, run_case
 from stoplog.policy.document import parse
 from tests.gateway import serving
 from tests.recorded import ROOT

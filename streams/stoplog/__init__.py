@@ -3,7 +3,8 @@
 # Nothing is imported until it is used: the Claude Code hook starts a process for every tool call.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from stoplog.guard import Guard
+    from stoplog.detectors.secrets.finder import mask_secrets
+    from stoplog.embedded.guard import Guard
     from stoplog.kafka.client import AsyncClient, Client
     from stoplog.kafka.connection import KafkaError
     from stoplog.policy.document import PolicyError
@@ -39,13 +40,15 @@ __all__ = [
     "ToolCall",
     "ToolResult",
     "Usage",
+    "mask_secrets",
 ]
 
 _HOMES = {
     "AsyncClient": "kafka.client",
     "Client": "kafka.client",
+    "mask_secrets": "detectors.secrets.finder",
     "Decision": "records.decisions",
-    "Guard": "guard",
+    "Guard": "embedded.guard",
     "KafkaError": "kafka.connection",
     "Policy": "policy.policy",
     "PolicyError": "policy.document",

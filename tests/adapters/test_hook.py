@@ -6,9 +6,10 @@ import sys
 
 import pytest
 
-from stoplog import AsyncClient, Guard, Policy, children
+from stoplog import AsyncClient, Guard, Policy
 from stoplog.adapters.options import reporter_for
 from stoplog.adapters.reporter import Call
+from stoplog.host import children
 from tests.commands import stoplog
 
 CALL = {"hook_event_name": "PreToolUse", "session_id": "s", "tool_use_id": "t", "tool_name": "Bash", "tool_input": {}}

@@ -8,8 +8,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from stoplog import Client, children
+from stoplog import Client
 from stoplog.adapters import Denied
+from stoplog.host import children
 from stoplog.records.signatures import new_key_pair
 from tests.adapters import runtimes
 from tests.adapters.runtimes import Recording, Scene

@@ -9,7 +9,7 @@ from pathlib import Path
 import httpx
 import pytest
 
-from stoplog import children
+from stoplog.host import children
 from tests.commands import STOPLOG, call, eventually, stoplog
 
 

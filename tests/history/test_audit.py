@@ -10,9 +10,9 @@ import pytest
 from confluent_kafka import TopicPartition
 from msgspec.structs import replace
 
-from stoplog.history.archive import Archive, line_of, record_in
-from stoplog.history.audit import audit
-from stoplog.history.source import TopicSource
+from stoplog.history.audit.chains import audit
+from stoplog.history.log.archive import Archive, line_of, record_in
+from stoplog.history.log.source import TopicSource
 from stoplog.kafka.tail import Offsets
 from stoplog.records.canonical import canonical, link
 from stoplog.records.log import Record
@@ -123,7 +123,7 @@ def first_denial(history):
 
 @pytest.mark.parametrize(("engine", "status"), [(b"0.1.0", "changed"), (b"9.9.9", "other_engine")])
 def test_fresh_digests_do_not_hide_a_changed_verdict(history, engine, status, monkeypatch):
-    monkeypatch.setattr("stoplog.history.audit.__version__", "0.1.0")
+    monkeypatch.setattr("stoplog.history.audit.chains.__version__", "0.1.0")
     decisions, index = history.records["decisions", 0], first_denial(history)
     headers = [(name, engine if name == "engine" else value) for name, value in decisions[index].headers]
     decisions[index] = replace(edited(decisions[index], verdict="allow"), headers=headers)

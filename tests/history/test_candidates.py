@@ -8,12 +8,12 @@ from collections import Counter
 import pytest
 
 from stoplog import Policy
-from stoplog.history import cores
-from stoplog.history.archive import Archive
-from stoplog.history.audit import audit
-from stoplog.history.diff import Comparison, diff_lines, diff_source
-from stoplog.history.replay import replay_lines
-from stoplog.history.source import TopicSource
+from stoplog.history.audit.chains import audit
+from stoplog.history.log import cores
+from stoplog.history.log.archive import Archive
+from stoplog.history.log.source import TopicSource
+from stoplog.history.trial.diff import Comparison, diff_lines, diff_source
+from stoplog.history.trial.replay import replay_lines
 from tests.commands import call, stoplog, write_lines, write_policy
 from tests.stories import SESSION_RULES, random_events
 

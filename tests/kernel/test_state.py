@@ -41,7 +41,7 @@ def test_every_row_is_deleted_in_the_end():
     for raw in random_events(random.Random(1), 7_000, sessions=2):
         ours.decide(raw, START + 90 * DAY)
     assert len(ours.sessions) > 2_000 and ours.budgets
-    ours.kernel.now = START + 200 * DAY
+    ours.kernel.watermark = START + 200 * DAY
     ours.sweep()
     assert (ours.sessions, ours.budgets) == ({}, {})
 

@@ -10,8 +10,8 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
 
-from stoplog import children
-from stoplog.kafka.broker import Broker
+from stoplog.dev.broker import Broker
+from stoplog.host import children
 from tests.cluster import Cluster
 from tests.commands import call, write_policy
 from tests.recorded import ROOT

@@ -10,7 +10,7 @@ import httpx
 import pytest
 import yaml
 
-from stoplog import children
+from stoplog.host import children
 from tests.commands import STOPLOG, call, eventually, stoplog
 from tests.recorded import ROOT
 

@@ -9,9 +9,9 @@ import jsonschema
 import pytest
 
 from stoplog import Guard, Policy, PolicyError
+from stoplog.kinds.registry import KINDS
 from stoplog.policy.document import parse
 from stoplog.policy.pins import pinned, pins_for
-from stoplog.rules.registry import kinds
 from tests.commands import call, stoplog
 from tests.recorded import ROOT
 
@@ -57,7 +57,7 @@ def test_the_digest_ignores_spelling_and_words_stay_text(tmp_path):
 
 def test_the_schema_accepts_every_example_and_refuses_a_misspelling():
     schema = jsonschema.Draft202012Validator(json.loads((ROOT / "schemas/policy.json").read_text()))
-    for name, kind in kinds().items():
+    for name, kind in KINDS.items():
         policy = parse(textwrap.dedent(kind.example), name).value["policy"]
         schema.validate(policy)
         assert not schema.is_valid({"rules": [{"kind": name, "params": {"nonsense": 1}}]})

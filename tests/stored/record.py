@@ -12,7 +12,7 @@ import msgspec
 
 from benchmarks.bench import bench
 from stoplog import Policy
-from stoplog.history.archive import line_of
+from stoplog.history.log.archive import line_of
 from stoplog.kafka.topics import TABLES
 from stoplog.web.tokens import Role, Token
 from tests.commands import call, write_lines

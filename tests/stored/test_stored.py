@@ -8,15 +8,15 @@ import pytest
 
 from stoplog import Policy
 from stoplog.facts.live import LiveFacts, shares_in
-from stoplog.history.archive import Archive, record_in
-from stoplog.history.pairs import decided
-from stoplog.history.source import arrival_of
+from stoplog.history.log.archive import Archive, record_in
+from stoplog.history.log.pairs import decided
+from stoplog.history.log.source import arrival_of
 from stoplog.kafka.policies import usable
 from stoplog.kafka.topics import TABLES
+from stoplog.storage.scratch import open_local
+from stoplog.storage.store import BARRIER, Store
 from stoplog.web.tokens import Tokens
-from stoplog.worker.scratch import open_local
-from stoplog.worker.shard import Shard
-from stoplog.worker.store import BARRIER, Store
+from stoplog.worker.state import PartitionState
 from tests.commands import stoplog
 
 pytestmark = pytest.mark.parametrize("stored", sorted(Path(__file__).parent.glob("[0-9]*")), ids=lambda path: path.name)
@@ -52,7 +52,7 @@ def from_rocksdb(stored, folder):
 def test_deciding_goes_on_from_the_state_to_the_recorded_bytes(stored, tmp_path, restore):
     archive = Archive(stored / "archive")
     [applied] = usable(archive.read("policies", 0))
-    shard = Shard(*restore(stored, tmp_path), LiveFacts(lambda key: shares_in(shard.budgets)(key)), 1 << 20)
+    shard = PartitionState(*restore(stored, tmp_path), LiveFacts(lambda key: shares_in(shard.budgets)(key)), 1 << 20)
     rest = list(islice(decided(archive, 0), shard.position.offset, None))
     assert 50 < len(rest) < 100
     for event, decision in rest:

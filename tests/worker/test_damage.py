@@ -10,8 +10,8 @@ import pytest
 from stoplog.kafka.connection import Connection
 from stoplog.kafka.topics import Changelog, Layout
 from stoplog.records.clock import DAY
-from stoplog.worker.seams import App
-from stoplog.worker.store import DamagedStore
+from stoplog.storage.store import DamagedStore
+from stoplog.worker.faust_internals import App
 from stoplog.worker.stores import TrustedStores
 from tests.commands import STOPLOG, call
 

@@ -9,9 +9,9 @@ import pytest
 from confluent_kafka import KafkaException
 
 from benchmarks import faults
-from stoplog.kafka.broker import Broker
+from stoplog.dev.broker import Broker
 from stoplog.kafka.topics import Topics
-from stoplog.worker.shard import Batch, Decided
+from stoplog.worker.state import Batch, Decided
 from stoplog.worker.writer import Writer
 from tests.cluster import Cluster, await_shared, metric_lines, owned_by, sessions_by_partition
 from tests.commands import call, eventually, write_policy

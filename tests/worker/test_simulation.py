@@ -16,9 +16,9 @@ from stoplog.facts.live import LiveFacts, shares_in
 from stoplog.policy.applied import Applied
 from stoplog.records.decisions import encode_decision
 from stoplog.records.placement import Arrival
-from stoplog.worker.scratch import open_local
-from stoplog.worker.shard import Reached, Shard
-from stoplog.worker.store import Store
+from stoplog.storage.scratch import open_local
+from stoplog.storage.store import Store
+from stoplog.worker.state import PartitionState, Reached
 from tests.stories import random_events, random_policy
 
 NOW = 2 * 10**15  # later than every event, and less than any time to live away from itself
@@ -30,7 +30,7 @@ class Crash(Exception):
 
 
 class Simulation:
-    def __init__(self, seed, folder, commit=Shard.commit):
+    def __init__(self, seed, folder, commit=PartitionState.commit):
         self.random, self.folder, self.commit = random.Random(seed), folder, commit
         self.events = list(random_events(self.random, 250))
         changes = sorted(self.random.sample(range(1, 250), 2))
@@ -61,15 +61,15 @@ class Simulation:
     async def _life(self, stores, step):
         for store, changelog in zip(stores, self.changelogs, strict=True):
             store.write(changelog[store.mark.offset :], len(changelog) - 1, NOW)
-        facts = LiveFacts(lambda key: shares_in(shard.budgets)(key))
-        shard = Shard(*stores, facts, cache_bytes=self.random.choice([0, 20_000, 10**8]))
+        facts = LiveFacts(lambda key: shares_in(state.budgets)(key))
+        state = PartitionState(*stores, facts, cache_bytes=self.random.choice([0, 20_000, 10**8]))
 
         def decide_some():
-            for offset in range(shard.position.offset, len(self.events))[: self.random.randrange(12)]:
+            for offset in range(state.position.offset, len(self.events))[: self.random.randrange(12)]:
                 key = json.loads(self.events[offset])["session"].encode()
-                shard.decide(self.policies[offset], offset, self.events[offset], Arrival(key, 0, 1, NOW))
+                state.decide(self.policies[offset], offset, self.events[offset], Arrival(key, 0, 1, NOW))
             if self.random.random() < 0.2:
-                shard.sweep(3)
+                state.sweep(3)
 
         def crash(*_):
             raise Crash
@@ -90,7 +90,7 @@ class Simulation:
 
         while len(self.decisions) < len(self.events):
             decide_some()
-            await self.commit(shard, publish)
+            await self.commit(state, publish)
 
 
 @pytest.mark.parametrize("seed", range(40))
@@ -102,24 +102,26 @@ def test_crashes_change_no_decision(seed, tmp_path):
 
 def test_a_shard_goes_back_neither_in_the_log_nor_in_apply_order(tmp_path):
     simulation, arrival = Simulation(0, tmp_path), Arrival(None, 0, 1, NOW)
-    shard = Shard(*(Store(open_local(tmp_path / name), "topic", NOW) for name in "sb"), LiveFacts(lambda key: ()), 0)
+    state = PartitionState(
+        *(Store(open_local(tmp_path / name), "topic", NOW) for name in "sb"), LiveFacts(lambda key: ()), 0
+    )
     oldest, newest = simulation.policies[0], simulation.policies[-1]
-    shard.decide(newest, 5, None, arrival)
+    state.decide(newest, 5, None, arrival)
     for applied, offset in ((newest, 5), (oldest, 6)):
         with pytest.raises(AssertionError, match="lies behind"):
-            shard.decide(applied, offset, None, arrival)
+            state.decide(applied, offset, None, arrival)
 
 
 def test_writing_rocksdb_first_is_caught(tmp_path):
-    async def rocksdb_first(shard, publish):
+    async def rocksdb_first(state, publish):
         async def write_then_publish(batch):
-            store = shard._stores[0]
+            store = state._stores[0]
             store.write(batch.sessions.items(), store.mark.offset + len(batch.sessions) - 1, NOW)
-            if shard.position.offset == 250 and not batch.decisions:
+            if state.position.offset == 250 and not batch.decisions:
                 raise EOFError  # the store claims that all is decided
             return await publish(batch)
 
-        await Shard.commit(shard, write_then_publish)
+        await PartitionState.commit(state, write_then_publish)
 
     def goes_wrong(seed):
         (tmp_path / str(seed)).mkdir()

@@ -5,7 +5,8 @@ import json
 import pytest
 from confluent_kafka.admin import NewPartitions, NewTopic
 
-from stoplog import Client, KafkaError, children
+from stoplog import Client, KafkaError
+from stoplog.host import children
 from stoplog.kafka import policies
 from stoplog.kafka.connection import Connection
 from stoplog.kafka.topics import Topics, Wishes
@@ -19,7 +20,7 @@ SOUND = {"message.timestamp.type": "LogAppendTime", "retention.ms": "-1"}
 SLOW_TO_BUILD = """
 import threading, time
 from stoplog.cli import main
-from stoplog.worker.seams import App
+from stoplog.worker.faust_internals import App
 
 build = App._new_consumer
 

@@ -15,10 +15,10 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from typing import IO, Any, Unpack
 
-from stoplog import children
 from stoplog.adapters.options import Decider, Options, reporter_for
 from stoplog.adapters.reporter import Call, Reporter, Ruling
-from stoplog.lines import InputError
+from stoplog.host import children
+from stoplog.host.files import InputError
 
 __all__ = ["guard"]
 

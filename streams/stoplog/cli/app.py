@@ -10,8 +10,8 @@ import typer
 from stoplog import __version__
 from stoplog.cli import approvals, audit, candidates, demo, events, policy, runtimes, servers
 from stoplog.cli.printing import say
+from stoplog.host.files import InputError
 from stoplog.kafka.connection import KafkaError, Unreachable
-from stoplog.lines import InputError
 from stoplog.policy.document import PolicyError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)

@@ -9,9 +9,9 @@ from typer import Argument, Exit, Option, Typer
 from stoplog.adapters.choosing import login_name
 from stoplog.cli.options import Brokers, Json, KafkaConfig, Prefix
 from stoplog.cli.printing import counted, emit, say, show
-from stoplog.history.showing import shown
+from stoplog.history.views.showing import shown
+from stoplog.host.files import InputError, opened
 from stoplog.kafka.connection import DEFAULT_PREFIX, Connection, KafkaError, Unreachable
-from stoplog.lines import InputError, opened
 from stoplog.records.events import Approval
 from stoplog.records.limits import EVENT_BYTES
 from stoplog.rules.kind import quoted
@@ -37,7 +37,7 @@ def list_(
     json: Json = False,
 ) -> None:
     """List the calls that wait for approval, oldest first."""
-    from stoplog.history.held import described, held_calls
+    from stoplog.history.views.held import described, held_calls
 
     waiting = held_calls(Connection(brokers, prefix, kafka_config), session)
     for held in map(described, waiting):
@@ -85,7 +85,7 @@ def refuse(
 def _answer(
     connection: Connection, session: str, ask: str, approved: bool, by: str | None, key: Path | None, as_json: bool
 ) -> None:
-    from stoplog.history.held import held_calls, named
+    from stoplog.history.views.held import held_calls, named
     from stoplog.kafka import policies
     from stoplog.kafka.client import Client
     from stoplog.records.signatures import public_key_of, sign

@@ -8,12 +8,12 @@ from typer import Argument, Exit, Option, Typer
 
 from stoplog.cli.options import Archive, Brokers, Jobs, Json, KafkaConfig, Prefix, source_of
 from stoplog.cli.printing import Progress, counted, emit, say, show, table
-from stoplog.history.showing import shown
+from stoplog.history.views.showing import shown
 from stoplog.kafka.connection import DEFAULT_PREFIX, Connection
 
 if TYPE_CHECKING:
-    from stoplog.history.audit import Findings
-    from stoplog.history.explain import Explanation
+    from stoplog.history.audit.chains import Findings
+    from stoplog.history.views.explain import Explanation
 
 commands = Typer()
 
@@ -35,11 +35,11 @@ def audit(
     json: Json = False,
 ) -> None:
     """Check each session's digest chain, and recompute every recorded decision."""
-    from stoplog.history import audit
-    from stoplog.history.archive import DamagedArchive
-    from stoplog.history.cores import cores
-    from stoplog.history.heads import read_heads, write_heads
-    from stoplog.history.source import total_size
+    from stoplog.history.audit import chains as audit
+    from stoplog.history.audit.heads import read_heads, write_heads
+    from stoplog.history.log.archive import DamagedArchive
+    from stoplog.history.log.cores import cores
+    from stoplog.history.log.source import total_size
 
     kept = read_heads(heads) if heads and heads.exists() else None
     try:
@@ -96,9 +96,9 @@ def export(
     json: Json = False,
 ) -> None:
     """Archive events, decisions and policies as JSON Lines. Running it again adds what is new."""
-    from stoplog.history import export
-    from stoplog.history.cores import cores
-    from stoplog.history.source import TopicSource, total_size
+    from stoplog.history.log import export
+    from stoplog.history.log.cores import cores
+    from stoplog.history.log.source import TopicSource, total_size
 
     source = TopicSource(Connection(brokers, prefix, kafka_config))
     with Progress("Exported", total_size(source)) as progress:
@@ -124,7 +124,7 @@ def explain(
     json: Json = False,
 ) -> None:
     """Show a session's timeline, spend and state."""
-    from stoplog.history import explain
+    from stoplog.history.views import explain
 
     with Progress("Searched") as progress:
         found = explain.explain(source_of(archive, brokers, prefix, kafka_config), session, event, progress)

@@ -29,13 +29,13 @@ from stoplog.cli.options import (
     source_of,
 )
 from stoplog.cli.printing import Progress, counted, emit, say, show
-from stoplog.history.showing import shown
+from stoplog.history.views.showing import shown
+from stoplog.host.files import InputError
 from stoplog.kafka.connection import DEFAULT_PREFIX, Connection
-from stoplog.lines import InputError
 
 if TYPE_CHECKING:
-    from stoplog.history.changes import Tally
-    from stoplog.history.diff import Period
+    from stoplog.history.trial.changes import Tally
+    from stoplog.history.trial.diff import Period
 
 commands = Typer()
 
@@ -66,11 +66,11 @@ def diff(
     json: Json = False,
 ) -> None:
     """Show what a candidate policy would change, in the topics, an archive, or files in which everything ran."""
-    from stoplog.history.context import events_of_examples
-    from stoplog.history.cores import cores
-    from stoplog.history.diff import Comparison, diff_lines, diff_source
-    from stoplog.history.report import html_report
-    from stoplog.history.source import total_size
+    from stoplog.history.log.cores import cores
+    from stoplog.history.log.source import total_size
+    from stoplog.history.trial.context import events_of_examples
+    from stoplog.history.trial.diff import Comparison, diff_lines, diff_source
+    from stoplog.history.trial.report import html_report
     from stoplog.importers.transcripts import any_events
 
     if files and archive:
@@ -106,7 +106,7 @@ def diff(
 
 
 def _period(since: str | None, until: str | None) -> "Period":
-    from stoplog.history.diff import Period
+    from stoplog.history.trial.diff import Period
 
     first, last = clock_of(since, "--since"), clock_of(until, "--until")
     if first is not None and last is not None and first >= last:
@@ -121,7 +121,7 @@ def _spooled(lines: Iterable[bytes], spool: IO[bytes]) -> Iterator[bytes]:
 
 
 def _emit_tally(tally: "Tally", examples: int) -> None:
-    from stoplog.history.changes import DIRECTIONS
+    from stoplog.history.trial.changes import DIRECTIONS
 
     for shift, group in tally.ranked():
         affected = {"events": group.events, "sessions": len(group.sessions), "examples": group.examples[:examples]}
@@ -131,7 +131,7 @@ def _emit_tally(tally: "Tally", examples: int) -> None:
 
 
 def _show_tally(tally: "Tally", examples: int) -> None:
-    from stoplog.history.changes import DIRECTIONS
+    from stoplog.history.trial.changes import DIRECTIONS
 
     for shift, group in tally.ranked():
         affected = f"{counted(group.events, 'event')} in {counted(len(group.sessions), 'session')}"
@@ -159,7 +159,7 @@ def shadow(
     json: Json = False,
 ) -> None:
     """Run a candidate policy beside production, with its own state and topic."""
-    from stoplog.history import shadow
+    from stoplog.history.trial import shadow
 
     stopping, printed, printed_at = threading.Event(), None, 0.0
     for number in (signal.SIGINT, signal.SIGTERM):

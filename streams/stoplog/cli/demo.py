@@ -11,7 +11,7 @@ from stoplog.adapters.choosing import login_name
 from stoplog.cli.logs import start_logging
 from stoplog.cli.options import Json, load_policy
 from stoplog.cli.printing import announce, emit, say, show
-from stoplog.history.showing import summary
+from stoplog.history.views.showing import summary
 from stoplog.kafka.connection import Connection
 
 commands = Typer()
@@ -26,9 +26,9 @@ def demo(
     json: Json = False,
 ) -> None:
     """Play a short story through a real broker and worker, then replay it to the same digests."""
-    from stoplog import demo
-    from stoplog.kafka.broker import Broker
-    from stoplog.local import WorkerProcess
+    from stoplog.dev.broker import Broker
+    from stoplog.dev.demo import story as demo
+    from stoplog.dev.processes import WorkerProcess
 
     with contextlib.ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="stoplog-demo-")))
@@ -46,7 +46,7 @@ def demo(
 
 
 def _played(connection: Connection, as_json: bool) -> dict[str | None, str | None]:
-    from stoplog import demo
+    from stoplog.dev.demo import story as demo
 
     heads, scene = {}, None
     for moment in demo.play(connection):
@@ -65,7 +65,7 @@ def _played(connection: Connection, as_json: bool) -> dict[str | None, str | Non
 
 
 def _matches(connection: Connection, live: dict[str | None, str | None], as_json: bool) -> bool:
-    from stoplog import demo
+    from stoplog.dev.demo import story as demo
 
     replayed = demo.replayed_heads(connection)
     same = all(replayed.get(session) == digest for session, digest in live.items())
@@ -91,8 +91,8 @@ def dev(
     json: Json = False,
 ) -> None:
     """Run a broker, a worker and the console together."""
-    from stoplog.kafka.broker import Broker
-    from stoplog.local import PolicyWatch, WorkerProcess, starter_in
+    from stoplog.dev.broker import Broker
+    from stoplog.dev.processes import PolicyWatch, WorkerProcess, starter_in
 
     path = policy or starter_in(data_dir)
     load_policy(path)

@@ -11,9 +11,9 @@ from typer import Argument, Exit, Option, Typer
 
 from stoplog.cli.options import Archive, Brokers, Jobs, Json, KafkaConfig, PolicyFile, Prefix, load_policy, source_of
 from stoplog.cli.printing import Progress, counted, emit, say, show, table
-from stoplog.history.showing import masked
+from stoplog.history.views.showing import masked
+from stoplog.host.files import STDIN, InputError, opened
 from stoplog.kafka.connection import DEFAULT_PREFIX, Connection
-from stoplog.lines import STDIN, InputError, opened
 from stoplog.records.decisions import decode_decision
 
 commands = Typer()
@@ -53,9 +53,9 @@ def replay(
     json: Json = False,
 ) -> None:
     """Decide files or a historic topic under a policy. Nothing is written to Kafka."""
-    from stoplog.history.cores import cores
-    from stoplog.history.replay import replay_lines, replay_source
-    from stoplog.history.source import total_size
+    from stoplog.history.log.cores import cores
+    from stoplog.history.log.source import total_size
+    from stoplog.history.trial.replay import replay_lines, replay_source
     from stoplog.importers.transcripts import any_events
 
     loaded = load_policy(policy)

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
+from stoplog.host.clock import wall_clock
+from stoplog.host.files import InputError
 from stoplog.kafka.connection import DEFAULT_BROKERS, Connection
-from stoplog.lines import InputError
-from stoplog.outgoing import wall_clock
 from stoplog.records.clock import duration, instant
 
 if TYPE_CHECKING:
-    from stoplog.history.source import Source
+    from stoplog.history.log.source import Source
     from stoplog.policy.policy import Policy
 
 Brokers = Annotated[
@@ -38,8 +38,8 @@ def load_policy(path: Path) -> "Policy":
 
 
 def source_of(archive: Path | None, brokers: str | None, prefix: str, kafka_config: Path | None) -> "Source":
-    from stoplog.history import archive as archives
-    from stoplog.history.source import TopicSource
+    from stoplog.history.log import archive as archives
+    from stoplog.history.log.source import TopicSource
 
     return TopicSource(Connection(brokers, prefix, kafka_config)) if archive is None else archives.Archive(archive)
 

@@ -11,8 +11,8 @@ from typer import Argument, Exit, Option, Typer
 from stoplog.adapters.choosing import login_name
 from stoplog.cli.options import Brokers, Json, KafkaConfig, Prefix, load_policy
 from stoplog.cli.printing import counted, emit, say, show, table
+from stoplog.host.files import STDIN, InputError, replace_file
 from stoplog.kafka.connection import DEFAULT_PREFIX, Connection
-from stoplog.lines import STDIN, InputError, replace_file
 from stoplog.policy.document import PolicyError, read_text
 from stoplog.records.limits import POLICY_BYTES
 
@@ -33,7 +33,7 @@ def init(
     starter: Annotated[Starter, Option(help="For a coding agent, or one with customers' data.")] = Starter.CODING,
 ) -> None:
     """Write a starter policy, with its comments."""
-    from stoplog.starters import starter_text
+    from stoplog.policy.starters.texts import starter_text
 
     if file == STDIN:
         print(starter_text(starter), end="")
@@ -80,7 +80,7 @@ def test(
     json: Json = False,
 ) -> None:
     """Run files of cases."""
-    from stoplog.cases import read_cases, run_case
+    from stoplog.embedded.cases import read_cases, run_case
 
     default = load_policy(policy) if policy else None
     cases, failed = [(file, case) for file in files for case in read_cases(file)], 0

@@ -12,8 +12,8 @@ from stoplog.adapters.reporter import APPROVAL_TIMEOUT
 from stoplog.cli.logs import start_logging
 from stoplog.cli.options import Brokers, Json, KafkaConfig, Prefix, load_policy
 from stoplog.cli.printing import announce, say
+from stoplog.host.files import InputError
 from stoplog.kafka.connection import DEFAULT_PREFIX, Connection
-from stoplog.lines import InputError
 from stoplog.web.tokens import Role, add_token
 
 commands, hooks = Typer(), Typer(no_args_is_help=True, help="Answer a runtime's hooks.")
@@ -89,7 +89,7 @@ def mcp(
     """Stand between an MCP client and a server on stdio, and guard its tool calls."""
     from stoplog.adapters.mcp import relay
     from stoplog.adapters.options import Decisions
-    from stoplog.guard import Guard
+    from stoplog.embedded.guard import Guard
 
     options = _given(url=url, token=token, brokers=brokers, prefix=prefix, kafka_config=kafka_config, reply_to=reply_to)
     # In process there is no approver to wait for.

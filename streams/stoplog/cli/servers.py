@@ -9,8 +9,8 @@ from typer import Option, Typer
 from stoplog.cli.logs import start_logging
 from stoplog.cli.options import Brokers, Json, KafkaConfig, Prefix, load_policy
 from stoplog.cli.printing import announce, say
+from stoplog.host.files import InputError
 from stoplog.kafka.connection import DEFAULT_PREFIX, Connection, KafkaError
-from stoplog.lines import InputError
 from stoplog.records.clock import MINUTE, duration
 
 commands = Typer()
@@ -23,7 +23,7 @@ def broker(
     json: Json = False,
 ) -> None:
     """Run a real single-node Apache Kafka on loopback, for development and tests."""
-    from stoplog.kafka.broker import Broker
+    from stoplog.dev.broker import Broker
 
     with contextlib.suppress(KeyboardInterrupt), Broker(port, data_dir, say) as running:
         announce(json, {"brokers": running.address}, f"Kafka is ready at {running.address}. Ctrl-C stops it.")

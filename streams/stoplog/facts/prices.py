@@ -7,7 +7,7 @@ from genai_prices.data_snapshot import get_snapshot
 from genai_prices.types import ModelInfo, TieredPrices
 
 from stoplog.records.clock import moment
-from stoplog.rules.action import RATES
+from stoplog.rules.context import RATES
 from stoplog.rules.questions import PriceQuestion
 
 

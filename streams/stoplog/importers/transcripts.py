@@ -10,9 +10,9 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from stoplog.host.files import STDIN, InputError, event_lines, opened
 from stoplog.importers import chat, claude_code, codex, otel, swe
 from stoplog.importers.run import Run
-from stoplog.lines import STDIN, InputError, event_lines, opened
 from stoplog.records.clock import stamp
 from stoplog.records.limits import MIB
 

@@ -12,14 +12,14 @@ from typing import Any, Literal, Self
 
 import msgspec
 
+from stoplog.callers.outgoing import Checkable, serialise
+from stoplog.callers.waiting import LONGEST_WAIT, answer_for, no_answer
 from stoplog.kafka.connection import DEFAULT_PREFIX, Connection, KafkaError, Properties, Unreachable
 from stoplog.kafka.exchange import Exchange
 from stoplog.kafka.resolutions import Resolutions, follow
-from stoplog.outgoing import Checkable, serialise
 from stoplog.records.decisions import Decision, Error, decode_decision, unjudged
 from stoplog.records.intake import TOO_LARGE, names_in
 from stoplog.records.limits import EVENT_BYTES
-from stoplog.waiting import LONGEST_WAIT, answer_for, no_answer
 
 _RESEND_AFTER = 2.0  # a copy to a reply topic is written after the commit, and a crash in between loses it
 

@@ -7,10 +7,10 @@ from concurrent.futures import Future
 
 import msgspec
 
+from stoplog.callers.open_asks import OpenAsks
 from stoplog.kafka.connection import Connection, KafkaError
 from stoplog.kafka.tail import Offsets, read
 from stoplog.kernel.decide import FUTURE_TOLERANCE
-from stoplog.open_asks import OpenAsks
 from stoplog.records.clock import HOUR, parse_stamp
 from stoplog.records.decisions import Decision, decode_decision, decode_outline
 from stoplog.records.log import DUPLICATE, Record

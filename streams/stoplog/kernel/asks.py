@@ -3,14 +3,14 @@
 import msgspec
 from msgspec import Raw
 
-from stoplog.kernel.judging import Judgement
+from stoplog.kernel.evaluation import Evaluation
 from stoplog.kernel.rows import ASKS, HELD, Ask, Asks, HeldCall, part
 from stoplog.kernel.session import Session
 from stoplog.records.canonical import fingerprint
 from stoplog.records.events import Approval, ToolCall
 from stoplog.records.limits import CALLERS_PER_ASK
-from stoplog.rules.memory import Change
 from stoplog.rules.questions import Account
+from stoplog.rules.state import Change
 
 
 def every_ask(session: Session) -> list[Ask]:
@@ -43,8 +43,8 @@ def is_authentic(approval: Approval, ask: Ask, approvers: dict[str, str]) -> boo
     return approval.signature is not None and is_signed(approval.signature, keys, ask.digests, approval.approved)
 
 
-def pack(event: ToolCall, judgement: Judgement) -> HeldCall:
-    return HeldCall(Raw(msgspec.json.encode(event)), judgement.action.subject, [])
+def pack(event: ToolCall, evaluation: Evaluation) -> HeldCall:
+    return HeldCall(Raw(msgspec.json.encode(event)), evaluation.context.subject, [])
 
 
 def unpack(session: Session, ask: Ask) -> tuple[ToolCall, HeldCall]:
@@ -62,15 +62,15 @@ def join(ask: Ask, event: str) -> None:
     ask.callers = [*ask.callers, fingerprint(event)][-CALLERS_PER_ASK:]
 
 
-def show(session: Session, ask: Ask, held: HeldCall, judgement: Judgement, digest: str) -> None:
-    """Notes that a decision has shown the judgement's asks."""
-    if unseen := [name for name in map(fingerprint, judgement.asks) if name not in ask.shown]:
+def show(session: Session, ask: Ask, held: HeldCall, evaluation: Evaluation, digest: str) -> None:
+    """Notes that a decision has shown the evaluation's asks."""
+    if unseen := [name for name in map(fingerprint, evaluation.asks) if name not in ask.shown]:
         # A signature given before now must not waive what its signer never saw.
         ask.shown, ask.digests = ask.shown + unseen, []
     ask.digests = [*ask.digests[: CALLERS_PER_ASK - 1], digest]
-    ask.signed |= judgement.signed
-    peaks = [(each.rule, each.target, each.value) for each in judgement.memory.changes if each.operation == "peak"]
-    raised = [peak for peak in peaks if any(name.startswith(peak[0] + "|") for name in judgement.asks)]
+    ask.signed |= evaluation.signed
+    peaks = [(each.rule, each.target, each.value) for each in evaluation.state.changes if each.operation == "peak"]
+    raised = [peak for peak in peaks if any(name.startswith(peak[0] + "|") for name in evaluation.asks)]
     session.rows[HELD + session.prefix + part(ask.call)] = HeldCall(held.event, held.subject, raised)
 
 

@@ -12,7 +12,7 @@ from stoplog.kernel.session import Session
 
 def sweep(kernel: Kernel, key: bytes) -> None:
     """Looks at one session, by the key of its head, or at one share of the ledger."""
-    now = kernel.now
+    now = kernel.watermark
     if key[:1] == SHARE:
         share = kernel.budgets.get(key)
         if share is not None and share.sweep_at < now:

@@ -11,9 +11,9 @@ from stoplog.kernel.rows import SHARE, Rows, Share, part
 from stoplog.records.clock import DAY, HOUR, Window
 from stoplog.records.limits import HOLDS_PER_ROW
 from stoplog.records.money import Spend
-from stoplog.rules.action import Per, Subject
-from stoplog.rules.memory import Change, owned_by
+from stoplog.rules.context import Per, Subject
 from stoplog.rules.questions import Account, Total
+from stoplog.rules.state import Change, owned_by
 
 KEPT_FOR = 35 * DAY
 # A lapsed hold stays this long, for sessions whose clocks are behind that of the one that writes.

@@ -11,14 +11,14 @@ import msgspec
 from msgspec import Raw, Struct, field
 
 from stoplog.records.money import Spend
-from stoplog.rules.action import Subject
+from stoplog.rules.context import Subject
 
 VERSION = b"\x01"
 
 HEAD, REMEMBERED, NOTE, ASKS, HELD, SHARE, POSITION = b"h", b"r", b"n", b"a", b"c", b"s", b"p"
 
 
-class Head(Struct, array_like=True):
+class SessionRow(Struct, array_like=True):
     """One for each session, written at each of its events. Every other row of the session can be found from it."""
 
     clock: int = 0
@@ -34,7 +34,9 @@ class Head(Struct, array_like=True):
     spend: Spend = Spend()
     policy: str = ""  # the end of the digest of the policy that `values` was last trimmed to
     values: dict[str, Any] = field(default_factory=dict)
-    births: dict[str, int] = field(default_factory=dict)  # sets a rule's notes apart from those of a dropped namesake
+    state_epochs: dict[str, int] = field(
+        default_factory=dict
+    )  # sets a rule's notes apart from those of a dropped namesake
     held: int = 0
     last_id: str = ""
     older_ids: tuple[str, str] = ("", "")  # where the chains of the two generations before this one end
@@ -51,7 +53,7 @@ class Remembered(Struct, array_like=True, gc=False):
     decision: Raw
 
 
-class Note(Struct, array_like=True, gc=False):
+class StateEntry(Struct, array_like=True, gc=False):
     """Whatever would make the head grow. `previous` chains all notes of a session."""
 
     previous: str
@@ -115,7 +117,15 @@ def part(text: str) -> bytes:
     return len(data).to_bytes(2) + data
 
 
-_SHAPES = {HEAD: Head, REMEMBERED: Remembered, NOTE: Note, ASKS: Asks, HELD: HeldCall, SHARE: Share, POSITION: Position}
+_SHAPES = {
+    HEAD: SessionRow,
+    REMEMBERED: Remembered,
+    NOTE: StateEntry,
+    ASKS: Asks,
+    HELD: HeldCall,
+    SHARE: Share,
+    POSITION: Position,
+}
 _DECODERS = {letter[0]: msgspec.json.Decoder(shape).decode for letter, shape in _SHAPES.items()}
 _encode = msgspec.json.Encoder().encode
 

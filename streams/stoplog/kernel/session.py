@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec import Raw
 
-from stoplog.kernel.rows import ASKS, HEAD, HELD, NOTE, REMEMBERED, Head, Note, Remembered, Rows, part
+from stoplog.kernel.rows import ASKS, HEAD, HELD, NOTE, REMEMBERED, Remembered, Rows, SessionRow, StateEntry, part
 from stoplog.records.canonical import fingerprint
 from stoplog.records.limits import REMEMBERED_IDS
 from stoplog.records.money import Spend
@@ -15,13 +15,13 @@ _CHUNK = 16  # calls in one row of the trajectory
 
 
 @lru_cache(maxsize=1_024)  # a note that one event writes, the next usually reads
-def _short_note_name(rule: str, birth: int, key: str) -> str:
-    return "r" + fingerprint((rule, birth, key), False)
+def _short_note_name(rule: str, epoch: int, key: str) -> str:
+    return "r" + fingerprint((rule, epoch, key), False)
 
 
-def _rule_note_name(rule: str, birth: int, key: str) -> str:
+def _rule_note_name(rule: str, epoch: int, key: str) -> str:
     """A key may come from an event, and a long one must not stay in the cache."""
-    return (_short_note_name if len(key) <= 512 else _short_note_name.__wrapped__)(rule, birth, key)
+    return (_short_note_name if len(key) <= 512 else _short_note_name.__wrapped__)(rule, epoch, key)
 
 
 class Session:
@@ -32,7 +32,7 @@ class Session:
     def __init__(self, rows: Rows, prefix: bytes) -> None:
         self.rows = rows
         self.prefix = prefix
-        self.head: Head = rows.get(HEAD + prefix) or Head()
+        self.head: SessionRow = rows.get(HEAD + prefix) or SessionRow()
 
     def save(self) -> None:
         self.rows[HEAD + self.prefix] = self.head
@@ -54,7 +54,7 @@ class Session:
                 del rows[HELD + self.prefix + part(ask.call)]
             del rows[ASKS + self.prefix]
         del rows[HEAD + self.prefix]
-        self.head = Head()
+        self.head = SessionRow()
 
     # Remembered decisions come in generations of REMEMBERED_IDS, so the last that many lie in the newest two. Each
     # event writes one row and deletes one of the third, and no index is needed to find the oldest.
@@ -101,21 +101,21 @@ class Session:
         key = self._note_key(name)
         found = self.rows.get(key)
         if found is None:
-            self.rows[key] = Note(self.head.last_note, value)
+            self.rows[key] = StateEntry(self.head.last_note, value)
             self.head.last_note = name
         else:
-            self.rows[key] = Note(found.previous, value)
+            self.rows[key] = StateEntry(found.previous, value)
 
     def _note_key(self, name: str) -> bytes:
         return NOTE + self.prefix + part(name)
 
     def rule_note(self, rule: str, key: str) -> Any:
-        birth = self.head.births.get(rule)
-        return None if birth is None else self.note(_rule_note_name(rule, birth, key))
+        epoch = self.head.state_epochs.get(rule)
+        return None if epoch is None else self.note(_rule_note_name(rule, epoch, key))
 
     def set_rule_note(self, rule: str, key: str, value: Any) -> None:
-        birth = self.head.births.setdefault(rule, self.head.seq)
-        self.set_note(_rule_note_name(rule, birth, key), value)
+        epoch = self.head.state_epochs.setdefault(rule, self.head.seq)
+        self.set_note(_rule_note_name(rule, epoch, key), value)
 
     # The trajectory and the spend, which are recorded under any policy.
 

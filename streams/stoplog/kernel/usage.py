@@ -7,13 +7,13 @@ from stoplog.kernel.rows import Rows
 from stoplog.kernel.session import Session
 from stoplog.records.events import Usage
 from stoplog.records.money import Spend, billionths
-from stoplog.rules.action import Action
+from stoplog.rules.context import RuleContext
 from stoplog.rules.questions import RuleFailure
 
 _NOTHING = Spend()
 
 
-def measure(event: Usage, action: Action, session: Session) -> tuple[Spend, Spend]:
+def measure(event: Usage, context: RuleContext, session: Session) -> tuple[Spend, Spend]:
     """What the event adds, and the highest report of its call after it."""
     noted = None if event.call is None else session.note("u" + event.call)
     before = _NOTHING if noted is None else Spend(*noted)
@@ -28,7 +28,7 @@ def measure(event: Usage, action: Action, session: Session) -> tuple[Spend, Spen
         cost = billionths(event.cost_usd)
     elif counts.tokens > before.tokens:
         try:
-            cost = action.cost_of(counts)
+            cost = context.cost_of(counts)
         except RuleFailure:
             cost = None
     highest = replace(counts, cost=max(cost or 0, before.cost), unpriced=cost is None)
@@ -38,11 +38,13 @@ def measure(event: Usage, action: Action, session: Session) -> tuple[Spend, Spen
     return Spend(*excess, cost is None), highest  # type: ignore[call-arg]
 
 
-def record(event: Usage, measured: tuple[Spend, Spend], action: Action, into: Session, budgets: Rows, now: int) -> None:
+def record(
+    event: Usage, measured: tuple[Spend, Spend], context: RuleContext, into: Session, budgets: Rows, now: int
+) -> None:
     added, highest = measured
     if added == _NOTHING:
         return
     if event.call is not None:
         into.set_note("u" + event.call, list(astuple(highest)[:5]))
     into.record_spend(added, event.subagent)
-    ledger.record_spend(budgets, action.subject, added, action.clock, now)
+    ledger.record_spend(budgets, context.subject, added, context.clock, now)

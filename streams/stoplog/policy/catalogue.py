@@ -6,12 +6,12 @@ from typing import Any
 
 import msgspec
 
+from stoplog.conditions.signals import SIGNALS
+from stoplog.kinds.registry import KINDS
 from stoplog.policy.policy import WrittenPolicy
 from stoplog.policy.rule import WrittenRule
-from stoplog.readers import names
 from stoplog.rules.kind import Kind
-from stoplog.rules.registry import kinds
-from stoplog.rules.signals import SIGNALS
+from stoplog.toolcalls import tools as names
 
 Schema = dict[str, Any]
 
@@ -44,7 +44,7 @@ def controls() -> list[Control]:
             kind.scopes,
             _parameters(kind),
         )
-        for name, kind in sorted(kinds().items(), key=lambda entry: entry[0].lower())
+        for name, kind in sorted(KINDS.items(), key=lambda entry: entry[0].lower())
     ]
 
 

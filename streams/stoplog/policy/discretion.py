@@ -9,7 +9,7 @@ _QUOTED = re.compile("`[^`]*`")
 def discreet(reason: str, inputs: Container[str]) -> str:
     """`inputs` are the policy's. One with no content rule loads no detector for this either."""
     if "secrets" in inputs and "`" in reason:
-        from stoplog.readers.secrets import mask_secrets
+        from stoplog.detectors.secrets.finder import mask_secrets
 
         reason = _QUOTED.sub(lambda found: f"`{mask_secrets(found[0][1:-1])}`", reason)
     if "pii" in inputs and "`" in reason:
@@ -18,7 +18,7 @@ def discreet(reason: str, inputs: Container[str]) -> str:
 
 
 def _without_personal_data(text: str) -> str:
-    from stoplog.readers.personal import find_personal, redact_personal
+    from stoplog.detectors.personal.finder import find_personal, redact_personal
 
     spans = find_personal(data := text.encode())
     return redact_personal(data, spans, {span.type for span in spans}).decode() if spans else text

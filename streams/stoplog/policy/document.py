@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import yaml
 
 from stoplog.records import limits
-from stoplog.rules.kind import Path
+from stoplog.rules.validation import Path
 
 _MOST_VALUES = 1_000_000  # with aliases expanded
 _WORDS: dict[str, bool | None] = {

@@ -8,16 +8,17 @@ from typing import Any
 
 import msgspec
 
+from stoplog.kinds.registry import KINDS
 from stoplog.policy.document import Document, PolicyError, parse, read_text
 from stoplog.policy.plan import Plan, layers, plan
 from stoplog.policy.rule import Rule, compile_rule, name_of
 from stoplog.records import limits
 from stoplog.records.canonical import content_digest
 from stoplog.records.clock import duration
-from stoplog.rules.action import Subject
-from stoplog.rules.kind import Path, Problem
+from stoplog.rules.context import Subject
+from stoplog.rules.kind import Environment
 from stoplog.rules.settings import Settings
-from stoplog.rules.validation import Refusal, checked, unknown
+from stoplog.rules.validation import InvalidPolicy, Path, Problem, checked, unknown
 
 VERSION = 1
 
@@ -42,8 +43,8 @@ class Policy:
         try:
             self.written: dict[str, Any] = _normal_form(document.value)
             self.settings, self.rules = _compile(self.written)
-        except Refusal as refusal:
-            raise PolicyError(describe(document, refusal.problems)) from None
+        except InvalidPolicy as invalid:
+            raise PolicyError(describe(document, invalid.problems)) from None
         ordered = {key: list(value.items()) if key in _CATALOGUES else value for key, value in self.written.items()}
         self.digest: str = content_digest(ordered)
         self.names = frozenset(rule.name for rule in self.rules)
@@ -111,12 +112,12 @@ def describe(document: Document, problems: list[Problem]) -> str:
 def _normal_form(value: Any) -> dict[str, Any]:
     """Sorted keys and whole numbers. Policies with one digest then compile from the very same values."""
     if not isinstance(value, Mapping):
-        raise Refusal([Problem((), "a policy is a mapping with a list of `rules`")])
+        raise InvalidPolicy([Problem((), "a policy is a mapping with a list of `rules`")])
     problems: list[Problem] = []
 
     def normal(item: Any, path: Path) -> Any:
         if len(path) > limits.JSON_DEPTH:
-            raise Refusal([Problem(path[:3], f"too_large: nested more than {limits.JSON_DEPTH} levels deep")])
+            raise InvalidPolicy([Problem(path[:3], f"too_large: nested more than {limits.JSON_DEPTH} levels deep")])
         if isinstance(item, Mapping) and all(isinstance(key, str) for key in item):
             keys = list(item) if len(path) == 1 and path[0] in _CATALOGUES else sorted(item)
             return {key: normal(item[key], (*path, key)) for key in keys}
@@ -132,25 +133,25 @@ def _normal_form(value: Any) -> dict[str, Any]:
 
     written: dict[str, Any] = normal(value, ())
     if problems:
-        raise Refusal(problems)
+        raise InvalidPolicy(problems)
     try:
         size = len(msgspec.json.encode(written))
     except ValueError:
-        raise Refusal([Problem((), "the policy holds a lone surrogate or a number that is too long")]) from None
+        raise InvalidPolicy([Problem((), "the policy holds a lone surrogate or a number that is too long")]) from None
     # As JSON, a policy may be somewhat longer than the YAML file that was within the limit.
     if size > 4 * limits.POLICY_BYTES:
-        raise Refusal([Problem((), "too_large: the limit is 1 MiB")])
+        raise InvalidPolicy([Problem((), "too_large: the limit is 1 MiB")])
     return written
 
 
 def _compile(written: dict[str, Any]) -> tuple[Settings, list[Rule]]:
     if written.get("version", VERSION) != VERSION:
-        raise Refusal([Problem(("version",), f"this release of stoplog reads policies of version {VERSION}")])
+        raise InvalidPolicy([Problem(("version",), f"this release of stoplog reads policies of version {VERSION}")])
     problems: list[Problem] = []
     try:
         settings = checked(written, WrittenPolicy)
-    except Refusal as refusal:
-        problems = refusal.problems
+    except InvalidPolicy as invalid:
+        problems = invalid.problems
         faulty = {problem.path[0] for problem in problems if problem.path}
         settings = checked({"rules": []} | {k: v for k, v in written.items() if k not in faulty}, WrittenPolicy)
     rules: list[Rule] = []
@@ -161,15 +162,15 @@ def _compile(written: dict[str, Any]) -> tuple[Settings, list[Rule]]:
         elif name is not None:
             names.add(name)
         try:
-            rules.append(compile_rule(entry, settings))
-        except Refusal as refusal:
-            problems += refusal.below("rules", index)
+            rules.append(compile_rule(entry, Environment(settings, (), KINDS)))
+        except InvalidPolicy as invalid:
+            problems += invalid.below("rules", index)
         if len(problems) > _MOST_PROBLEMS:
-            raise Refusal(problems)
+            raise InvalidPolicy(problems)
     for agent, listed in settings.agents.items():
         for index, name in enumerate(listed.guardrails):
             if name not in names and len(problems) <= _MOST_PROBLEMS:
                 problems.append(Problem(("agents", agent, "guardrails", index), unknown("rule", name, names)))
     if problems:
-        raise Refusal(problems)
+        raise InvalidPolicy(problems)
     return settings, rules

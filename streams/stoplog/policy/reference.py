@@ -3,8 +3,8 @@
 import json
 import textwrap
 
+from stoplog.kinds.registry import KINDS
 from stoplog.policy.catalogue import Control, Schema, controls
-from stoplog.rules.registry import kinds
 
 _BOUNDS = {"minimum": "≥", "exclusiveMinimum": ">", "maximum": "≤", "exclusiveMaximum": "<"}
 
@@ -54,7 +54,7 @@ def reference_page() -> str:
             for name, shape, default, meaning in rows:
                 cells = (f"`{name}`", shape, default if default in ("", "required") else f"`{default}`", meaning)
                 lines.append("| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |")
-        lines += ["", "```yaml", textwrap.dedent(kinds()[control.kind].example).strip(), "```"]
+        lines += ["", "```yaml", textwrap.dedent(KINDS[control.kind].example).strip(), "```"]
     return "\n".join(lines) + "\n"
 
 

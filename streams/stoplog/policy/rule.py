@@ -5,13 +5,11 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
+from stoplog.conditions.trees import Condition
 from stoplog.records import limits
 from stoplog.records.decisions import Mode
-from stoplog.rules.conditions import Condition
-from stoplog.rules.kind import Kind, Path, Problem
-from stoplog.rules.registry import configure, kind_named
-from stoplog.rules.settings import Settings
-from stoplog.rules.validation import Refusal, checked, unknown
+from stoplog.rules.kind import Check, Environment, Kind
+from stoplog.rules.validation import InvalidPolicy, Path, Problem, checked, unknown
 
 Scope = Literal["organization", "workspace", "explicit"]
 
@@ -44,6 +42,7 @@ class Rule(Struct, frozen=True, eq=False):
     kind_name: str
     key: str  # of its state
     kind: Kind
+    check: Check
     mode: Mode
     scope: Scope
     workspace: str | None
@@ -56,7 +55,7 @@ class Rule(Struct, frozen=True, eq=False):
 
     @property
     def inputs(self) -> frozenset[str]:
-        return self.kind.inputs() | (self.when.inputs if self.when else frozenset())
+        return self.check.inputs | (self.when.inputs if self.when else frozenset())
 
 
 def name_of(entry: object) -> str | None:
@@ -68,45 +67,47 @@ def name_of(entry: object) -> str | None:
     return name if isinstance(name, str) else None
 
 
-def compile_rule(entry: Any, settings: Settings) -> Rule:
-    """Raises `Refusal` with all that is wrong with the entry."""
+def compile_rule(entry: Any, environment: Environment) -> Rule:
+    """Raises `InvalidPolicy` with all that is wrong with the entry."""
     problems: list[Problem] = []
     try:
         written = checked(entry, WrittenRule)
-    except Refusal as refusal:
+    except InvalidPolicy as invalid:
         if not isinstance(entry, dict):
             raise
         # Go on without the faulty keys, so that the parameters are checked in the same run.
-        problems = refusal.problems
+        problems = invalid.problems
         faulty = {problem.path[0] for problem in problems}
         if faulty & {"kind", "rule", "params", "payload"} or not entry.keys() & {"kind", "rule"}:
             raise
         written = checked({key: value for key, value in entry.items() if key not in faulty}, WrittenRule)
     try:
-        kind_name, kind_type, params, params_at = _kind_and_params(written)
-    except Refusal as refusal:
-        raise Refusal(problems + refusal.problems) from None
+        kind_name, kind_type, params, params_at = _kind_and_params(written, environment)
+    except InvalidPolicy as invalid:
+        raise InvalidPolicy(problems + invalid.problems) from None
 
     defaults = kind_type.phases if kind_type.default_phases is None else kind_type.default_phases
     phases = tuple(dict.fromkeys((*(written.phases or defaults), *kind_type.forced_phases)))
     problems += _placement_problems(written, kind_name, kind_type, phases)
     when = None
     try:
-        when = None if written.when is None else Condition(written.when, settings)
-    except Refusal as refusal:
-        problems += refusal.below("when")
+        when = None if written.when is None else Condition(written.when, environment)
+    except InvalidPolicy as invalid:
+        problems += invalid.below("when")
     try:
-        kind = configure(kind_type, params, settings, phases)
-    except Refusal as refusal:
-        problems += refusal.below(*params_at)
+        kind = kind_type.configured(params)
+        check = kind.compile(environment._replace(phases=phases))
+    except InvalidPolicy as invalid:
+        problems += invalid.below(*params_at)
     if problems:
-        raise Refusal(problems)
+        raise InvalidPolicy(problems)
     name = written.name or kind_name
     return Rule(
         name=name,
         kind_name=kind_name,
         key=f"{kind_name}:{name}" if name != kind_name else name,
         kind=kind,
+        check=check,
         mode=written.mode,
         scope=written.scope,
         workspace=written.workspace,
@@ -119,35 +120,35 @@ def compile_rule(entry: Any, settings: Settings) -> Rule:
     )
 
 
-def _kind_and_params(written: WrittenRule) -> tuple[str, type[Kind], dict[str, Any], Path]:
+def _kind_and_params(written: WrittenRule, environment: Environment) -> tuple[str, type[Kind], dict[str, Any], Path]:
     """The short and the long form, read as one."""
     name_at: Path
     params_at: Path
     if written.rule is None:
         if written.kind is None:
-            raise Refusal([Problem((), "a rule needs a `kind`")])
+            raise InvalidPolicy([Problem((), "a rule needs a `kind`")])
         if written.params is not None and written.payload is not None:
-            raise Refusal([Problem(("payload",), "`payload` is another spelling of `params`; give only one")])
+            raise InvalidPolicy([Problem(("payload",), "`payload` is another spelling of `params`; give only one")])
         name, params = written.kind, written.params or written.payload
         name_at, params_at = ("kind",), ("params" if written.payload is None else "payload",)
     elif (written.kind, written.params, written.payload) != (None, None, None):
-        raise Refusal([Problem(("rule",), "give either `rule`, or `kind` and `params`")])
+        raise InvalidPolicy([Problem(("rule",), "give either `rule`, or `kind` and `params`")])
     elif written.rule.get("kind") == "expression":
         name, params = "expression", {key: value for key, value in written.rule.items() if key != "kind"}
         name_at = params_at = ("rule",)
     elif written.rule.get("kind") == "builtin":
         try:
             long = checked(written.rule, _LongBuiltin)
-        except Refusal as refusal:
-            raise Refusal(refusal.below("rule")) from None
+        except InvalidPolicy as invalid:
+            raise InvalidPolicy(invalid.below("rule")) from None
         name, params = long.builtin, long.params
         name_at, params_at = ("rule", "builtin"), ("rule", "params")
     else:
-        raise Refusal([Problem(("rule", "kind"), "the long form's `kind` is `builtin` or `expression`")])
+        raise InvalidPolicy([Problem(("rule", "kind"), "the long form's `kind` is `builtin` or `expression`")])
     try:
-        return name, kind_named(name), params or {}, params_at
-    except Refusal as refusal:
-        raise Refusal(refusal.below(*name_at)) from None
+        return name, environment.kind_named(name), params or {}, params_at
+    except InvalidPolicy as invalid:
+        raise InvalidPolicy(invalid.below(*name_at)) from None
 
 
 def _placement_problems(written: WrittenRule, name: str, kind: type[Kind], phases: tuple[str, ...]) -> list[Problem]:

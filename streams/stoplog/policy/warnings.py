@@ -3,16 +3,16 @@
 from collections.abc import Callable, Iterator
 from itertools import product
 
+from stoplog.kinds.access.capabilities import AllowCapabilities
+from stoplog.kinds.access.flow import AllowRequest, AllowTool
+from stoplog.kinds.access.models import ModelEnvelope
+from stoplog.kinds.access.tools import ForTools
 from stoplog.policy.plan import layers
 from stoplog.policy.policy import Policy
 from stoplog.policy.rule import Rule
-from stoplog.readers.names import Patterns
-from stoplog.rules.capabilities import AllowCapabilities
 from stoplog.rules.catalogues import covers
-from stoplog.rules.flow import AllowRequest, AllowTool
-from stoplog.rules.kind import Problem
-from stoplog.rules.models import ModelEnvelope
-from stoplog.rules.tools import ForTools
+from stoplog.rules.validation import Problem
+from stoplog.text.names import Patterns
 
 Remark = tuple[Rule, str]
 Meet = Callable[[str, str], str | None]  # an entry that covers all that two entries share, or None if that is nothing

@@ -1,1 +1,1 @@
-"""Text to findings. A reader knows nothing of policies or sessions."""
+"""Only a released import path lives here."""

@@ -1,1 +1,1 @@
-"""What a kind is, and one module for each family of kinds."""
+"""What a kind is: its life cycle, its context and its state."""

@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 
-from stoplog.readers.names import DISPATCH_TOOLS, READ_TOOLS, SHELL_TOOLS, WRITE_TOOLS
-from stoplog.rules.action import Action
+from stoplog.rules.context import RuleContext
 from stoplog.rules.settings import ModelEntry
+from stoplog.toolcalls.tools import DISPATCH_TOOLS, READ_TOOLS, SHELL_TOOLS, WRITE_TOOLS
 
 Slots = Mapping[str, tuple[str, ...]]  # each slot, and the args that may fill it
 Capabilities = Mapping[str, Slots]
@@ -20,12 +20,12 @@ _DEFAULTS = {tool: capabilities for group, capabilities in _GROUPS for tool in g
 _UNLISTED = ModelEntry()
 
 
-def capabilities_of(action: Action) -> Capabilities:
+def capabilities_of(context: RuleContext) -> Capabilities:
     """By the first catalogue entry that gives any, else by the tool's group. Empty for an event with no tool."""
-    tool = getattr(action.event, "tool", None)
+    tool = getattr(context.event, "tool", None)
     if tool is None:
         return {}
-    for entry in action.settings.tool_entries(tool):
+    for entry in context.settings.tool_entries(tool):
         if entry.capabilities is not None:
             return {name: {slot: (arg,) for slot, arg in slots.items()} for name, slots in entry.capabilities.items()}
     return _DEFAULTS.get(tool, {})
@@ -36,19 +36,19 @@ def covers(broad: str, capability: str) -> bool:
     return capability == broad or capability.startswith(broad + ".")
 
 
-def model_entry_of(action: Action) -> ModelEntry:
+def model_entry_of(context: RuleContext) -> ModelEntry:
     """Blank for a model that is unknown or not in the catalogue."""
-    model = action.subject.model
-    return (action.settings.model_entry(model) if model else None) or _UNLISTED
+    model = context.subject.model
+    return (context.settings.model_entry(model) if model else None) or _UNLISTED
 
 
-def provider_of(action: Action) -> str | None:
+def provider_of(context: RuleContext) -> str | None:
     """The event's own, else the catalogue's, else the first part of a name such as `provider/model`."""
-    prefix, slash, _ = (action.subject.model or "").partition("/")
+    prefix, slash, _ = (context.subject.model or "").partition("/")
     named = prefix if prefix and slash else None
-    return getattr(action.event, "provider", None) or action.read(model_entry_of).provider or named
+    return getattr(context.event, "provider", None) or context.read(model_entry_of).provider or named
 
 
-def region_of(action: Action) -> str | None:
+def region_of(context: RuleContext) -> str | None:
     """The event's own, else the catalogue's."""
-    return getattr(action.event, "region", None) or action.read(model_entry_of).region or None
+    return getattr(context.event, "region", None) or context.read(model_entry_of).region or None

@@ -4,25 +4,18 @@ A kind is one class. Its fields are its parameters, and its schema, validation, 
 all derive from it. It finds; the kernel alone combines findings into a verdict.
 """
 
-from collections.abc import Container, Iterator
-from typing import Annotated, Any, ClassVar, Literal, NamedTuple
+from collections.abc import Callable, Container, Iterator, Mapping
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
 
 from msgspec import Meta, Struct
 
 from stoplog.records.decisions import Verdict
-from stoplog.rules.action import Action
-from stoplog.rules.memory import Memory
+from stoplog.rules.context import RuleContext
 from stoplog.rules.settings import Settings
+from stoplog.rules.state import RuleState
+from stoplog.rules.validation import InvalidPolicy, Problem, checked, unknown
 
 Objection = Literal["ask", "deny"]
-Path = tuple[str | int, ...]
-
-
-class Problem(NamedTuple):
-    """Why a policy is refused, and the key to blame."""
-
-    path: Path
-    message: str
 
 
 class Finding(NamedTuple):
@@ -50,6 +43,26 @@ class Ceiling(NamedTuple):
     limit: float
 
 
+class Environment(NamedTuple):
+    """What a rule is compiled against."""
+
+    settings: Settings
+    phases: tuple[str, ...]
+    kinds: "Mapping[str, type[Kind]]"
+
+    def kind_named(self, name: str) -> "type[Kind]":
+        if name not in self.kinds:
+            raise InvalidPolicy([Problem((), unknown("kind", name, self.kinds))])
+        return self.kinds[name]
+
+
+class Check(NamedTuple):
+    """A rule's check, ready to run."""
+
+    run: Callable[[RuleContext, RuleState], Finding | None]
+    inputs: frozenset[str]  # in the words of `Kind.reads`
+
+
 class Kind(Struct, kw_only=True, dict=True):
     """The docstring of a subclass is its entry in the rule reference."""
 
@@ -67,13 +80,23 @@ class Kind(Struct, kw_only=True, dict=True):
 
     reason: Annotated[str, Meta(description="Replaces the rule's deny message.")] = ""
 
-    def problems(self, settings: Settings, phases: tuple[str, ...]) -> Iterator[Problem]:
-        """What is wrong beyond each parameter's own type and range. Called once, before any event."""
-        return iter(())
+    @classmethod
+    def configured(cls, params: dict[str, Any]) -> Self:
+        """Raises `InvalidPolicy`, with paths that start inside `params`."""
+        for other, usual in cls.spellings.items():
+            if other in params and usual in params:
+                raise InvalidPolicy([Problem((other,), f"`{other}` is another spelling of `{usual}`; give only one")])
+        return checked({cls.spellings.get(key, key): value for key, value in params.items()}, cls, "parameter")
 
-    def inputs(self) -> frozenset[str]:
-        """`reads`, for a kind whose parameters decide it."""
-        return frozenset(self.reads)
+    def compile(self, environment: Environment) -> Check:
+        """Raises `InvalidPolicy`. A kind that builds its check from its parameters overrides this, and not `check`."""
+        if problems := list(self.problems(environment.settings, environment.phases)):
+            raise InvalidPolicy(problems)
+        return Check(self.check, frozenset(self.reads))
+
+    def problems(self, settings: Settings, phases: tuple[str, ...]) -> Iterator[Problem]:
+        """What is wrong beyond each parameter's own type and range. It changes nothing."""
+        return iter(())
 
     def only_tools(self) -> Container[str] | None:
         """If given, the rule is never shown a call or result of any other tool, and costs nothing there."""
@@ -86,14 +109,14 @@ class Kind(Struct, kw_only=True, dict=True):
         """Whether the kernel calls `rewrite` in place of `check`."""
         return False
 
-    def rewrite(self, action: Action) -> Rewrite | None:
+    def rewrite(self, context: RuleContext) -> Rewrite | None:
         return None
 
-    def check(self, action: Action, memory: Memory) -> Finding | None:
+    def check(self, context: RuleContext, state: RuleState) -> Finding | None:
         """None passes. Changes are proposed for the case that the action runs, whatever is found."""
         return None
 
-    def observe(self, action: Action, memory: Memory) -> None:
+    def observe(self, context: RuleContext, state: RuleState) -> None:
         """Updates the rule's state at an event that it does not judge."""
 
 

@@ -1,4 +1,4 @@
-"""The one door for facts: whatever a verdict needs that is not in the event, the policy or the session.
+"""Facts: whatever a verdict needs that is not in the event, the policy or the session.
 
 An answer is a plain JSON value. It is written into the decision under the question's `name`, and an audit hands it
 back from there. A source that fails answers `{"error": why}`, which is recorded like any other answer.
@@ -84,13 +84,13 @@ class Facts(Protocol):
         """May raise `Suspended` for a slow question."""
 
 
-class Door(Struct, eq=False):
+class FactRecorder(Struct, eq=False):
     """The facts of one decision. Each is asked for once, and written down."""
 
     _facts: Facts
     recorded: dict[str, Any] = {}
 
-    def ask(self, question: Question) -> Any:
+    def get(self, question: Question) -> Any:
         if question.name not in self.recorded:
             self.recorded[question.name] = self._facts.answer(question)
         answer = self.recorded[question.name]

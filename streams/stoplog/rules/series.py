@@ -2,24 +2,24 @@
 
 from typing import Any
 
-from stoplog.rules.memory import Memory
+from stoplog.rules.state import RuleState
 
 _CHUNK = 8  # numbers in one note
 _RING = 8_192  # notes. Fixed, so that a rule finds them again after its parameters have changed.
 
 
 class Series:
-    """The caller stores `state`: the length and the newest chunk. The older chunks are notes.
+    """The caller keeps `stored`: the length and the newest chunk. The older chunks are notes.
 
     `reach` is how many places from the end the rule looks.
     """
 
-    __slots__ = ("_memory", "_name", "_newest", "_reach", "length")
+    __slots__ = ("_name", "_newest", "_reach", "_state", "length")
 
-    def __init__(self, memory: Memory, name: str, state: Any, reach: int) -> None:
-        self._memory, self._name, self._reach = memory, name, reach
-        self.length: int = state[0] if state else 0
-        self._newest: list[int] = state[1] if state else []
+    def __init__(self, state: RuleState, name: str, stored: Any, reach: int) -> None:
+        self._state, self._name, self._reach = state, name, reach
+        self.length: int = stored[0] if stored else 0
+        self._newest: list[int] = stored[1] if stored else []
 
     def from_end(self, places: int) -> int | None:
         """1 is the last number. None if there is none so far back, or a shorter reach has let it go."""
@@ -28,15 +28,15 @@ class Series:
         if places > self.length:
             return None
         chunk, offset = divmod(self.length - places, _CHUNK)
-        noted = self._memory.note(self._key(chunk))
+        noted = self._state.note(self._key(chunk))
         return noted[1][offset] if noted and noted[0] == chunk else None
 
     def with_added(self, number: int) -> list[Any]:
-        """The next state. It proposes the note that goes with it."""
+        """What to keep next. It proposes the note that goes with it."""
         if len(self._newest) < _CHUNK:
             return [self.length + 1, [*self._newest, number]]
         chunk = self.length // _CHUNK - 1
-        self._memory.propose_note(self._key(chunk), [chunk, self._newest])
+        self._state.propose_note(self._key(chunk), [chunk, self._newest])
         return [self.length + 1, [number]]
 
     def _key(self, chunk: int) -> str:

@@ -5,9 +5,9 @@ from typing import Annotated
 
 from msgspec import Meta, Struct, field
 
-from stoplog.readers.names import Patterns
 from stoplog.records import limits
 from stoplog.records.clock import DURATION
+from stoplog.text.names import Patterns
 
 Duration = Annotated[str, Meta(pattern=DURATION, extra={"expected": "a duration such as 90s, 15m, 24h or 30d"})]
 Text = Annotated[str, Meta(min_length=1)]

@@ -4,16 +4,22 @@ import difflib
 from collections.abc import Iterable, Iterator
 from functools import cache
 from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
+from typing import Annotated, Any, Literal, NamedTuple, TypeVar, Union, get_args, get_origin
 
 import msgspec
 
-from stoplog.rules.kind import Path, Problem
-
 T = TypeVar("T")
+Path = tuple[str | int, ...]
 
 
-class Refusal(Exception):
+class Problem(NamedTuple):
+    """Why a policy is refused, and the key to blame."""
+
+    path: Path
+    message: str
+
+
+class InvalidPolicy(Exception):
     def __init__(self, problems: Iterable[Problem]) -> None:
         self.problems = list(problems)
 
@@ -30,9 +36,9 @@ def unknown(what: str, name: object, valid: Iterable[str]) -> str:
 
 
 def checked(value: object, shape: type[T], what: str = "key") -> T:
-    """Raises `Refusal`. Null is valid only where the shape says `Any`: None in a type means "may be left out"."""
+    """Raises `InvalidPolicy`. Null is valid only where the shape says `Any`: None in a type means "may be left out"."""
     if problems := list(_problems(value, shape, (), what)):
-        raise Refusal(problems)
+        raise InvalidPolicy(problems)
     return msgspec.convert(value, shape)
 
 

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import msgspec
 from starlette.requests import ClientDisconnect, Request
 
-from stoplog.lines import InputError
+from stoplog.host.files import InputError
 from stoplog.web.tokens import Role, Token, Tokens
 
 T = TypeVar("T")

@@ -5,8 +5,8 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct, structs
 
-from stoplog.history import held as held_calls
-from stoplog.history.showing import masked
+from stoplog.history.views import held as held_calls
+from stoplog.history.views.showing import masked
 from stoplog.kafka import policies
 from stoplog.policy.applied import described
 from stoplog.policy.catalogue import catalogue

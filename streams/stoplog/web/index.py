@@ -6,10 +6,10 @@ from typing import Any
 
 import msgspec
 
-from stoplog.history.showing import masked, summary
+from stoplog.history.views.showing import masked, summary
 from stoplog.records.decisions import Decision
 from stoplog.records.money import DOLLAR, Spend
-from stoplog.rules.action import Subject
+from stoplog.rules.context import Subject
 from stoplog.rules.kind import Ceiling
 
 Row = dict[str, Any]

@@ -15,9 +15,9 @@ from starlette.applications import Starlette
 from starlette.requests import Request
 from starlette.responses import Response
 
+from stoplog.host.files import InputError
 from stoplog.kafka.client import AsyncClient
 from stoplog.kafka.connection import Connection, KafkaError
-from stoplog.lines import InputError
 from stoplog.records.decisions import Error
 from stoplog.web import console_routes, runtime_routes
 from stoplog.web.access import Refused, admitted, body_of, is_loopback

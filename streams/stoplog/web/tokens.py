@@ -10,7 +10,7 @@ from typing import Annotated, Literal
 
 import msgspec
 
-from stoplog.lines import InputError, event_lines
+from stoplog.host.files import InputError, event_lines
 
 _NAME = "^[A-Za-z0-9._@-]{1,64}$"  # no colon: it ends the name in a session's id
 

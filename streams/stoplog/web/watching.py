@@ -8,24 +8,24 @@ from typing import Any
 
 import msgspec
 
-from stoplog.history.candidate import Candidate
-from stoplog.history.following import Following
-from stoplog.history.showing import fields_of
-from stoplog.history.state import LocalRows
+from stoplog.callers.open_asks import OpenAsk, OpenAsks
+from stoplog.history.log.following import Following
+from stoplog.history.trial.candidate import Candidate
+from stoplog.history.views.showing import fields_of
+from stoplog.host.clock import wall_clock
 from stoplog.kafka import policies
 from stoplog.kafka.connection import Connection, KafkaError
 from stoplog.kafka.tail import Offsets, Tail
 from stoplog.kernel.rows import part
 from stoplog.kernel.session import Session
-from stoplog.open_asks import OpenAsk, OpenAsks
-from stoplog.outgoing import wall_clock
 from stoplog.policy.applied import Applied
 from stoplog.policy.policy import Policy
 from stoplog.records.clock import DAY, HOUR
 from stoplog.records.decisions import Decision, decode_decision
 from stoplog.records.log import DUPLICATE, Record
 from stoplog.records.money import Spend
-from stoplog.rules.action import Subject
+from stoplog.rules.context import Subject
+from stoplog.storage.local_rows import LocalRows
 from stoplog.web.index import Index
 
 _LOOKS_BACK = 32 * DAY  # so that a month's spend is whole

@@ -10,10 +10,10 @@ from http.client import HTTPException
 
 import msgspec
 
-from stoplog.history import held as held_calls
-from stoplog.history.showing import fields_of, shown, summary
-from stoplog.lines import InputError
-from stoplog.open_asks import OpenAsk
+from stoplog.callers.open_asks import OpenAsk
+from stoplog.history.views import held as held_calls
+from stoplog.history.views.showing import fields_of, shown, summary
+from stoplog.host.files import InputError
 
 _TRIES, _WAITING = 3, 1_000
 
@@ -34,7 +34,8 @@ class Webhook:
         described = held_calls.described(held)
         del described["args"]
         action = summary(fields_of(held.event) | (held.newest.obligations or {}))
-        text = f"A call waits for approval in session {shown(held.first.session)}. {action} {' '.join(described['reasons'])}"
+        reasons = " ".join(described["reasons"])
+        text = f"A call waits for approval in session {shown(held.first.session)}. {action} {reasons}"
         try:
             # Slack shows `text`, and would take <…> in it for a mention or a link.
             body = {"v": 1, "text": html.escape(text, quote=False), "action": action} | described

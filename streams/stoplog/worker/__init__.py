@@ -1,1 +1,1 @@
-"""The Faust worker. Faust is imported by `seams.py` alone."""
+"""The Faust worker. Faust is imported by `faust_internals.py` alone."""

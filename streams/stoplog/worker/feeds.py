@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from stoplog.records.clock import MILLISECOND
-from stoplog.worker.store import BARRIER, DamagedStore, Store
+from stoplog.storage.store import BARRIER, DamagedStore, Store
 
 Place = tuple[str, int]  # topic and partition
 

@@ -12,9 +12,9 @@ from stoplog.kernel.rows import SHARE, Rows, Share, decode_row
 from stoplog.policy.applied import Applied, applied_in
 from stoplog.policy.document import PolicyError
 from stoplog.rules.questions import RuleFailure
-from stoplog.worker.cache import Encoded
-from stoplog.worker.scratch import open_local
-from stoplog.worker.store import DamagedStore, batch_of
+from stoplog.storage.cache import Encoded
+from stoplog.storage.scratch import open_local
+from stoplog.storage.store import DamagedStore, batch_of
 
 STALE_AFTER = 30.0
 

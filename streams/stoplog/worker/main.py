@@ -16,18 +16,18 @@ from typing import Any, NamedTuple, NoReturn
 
 import uvloop
 
+from stoplog.host.files import InputError
 from stoplog.kafka import policies
 from stoplog.kafka.connection import Connection, KafkaError, Unreachable
 from stoplog.kafka.topics import Layout, Topics, Wishes, changed_partitions
-from stoplog.lines import InputError
 from stoplog.policy.policy import Policy
+from stoplog.worker.faust_internals import App
 from stoplog.worker.followers import Ledger, Policies
 from stoplog.worker.member import Member
 from stoplog.worker.metrics import Metrics
 from stoplog.worker.monitoring import Monitor
-from stoplog.worker.partition import Surroundings
+from stoplog.worker.partition import WorkerServices
 from stoplog.worker.replies import Replies
-from stoplog.worker.seams import App
 from stoplog.worker.security import consumer_options
 from stoplog.worker.stores import TrustedStores
 from stoplog.worker.writer import Barriers
@@ -98,15 +98,15 @@ async def _serve(
     layout, ledger = prepared.layout, prepared.ledger
     app = App(connection, consumer, options.data_dir.resolve(), layout.partitions, options.standbys)
     stores, replies = TrustedStores(app, layout, _give_up), Replies(connection)
-    around = Surroundings(
+    services = WorkerServices(
         connection, layout.partitions, stores, prepared.barriers, prepared.policies, ledger, replies, Metrics()
     )
 
     def refuse(partition: int) -> None:
         _give_up(changed_partitions(connection, layout.partitions, partition + 1))
 
-    member = app.member = Member(around, stores, refuse)
-    monitor.running = member, around, app.event_ends
+    member = app.member = Member(services, stores, refuse)
+    monitor.running = member, services, app.event_ends
     for follow in (prepared.policies.follow, ledger.follow, ledger.probe):
         threading.Thread(target=_supervised, args=(follow,), daemon=True).start()
     stopping = asyncio.Event()

@@ -6,15 +6,15 @@ from collections.abc import Callable, Iterable
 
 from stoplog.kafka.topics import TABLES
 from stoplog.worker.feeds import ChangelogFeed, Feed, Fetched, Place
-from stoplog.worker.partition import Partition, Surroundings
+from stoplog.worker.partition import Partition, WorkerServices
 from stoplog.worker.stores import TrustedStores
 
 log = logging.getLogger("stoplog")
 
 
 class Member:
-    def __init__(self, around: Surroundings, stores: TrustedStores, on_strange_partition: Callable[[int], None]):
-        self._around, self._stores, self._on_strange_partition = around, stores, on_strange_partition
+    def __init__(self, services: WorkerServices, stores: TrustedStores, on_strange_partition: Callable[[int], None]):
+        self._services, self._stores, self._on_strange_partition = services, stores, on_strange_partition
         self.owned: dict[int, Partition] = {}
         self.standing_by: dict[Place, ChangelogFeed] = {}
         self.generation: int | None = None
@@ -22,16 +22,16 @@ class Member:
     async def assign(self, actives: Iterable[int], standbys: Iterable[int], generation: int) -> None:
         """A partition that stays ours goes on undisturbed, unless a generation passed in which it may not have been."""
         actives, standbys = set(actives), set(standbys)
-        if max(actives, default=0) >= self._around.partitions:
+        if max(actives, default=0) >= self._services.partitions:
             return self._on_strange_partition(max(actives))
         unbroken = self.generation is not None and generation == self.generation + 1
         self.standing_by = {}
         await self.release([number for number in self.owned if not (unbroken and number in actives)], 0.3)
         self._stores.keep_only(actives | standbys)
         for number in sorted(actives - self.owned.keys()):
-            self.owned[number] = Partition(number, self._around)
+            self.owned[number] = Partition(number, self._services)
         self.standing_by = {
-            (self._around.connection.changelog(table), number): ChangelogFeed(self._stores.trusted(table, number))
+            (self._services.connection.changelog(table), number): ChangelogFeed(self._stores.trusted(table, number))
             for table in TABLES
             for number in standbys - actives
         }
@@ -45,7 +45,7 @@ class Member:
     def feeds(self) -> dict[Place, Feed]:
         for place, feed in self.standing_by.items():
             if feed.store.is_damaged:
-                table = next(table for table in TABLES if self._around.connection.changelog(table) == place[0])
+                table = next(table for table in TABLES if self._services.connection.changelog(table) == place[0])
                 self.standing_by[place] = ChangelogFeed(self._stores.trusted(table, place[1]))
         feeds: dict[Place, Feed] = dict(self.standing_by.items())
         for partition in self.owned.values():
@@ -64,4 +64,4 @@ class Member:
         if self.generation is None:
             return ["it has not joined the group"]
         found = [f"partition {n}: {owned.obstacle}" for n, owned in sorted(self.owned.items()) if owned.obstacle]
-        return [*found, "it has not caught up with the ledger"] if self._around.ledger.is_stale() else found
+        return [*found, "it has not caught up with the ledger"] if self._services.ledger.is_stale() else found

@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections import Counter
 
-from stoplog.kernel.decide import Answer
+from stoplog.kernel.decide import EncodedDecision
 from stoplog.records.clock import SECOND
 
 LATENCY_BOUNDS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 10.0)
@@ -18,7 +18,7 @@ class Metrics:
         self.recovery_seconds = self.latency_seconds = 0.0
         self.latencies = [0] * (len(LATENCY_BOUNDS) + 1)
 
-    def decided(self, answer: Answer) -> None:
+    def decided(self, answer: EncodedDecision) -> None:
         decision = answer.decision
         if answer.duplicate:
             self.resends += 1

@@ -12,10 +12,10 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Histo
 from prometheus_client.registry import Collector
 
 from stoplog import __version__
-from stoplog.lines import InputError
+from stoplog.host.files import InputError
 from stoplog.worker.member import Member
 from stoplog.worker.metrics import LATENCY_BOUNDS
-from stoplog.worker.partition import Surroundings
+from stoplog.worker.partition import WorkerServices
 
 _HUNG_AFTER = 30.0
 
@@ -26,7 +26,7 @@ class Monitor(Collector):
     """It answers from the start, also while the worker still waits for Kafka."""
 
     def __init__(self) -> None:
-        self.running: tuple[Member, Surroundings, Callable[[], dict[int, int]]] | None = None
+        self.running: tuple[Member, WorkerServices, Callable[[], dict[int, int]]] | None = None
         self.beat = time.monotonic()
 
     def obstacles(self) -> list[str]:
@@ -40,8 +40,8 @@ class Monitor(Collector):
         yield _gauge("build_info", "The engine's version.", ("version",), {(__version__,): 1})
         if self.running is None:
             return
-        member, around, event_ends = self.running
-        metrics, owned, positions, ends = around.metrics, dict(member.owned), member.positions(), event_ends()
+        member, services, event_ends = self.running
+        metrics, owned, positions, ends = services.metrics, dict(member.owned), member.positions(), event_ends()
         verdicts: Samples = {(verdict,): count for verdict, count in metrics.verdicts.items()}
         errors: Samples = {("rule_failed",): 0} | {(code,): count for code, count in dict(metrics.errors).items()}
         yield _counter("decisions", "Decisions, without resends.", ("verdict",), verdicts)
@@ -64,10 +64,10 @@ class Monitor(Collector):
         }
         for name, (help, samples) in by_partition.items():
             yield _gauge(name, help, ("partition",), samples)
-        if around.ledger.fresh_at is not None:
-            age = time.monotonic() - around.ledger.fresh_at
+        if services.ledger.fresh_at is not None:
+            age = time.monotonic() - services.ledger.fresh_at
             yield _gauge("ledger_age_seconds", "Since the ledger was last read to its end.", (), {(): age})
-        if applied := around.policies.latest:
+        if applied := services.policies.latest:
             yield _gauge(
                 "policy_offset", "The policy in force.", ("digest",), {(applied.policy.digest,): applied.offset}
             )

@@ -13,21 +13,21 @@ from typing import Any, NamedTuple, TypeVar
 from confluent_kafka import KafkaException
 
 from stoplog.facts.live import LiveFacts, fetch
+from stoplog.host.clock import wall_clock
 from stoplog.kafka.connection import Connection, KafkaError
 from stoplog.kafka.topics import TABLES
 from stoplog.kernel.rows import UnreadableRow
-from stoplog.outgoing import wall_clock
 from stoplog.policy.applied import Applied
 from stoplog.records.clock import MILLISECOND
 from stoplog.records.limits import MIB
 from stoplog.records.placement import Arrival
 from stoplog.rules.questions import Suspended
+from stoplog.storage.store import DamagedStore
 from stoplog.worker.feeds import ChangelogFeed, Feed, Fetched, Place
 from stoplog.worker.followers import Ledger, Policies
 from stoplog.worker.metrics import Metrics
 from stoplog.worker.replies import Replies
-from stoplog.worker.shard import Batch, Reached, Shard
-from stoplog.worker.store import DamagedStore
+from stoplog.worker.state import Batch, PartitionState, Reached
 from stoplog.worker.stores import TrustedStores
 from stoplog.worker.writer import Barriers, Writer
 
@@ -47,7 +47,7 @@ _HEARTBEAT = 600.0  # an idle partition writes barriers, so that its standbys ca
 log = logging.getLogger("stoplog")
 
 
-class Surroundings(NamedTuple):
+class WorkerServices(NamedTuple):
     """What all partitions of a worker share."""
 
     connection: Connection
@@ -61,8 +61,8 @@ class Surroundings(NamedTuple):
 
 
 class Partition:
-    def __init__(self, number: int, around: Surroundings) -> None:
-        self.number, self._around = number, around
+    def __init__(self, number: int, services: WorkerServices) -> None:
+        self.number, self._services = number, services
         self.feeds: dict[Place, Feed] = {}
         self.obstacle: str | None = "recovering"  # why it decides nothing
         self.unrecovered = self.held_calls = 0
@@ -97,34 +97,34 @@ class Partition:
         told = None
         while True:
             try:
-                writer, shard = await self._recover()
-                self._around.ledger.live[self.number] = shard.budgets
+                writer, state = await self._recover()
+                self._services.ledger.live[self.number] = state.budgets
                 async with asyncio.TaskGroup() as tasks:
-                    tasks.create_task(self._decide(shard))
-                    tasks.create_task(self._commit(shard, writer))
-                    tasks.create_task(self._tidy(shard))
+                    tasks.create_task(self._decide(state))
+                    tasks.create_task(self._commit(state, writer))
+                    tasks.create_task(self._tidy(state))
             except Exception as error:
                 cause = _cause(error)
                 if cause != told or self.obstacle is None:
                     log.warning("Partition %d starts again from what was committed: %s", self.number, cause)
                 self.obstacle = told = cause
-                self._around.metrics.restarts += 1
+                self._services.metrics.restarts += 1
             finally:
-                self._around.ledger.live.pop(self.number, None)
+                self._services.ledger.live.pop(self.number, None)
                 self.feeds, self.committed, self._committing = {}, None, False
                 self._queue.clear()
                 self._changed.clear()
             await asyncio.sleep(_RETRY_AFTER)
 
-    async def _recover(self) -> tuple[Writer, Shard]:
-        around, number, began = self._around, self.number, time.monotonic()
+    async def _recover(self) -> tuple[Writer, PartitionState]:
+        services, number, began = self._services, self.number, time.monotonic()
         # The fence comes first. After it the changelogs can gain no row but ours, so the barriers mark their ends.
-        writer = await self._blocking(Writer, around.connection, number)
-        barriers = await self._blocking(around.barriers.write, number)
-        stores = [around.stores.trusted(table, number, end) for table, end in zip(TABLES, barriers, strict=True)]
+        writer = await self._blocking(Writer, services.connection, number)
+        barriers = await self._blocking(services.barriers.write, number)
+        stores = [services.stores.trusted(table, number, end) for table, end in zip(TABLES, barriers, strict=True)]
         self.obstacle = "recovering"
         self.feeds = {
-            (around.connection.changelog(table), number): ChangelogFeed(store)
+            (services.connection.changelog(table), number): ChangelogFeed(store)
             for table, store in zip(TABLES, stores, strict=True)
         }
         moved_at = time.monotonic()
@@ -137,63 +137,63 @@ class Partition:
                 self.obstacle = f"its recovery makes no progress, with {left} offsets left"
                 log.error("Partition %d is stuck: %s. Its rows are kept.", number, self.obstacle)
             await asyncio.sleep(0.005)
-        self._facts = LiveFacts(around.ledger.shares)
-        shard = Shard(stores[0], stores[1], self._facts, _CACHE_BYTES // around.partitions)
-        self.unrecovered, self.committed = 0, shard.position.offset
-        self._accepted = shard.position.offset
-        self.feeds = {(around.connection.events, number): Feed(lambda: self._accepted, lambda: len(self._queue) < 2)}
-        around.metrics.recovered(time.monotonic() - began)
+        self._facts = LiveFacts(services.ledger.shares)
+        state = PartitionState(stores[0], stores[1], self._facts, _CACHE_BYTES // services.partitions)
+        self.unrecovered, self.committed = 0, state.position.offset
+        self._accepted = state.position.offset
+        self.feeds = {(services.connection.events, number): Feed(lambda: self._accepted, lambda: len(self._queue) < 2)}
+        services.metrics.recovered(time.monotonic() - began)
         log.info("Partition %d recovered in %.1f s, at offset %d.", number, time.monotonic() - began, self._accepted)
-        return writer, shard
+        return writer, state
 
-    async def _decide(self, shard: Shard) -> None:
-        await self._policy(shard)
+    async def _decide(self, state: PartitionState) -> None:
+        await self._policy(state)
         while True:
             await self._arrived.wait()
             self._arrived.clear()
             while self._queue:
                 records = self._queue.popleft()
                 for start in range(0, len(records), _TURN):
-                    await self._decide_some(shard, records[start : start + _TURN])
+                    await self._decide_some(state, records[start : start + _TURN])
                     self._changed.set()
                     await asyncio.sleep(0)
-                    while self._leaving or len(shard.pending) > _BATCH_EVENTS or shard.pending_bytes > _BATCH_BYTES:
+                    while self._leaving or len(state.pending) > _BATCH_EVENTS or state.pending_bytes > _BATCH_BYTES:
                         self._cut.clear()
                         await self._cut.wait()
 
-    async def _decide_some(self, shard: Shard, records: Sequence[Any]) -> None:
-        around, applied = self._around, await self._policy(shard)
+    async def _decide_some(self, state: PartitionState, records: Sequence[Any]) -> None:
+        services, applied = self._services, await self._policy(state)
         for record in records:
-            reply_to = around.replies.topic_in(record.headers) if record.headers else None
-            arrival = Arrival(record.key, self.number, around.partitions, record.timestamp * MILLISECOND, reply_to)
+            reply_to = services.replies.topic_in(record.headers) if record.headers else None
+            arrival = Arrival(record.key, self.number, services.partitions, record.timestamp * MILLISECOND, reply_to)
             while True:
                 try:
-                    answer = shard.decide(applied, record.offset, record.value, arrival)
+                    answer = state.decide(applied, record.offset, record.value, arrival)
                     break
                 except Suspended as suspended:
-                    if shard.has_changes:  # earlier verdicts do not wait for this one
+                    if state.has_changes:  # earlier verdicts do not wait for this one
                         self._changed.set()
                     self._facts.fetched |= await self._blocking(fetch, suspended.questions)
             self._facts.fetched.clear()
-            around.metrics.decided(answer)
+            services.metrics.decided(answer)
         self._received = records[0].timestamp * MILLISECOND
 
-    async def _policy(self, shard: Shard) -> Applied:
+    async def _policy(self, state: PartitionState) -> Applied:
         """The newest policy. A partition never goes back in apply order, whoever owned it before."""
-        around = self._around
+        services = self._services
         while True:
-            applied = around.policies.latest
-            if applied is None or applied.offset < shard.position.policy:
+            applied = services.policies.latest
+            if applied is None or applied.offset < state.position.policy:
                 self.obstacle = "waiting for a policy" if applied is None else "waiting for the policy that it adopted"
-            elif "ledger" in applied.policy.inputs and around.ledger.is_worth_waiting_for():
+            elif "ledger" in applied.policy.inputs and services.ledger.is_worth_waiting_for():
                 self.obstacle = "catching up with the ledger"
             else:
                 self.obstacle = None
                 return applied
             await asyncio.sleep(0.01)
 
-    async def _commit(self, shard: Shard, writer: Writer) -> None:
-        around, due = self._around, 0.0
+    async def _commit(self, state: PartitionState, writer: Writer) -> None:
+        services, due = self._services, 0.0
 
         async def publish(batch: Batch) -> Reached:
             self._cut.set()
@@ -205,32 +205,32 @@ class Partition:
                 await asyncio.sleep(early)
             began = time.monotonic()
             self._changed.clear()
-            if not shard.has_changes:
+            if not state.has_changes:
                 continue
-            self._committing, position, received = True, shard.position.offset, self._received
-            batch, reached = await shard.commit(publish)
+            self._committing, position, received = True, state.position.offset, self._received
+            batch, reached = await state.commit(publish)
             self._committing, self.committed = False, position
             if reached.budgets is not None:
-                around.ledger.committed(self.number, reached.budgets, batch.budgets)
-            due = began + _BUSY_PACE if len(batch.decisions) + len(shard.pending) > 1 else 0
-            around.replies.copy(self.number, batch.decisions)
-            around.metrics.committed(len(batch.decisions), wall_clock() - received)
+                services.ledger.committed(self.number, reached.budgets, batch.budgets)
+            due = began + _BUSY_PACE if len(batch.decisions) + len(state.pending) > 1 else 0
+            services.replies.copy(self.number, batch.decisions)
+            services.metrics.committed(len(batch.decisions), wall_clock() - received)
 
-    async def _tidy(self, shard: Shard) -> None:
+    async def _tidy(self, state: PartitionState) -> None:
         """Sweeps faster than events can add rows."""
-        position, beaten_at = shard.position.offset, time.monotonic()
+        position, beaten_at = state.position.offset, time.monotonic()
         while True:
             await asyncio.sleep(0.5)
             if not self._leaving:
-                shard.sweep(min(50 + (shard.position.offset - position) // 2, 2_000))
-                position, self.held_calls = shard.position.offset, shard.count_held_calls()
-                if shard.has_changes:
+                state.sweep(min(50 + (state.position.offset - position) // 2, 2_000))
+                position, self.held_calls = state.position.offset, state.count_held_calls()
+                if state.has_changes:
                     self._changed.set()
             if time.monotonic() - beaten_at > _HEARTBEAT:
                 beaten_at = time.monotonic()
                 with contextlib.suppress(KafkaException, KafkaError):
-                    await self._blocking(self._around.barriers.write, self.number)
-                    shard.vouch()
+                    await self._blocking(self._services.barriers.write, self.number)
+                    state.mark_fresh()
 
     def _blocking(self, function: Callable[..., T], *arguments: Any) -> "asyncio.Future[T]":
         return asyncio.get_running_loop().run_in_executor(self._threads, function, *arguments)

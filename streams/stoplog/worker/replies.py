@@ -8,7 +8,7 @@ from confluent_kafka import KafkaException
 
 from stoplog.kafka.connection import Connection, KafkaError
 from stoplog.records.log import REPLY_TO
-from stoplog.worker.shard import Decided
+from stoplog.worker.state import Decided
 from stoplog.worker.writer import decision_headers
 
 

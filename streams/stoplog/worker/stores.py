@@ -9,9 +9,9 @@ from typing import NoReturn, Protocol
 
 from rocksdict import Rdict
 
+from stoplog.host.clock import wall_clock
 from stoplog.kafka.topics import Layout
-from stoplog.outgoing import wall_clock
-from stoplog.worker.store import DamagedStore, Store
+from stoplog.storage.store import DamagedStore, Store
 
 _REBUILDS, _WITHIN = 3, 300.0  # more of one store in so many seconds, and it is the disk that is at fault
 

@@ -10,9 +10,9 @@ from stoplog.kafka.connection import Connection, KafkaError
 from stoplog.kafka.tail import Offsets, read_whole
 from stoplog.kafka.topics import TABLES, changed_partitions
 from stoplog.records.log import DUPLICATE, ENGINE, OFFSET, PARTITION
-from stoplog.worker.cache import Encoded
-from stoplog.worker.shard import Batch, Decided, Reached
-from stoplog.worker.store import BARRIER
+from stoplog.storage.cache import Encoded
+from stoplog.storage.store import BARRIER
+from stoplog.worker.state import Batch, Decided, Reached
 
 # Also how long a killed worker's open transaction can hold up readers if nobody takes over.
 _TRANSACTION_SECONDS = 20

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from stoplog.adapters.claude_code.events import HOOKS
-from stoplog.lines import InputError, replace_file
+from stoplog.host.files import InputError, replace_file
 
 _OURS = "stoplog hook claude-code"
 

@@ -1,0 +1,1 @@
+"""Conditions: one table of signals and one of operators, and the syntaxes over them."""

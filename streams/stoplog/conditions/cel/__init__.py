@@ -1,0 +1,1 @@
+"""CEL with plain variables."""

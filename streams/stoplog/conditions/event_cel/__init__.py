@@ -1,0 +1,1 @@
+"""CEL as the `expression` kind runs it, over the one variable `event`."""

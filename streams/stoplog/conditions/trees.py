@@ -1,0 +1,218 @@
+"""The condition language of `when` and `Conditional`. A tree is checked once, and compiled to closures."""
+
+from collections.abc import Callable
+from typing import Annotated, Any
+
+from msgspec import Meta, Struct, field
+
+from stoplog.conditions.matchers import check_regex_cost
+from stoplog.conditions.operators import OPERATORS, WrongType
+from stoplog.conditions.signals import Signal, signal_named
+from stoplog.rules.context import RuleContext
+from stoplog.rules.kind import Check, Environment, Kind
+from stoplog.rules.questions import RuleFailure
+from stoplog.rules.state import RuleState
+from stoplog.rules.validation import InvalidPolicy, Path, Problem, checked, unknown
+from stoplog.text.args import Misfit
+
+Test = Callable[[RuleContext], bool]
+
+_Children = Annotated[list[Any], Meta(min_length=1)]
+
+
+class _All(Struct):
+    all: _Children
+
+
+class _Any(Struct):
+    any: _Children
+
+
+class _Not(Struct):
+    child: Any = field(name="not")
+
+
+class _Leaf(Struct):
+    signal: str
+    op: str
+    value: Any
+
+
+class _KindNode(Struct):
+    kind: str
+    params: dict[str, Any] | None = None
+    payload: dict[str, Any] | None = None
+
+
+_NODES: dict[str, type[_All | _Any | _Not | _Leaf | _KindNode]] = {
+    "all": _All,
+    "any": _Any,
+    "not": _Not,
+    "signal": _Leaf,
+    "kind": _KindNode,
+}
+
+
+class Condition:
+    """A checked condition. Building one raises `InvalidPolicy`, with paths that start inside the tree."""
+
+    is_true: Test  # may raise `RuleFailure`
+    inputs: frozenset[str]  # in the words of `Kind.reads`
+    signals: list[str]  # the read-set, in the order written
+    kinds: list[str]  # those whose objection it tests
+
+    def __init__(self, tree: Any, environment: Environment) -> None:
+        self.inputs, self.signals, self.kinds = frozenset(), [], []
+        self._environment = environment
+        self._problems: list[Problem] = []
+        self.is_true = self._compile(tree, ())
+        if self._problems:
+            raise InvalidPolicy(self._problems)
+
+    def _compile(self, tree: Any, path: Path) -> Test:
+        """Goes on past a faulty node, so that one run reports them all."""
+        try:
+            match _node(tree):
+                case _All(children):
+                    return _until(False, [self._compile(child, (*path, "all", n)) for n, child in enumerate(children)])
+                case _Any(children):
+                    return _until(True, [self._compile(child, (*path, "any", n)) for n, child in enumerate(children)])
+                case _Not(child):
+                    test = self._compile(child, (*path, "not"))
+                    return lambda context: not test(context)
+                case _Leaf() as leaf:
+                    return self._leaf(leaf)
+                case _KindNode() as node:
+                    return self._kind(node)
+        except InvalidPolicy as invalid:
+            self._problems += invalid.below(*path)
+        return lambda context: False
+
+    def _leaf(self, leaf: _Leaf) -> Test:
+        problems = []
+        try:
+            signal = signal_named(leaf.signal)
+            if "judge" in signal.inputs and self._environment.settings.judge is None:
+                raise ValueError(f"`{leaf.signal}` needs a `judge` in the policy")
+        except ValueError as error:
+            problems.append(Problem(("signal",), str(error)))
+        try:
+            wanted = _prepared(leaf)
+        except InvalidPolicy as invalid:
+            problems += invalid.problems
+        if problems:
+            raise InvalidPolicy(problems)
+        self.inputs |= frozenset(signal.inputs)
+        self.signals.append(leaf.signal)
+        return _compares(leaf, signal, wanted)
+
+    def _kind(self, node: _KindNode) -> Test:
+        if node.params is not None and node.payload is not None:
+            raise InvalidPolicy([Problem(("payload",), "`payload` is another spelling of `params`; give only one")])
+        try:
+            named = self._environment.kind_named(node.kind)
+        except InvalidPolicy as invalid:
+            raise InvalidPolicy(invalid.below("kind")) from None
+        if named.stateful:
+            raise InvalidPolicy(
+                [Problem(("kind",), f"{node.kind} keeps state; a condition takes only stateless kinds")]
+            )
+        try:
+            kind = named.configured(node.params or node.payload or {})
+            check = kind.compile(self._environment._replace(phases=named.phases))
+        except InvalidPolicy as invalid:
+            raise InvalidPolicy(invalid.below("params" if node.payload is None else "payload")) from None
+        if kind.rewrites():
+            raise InvalidPolicy(
+                [Problem(("kind",), f"{node.kind} rewrites and never objects, so this would never hold")]
+            )
+        self.inputs |= check.inputs
+        self.kinds.append(node.kind)
+        return _objects(kind, check)
+
+
+def _node(tree: Any) -> _All | _Any | _Not | _Leaf | _KindNode:
+    if not isinstance(tree, dict) or not tree:
+        raise InvalidPolicy(
+            [Problem((), "a condition is one of `all`, `any`, `not`, {signal, op, value} or {kind, params}")]
+        )
+    forms = [key for key in tree if key in _NODES]
+    if len(forms) > 1:
+        raise InvalidPolicy(
+            [Problem((forms[1],), f"`{forms[0]}` and `{forms[1]}` are two conditions; list them in `all`")]
+        )
+    if not forms and not tree.keys() & {"op", "value"}:
+        raise InvalidPolicy(Problem((key,), unknown("key", key, _NODES)) for key in tree)
+    return checked(tree, _NODES[forms[0] if forms else "signal"])
+
+
+def _prepared(leaf: _Leaf) -> Any:
+    """The leaf's `value` as its operator takes it."""
+    if leaf.op not in OPERATORS:
+        raise InvalidPolicy(
+            [Problem(("op",), f"{unknown('operator', leaf.op, OPERATORS)} (one of {', '.join(OPERATORS)})")]
+        )
+    if leaf.value is None:
+        raise InvalidPolicy([Problem(("value",), "null counts as absent; test for it with `exists`")])
+    operator = OPERATORS[leaf.op]
+    try:
+        return operator.prepare(checked(leaf.value, operator.shape))
+    except InvalidPolicy as invalid:
+        raise InvalidPolicy(invalid.below("value")) from None
+    except ValueError as error:
+        raise InvalidPolicy([Problem(("value",), str(error))]) from None
+
+
+def _until(settling: bool, tests: list[Test]) -> Test:
+    def is_true(context: RuleContext) -> bool:
+        for test in tests:
+            if test(context) is settling:
+                return settling
+        return not settling
+
+    return is_true
+
+
+def _compares(leaf: _Leaf, signal: Signal, wanted: Any) -> Test:
+    read, test = signal.read, OPERATORS[leaf.op].test
+    if_absent = leaf.op == "exists" and not wanted
+
+    def is_true_of(found: Any) -> bool:
+        if found is None:
+            return if_absent
+        if type(found) is Misfit:
+            if leaf.op == "exists":
+                return if_absent
+            raise RuleFailure(f"the path of `{leaf.signal}` meets a value of the wrong type")
+        try:
+            return test(found, wanted)
+        except WrongType as error:
+            raise RuleFailure(f"`{leaf.op}` needs `{leaf.signal}` to be {error}") from None
+
+    def is_true_of_any(context: RuleContext) -> bool:
+        branches = read(context)
+        if leaf.op == "match":
+            check_regex_cost(wanted, (found for found in branches if type(found) is str))
+        # Every branch is tested, so that one of the wrong type fails wherever it stands.
+        return True in [is_true_of(found) for found in branches]
+
+    def counts_branches(context: RuleContext) -> bool:
+        found = [value for value in read(context) if value is not None]
+        return is_true_of(next((value for value in found if type(value) is Misfit), found))
+
+    if signal.branches:
+        return counts_branches if leaf.op == "count_gt" else is_true_of_any
+    return lambda context: is_true_of(read(context))
+
+
+def _objects(kind: Kind, check: Check) -> Test:
+    tools = kind.only_tools()
+
+    def is_true(context: RuleContext) -> bool:
+        tool = getattr(context.event, "tool", None)
+        if context.event.type not in kind.phases or (tool is not None and tools is not None and tool not in tools):
+            return False
+        finding = check.run(context, RuleState({}, lambda rule, key: None))
+        return finding is not None and finding.verdict != "allow"
+
+    return is_true

@@ -1,0 +1,1 @@
+"""Finding secrets, personal data, injections, Unicode tricks and domains in text."""

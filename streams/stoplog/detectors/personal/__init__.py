@@ -1,0 +1,1 @@
+"""Personal data. `finder` puts the detectors together."""

@@ -1,0 +1,1 @@
+"""Credentials. `finder` puts the detectors together."""

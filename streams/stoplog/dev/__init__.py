@@ -1,0 +1,1 @@
+"""Everything on one machine: the local broker, `stoplog dev` and the demo."""

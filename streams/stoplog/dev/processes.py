@@ -1,0 +1,120 @@
+"""What the demo and `stoplog dev` run on one machine: a worker as a child, and a policy that follows its file."""
+
+import logging
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Sequence
+from http.client import HTTPConnection
+from pathlib import Path
+from typing import Self
+
+from stoplog.host import children
+from stoplog.host.files import InputError
+from stoplog.kafka import policies
+from stoplog.kafka.connection import Connection, KafkaError
+from stoplog.policy.document import PolicyError, read_text
+from stoplog.policy.policy import Policy
+from stoplog.policy.starters.texts import starter_text
+from stoplog.records.limits import POLICY_BYTES
+
+log = logging.getLogger("stoplog")
+
+
+class WorkerProcess:
+    """Its log lies beside its data directory."""
+
+    def __init__(self, connection: Connection, data_dir: Path, options: Sequence[str] = ()) -> None:
+        self.data_dir, self.log = data_dir, data_dir.with_name(f"{data_dir.name}.log")
+        self.port = children.free_port()
+        self.command = [sys.executable, "-m", "stoplog", "worker", "--brokers", connection.brokers]
+        self.command += ["--prefix", connection.prefix, "--data-dir", str(data_dir), "--metrics-port", str(self.port)]
+        self.command += options
+        self.process: subprocess.Popen[bytes]
+
+    def start(self) -> Self:
+        self.log.parent.mkdir(parents=True, exist_ok=True)
+        with self.log.open("ab") as log:
+            self.process = children.start(self.command, stdout=log, stderr=log, env=children.environment())
+        return self
+
+    def stop(self, patience: float = 5) -> None:
+        children.stop(self.process, patience)
+
+    def __enter__(self) -> Self:
+        return self.start()
+
+    def __exit__(self, *exception: object) -> None:
+        self.stop()
+
+    def get(self, path: str) -> tuple[int, str]:
+        """From its HTTP port. The status is 0 if nothing answers."""
+        http = HTTPConnection("127.0.0.1", self.port, timeout=5)
+        try:
+            http.request("GET", path)
+            response = http.getresponse()
+            return response.status, response.read().decode()
+        except OSError:
+            return 0, ""
+        finally:
+            http.close()
+
+    def await_ready(self, patience: float = 120) -> Self:
+        deadline = time.monotonic() + patience
+        while (answer := self.get("/readyz"))[0] != 200:
+            if self.process.poll() is not None or time.monotonic() > deadline:
+                last = self.log.read_text(errors="replace").strip().rpartition("\n")[2]
+                raise KafkaError(f"The worker did not become ready: {answer[1].strip() or last}")
+            time.sleep(0.05)
+        return self
+
+
+def starter_in(folder: Path) -> Path:
+    """The policy file of a data directory. The first use writes the coding starter there."""
+    path = folder / "policy.yaml"
+    try:
+        if not path.exists():
+            folder.mkdir(parents=True, exist_ok=True)
+            path.write_text(starter_text("coding"), "utf-8")
+    except OSError as error:
+        raise InputError(f"{folder}: {error.strerror}") from None
+    return path
+
+
+class PolicyWatch:
+    """Applies a file now, and again whenever it is saved. A refused one changes nothing."""
+
+    def __init__(self, connection: Connection, path: Path, by: str | None) -> None:
+        self._connection, self._path, self._by = connection, path, by
+        self._stopping = threading.Event()
+
+    def __enter__(self) -> Self:
+        text = self._text()
+        policies.apply(self._connection, Policy.load(self._path), self._by)
+        threading.Thread(target=self._watch, args=(text,), daemon=True).start()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._stopping.set()
+
+    def _text(self) -> str | None:
+        try:
+            return read_text(self._path, POLICY_BYTES)
+        except PolicyError:
+            return None
+
+    def _watch(self, handled: str | None) -> None:
+        earlier = handled
+        while not self._stopping.wait(0.2):
+            # The same text twice running: half of a file that is being written may be a valid, weaker policy.
+            if (text := self._text()) == earlier and text != handled:
+                handled = text
+                try:
+                    policy = Policy.load(self._path) if text is None else Policy.parse(text, str(self._path))
+                    if changes := policies.apply(self._connection, policy, self._by)[1]:
+                        log.info("Applied %s: %s.", self._path, changes)
+                except (PolicyError, KafkaError) as error:
+                    for line in [*str(error).splitlines(), "The policy in force stays."]:
+                        log.error("%s", line)
+            earlier = text

@@ -1,0 +1,1 @@
+"""Deciding in the caller's own process: `Guard`, and policy tests."""

@@ -1,0 +1,77 @@
+"""The kernel over memory."""
+
+import threading
+from typing import Any
+
+from stoplog.callers.open_asks import OpenAsks
+from stoplog.callers.outgoing import Checkable, serialise
+from stoplog.callers.waiting import LONGEST_WAIT, answer_for, no_answer
+from stoplog.facts.live import LiveFacts, fetch, shares_in
+from stoplog.host.clock import wall_clock
+from stoplog.kernel.decide import Kernel
+from stoplog.kernel.expiry import sweep
+from stoplog.policy.policy import Policy
+from stoplog.records.decisions import Decision
+from stoplog.rules.questions import SlowQuestion, Suspended
+
+_SWEEP_EVERY = 1_024  # events
+_SESSIONS_FOLLOWED = 100_000  # of those that have open asks
+
+
+class Guard:
+    """Decides events in this process, with no Kafka. Its state ends with it. Threads may share one.
+
+    Assigning to `policy` changes the policy between two events.
+    """
+
+    def __init__(self, policy: Policy) -> None:
+        self.policy = policy
+        self._sessions: dict[bytes, Any] = {}
+        self._budgets: dict[bytes, Any] = {}
+        self._facts = LiveFacts(shares_in(self._budgets))
+        self._kernel = Kernel(self._sessions, self._budgets, self._facts)
+        self._lock = threading.Lock()
+        self._asks = OpenAsks(_SESSIONS_FOLLOWED)
+        self._unswept: list[bytes] = []
+        self._events = 0
+
+    def check(self, event: Checkable) -> Decision:
+        """The decision for a typed event or a mapping. An invalid one is denied."""
+        raw = serialise(event)
+        if isinstance(raw, Decision):
+            return raw
+        fetched: dict[SlowQuestion, Any] = {}
+        while True:
+            try:
+                with self._lock:
+                    return self._decide(raw, fetched)
+            except Suspended as suspended:
+                fetched |= fetch(suspended.questions)  # without the lock: a slow judge holds up no other thread
+
+    def wait(self, decision: Decision, timeout: float) -> Decision:
+        """The final decision for an ask, once another thread has sent its approval, or else a local denial."""
+        if decision.verdict != "ask":
+            return decision
+        try:
+            return answer_for(decision, self._asks.final(decision)[0].result(min(timeout, LONGEST_WAIT)))
+        except TimeoutError:
+            return no_answer(decision, timeout)
+
+    def _decide(self, raw: bytes, fetched: dict[SlowQuestion, Any]) -> Decision:
+        self._facts.fetched = fetched
+        self._kernel.watermark = max(self._kernel.watermark, wall_clock())
+        answer = self._kernel.decide(self.policy, raw)
+        decision = answer.decision
+        if (decision.verdict == "ask" or decision.resolves) and not answer.duplicate:
+            self._asks.observe(decision)
+        self._events += 1
+        if not self._events % _SWEEP_EVERY:
+            self._sweep()
+        return decision
+
+    def _sweep(self) -> None:
+        """A slice of the rows at a time, and more of them than the events since could have added."""
+        if not self._unswept:
+            self._unswept = [*self._sessions, *self._budgets]
+        for _ in range(min(len(self._unswept), 8 * _SWEEP_EVERY)):
+            sweep(self._kernel, self._unswept.pop())

@@ -1,0 +1,251 @@
+"""Proving the past: each session's digest chain is checked, and each decision is recomputed.
+
+A decision that is recomputed to its recorded bytes has its link proved with it, so the chain is hashed by itself only
+where they differ. That tells a record that was changed from a history that another engine, or a forger, wrote.
+"""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Literal
+
+from msgspec import Struct
+
+from stoplog import __version__
+from stoplog.history.audit.heads import ChainTip
+from stoplog.history.audit.recompute import Claim, Recomputer, RecordedPolicies, agrees, claim_in, links
+from stoplog.history.log.cores import Tick, by_partition, ticking
+from stoplog.history.log.pairs import Pair, pairs
+from stoplog.history.log.source import Source
+from stoplog.kernel.rows import part
+from stoplog.kernel.session import Session
+from stoplog.records.intake import names_in
+from stoplog.records.limits import KEY_BYTES
+from stoplog.records.log import DUPLICATE, ENGINE, PARTITION, Record
+from stoplog.records.placement import partition_of
+from stoplog.storage.local_rows import LocalRows
+
+Status = Literal["changed", "missing", "extra", "reordered", "rewritten", "shortened", "other_engine", "incomplete"]
+
+_FLAWS = {
+    ("missing", True): "The event has no decision, although later events have.",
+    ("missing", False): "The decision's event is not there.",
+    ("extra", True): "The event's record is there twice.",
+    ("extra", False): "The decision answers an event that has one already, or none at all.",
+    ("reordered", True): "The records are out of order.",
+}
+
+
+class Problem(Struct, omit_defaults=True, tag="problem"):
+    """The first bad event of a session. `offset` is the event's."""
+
+    status: Status
+    message: str
+    session: str | None = None
+    event: str | None = None
+    partition: int | None = None
+    offset: int | None = None
+
+
+@dataclass
+class Findings:
+    """`counts` has every event once: verified, pending, incomplete, other_engine or unverified."""
+
+    counts: Counter[str] = field(default_factory=Counter)
+    problems: list[Problem] = field(default_factory=list)
+    damage: list[str] = field(default_factory=list)
+    heads: list[ChainTip] = field(default_factory=list)  # of the chains that hold
+    sessions: int = 0
+    whole_sessions: int = 0
+
+    @property
+    def holds(self) -> bool:
+        return not self.damage and all(problem.status == "incomplete" for problem in self.problems)
+
+
+def audit(source: Source, kept: list[ChainTip], jobs: int, tick: Tick) -> Findings:
+    """`kept` are the heads of an earlier audit, which this history must still contain."""
+    whole = Findings()
+    policies = RecordedPolicies(source, whole.damage.append)
+    for found in by_partition(source, partial(_audit_partition, source, policies, kept), jobs, tick):
+        whole.counts += found.counts
+        whole.problems += found.problems
+        whole.damage += found.damage
+        whole.heads += found.heads
+        whole.sessions += found.sessions
+        whole.whole_sessions += found.whole_sessions
+    whole.problems.sort(key=lambda problem: (problem.partition or 0, problem.offset or 0))
+    whole.heads.sort(key=lambda head: head.session)
+    whole.damage.sort()
+    return whole
+
+
+def _audit_partition(
+    source: Source, policies: RecordedPolicies, kept: list[ChainTip], number: int, tick: Tick
+) -> Findings:
+    with LocalRows() as rows:
+        ours = [head for head in kept if partition_of(head.session.encode(), source.partitions) == number]
+        auditor = _Auditor(source, number, policies, rows, ours)
+        for pair in ticking(pairs(source, number, auditor.findings.damage.append), tick):
+            auditor.take(pair)
+            rows.spill()
+        return auditor.finish()
+
+
+class _Chain(Struct, gc=False):
+    seq: int = 0
+    digest: str = ""
+    offset: int = -1
+    problem: Problem | None = None
+    # Whether the session's state is unknown, so that only its links can be checked.
+    links_only: Literal["incomplete", "other_engine"] | None = None
+
+    @property
+    def is_broken(self) -> bool:
+        return self.problem is not None and self.problem.status not in ("incomplete", "other_engine")
+
+
+class _Auditor:
+    def __init__(self, source: Source, number: int, policies: RecordedPolicies, rows: LocalRows, kept: list[ChainTip]):
+        self.findings = Findings()
+        self._number, self._policies, self._rows = number, policies, rows
+        self._recomputer = Recomputer(rows, source.partitions)
+        self._first = source.start("events", number)  # of the events that can have a decision
+        self._is_cut = bool(self._first or source.start("decisions", number))
+        self._chains: dict[bytes | None, _Chain] = {}  # by record key, which no edit of a value can move
+        self._kept = {head.session.encode(): head for head in kept}
+        self._adopted, self._forgets = -1, source.forgets
+
+    def take(self, pair: Pair) -> None:
+        event, decision, flaw = pair
+        record = event or decision
+        assert record is not None
+        if flaw == "pending":
+            self.findings.counts["pending"] += 1
+            return
+        chain = self._chains.get(record.key) or self._chains.setdefault(record.key, _Chain())
+        if flaw == "deleted":
+            self._first = max(self._first, event.offset + 1 if event else 0)
+            outcome = self._links_only(chain, pair, "incomplete", "The start of the session has been deleted.")
+        elif flaw is not None:
+            outcome = self._broken(chain, pair, flaw, _FLAWS[flaw, event is not None])
+        elif chain.is_broken:
+            outcome = "unverified"
+        else:
+            assert event is not None and decision is not None
+            outcome = self._check(chain, pair, event, decision)
+        if event is not None:
+            self._recomputer.pass_over(event)
+        self.findings.counts[outcome] += 1
+
+    def _check(self, chain: _Chain, pair: Pair, event: Record, decision: Record) -> str:
+        claim = claim_in(decision)
+        if claim is None:
+            return self._broken(chain, pair, "changed", "The decision's record is not a decision.")
+        if decision.key != event.key and len(event.key or b"") <= KEY_BYTES:
+            return self._broken(chain, pair, "changed", "The decision's key is not its event's.")
+        if decision.header(PARTITION) != b"%d" % self._number:
+            return self._broken(chain, pair, "changed", "The decision's `partition` header is not its event's.")
+        is_resend = decision.header(DUPLICATE) is not None
+        is_link = claim.seq is not None and not is_resend
+        if is_link and claim.seq == 1 and chain.links_only:  # the session had expired, and all of its new chain is here
+            if (session := Session(self._rows, part(claim.session or ""))).head.seq:
+                session.erase()
+            chain.links_only = None
+        elif self._is_cut and not chain.seq and not chain.links_only and _needs_a_past(claim, decision, is_resend):
+            self._links_only(chain, pair, "incomplete", "The start of the session has been deleted.")
+        outcome = chain.links_only or self._recompute(event, decision, claim, is_resend)
+        if is_link and outcome != "verified" and not self._is_linked(chain, pair, claim):
+            return "unverified"
+        if outcome == "differs":
+            if decision.header(ENGINE) in (__version__.encode(), None):
+                return self._broken(chain, pair, "changed", "Recomputing the decision gives another one.")
+            engine = (decision.header(ENGINE) or b"")[:40].decode(errors="replace")
+            outcome = self._links_only(chain, pair, "other_engine", f"Engine {engine} decided otherwise than this one.")
+        elif outcome == "no policy":
+            return self._broken(chain, pair, "missing", "The decision's policy is not among the recorded ones.")
+        elif outcome == "old policy":
+            return self._broken(chain, pair, "changed", "The decision's policy had been replaced by then.")
+        if is_link:
+            chain.seq, chain.digest, chain.offset = claim.seq or 0, claim.digest or "", event.offset
+            kept = self._kept.get(event.key or b"") if self._kept else None
+            if kept is not None and event.offset >= kept.offset >= self._first:
+                del self._kept[kept.session.encode()]
+                if (kept.offset, kept.digest) != (chain.offset, chain.digest):
+                    return self._broken(chain, pair, "rewritten", f"The kept head, at seq {kept.seq}, is not in it.")
+        return outcome
+
+    def _recompute(self, event: Record, decision: Record, claim: Claim, is_resend: bool) -> str:
+        policy = self._policies.by_digest.get(claim.policy)
+        if policy is None:
+            return "no policy"
+        answer = self._recomputer.decide(policy, event, claim)
+        if answer is None or answer.duplicate != is_resend or not agrees(answer, decision):
+            return "differs"
+        if not is_resend and self._adopted not in (offsets := self._policies.offsets[claim.policy]):
+            later = [offset for offset in offsets if offset > self._adopted]
+            if not later:
+                return "old policy"
+            self._adopted = later[0]
+        return "verified"
+
+    def _is_linked(self, chain: _Chain, pair: Pair, claim: Claim) -> bool:
+        event, decision, _ = pair
+        assert event is not None and decision is not None and claim.seq is not None
+        if claim.seq > 1 and not chain.seq and chain.links_only:
+            return True  # the digest before it has been deleted
+        if links(chain.digest if claim.seq > 1 else "", event, decision) and claim.seq in (1, chain.seq + 1):
+            return True
+        if claim.seq > chain.seq + 1:
+            self._broken(chain, pair, "missing", f"The chain goes from seq {chain.seq} to {claim.seq}.")
+        elif 1 < claim.seq <= chain.seq:
+            self._broken(chain, pair, "extra", f"The chain has passed seq {claim.seq} already.")
+        else:
+            self._broken(chain, pair, "changed", "The digest is not that of the recorded event and decision.")
+        return False
+
+    def _broken(self, chain: _Chain, pair: Pair, status: Status, message: str) -> str:
+        if not chain.is_broken:
+            chain.problem = self._problem(pair, status, message)
+        return "unverified"
+
+    def _links_only(
+        self, chain: _Chain, pair: Pair, status: Literal["incomplete", "other_engine"], message: str
+    ) -> str:
+        chain.links_only = status
+        if chain.problem is None or (chain.problem.status, status) == ("incomplete", "other_engine"):
+            chain.problem = self._problem(pair, status, message)
+        return status
+
+    def _problem(self, pair: Pair, status: Status, message: str) -> Problem:
+        event, decision, _ = pair
+        claim = (claim_in(decision) if decision else None) or Claim()
+        record = event or decision
+        assert record is not None
+        session = None if record.key is None else record.key[:KEY_BYTES].decode(errors="replace")
+        name = (names_in(event.value)[0] if event else None) or claim.event
+        return Problem(status, message, session, name, self._number, event.offset if event else record.answers)
+
+    def finish(self) -> Findings:
+        findings = self.findings
+        for key, kept in self._kept.items():
+            chain = self._chains.setdefault(key, _Chain())
+            if not chain.is_broken:
+                status: Status = "incomplete" if self._forgets and kept.offset < self._first else "shortened"
+                said = "has been deleted" if status == "incomplete" else "is not in the history"
+                message = f"The kept head, at seq {kept.seq}, {said}."
+                chain.problem = Problem(status, message, kept.session, None, self._number, kept.offset)
+                findings.heads += [] if chain.seq else [kept]  # an archive can still be held to it
+        for name, chain in self._chains.items():
+            if chain.problem is not None:
+                findings.problems.append(chain.problem)
+            if chain.seq or chain.problem:
+                findings.sessions += 1
+                findings.whole_sessions += chain.problem is None
+            if name is not None and chain.seq and not chain.is_broken:
+                findings.heads.append(ChainTip(1, name.decode(errors="replace"), chain.seq, chain.offset, chain.digest))
+        return findings
+
+
+def _needs_a_past(claim: Claim, decision: Record, is_resend: bool) -> bool:
+    return is_resend or (claim.seq or 0) > 1 or b'"code":"id_reused"' in (decision.value or b"")

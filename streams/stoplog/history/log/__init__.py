@@ -1,0 +1,1 @@
+"""Reading the log, from the topics or an archive, and writing an archive."""

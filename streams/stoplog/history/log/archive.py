@@ -1,0 +1,202 @@
+"""The archive's format, and reading it. `docs/history.md` describes it.
+
+An archive is a manifest and the segments that it lists. A segment never changes once it is listed.
+"""
+
+from collections.abc import Iterator
+from datetime import datetime
+from hashlib import sha256
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+from msgspec import Meta, Raw, Struct
+
+from stoplog.history.log.source import OnDamage, Topic
+from stoplog.host.files import InputError
+from stoplog.records.clock import instant, moment
+from stoplog.records.intake import is_json_object
+from stoplog.records.limits import RECORD_BYTES
+from stoplog.records.log import Headers, Record
+
+VERSION = 1
+MANIFEST = "manifest.json"
+
+_LONGEST_LINE = 8 * RECORD_BYTES
+
+
+class Segment(Struct):
+    """The records of one partition from offset `start` to just before `end`."""
+
+    file: Annotated[str, Meta(pattern=r"^(events|decisions|policies)/[0-9-]+\.jsonl$")]
+    partition: int
+    start: int
+    end: int
+    records: int
+    bytes: int
+    sha256: str
+
+
+class Manifest(Struct):
+    v: int
+    topic_id: str  # of the events topic
+    partitions: Annotated[int, Meta(ge=1, le=100_000)]
+    segments: list[Segment]
+    unfinished: bool = False  # an export is under way or was interrupted, so there may be files that are not listed
+
+    def of(self, topic: Topic, partition: int) -> list[Segment]:
+        return [each for each in self.segments if each.partition == partition and each.file.startswith(topic)]
+
+
+class _Line(Struct, omit_defaults=True, gc=False):
+    """What JSON cannot hold as it is goes in a `_base64` field."""
+
+    partition: int
+    offset: int
+    time: Annotated[datetime, Meta(tz=True)]
+    key: str | None = None
+    key_base64: bytes | None = None
+    headers: dict[str, str] | None = None
+    headers_base64: Headers | None = None
+    value: Raw = Raw()
+    value_base64: bytes | None = None
+
+
+class _Version(Struct):
+    v: int
+
+
+_encode = msgspec.json.Encoder().encode
+_decode = msgspec.json.Decoder(_Line).decode
+
+
+def line_of(record: Record) -> bytes:
+    line, value = _Line(record.partition, record.offset, moment(record.time)), record.value
+    try:
+        line.key = None if record.key is None else record.key.decode()
+    except UnicodeDecodeError:
+        line.key_base64 = record.key
+    try:
+        line.headers = {name: text.decode() for name, text in record.headers if text is not None} or None
+    except UnicodeDecodeError:
+        line.headers = None
+    if len(line.headers or ()) != len(record.headers):
+        line.headers, line.headers_base64 = None, record.headers
+    on_one_line = value is not None and value[:1] + value[-1:] == b"{}" and b"\n" not in value and b"\r" not in value
+    if value is not None and on_one_line and is_json_object(value):
+        line.value = Raw(value)
+    else:
+        line.value_base64 = value
+    return _encode(line) + b"\n"
+
+
+def record_in(text: bytes) -> Record:
+    line = _decode(text)
+    headers: Headers = [(name, value.encode()) for name, value in line.headers.items()] if line.headers else []
+    key = line.key_base64 if line.key is None else line.key.encode()
+    value = bytes(line.value) or line.value_base64
+    return Record(line.partition, line.offset, instant(line.time), key, line.headers_base64 or headers, value)
+
+
+class DamagedArchive(InputError):
+    pass
+
+
+def read_manifest(folder: Path) -> Manifest:
+    path = folder / MANIFEST
+    try:
+        text = path.read_text("utf-8-sig")
+        if (version := msgspec.json.decode(text, type=_Version).v) > VERSION:
+            raise InputError(f"{path}: the archive has format {version}, which a newer release of stoplog wrote")
+        return _sound(msgspec.json.decode(text, type=Manifest))
+    except FileNotFoundError:
+        if any((folder / topic).is_dir() for topic in ("events", "decisions")):
+            raise DamagedArchive(f"{path}: the archive's manifest is missing") from None
+        raise InputError(f"{folder}: not an archive of `stoplog export`: it has no {MANIFEST}") from None
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    except (msgspec.MsgspecError, ValueError, RecursionError) as error:
+        raise DamagedArchive(f"{path}: the manifest is damaged: {error}") from None
+
+
+def segment_file(topic: str, partition: int, start: int) -> str:
+    return f"{topic}/{partition:03}-{start:015}.jsonl"
+
+
+def _sound(manifest: Manifest) -> Manifest:
+    if manifest.v != VERSION:
+        raise ValueError(f"there is no format {manifest.v}")
+    for each in manifest.segments:
+        named = each.file == segment_file(each.file.partition("/")[0], each.partition, each.start)
+        if not (named and each.partition < manifest.partitions and 0 < each.records <= each.end - each.start):
+            raise ValueError(f"its entry for {each.file} contradicts itself or the partition count")
+    return manifest
+
+
+class Archive:
+    forgets = False
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._manifest = read_manifest(folder)
+        self.partitions = self._manifest.partitions
+        if stray := next(folder.glob(f"events/{self.partitions:03}-*.jsonl"), None):
+            raise DamagedArchive(f"{stray}: the manifest has no such partition")
+
+    def start(self, topic: Topic, partition: int) -> int:
+        return next((segment.start for segment in self._manifest.of(topic, partition)), 0)
+
+    def size(self, partition: int) -> int:
+        return sum(segment.records for segment in self._manifest.of("events", partition))
+
+    def read(self, topic: Topic, partition: int, on_damage: OnDamage | None = None) -> Iterator[Record]:
+        report, end = on_damage or _refuse, None
+        listed = {segment.file for segment in self._manifest.of(topic, partition)}
+        for path in () if self._manifest.unfinished else self._folder.glob(f"{topic}/{partition:03}-*.jsonl"):
+            if f"{topic}/{path.name}" not in listed:
+                report(f"{path}: the manifest does not list this file")
+        for segment in self._manifest.of(topic, partition):
+            path = self._folder / segment.file
+            if end not in (None, segment.start):
+                report(
+                    f"{path}: the offsets from {end} to {segment.start - 1}, before this file, are not in the archive"
+                )
+            end = segment.end
+            try:
+                yield from _records(path, segment, report)
+            except OSError as error:
+                report(f"{path}: {'the file is missing' if isinstance(error, FileNotFoundError) else error.strerror}")
+
+
+def _refuse(damage: str) -> None:
+    raise DamagedArchive(f"{damage}. `stoplog audit --archive` shows all that is wrong.")
+
+
+def _records(path: Path, segment: Segment, report: OnDamage) -> Iterator[Record]:
+    checksum, number, told = sha256(), 0, False
+    with path.open("rb", 1 << 18) as file:
+        while text := file.readline(_LONGEST_LINE):
+            checksum.update(text)
+            number += 1
+            try:
+                record = record_in(text)
+                if record.partition != segment.partition or not segment.start <= record.offset < segment.end:
+                    raise ValueError
+                yield record
+            except (msgspec.MsgspecError, ValueError, RecursionError):
+                if text.strip() and text.endswith(b"\n") and not told:
+                    report(f"{path}:{number}: the line is not a record of this file")
+                    told = True
+        size = file.tell()
+    if size < segment.bytes and (number < segment.records or not _ends_in_newline(path, size)):
+        report(f"{path}: the file is cut short: it has {size:,} of its {segment.bytes:,} bytes")
+    elif checksum.hexdigest() != segment.sha256 and not told:
+        report(f"{path}: the file has been edited: its SHA-256 is not the manifest's")
+    elif number != segment.records and not told:
+        report(f"{path}: the file has {number:,} records, and the manifest says {segment.records:,}")
+
+
+def _ends_in_newline(path: Path, size: int) -> bool:
+    with path.open("rb") as file:
+        file.seek(max(size - 1, 0))
+        return file.read() == b"\n"

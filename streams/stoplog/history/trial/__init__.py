@@ -1,0 +1,1 @@
+"""Trying a policy on the past: replay, diff and shadow."""

@@ -1,0 +1,61 @@
+"""What a policy would have said to what really happened. `shadow` and `diff` both ask through this."""
+
+from functools import cache
+from typing import Any
+
+import msgspec
+
+from stoplog.facts.live import shares_in
+from stoplog.facts.recorded import NEVER_RECORDED, CandidateFacts
+from stoplog.history.log.source import arrival_of
+from stoplog.history.trial.kernels import Kernels
+from stoplog.host.files import InputError
+from stoplog.kernel.decide import EncodedDecision, ProductionVerdict
+from stoplog.policy.policy import Policy
+from stoplog.records.decisions import Decision, decode_decision
+from stoplog.records.log import DUPLICATE, Record
+from stoplog.storage.local_rows import LocalRows
+
+_IT_RAN = ProductionVerdict()
+
+
+def recorded_decision(record: Record) -> Decision | None:
+    """None where production judged nothing: a resend, or an invalid event."""
+    try:
+        decision = decode_decision(record.value or b"")
+    except (msgspec.MsgspecError, ValueError, RecursionError):
+        where = f"Offset {record.offset} of partition {record.partition}"
+        raise InputError(f"{where} holds no decision. `stoplog audit` shows all that is wrong.") from None
+    return None if decision.seq is None or record.header(DUPLICATE) is not None else decision
+
+
+def is_unevaluated(decision: Decision) -> bool:
+    return decision.facts is not None and NEVER_RECORDED in decision.facts.values()
+
+
+class Candidate:
+    """`production` is filled with the recorded policies, by digest, as they become known."""
+
+    def __init__(self, policy: Policy, rows: LocalRows, production: dict[str | None, Policy] | None = None) -> None:
+        self.policy = policy
+        self._production = {} if production is None else production
+        self._facts = CandidateFacts(shares_in(rows))
+        self._kernels = Kernels(rows, self._facts)
+        self._unchanged = cache(self._unchanged_rules)
+
+    def beside(self, event: Record, production: Decision, partitions: int) -> EncodedDecision:
+        """State follows production's decision."""
+        self._facts.recorded = production.facts or {}
+        if production.facts:
+            self._facts.unchanged = self._unchanged(self._production.get(production.policy))
+        outcome = ProductionVerdict(production.verdict, production.obligations, production.resolves)
+        return self._kernels[event.partition].decide(self.policy, event.value, arrival_of(event, partitions), outcome)
+
+    def alone(self, line: bytes, facts: dict[str, Any] | None = None) -> EncodedDecision:
+        """For an event that is taken to have run."""
+        self._facts.recorded = facts or {}
+        return self._kernels[0].decide(self.policy, line, None, _IT_RAN)
+
+    def _unchanged_rules(self, recorded: Policy | None) -> set[str]:
+        ours = {rule.key: rule.written for rule in self.policy.rules}
+        return {rule.key for rule in (recorded.rules if recorded else ()) if ours.get(rule.key) == rule.written}

@@ -1,0 +1,127 @@
+"""How two decisions of one event differ, and the tally of such changes."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from msgspec import Struct
+
+from stoplog.history.trial.candidate import is_unevaluated
+from stoplog.history.views.showing import masked, summary_of
+from stoplog.records.clock import HOUR
+from stoplog.records.decisions import STRICTNESS, Decision, Verdict
+
+Direction = Literal["loosened", "tightened", "rewritten", "unevaluated"]
+DIRECTIONS: tuple[Direction, ...] = ("loosened", "tightened", "rewritten", "unevaluated")
+
+
+class Shift(NamedTuple):
+    """A group of changes."""
+
+    direction: Direction
+    rule: str
+    before: Verdict
+    after: Verdict
+
+    def may_be(self, direction: str) -> bool:
+        """What cannot be told counts as either."""
+        if self.direction == "unevaluated":
+            return self.before != {"loosened": "allow", "tightened": "deny"}.get(direction)
+        return direction in (self.direction, "any") or self.direction == "rewritten"
+
+
+class Example(Struct, order=True):
+    time: str
+    session: str
+    event: str
+    action: str
+    was: str | None
+    now: str | None
+
+
+def shift_between(before: Decision, after: Decision) -> Shift | None:
+    verdicts = before.verdict, after.verdict
+    if after.error is not None or before.error is not None:
+        for decision in (after, before):
+            if is_unevaluated(decision):
+                message = decision.error.message if decision.error else ""
+                return Shift("unevaluated", message.removeprefix("The rule `").rpartition("` could")[0], *verdicts)
+    if STRICTNESS[after.verdict] > STRICTNESS[before.verdict]:
+        return Shift("tightened", _cause(after), *verdicts)
+    if before.verdict != after.verdict:
+        return Shift("loosened", _cause(before), *verdicts)
+    if before.obligations == after.obligations:
+        return None
+    old, new = _rewriters(before), _rewriters(after)
+    gone, added = [rule for rule in old if rule not in new], [rule for rule in new if rule not in old]
+    if bool(gone) != bool(added):
+        return Shift("loosened" if gone else "tightened", (gone or added)[0], *verdicts)
+    return Shift("rewritten", (added or new)[0], *verdicts)
+
+
+def _cause(decision: Decision) -> str:
+    rules = (hit.rule for hit in decision.hits if hit.verdict == decision.verdict and hit.mode == "enforce")
+    return next(rules, decision.error.code if decision.error else "")
+
+
+def _rewriters(decision: Decision) -> list[str]:
+    return [hit.rule for hit in decision.hits if hit.verdict == "allow" and hit.mode == "enforce"]
+
+
+@dataclass
+class Group:
+    events: int = 0
+    sessions: set[str] = field(default_factory=set)
+    examples: list[Example] = field(default_factory=list)
+
+
+class Tally:
+    """It keeps the earliest `examples` changes of each group. Tallies of parts merge to that of the whole."""
+
+    def __init__(self, examples: int) -> None:
+        self._most = examples
+        self.compared = self.passed_over = 0
+        self.groups: dict[Shift, Group] = {}
+        self.hours: Counter[tuple[int, Direction]] = Counter()
+        self.span: tuple[int, int] | None = None  # the first and the last hour that was compared
+
+    def count(self, clock: int) -> None:
+        self.compared += 1
+        hour = clock // HOUR
+        if self.span is None or not self.span[0] <= hour <= self.span[1]:
+            self._widen((hour, hour))
+
+    def add(self, shift: Shift, clock: int, raw: bytes | None, before: Decision, after: Decision) -> None:
+        group = self.groups.setdefault(shift, Group())
+        group.events += 1
+        group.sessions.add(after.session or before.session or "")
+        self.hours[clock // HOUR, shift.direction] += 1
+        example = Example(after.time or "", after.session or "", after.event or "", "", before.reason, after.reason)
+        if len(group.examples) < self._most or (self._most and example < group.examples[-1]):
+            example.action, example.was, example.now = summary_of(raw), masked(example.was), masked(example.now)
+            group.examples = sorted([*group.examples, example])[: self._most]
+
+    def merge(self, other: "Tally") -> None:
+        self.compared += other.compared
+        self.passed_over += other.passed_over
+        self.hours += other.hours
+        if other.span is not None:
+            self._widen(other.span)
+        for shift, theirs in other.groups.items():
+            group = self.groups.setdefault(shift, Group())
+            group.events += theirs.events
+            group.sessions |= theirs.sessions
+            group.examples = sorted(group.examples + theirs.examples)[: self._most]
+
+    def _widen(self, span: tuple[int, int]) -> None:
+        first, last = self.span or span
+        self.span = min(first, span[0]), max(last, span[1])
+
+    def ranked(self) -> list[tuple[Shift, Group]]:
+        return sorted(self.groups.items(), key=lambda g: (DIRECTIONS.index(g[0].direction), -g[1].events, g[0]))
+
+    def events(self, direction: Direction) -> int:
+        return sum(group.events for shift, group in self.groups.items() if shift.direction == direction)
+
+    def sessions(self) -> int:
+        return len(set().union(*(group.sessions for group in self.groups.values())))

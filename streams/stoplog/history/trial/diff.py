@@ -1,0 +1,120 @@
+"""What a candidate would change: against recorded decisions, or against another policy."""
+
+import heapq
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from functools import partial
+from typing import NamedTuple
+
+from stoplog.history.audit.recompute import RecordedPolicies
+from stoplog.history.log.cores import Tick, by_partition, by_session, ticking
+from stoplog.history.log.pairs import decided
+from stoplog.history.log.source import Source
+from stoplog.history.trial.candidate import Candidate, recorded_decision
+from stoplog.history.trial.changes import Shift, Tally, shift_between
+from stoplog.history.trial.replay import spans_sessions
+from stoplog.kernel.decide import EncodedDecision
+from stoplog.policy.policy import Policy
+from stoplog.records.clock import parse_stamp
+from stoplog.records.decisions import VERSION, Decision
+from stoplog.storage.local_rows import LocalRows
+
+_ALLOWED = Decision(v=VERSION, verdict="allow")
+
+_Change = tuple[Shift, bytes | None, Decision, Decision]
+# An event's decision clock and its change, if any; None for one that is not compared.
+_Seen = tuple[int, _Change | None] | None
+
+
+class Period(NamedTuple):
+    """What is reported, by the decision clock: from `since` to just before `until`."""
+
+    since: int | None = None
+    until: int | None = None
+
+    def has(self, clock: int) -> bool:
+        return (self.since is None or clock >= self.since) and (self.until is None or clock < self.until)
+
+
+class Comparison(NamedTuple):
+    """With no `baseline`, the candidate is held against the recorded decisions, or against allowing everything."""
+
+    candidate: Policy
+    baseline: Policy | None = None
+    period: Period = Period()
+    examples: int = 3
+
+
+def diff_source(comparison: Comparison, source: Source, jobs: int, tick: Tick) -> Tally:
+    work = partial(_diff_partitions, comparison, source, RecordedPolicies(source).by_digest)
+    if spans_sessions(comparison.candidate, comparison.baseline):
+        return work(None, tick)
+    whole = Tally(comparison.examples)
+    for tally in by_partition(source, work, jobs, tick):
+        whole.merge(tally)
+    return whole
+
+
+def diff_lines(comparison: Comparison, lines: Iterable[bytes], jobs: int, tick: Tick) -> Tally:
+    jobs = 1 if spans_sessions(comparison.candidate, comparison.baseline) else jobs
+    return _tallied(comparison, ticking(by_session(lines, partial(_diff_share, comparison), jobs), tick))
+
+
+def _tallied(comparison: Comparison, events: Iterable[_Seen]) -> Tally:
+    tally = Tally(comparison.examples)
+    for seen in events:
+        if seen is None:
+            tally.passed_over += 1
+        elif comparison.period.has(seen[0]):
+            clock, change = seen
+            tally.count(clock)
+            if change is not None:
+                tally.add(change[0], clock, *change[1:])
+    return tally
+
+
+def compare(raw: bytes | None, before: Decision, after: EncodedDecision) -> _Seen:
+    """Approvals and resends are not compared."""
+    if after.duplicate or after.decision.time is None or after.is_approval:
+        return None
+    shift = shift_between(before, after.decision)
+    return parse_stamp(after.decision.time), None if shift is None else (shift, raw, before, after.decision)
+
+
+def _diff_partitions(
+    comparison: Comparison, source: Source, production: dict[str | None, Policy], number: int | None, tick: Tick
+) -> Tally:
+    """Of one partition, or of all by append time."""
+    numbers = range(source.partitions) if number is None else [number]
+    pairs = heapq.merge(*(decided(source, each) for each in numbers), key=lambda pair: pair[0].time)
+
+    def seen(sides: list[Candidate], stores: list[LocalRows]) -> Iterator[_Seen]:
+        for event, record in ticking(pairs, tick):
+            if (recorded := recorded_decision(record)) is None:
+                yield None
+                continue
+            answers = [side.beside(event, recorded, source.partitions) for side in sides]
+            for rows in stores:
+                rows.spill()
+            yield compare(event.value, answers[1].decision if comparison.baseline else recorded, answers[0])
+
+    with ExitStack() as stack:
+        return _tallied(comparison, seen(*_sides(stack, comparison, production)))
+
+
+def _diff_share(comparison: Comparison, lines: Iterator[bytes]) -> Iterator[_Seen]:
+    with ExitStack() as stack:
+        sides, stores = _sides(stack, comparison, {})
+        for line in lines:
+            answers = [side.alone(line) for side in sides]
+            for rows in stores:
+                rows.spill()
+            yield compare(line, answers[1].decision if comparison.baseline else _ALLOWED, answers[0])
+
+
+def _sides(
+    stack: ExitStack, comparison: Comparison, production: dict[str | None, Policy]
+) -> tuple[list[Candidate], list[LocalRows]]:
+    policies = [policy for policy in (comparison.candidate, comparison.baseline) if policy is not None]
+    stores = [stack.enter_context(LocalRows()) for _ in policies]
+    return [Candidate(policy, rows, production) for policy, rows in zip(policies, stores, strict=True)], stores

@@ -1,0 +1,49 @@
+"""Deciding events again under one policy, with nothing written to Kafka."""
+
+from collections.abc import Iterable, Iterator
+from functools import partial
+
+from stoplog.facts.live import LiveFacts, fetch, shares_in
+from stoplog.history.log.cores import by_session
+from stoplog.history.log.source import Source, arrival_of, by_append_time
+from stoplog.history.trial.kernels import Kernels
+from stoplog.policy.policy import Policy
+from stoplog.records.placement import Arrival
+from stoplog.rules.questions import Suspended
+from stoplog.storage.local_rows import LocalRows
+
+
+def spans_sessions(*policies: Policy | None) -> bool:
+    return any(policy is not None and "ledger" in policy.inputs for policy in policies)
+
+
+def replay_lines(policy: Policy, lines: Iterable[bytes], jobs: int) -> Iterator[bytes]:
+    """The decisions, in the order of the events."""
+    return by_session(lines, partial(_replay_share, policy), 1 if spans_sessions(policy) else jobs)
+
+
+def replay_source(policy: Policy, source: Source) -> Iterator[bytes]:
+    """The decisions, by append time, partition and offset."""
+    events = by_append_time(source.read("events", partition) for partition in range(source.partitions))
+    return _replay(policy, ((event.value, arrival_of(event, source.partitions)) for event in events))
+
+
+def _replay_share(policy: Policy, lines: Iterator[bytes]) -> Iterator[bytes]:
+    return _replay(policy, ((line, None) for line in lines))
+
+
+def _replay(policy: Policy, events: Iterator[tuple[bytes | None, Arrival | None]]) -> Iterator[bytes]:
+    with LocalRows() as rows:
+        facts = LiveFacts(shares_in(rows))
+        kernels = Kernels(rows, facts)
+        for raw, arrival in events:
+            kernel = kernels[arrival.partition if arrival else 0]
+            while True:
+                try:
+                    answer = kernel.decide(policy, raw, arrival)
+                    break
+                except Suspended as suspended:
+                    facts.fetched |= fetch(suspended.questions)
+            facts.fetched.clear()
+            rows.spill()
+            yield answer.encoded

@@ -1,0 +1,56 @@
+"""A diff as one HTML file, with no script and nothing loaded from elsewhere."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import jinja2
+
+from stoplog.history.trial.changes import DIRECTIONS, Direction, Tally
+from stoplog.history.trial.context import contexts
+from stoplog.history.views.showing import shown
+from stoplog.records.clock import HOUR, moment
+
+_MOST_BARS = 90
+_STEPS = {1: "hour", 6: "6 hours", 24: "day", 168: "week", 720: "30 days", 8_760: "365 days"}
+
+
+class _Bar(NamedTuple):
+    label: str
+    parts: list[tuple[Direction, int, int]]  # each with its count, and the count below it
+
+
+def html_report(tally: Tally, events: Iterable[bytes], candidate: str, baseline: str) -> str:
+    """`events` must hold those of the examples' sessions."""
+    pages = jinja2.Environment(
+        loader=jinja2.PackageLoader("stoplog.history.trial", ""), autoescape=True, trim_blocks=True
+    )
+    pages.filters |= {"shown": shown, "number": "{:,}".format}
+    step, bars = _bars(tally)
+    return pages.get_template("report.html").render(
+        tally=tally,
+        directions=DIRECTIONS,
+        candidate=candidate,
+        baseline=baseline,
+        contexts=contexts(tally, events),
+        step=_STEPS.get(step, f"{step:,} hours"),
+        bars=bars,
+        tallest=max((sum(count for _, count, _ in bar.parts) for bar in bars), default=0),
+    )
+
+
+def _bars(tally: Tally) -> tuple[int, list[_Bar]]:
+    first, last = tally.span or (0, -1)
+    step = next((step for step in _STEPS if (last - first) // step < _MOST_BARS), (last - first) // _MOST_BARS + 1)
+    counts: Counter[tuple[int, Direction]] = Counter()
+    for (hour, direction), count in tally.hours.items():
+        counts[hour // step, direction] += count
+    bars = []
+    for index in range(first // step, last // step + 1):
+        bar, below = _Bar(f"{moment(index * step * HOUR):%Y-%m-%d{' %H:00' if step < 24 else ''}}", []), 0
+        for direction in DIRECTIONS:
+            if count := counts[index, direction]:
+                bar.parts.append((direction, count, below))
+                below += count
+        bars.append(bar)
+    return step, bars

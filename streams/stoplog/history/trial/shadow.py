@@ -1,0 +1,154 @@
+"""A candidate beside production, on live traffic.
+
+Its only producer writes to its own topic. As in a worker, Kafka is written first and RocksDB after it. The topic says
+how far decisions have been published, so a store that is behind, or lost, is only warmed again.
+"""
+
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from confluent_kafka import KafkaException
+
+from stoplog import __version__
+from stoplog.history.audit.recompute import claim_in
+from stoplog.history.log.following import Following, Position
+from stoplog.history.trial.candidate import Candidate, recorded_decision
+from stoplog.history.trial.changes import DIRECTIONS
+from stoplog.history.trial.diff import Period, compare
+from stoplog.host.files import InputError
+from stoplog.kafka import policies
+from stoplog.kafka.connection import TOPIC_NAME, Connection
+from stoplog.kafka.tail import Offsets, read
+from stoplog.kafka.topics import Topics
+from stoplog.policy.policy import Policy
+from stoplog.records.clock import parse_stamp
+from stoplog.records.log import ENGINE, OFFSET, PARTITION, Record
+from stoplog.storage.local_rows import LocalRows
+from stoplog.storage.store import batch_of
+
+CHANGE = "change"  # the header of a decision that differs from production's: its direction
+
+_PROGRESS = b"\0progress"
+_TRANSACTION_SECONDS = 30
+
+
+class Progress(msgspec.Struct):
+    """Stored with the rows that it describes."""
+
+    v: int
+    policy: str
+    positions: dict[int, Position]
+    counts: dict[str, int]
+
+
+def shadow(
+    connection: Connection,
+    policy: Policy,
+    name: str,
+    data_dir: Path,
+    period: Period,
+    on_counts: Callable[[dict[str, int], bool], None],
+    stopping: threading.Event,
+) -> None:
+    """Until `stopping` is set. `on_counts` is told the running counts, and whether it has caught up."""
+    if not TOPIC_NAME.fullmatch(name):
+        raise InputError("A shadow's name may hold only letters, digits, `.`, `_` and `-`.")
+    partitions, topics = Offsets(connection).partitions(connection.events), Topics(connection)
+    topic = f"{connection.prefix}.shadow.{name}"
+    topics.ensure_shadow(topic, partitions)
+    try:
+        with _store(data_dir / topics.topic_id(topic).replace("/", "_")) as rows:
+            _Shadow(connection, policy, topic, rows, period, partitions).run(on_counts, stopping)
+    except KafkaException as error:
+        raise connection.failure(f"take the decisions for {topic}", error.args[0]) from None
+
+
+def _store(path: Path) -> LocalRows:
+    path.mkdir(parents=True, exist_ok=True, mode=0o700)
+    return LocalRows(path)
+
+
+class _Shadow:
+    def __init__(
+        self, connection: Connection, policy: Policy, topic: str, rows: LocalRows, period: Period, partitions: int
+    ) -> None:
+        self._connection, self._topic, self._rows, self._period = connection, topic, rows, period
+        stored: Any = rows.db.get(_PROGRESS)
+        fresh = Progress(1, policy.digest, {}, dict.fromkeys(("compared", *DIRECTIONS), 0))
+        self._progress = fresh if stored is None else msgspec.json.decode(stored, type=Progress)
+        self._check_same(policy, [self._progress.policy], partitions)
+        self._producer = connection.producer(transactional_id=topic, linger_ms=20, compression_type="lz4")
+        connection.partitions(self._producer, topic)
+        self._producer.init_transactions(_TRANSACTION_SECONDS)  # fences another shadow of this name
+        last = self._last_records(partitions)
+        self._published = {number: record.answers or 0 for number, record in last.items()}
+        self._production: dict[str | None, Policy] = {}
+        self._known: set[str | None] = set()
+        self._candidate = Candidate(policy, rows, self._production)
+
+    def _check_same(self, policy: Policy, digests: list[str | None], partitions: int) -> None:
+        claims = map(claim_in, self._last_records(partitions).values())
+        if any(digest != policy.digest for digest in digests + [claim.policy for claim in claims if claim]):
+            raise InputError(f"{self._topic} holds the decisions of another candidate. Give this one a new --name.")
+
+    def _last_records(self, partitions: int) -> dict[int, Record]:
+        offsets = Offsets(self._connection)
+        last: dict[int, Record] = {}
+        starts, ends = offsets.starts(self._topic, range(partitions)), offsets.ends(self._topic, range(partitions))
+        reach = 4  # commit markers and aborted records take offsets too
+        while ends:
+            near = {number: max(starts[number], end - reach) for number, end in ends.items()}
+            last |= {record.partition: record for record in read(self._connection, self._topic, near, ends)}
+            ends = {number: near[number] for number in ends if number not in last and near[number] > starts[number]}
+            reach *= 32
+        return last
+
+    def run(self, on_counts: Callable[[dict[str, int], bool], None], stopping: threading.Event) -> None:
+        following, progress = Following(self._connection, self._progress.positions), self._progress
+        try:
+            while not stopping.is_set():
+                if pairs := following.take():
+                    self._publish([each for pair in pairs if (each := self._decide(*pair, following.partitions))])
+                    progress.positions |= {e.partition: (e.offset + 1, d.offset + 1) for e, d in pairs}
+                    saved = (_PROGRESS, msgspec.json.encode(progress))
+                    self._rows.db.write(batch_of([*self._rows.cut().items(), saved]))
+                on_counts(progress.counts, not following.is_behind)
+        finally:
+            following.close()
+
+    def _decide(self, event: Record, record: Record, partitions: int) -> dict[str, Any] | None:
+        """What to publish, if anything."""
+        if (recorded := recorded_decision(record)) is None:
+            return None
+        if recorded.policy not in self._known:
+            self._known.add(recorded.policy)
+            self._production |= {each.policy.digest: each.policy for each in policies.history(self._connection)}
+        answer = self._candidate.beside(event, recorded, partitions)
+        if not self._period.has(parse_stamp(recorded.time or "")):
+            return None
+        headers = [(OFFSET, str(event.offset)), (PARTITION, str(event.partition)), (ENGINE, __version__)]
+        if (seen := compare(event.value, recorded, answer)) is None:
+            return None
+        self._progress.counts["compared"] += 1
+        if seen[1] is not None:
+            self._progress.counts[seen[1][0].direction] += 1
+            headers.append((CHANGE, seen[1][0].direction))
+        if event.offset <= self._published.get(event.partition, -1):
+            return None
+        return {"value": answer.encoded, "key": event.key, "partition": event.partition, "headers": headers}
+
+    def _publish(self, records: list[dict[str, Any]]) -> None:
+        if records:
+            self._producer.begin_transaction()
+            for record in records:
+                self._producer.produce(self._topic, **record)
+            while True:
+                try:
+                    return self._producer.commit_transaction(_TRANSACTION_SECONDS)
+                except KafkaException as error:
+                    if not error.args[0].retriable():
+                        raise
+        return None

@@ -1,0 +1,147 @@
+"""One session's timeline and state, and what each rule made of one of its events."""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from stoplog.history.audit.recompute import Claim, Recomputer, RecordedPolicies, agrees, claim_in
+from stoplog.history.log.cores import Tick, ticking
+from stoplog.history.log.pairs import pairs
+from stoplog.history.log.source import Source
+from stoplog.history.views.showing import fields_of, masked, summary
+from stoplog.host.files import InputError
+from stoplog.kernel import asks
+from stoplog.kernel.evaluation import Trail
+from stoplog.kernel.rows import part
+from stoplog.kernel.session import Session
+from stoplog.policy.plan import layers
+from stoplog.policy.policy import Policy
+from stoplog.policy.rule import Rule
+from stoplog.records.decisions import Decision
+from stoplog.records.log import DUPLICATE, Record
+from stoplog.records.money import DOLLAR
+from stoplog.records.placement import partition_of
+from stoplog.rules.kind import quoted
+
+_Result = Literal["passed", "objected", "skipped", "not applicable"]
+_MEANINGS: dict[str, tuple[_Result, str]] = {
+    "passed": ("passed", ""),
+    "objected": ("objected", ""),
+    "rewrote": ("passed", ""),
+    "failed": ("objected", "It could not be evaluated."),
+    "waived": ("passed", "Its ask was granted."),
+    "exempted": ("passed", "It allowed the event, which skips the later rules of its layer."),
+    "skipped": ("skipped", "An earlier rule of its layer allowed the event."),
+    "condition false": ("not applicable", "Its `when` does not hold."),
+}
+
+
+class Step(Struct, omit_defaults=True, tag="step"):
+    """The verdict is the recorded one. `recomputed` says whether this engine reaches the same decision."""
+
+    event: str | None
+    offset: int
+    action: str
+    verdict: str
+    recomputed: bool
+    seq: int | None = None
+    time: str | None = None
+    reason: str | None = None
+    resend: bool = False
+
+
+class RuleResult(Struct, omit_defaults=True, tag="rule"):
+    rule: str
+    kind: str
+    mode: str
+    result: _Result
+    why: str = ""
+
+
+class State(Struct, tag="state"):
+    session: str
+    subject: dict[str, str]
+    attached: tuple[str, ...]
+    turns: int
+    tool_calls: int
+    tokens: int
+    cost_usd: float
+    unpriced_usage: bool
+    held_calls: list[str]
+    rules: dict[str, Any]
+
+
+class Explanation(Struct):
+    """With an event named, the steps and the state end with it."""
+
+    steps: list[Step]
+    state: State
+    rules: list[RuleResult]
+    facts: dict[str, Any] | None
+
+
+def explain(source: Source, name: str, event_id: str | None, tick: Tick) -> Explanation:
+    key, policies = name.encode(errors="replace"), RecordedPolicies(source)
+    rows: dict[bytes, Any] = {}
+    recomputer, steps = Recomputer(rows, source.partitions), []
+    for event, record, _ in ticking(pairs(source, partition_of(key, source.partitions)), tick):
+        if event is None or event.key != key:
+            continue
+        fields, claim, trail = fields_of(event.value), (claim_in(record) if record else None) or Claim(), Trail()
+        policy = policies.by_digest.get(claim.policy)
+        answer = recomputer.decide(policy, event, claim, trail) if policy else None
+        steps.append(_step(event, fields, record, record is not None and agrees(answer, record)))
+        if event_id is not None and fields.get("id") == event_id:
+            if answer is None or policy is None:
+                raise InputError(f"The event {quoted(event_id)} has no decision yet, or its policy is not recorded.")
+            session = Session(rows, part(name))
+            results = [_result(rule, policy, fields, session, answer.decision, trail) for rule in policy.rules]
+            return Explanation(steps, _state(name, session), results, claim.facts)
+    if not steps:
+        raise InputError(f"There is no session {quoted(name)} in this history.")
+    if event_id is not None:
+        raise InputError(f"The session has no event {quoted(event_id)}.")
+    return Explanation(steps, _state(name, Session(rows, part(name))), [], None)
+
+
+def _step(event: Record, fields: dict[str, Any], record: Record | None, recomputed: bool) -> Step:
+    said: dict[str, Any] = fields_of(record.value) if record else {"verdict": "pending"}
+    step = Step(
+        said.get("event", fields.get("id")), event.offset, summary(fields), str(said.get("verdict")), recomputed
+    )
+    step.seq, step.time, step.reason = said.get("seq"), said.get("time"), masked(said.get("reason"))
+    step.resend = record is not None and record.header(DUPLICATE) is not None
+    return step
+
+
+def _state(name: str, session: Session) -> State:
+    head, spend = session.head, session.spend
+    subject = {field: value for field in head.subject.__struct_fields__ if (value := getattr(head.subject, field))}
+    held = [ask.id for ask in asks.every_ask(session)]
+    counts = head.turn, head.tool_calls, spend.tokens, spend.cost / DOLLAR
+    return State(name, masked(subject), head.attached, *counts, spend.unpriced, held, masked(head.values))
+
+
+def _result(
+    rule: Rule, policy: Policy, event: dict[str, Any], session: Session, decision: Decision, trail: Trail
+) -> RuleResult:
+    if rule.name not in trail:
+        return RuleResult(
+            rule.name, rule.kind_name, rule.mode, "not applicable", _why_not(rule, policy, event, session)
+        )
+    result, why = _MEANINGS[trail[rule.name]]
+    hits = [hit for hit in decision.hits if hit.rule == rule.name]
+    why = " ".join(f"{'rewrite' if hit.verdict == 'allow' else hit.verdict}: {hit.reason}" for hit in hits) or why
+    return RuleResult(rule.name, rule.kind_name, rule.mode, result, masked(why))
+
+
+def _why_not(rule: Rule, policy: Policy, event: dict[str, Any], session: Session) -> str:
+    subject, agents = session.head.subject, policy.settings.agents
+    lists = [agents[name].guardrails for name in (subject.agent, event.get("subagent")) if name in list(agents)]
+    if not rule.enabled:
+        return "It is not enabled."
+    if not any(rule in layer for layer in layers([rule], subject.workspace, lists, session.head.attached)):
+        return "It is for another workspace." if rule.scope == "workspace" else "No agent or event attached it."
+    if event.get("type") not in (*rule.phases, "approval"):
+        return f"It judges {', '.join(rule.phases)}."
+    return "It is for other tools." if rule.tools is not None and "tool" in event else "No call was judged."

@@ -1,0 +1,70 @@
+"""Events as people are shown them: short, with secrets masked, and with nothing that a terminal would obey."""
+
+from typing import Any
+
+import msgspec
+
+from stoplog.records.intake import is_json_object
+
+# A secret is masked before the text is cut, or its first half would no longer be recognised.
+_SCANNED_PAST_THE_CUT = 8_192
+_ABOUT = {"request": "text", "llm_response": "text", "response": "text", "skill_load": "skill", "tool_result": "result"}
+
+
+def printable(text: str, keep: str = "") -> str:
+    """Control and direction characters become escapes, but for those in `keep`."""
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() or c in keep else c.encode("unicode_escape").decode() for c in text)
+
+
+def masked(value: Any, name: str = "") -> Any:
+    """Any JSON value, whole. A text is scanned beside its field's name, which may be all that marks it as secret."""
+    from stoplog.detectors.secrets.finder import mask_secrets  # compiling its patterns takes a moment
+
+    if isinstance(value, dict):
+        return {mask_secrets(key): masked(child, key) for key, child in value.items()}
+    if isinstance(value, list):
+        return [masked(child, name) for child in value]
+    if not isinstance(value, str):
+        return value
+    text = mask_secrets(value)
+    return "[SECRET]" if name and len(text) < 500 and mask_secrets(pair := f'{name}: "{text}"') != pair else text
+
+
+def shown(value: Any, limit: int = 160) -> str:
+    text = value if isinstance(value, str) else msgspec.json.encode(masked(value)).decode()
+    start: str = masked(text[: limit + _SCANNED_PAST_THE_CUT])
+    return printable(start[:limit] + ("…" if len(start) > limit or len(text) > limit + _SCANNED_PAST_THE_CUT else ""))
+
+
+def fields_of(raw: bytes | None) -> dict[str, Any]:
+    """Empty for what is not a JSON object."""
+    fields: dict[str, Any] = msgspec.json.decode(raw) if raw is not None and is_json_object(raw) else {}
+    return fields
+
+
+def summary_of(raw: bytes | None, limit: int = 160) -> str:
+    """One line, for any bytes."""
+    return summary(fields_of(raw), limit)
+
+
+def summary(event: dict[str, Any], limit: int = 160) -> str:
+    kind = event.get("type")
+    if not isinstance(kind, str):
+        return "(not an event)"
+    about: Any = event.get(_ABOUT.get(kind, ""), "")
+    if kind == "tool_call":
+        args = event.get("args") or ""
+        about = args["command"] if isinstance(args, dict) and isinstance(args.get("command"), str) else args
+        kind = shown(event.get("tool"), 80)
+    elif kind == "tool_result":
+        kind = f"{'error' if event.get('is_error') else 'result'} of {shown(event.get('tool'), 80)}"
+    elif kind == "llm_request":
+        about = event.get("text") or event.get("model") or ""
+    elif kind == "usage":
+        about = " ".join(f"{name}={value}" for name, value in event.items() if name.endswith(("_tokens", "_usd")))
+    elif kind == "approval":
+        by = f" by {event['by']}" if event.get("by") else ""
+        about = f"{event.get('ask')} {'approved' if event.get('approved') else 'refused'}{by}"
+    return f"{shown(kind, 100)}: {shown(about, limit)}" if about != "" else shown(kind, 100)

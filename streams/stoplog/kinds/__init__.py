@@ -1,0 +1,1 @@
+"""Every kind, by family. `registry` lists them."""

@@ -1,0 +1,1 @@
+"""Who may use which tool or model, and with what arguments."""

@@ -1,0 +1,1 @@
+"""Rules that a policy's author writes as conditions."""

@@ -1,0 +1,159 @@
+"""A rule written in CEL."""
+
+import logging
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import Annotated, Any
+
+from msgspec import Meta
+
+from stoplog.kinds.custom.conditional import described
+from stoplog.records.events import POST_PHASES, PRE_PHASES, Request
+from stoplog.records.money import DOLLAR
+from stoplog.rules.context import RuleContext
+from stoplog.rules.kind import Check, Environment, Finding, Kind, Objection, quoted
+from stoplog.rules.questions import RuleFailure
+from stoplog.rules.state import RuleState
+from stoplog.rules.validation import InvalidPolicy, Problem, unknown
+
+SLOW_SECONDS = 0.05
+
+_SUBAGENT_COST = "subagent_cost_"
+
+_log = logging.getLogger(__name__)
+
+
+def _present(**values: Any) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def _tool(context: RuleContext) -> dict[str, Any] | None:
+    tool = getattr(context.event, "tool", None)
+    return None if tool is None else {"name": tool, "input": getattr(context.event, "args", None) or {}}
+
+
+def _session(context: RuleContext) -> dict[str, Any]:
+    event, subject = context.event, context.subject
+    return _present(
+        id=event.session,
+        agent_id=subject.agent,
+        turn_index=context.past.turn + (type(event) is Request),
+        subagent_id=event.subagent,
+        user=subject.user,
+        workspace=subject.workspace,
+    )
+
+
+def _usage(context: RuleContext) -> dict[str, Any]:
+    spend = context.past.spend
+    return _present(
+        input_tokens=spend.input_tokens,
+        output_tokens=spend.output_tokens,
+        cache_read_tokens=spend.cache_read_tokens,
+        cache_write_tokens=spend.cache_write_tokens,
+        total_tokens=spend.tokens,
+        total_cost_usd=None if spend.unpriced else spend.cost / DOLLAR,
+    )
+
+
+def _state(context: RuleContext, subagents: list[str] | None = None) -> dict[str, Any]:
+    """With the costs of these subagents, or of all."""
+    past, spend = context.past, context.past.spend
+    costs = past.subagent_costs() if subagents is None else {name: past.subagent_cost(name) for name in subagents}
+    return {
+        "total_tokens": spend.tokens,
+        "session_cost_usd": spend.cost / DOLLAR,
+        "session_usage_has_unpriced": spend.unpriced,
+        **{_SUBAGENT_COST + name: cost / DOLLAR for name, cost in costs.items() if cost},
+    }
+
+
+_FIELDS: dict[str, Callable[[RuleContext], Any]] = {
+    "phase": lambda context: context.event.type,
+    "tool": _tool,
+    "result": lambda context: getattr(context.event, "result", None),
+    "text": lambda context: getattr(context.event, "text", None),
+    "skill": lambda context: getattr(context.event, "skill", None),
+    "session": _session,
+    "model": lambda context: _present(id=context.subject.model) or None,
+    "usage": _usage,
+    "state": _state,
+}
+
+
+def _readers(paths: list[tuple[str, ...]]) -> dict[str, Callable[[RuleContext], Any]]:
+    """The fields of `event` that these paths need."""
+    if () in paths:
+        return _FIELDS
+    readers = {path[0]: _FIELDS[path[0]] for path in paths}
+    if "state" in readers and ("state",) not in paths:
+        keys = [path[1] for path in paths if path[0] == "state" and path[1].startswith(_SUBAGENT_COST)]
+        readers["state"] = partial(_state, subagents=[key.removeprefix(_SUBAGENT_COST) for key in keys])
+    return readers
+
+
+class Expression(Kind, kw_only=True):
+    """Passes where a [CEL](https://cel.dev) expression is true, and gives `on_false` where it is false.
+
+    The rule must name its `phases`. The one variable is `event`, with the fields `phase`, `tool` (`name`, `input`),
+    `result`, `text`, `skill`, `session`, `model`, `usage` and `state`. What the event lacks is absent, and `has(...)`
+    tests for it. Reading an absent value, a type error and a result that is not a boolean are failures.
+    """
+
+    names = ("expression",)
+    phases = PRE_PHASES + POST_PHASES
+    default_phases = ()
+    example = """
+        policy:
+          rules:
+            - kind: expression
+              phases: [tool_call]
+              params: {expression: 'event.tool.name != "refund" || event.tool.input.amount <= 200', on_false: ask}
+        steps:
+          - {type: tool_call, tool: refund, args: {amount: 200}, expect: allow}
+          - {type: tool_call, tool: refund, args: {amount: 200.5}, expect: ask}
+    """
+
+    expression: Annotated[str, Meta(max_length=4096, description="What must be true.")]
+    on_false: Annotated[Objection, Meta(description="`deny`, or `ask` if the only phase is `tool_call`.")]
+    reason: Annotated[str, Meta(max_length=1024, description="The message for either verdict.")] = ""
+
+    def compile(self, environment: Environment) -> Check:
+        from stoplog.conditions.event_cel.compiling import Compiled, UnknownName
+        from stoplog.conditions.event_cel.running import Failure, is_true
+
+        problems = []
+        if self.on_false == "ask" and set(environment.phases) - {"tool_call"}:
+            problems.append(Problem(("on_false",), "only a `tool_call` can ask, so `ask` needs `phases: [tool_call]`"))
+        try:
+            if not self.expression.strip():
+                raise ValueError("the expression is blank")
+            compiled = Compiled(self.expression, _FIELDS)
+        except ValueError as error:
+            problems.append(
+                Problem(("expression",), unknown(*error.args) if type(error) is UnknownName else str(error))
+            )
+        if problems:
+            raise InvalidPolicy(problems)
+        fields = _readers(compiled.paths)
+
+        def check(context: RuleContext, state: RuleState) -> Finding | None:
+            event = {}
+            for name, read in fields.items():
+                # A result of null is a value.
+                if (value := read(context)) is not None or (name == "result" and context.event.type == "tool_result"):
+                    event[name] = value
+            started = time.perf_counter()  # for the log alone
+            try:
+                if is_true(compiled, event):
+                    return None
+            except Failure as failure:
+                raise RuleFailure(str(failure)) from None
+            finally:
+                if (elapsed := time.perf_counter() - started) > SLOW_SECONDS:
+                    _log.warning("The expression %s ran for %.0f ms.", quoted(self.expression), elapsed * 1000)
+            written = quoted(self.expression.strip(), 200)
+            return Finding(self.on_false, self.reason or f"{described(context)} fails the condition {written}.")
+
+        return Check(check, frozenset())

@@ -1,0 +1,1 @@
+"""Limits on money, tokens, calls and loops."""

@@ -1,0 +1,281 @@
+"""Budgets of money and tokens: a cap that denies, and thresholds on the way there that ask.
+
+The kernel sums the usage. A rule keeps only its marks on each unit that it measures: the highest `approved`
+threshold, and whether unpriced usage has been `waived` or has `warned` a request.
+"""
+
+from bisect import bisect_right
+from collections.abc import Iterator
+from functools import cached_property
+from operator import attrgetter
+from typing import Annotated, ClassVar, Literal
+
+from msgspec import Meta, field
+
+from stoplog.records.events import ToolCall
+from stoplog.records.money import billionths, dollars
+from stoplog.rules.context import RuleContext
+from stoplog.rules.kind import Ceiling, Finding, Kind
+from stoplog.rules.settings import Settings
+from stoplog.rules.state import RuleState
+from stoplog.rules.validation import Problem
+from stoplog.text.names import Patterns
+
+Marks = dict[str, int]
+Cap = Annotated[float, Meta(gt=0, description="The spend, in US dollars, from which expensive models are denied.")]
+
+
+def least_spend(usd: float) -> int:
+    """A positive limit in billionths. However small it is, spending nothing does not reach it."""
+    return max(billionths(usd), 1)
+
+
+class Budget(Kind):
+    """Its unit is the session, unless a subclass says otherwise."""
+
+    phases = ("request", "tool_call")
+    stateful = True
+    label: ClassVar[str] = "This session"
+
+    def _unit(self, context: RuleContext) -> str:
+        """Part of each ask's topic, so that a grant for one unit waives nothing for another."""
+        return ""
+
+    def _marks(self, context: RuleContext, state: RuleState) -> Marks:
+        return state.value or {}
+
+    def _mark(self, context: RuleContext, state: RuleState, marks: Marks) -> None:
+        state.propose(self._marks(context, state) | marks)
+
+    def _newly_reached(self, thresholds: list[int], used: int, context: RuleContext, state: RuleState) -> int | None:
+        """The highest of the sorted thresholds that is reached, if this call has to ask about it."""
+        reached = bisect_right(thresholds, used)
+        if not reached or type(context.event) is not ToolCall:
+            return None
+        threshold = thresholds[reached - 1]
+        if threshold <= self._marks(context, state).get("approved", 0):
+            return None
+        self._mark(context, state, {"approved": threshold})
+        return threshold
+
+    def _ask(self, context: RuleContext, about: object, why: str) -> Finding:
+        return Finding("ask", f"{self.label} {why}, so going on needs approval.", f"{about}/{self._unit(context)}")
+
+
+class TokenBudget(Budget, kw_only=True):
+    """Denies requests and tool calls once the session, with its subagents, has used `max_total_tokens`.
+
+    Input, output and cached tokens all count. It needs no prices and holds on every model. Usage arrives after a model
+    call, so one call can overshoot. Thresholds ask as those of `cost_budget` do.
+    """
+
+    names = ("token_budget",)
+    example = """
+        policy: {rules: [{kind: token_budget, params: {max_total_tokens: 1000, ask_thresholds: [500]}}]}
+        steps:
+          - {type: usage, input_tokens: 400, output_tokens: 100, expect: allow}
+          - {type: tool_call, tool: search, expect: ask}
+          - {type: usage, input_tokens: 500, expect: allow}
+          - {type: tool_call, tool: fetch, expect: deny}
+    """
+
+    max_total_tokens: Annotated[int, Meta(ge=1, description="The number of tokens from which it denies.")]
+    ask_thresholds: Annotated[
+        list[Annotated[int, Meta(ge=1)]], Meta(description="Numbers of tokens at which the next tool call asks.")
+    ] = field(default_factory=list)
+
+    def ceiling(self) -> Ceiling | None:
+        return Ceiling("session", "session", "tokens", self.max_total_tokens)
+
+    def check(self, context: RuleContext, state: RuleState) -> Finding | None:
+        used, cap = context.past.spend.tokens, self.max_total_tokens
+        if used >= cap:
+            return Finding("deny", f"{self.label} has reached its budget of {cap} tokens (used {used}).")
+        if threshold := self._newly_reached(self._thresholds, used, context, state):
+            return self._ask(context, threshold, f"has reached {threshold} of its {cap} tokens (used {used})")
+        return None
+
+    @cached_property
+    def _thresholds(self) -> list[int]:
+        return sorted(self.ask_thresholds)
+
+
+class CostBudget(Budget, kw_only=True):
+    """Watches what the session spends, with its subagents. It needs a cap, thresholds or both.
+
+    The first of these that applies decides a request or tool call:
+
+    1. **Unpriced usage**: tokens with no `cost_usd` and no known price. `on_unpriced` says what follows. With `ask`, a
+       tool call asks; one request passes, and later ones are denied until a grant. Once such usage is allowed or
+       granted, neither cap nor thresholds hold, unless `cap_priced` is set.
+    2. **The cap.** From `max_cost_usd` on, an expensive model is denied and any other passes.
+    3. **Thresholds.** A tool call asks about the highest one that is reached, until that is granted.
+
+    Usage arrives after a model call, so one call can overshoot the cap. `MaxSpend` with `reserve` prevents that.
+    """
+
+    names: ClassVar[tuple[str, ...]] = ("cost_budget",)
+    example = """
+        policy: {rules: [{kind: cost_budget, params: {max_cost_usd: 5, ask_thresholds_usd: [2]}}]}
+        steps:
+          - {type: usage, cost_usd: 2.5, expect: allow}
+          - {type: tool_call, tool: search, expect: ask}
+          - {type: approval, ask: e2, approved: true, expect: allow}
+          - {type: usage, cost_usd: 2.5, expect: allow}
+          - {type: tool_call, tool: search, expect: deny}
+    """
+
+    max_cost_usd: Cap | None = None
+    ask_thresholds_usd: Annotated[
+        list[Annotated[float, Meta(gt=0)]],
+        Meta(description="Amounts, in US dollars, at which the next tool call asks."),
+    ] = field(default_factory=list)
+    expensive_models: Annotated[
+        list[str],
+        Meta(
+            description="A model is expensive if its name contains one of these, in any case; `*` is a wildcard. "
+            "With none, every model is, and an unknown model always is."
+        ),
+    ] = field(default_factory=list)
+    on_unpriced: Annotated[Literal["ask", "deny", "allow"], Meta(description="What unpriced usage leads to.")] = "ask"
+    cap_priced: Annotated[
+        bool, Meta(description="Keeps the cap and thresholds on the priced part when unpriced usage is let through.")
+    ] = False
+
+    def ceiling(self) -> Ceiling | None:
+        return Ceiling("session", "session", "usd", self.max_cost_usd) if self.max_cost_usd else None
+
+    def problems(self, settings: Settings, phases: tuple[str, ...]) -> Iterator[Problem]:
+        if self.max_cost_usd is None and not self.ask_thresholds_usd:
+            yield Problem((), "a budget needs `max_cost_usd`, or at least one amount in `ask_thresholds_usd`")
+
+    def check(self, context: RuleContext, state: RuleState) -> Finding | None:
+        spend = context.past.spend
+        return self._judge(spend.cost, spend.unpriced, context, state)
+
+    def _judge(self, spent: int, unpriced: bool, context: RuleContext, state: RuleState) -> Finding | None:
+        if unpriced:
+            if self.on_unpriced == "deny":
+                return Finding(
+                    "deny", f"{self.label} includes usage with no known price, so its budget cannot be kept."
+                )
+            if self.on_unpriced == "ask" and "waived" not in self._marks(context, state):
+                return self._seek_waiver(spent, context, state)
+            if not self.cap_priced:
+                return None
+        if self._cap is not None and spent >= self._cap:
+            return self._capped(spent, context)
+        if threshold := self._newly_reached(self._thresholds, spent, context, state):
+            why = f"has reached its ${dollars(threshold)} threshold (spent ${dollars(spent)})"
+            return self._ask(context, threshold, why)
+        return None
+
+    def _seek_waiver(self, spent: int, context: RuleContext, state: RuleState) -> Finding | None:
+        why = "includes usage with no known price"
+        if type(context.event) is ToolCall:
+            self._mark(context, state, {"waived": 1})
+            # The cap would hold after the waiver, so the call that earns the waiver must not get past it either.
+            capped = self._capped(spent, context) if self.cap_priced and context.is_granted else None
+            return capped or self._ask(context, "unpriced", why)
+        if "warned" in self._marks(context, state):
+            return Finding("deny", f"{self.label} {why}, so requests are denied until a tool call is approved.")
+        self._mark(context, state, {"warned": 1})
+        return None
+
+    def _capped(self, spent: int, context: RuleContext) -> Finding | None:
+        model = context.subject.model
+        if self._cap is None or spent < self._cap or (model and model.casefold() not in self._expensive):
+            return None
+        return Finding(
+            "deny",
+            f"{self.label} has reached its ${dollars(self._cap)} budget (spent ${dollars(spent)}). "
+            "Switch to a less expensive model to continue.",
+        )
+
+    @cached_property
+    def _cap(self) -> int | None:
+        return None if self.max_cost_usd is None else least_spend(self.max_cost_usd)
+
+    @cached_property
+    def _thresholds(self) -> list[int]:
+        return sorted(map(least_spend, self.ask_thresholds_usd))
+
+    @cached_property
+    def _expensive(self) -> Patterns:
+        entries = [entry.strip().casefold() for entry in self.expensive_models]
+        return Patterns([f"*{entry}*" for entry in entries if entry] or ["*"])
+
+
+class SubagentCostBudget(CostBudget):
+    """As `cost_budget`, for each subagent of a session on its own. Events with no `subagent` pass.
+
+    Repeated dispatches of one subagent share its budget. Unpriced usage anywhere in the session concerns every
+    subagent, and is waived for each apart.
+    """
+
+    names = ("subagent_cost_budget",)
+    label = "This subagent"
+    example = """
+        policy: {rules: [{kind: subagent_cost_budget, params: {max_cost_usd: 1}}]}
+        steps:
+          - {type: usage, subagent: scout, cost_usd: 1, expect: allow}
+          - {type: tool_call, subagent: scout, tool: search, expect: deny}
+          - {type: tool_call, subagent: writer, tool: search, expect: allow}
+    """
+
+    def ceiling(self) -> Ceiling | None:
+        return None  # the console does not sum by subagent
+
+    def check(self, context: RuleContext, state: RuleState) -> Finding | None:
+        subagent = context.event.subagent
+        if not subagent:
+            return None
+        return self._judge(context.past.subagent_cost(subagent), context.past.spend.unpriced, context, state)
+
+    def _unit(self, context: RuleContext) -> str:
+        return context.event.subagent or ""
+
+    def _marks(self, context: RuleContext, state: RuleState) -> Marks:
+        return state.note(self._unit(context)) or {}
+
+    def _mark(self, context: RuleContext, state: RuleState, marks: Marks) -> None:
+        state.propose_note(self._unit(context), self._marks(context, state) | marks)
+
+
+class UserDailyCostBudget(CostBudget, kw_only=True):
+    """As `cost_budget`, for what one principal spends in one workspace on one UTC day, across sessions.
+
+    The principal is the `user`, else the `api_key`, else the `agent`; events with none of them share one. A grant holds
+    in all of the principal's sessions, for the day on which it was asked for. The rule's scope cannot be `explicit`.
+    """
+
+    names = ("user_daily_cost_budget",)
+    scopes = ("organization", "workspace")
+    reads = ("ledger",)
+    label = "Today's spend"
+    example = """
+        policy: {rules: [{kind: user_daily_cost_budget, params: {max_cost_usd: 50}}]}
+        steps:
+          - {session: a, user: u1, type: usage, cost_usd: 50, expect: allow}
+          - {session: b, user: u1, type: tool_call, tool: search, expect: deny}
+          - {session: c, user: u2, type: tool_call, tool: search, expect: allow}
+    """
+
+    max_cost_usd: Cap
+
+    def ceiling(self) -> Ceiling | None:
+        return Ceiling("day", "principal", "usd", self.max_cost_usd)
+
+    def check(self, context: RuleContext, state: RuleState) -> Finding | None:
+        spend = context.shared_spend("principal", "day")
+        return self._judge(spend.cost, spend.unpriced, context, state)
+
+    def _unit(self, context: RuleContext) -> str:
+        return repr(context.account("principal", "day").owner)
+
+    def _marks(self, context: RuleContext, state: RuleState) -> Marks:
+        marks: Marks = state.shared(context, context.account("principal", "day"), attrgetter("peaks"))
+        return marks
+
+    def _mark(self, context: RuleContext, state: RuleState, marks: Marks) -> None:
+        state.raise_to(context.account("principal", "day"), marks)

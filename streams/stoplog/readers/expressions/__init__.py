@@ -1,1 +1,0 @@
-"""CEL expressions: their syntax, what loading refuses, and how they run."""

@@ -1,0 +1,143 @@
+"""What a rule may read: the event as it will really run, who acts, and the session's past."""
+
+from collections.abc import Callable, Iterator
+from typing import Any, Literal, NamedTuple, Protocol, TypeVar
+
+import msgspec
+
+from stoplog.records.clock import DAY, Window, calendar_window
+from stoplog.records.events import Event, ToolCall
+from stoplog.records.money import Spend, token_cost
+from stoplog.rules.questions import Account, FactRecorder, PriceQuestion, Total, TotalQuestion
+from stoplog.rules.settings import Settings
+
+T = TypeVar("T")
+Per = Literal["principal", "agent", "workspace"]
+
+RATES = ("input", "output", "cache_read", "cache_write")
+
+
+class Subject(msgspec.Struct, frozen=True, array_like=True, gc=False):
+    """The lasting fields: the event's own where it has them, else the session's last."""
+
+    workspace: str | None = None
+    agent: str | None = None
+    user: str | None = None
+    api_key: str | None = None
+    model: str | None = None
+
+    @property
+    def principal(self) -> str | None:
+        return self.user or self.api_key or self.agent
+
+    def account(self, per: Per, window: Window, clock: int) -> Account:
+        """The account of this subject for the UTC day or month of the clock, within its workspace."""
+        period, ends = calendar_window(window, clock // DAY)
+        if per == "principal":
+            # The same text in two of these fields is two principals.
+            who = ("u" if self.user else "k" if self.api_key else "a") + (self.principal or "")
+        else:
+            who = self.agent or "" if per == "agent" else ""
+        return Account(f"{window}/{per}", (self.workspace or "", who, period), ends)
+
+
+class SharedSpend(NamedTuple):
+    """The spend of an account, across sessions. `cost` is the priced part."""
+
+    tokens: int
+    cost: int
+    unpriced: bool
+
+
+class Past(Protocol):
+    """The session before this event. The trajectory is every tool call that was allowed or approved."""
+
+    @property
+    def turn(self) -> int:
+        """The number of `request` events, denied ones too."""
+
+    @property
+    def tool_calls(self) -> int:
+        """The length of the trajectory."""
+
+    @property
+    def last_tool(self) -> str | None: ...
+
+    @property
+    def spend(self) -> Spend: ...
+
+    def trajectory(self, start: int = 0) -> Iterator[str]:
+        """The tools' names from this index on, at a cost that follows the number that is read."""
+
+    def has_called(self, tool: str) -> bool: ...
+
+    def subagent_cost(self, subagent: str) -> int: ...
+
+    def subagent_costs(self) -> dict[str, int]: ...
+
+
+class RuleContext(msgspec.Struct, eq=False):
+    """One version of an event. A rewrite makes a new one, so what was read from the old cannot leak into it."""
+
+    event: Event
+    clock: int
+    subject: Subject
+    past: Past
+    settings: Settings
+    facts: FactRecorder
+    obligations: dict[str, Any] = {}  # the fields that earlier rules have rewritten
+    is_granted: bool = False  # it is a held call, judged again for its approval
+    _read: dict[Any, Any] = {}
+
+    def read(self, reader: "Callable[[RuleContext], T]") -> T:
+        """What a module-level function finds in this action, worked out once however many rules want it."""
+        if reader not in self._read:
+            self._read[reader] = reader(self)
+        found: T = self._read[reader]
+        return found
+
+    def rewritten(self, fields: dict[str, Any]) -> "RuleContext":
+        subject, replaced = self.subject, fields
+        if "model" in fields:
+            subject = msgspec.structs.replace(subject, model=fields["model"])
+            replaced = {**fields, "provider": None, "region": None}
+        event = msgspec.structs.replace(self.event, **replaced)
+        obligations = self.obligations | fields
+        return RuleContext(
+            event, self.clock, subject, self.past, self.settings, self.facts, obligations, self.is_granted
+        )
+
+    def account(self, per: Per, window: Window) -> Account:
+        return self.subject.account(per, window, self.clock)
+
+    def shared_spend(self, per: Per, window: Window) -> SharedSpend:
+        account = self.account(per, window)
+        found = self.facts.get(TotalQuestion(f"spend/{account.label}", account, self.clock, _summarise_spend))
+        return SharedSpend(found["tokens"], found["nano_usd"], found["unpriced"])
+
+    def cost_of(self, counts: Spend) -> int | None:
+        """What these tokens cost on the subject's model: by the policy's price, else the bundled one, else None."""
+        model = self.subject.model
+        if not model:
+            return None
+        entry = self.settings.model_entry(model)
+        if entry is not None and entry.price is not None:
+            rates = entry.price.rates()
+        else:
+            whole_input = counts.tokens - counts.output_tokens
+            price = self.facts.get(PriceQuestion(f"price/{model}", model, self.clock, whole_input))
+            if price is None:
+                return None
+            rates = [price[rate] for rate in RATES]
+        return token_cost(msgspec.structs.astuple(counts)[:4], rates)
+
+
+def _summarise_spend(total: Total) -> dict[str, Any]:
+    sums = total.sums
+    return {"tokens": sums.get("tokens", 0), "nano_usd": sums.get("cost", 0), "unpriced": "unpriced" in total.peaks}
+
+
+def tool_call(context: RuleContext) -> ToolCall:
+    """The event, for a kind whose only phase is `tool_call`."""
+    assert isinstance(context.event, ToolCall)
+    return context.event

@@ -1,7 +1,0 @@
-"""The policies that `stoplog policy init` writes."""
-
-from importlib.resources import files
-
-
-def starter_text(name: str) -> str:
-    return files(__name__).joinpath(f"{name}.yaml").read_text("utf-8")

@@ -1,0 +1,1 @@
+"""Rows in RocksDB, for the worker and for history alike."""

@@ -1,0 +1,39 @@
+"""Rows whose memory does not follow the length of the history: what was not used lately lies in RocksDB."""
+
+import gc
+import tempfile
+from pathlib import Path
+from typing import Self
+
+from stoplog.records.limits import MIB
+from stoplog.storage.cache import CachedRows
+from stoplog.storage.scratch import open_local
+from stoplog.storage.store import batch_of
+
+_CACHE_BYTES = 24 * MIB
+_DIRTY_ROWS = 4_000
+
+
+class LocalRows(CachedRows):
+    """Both tables in one store: their keys cannot meet. With no `path`, the store ends with the process."""
+
+    def __init__(self, path: Path | None = None) -> None:
+        self._folder = tempfile.TemporaryDirectory(prefix="stoplog-") if path is None else None
+        self.db = open_local(Path(self._folder.name) if self._folder else path or Path(), durable=path is not None)
+        super().__init__(self.db.get, _CACHE_BYTES)
+
+    def spill(self) -> None:
+        """Between two events."""
+        if len(self.dirty) > _DIRTY_ROWS:
+            self.db.write(batch_of(self.cut().items()))
+
+    def __enter__(self) -> Self:
+        self._thresholds = gc.get_threshold()
+        gc.set_threshold(50_000, 20, 100)  # rows hold no cycles, and each full collection would walk the whole cache
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        gc.set_threshold(*self._thresholds)
+        self.db.close()
+        if self._folder:
+            self._folder.cleanup()

@@ -1,0 +1,1 @@
+"""Matching text: globs, paths, regexes and paths into arguments."""

@@ -1,0 +1,1 @@
+"""Calls to hosted services: Git, Drive, mail and calendars."""

@@ -1,0 +1,38 @@
+"""Commands that change the working directory, or add, move or remove a git worktree."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from stoplog.toolcalls.shell.command import CHANGES_DIRECTORY, Command
+from stoplog.toolcalls.shell.options import FLAGS_ONLY, Syntax
+from stoplog.toolcalls.shell.syntax import UNKNOWN, Word
+
+_FROM_STACK = re.compile(r"-|[+-][0-9]+")
+_WORKTREE = Syntax("-b -B --reason")
+_DESTINATION_INDEX = {"add": 1, "remove": 1, "move": 2}  # among the operands of `git worktree`
+
+
+class Move(NamedTuple):
+    by: str
+    destination: Word
+
+
+def directory_changes(command: Command) -> Iterator[Move]:
+    for wrapper, directory in command.directories:
+        yield Move(wrapper, directory)
+    if command.name in CHANGES_DIRECTORY:
+        operands = FLAGS_ONLY.parse(command.arguments).operands
+        from_stack = command.name == "popd" or any(_FROM_STACK.fullmatch(word.text) for word in command.arguments)
+        yield Move(command.name, operands[0] if operands and not from_stack else UNKNOWN)
+    elif command.git is not None:
+        for option in command.git.before.options:
+            if option.name in ("-C", "--work-tree", "--git-dir"):
+                yield Move(f"git {option.name}", option.value or UNKNOWN)
+
+
+def worktree_changes(command: Command) -> Iterator[Move]:
+    if command.git is not None and command.git.subcommand == "worktree":
+        operands = _WORKTREE.parse(command.git.arguments).operands
+        if operands and (index := _DESTINATION_INDEX.get(operands[0].text)):
+            yield Move(f"git worktree {operands[0].text}", operands[index] if index < len(operands) else UNKNOWN)
