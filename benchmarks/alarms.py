@@ -13,7 +13,8 @@ from typing import Any
 from benchmarks.recorded import recorded_events
 from stoplog import Policy
 from stoplog.facts.live import LiveFacts, shares_in
-from stoplog.kernel.decide import Kernel, ProductionVerdict
+from stoplog.kernel.decide import Kernel
+from stoplog.kernel.situation import ProductionVerdict
 
 RULES: list[dict[str, Any]] = [
     {"name": "detect_loop", "kind": "detect_loop"},

@@ -18,7 +18,8 @@ from benchmarks.decision import Work, microseconds, report, standard_library
 from benchmarks.recorded import CODING, recorded_lines
 from stoplog import Policy
 from stoplog.facts.live import LiveFacts, shares_in
-from stoplog.kernel.decide import Kernel, ProductionVerdict
+from stoplog.kernel.decide import Kernel
+from stoplog.kernel.situation import ProductionVerdict
 from stoplog.policy.document import parse
 from stoplog.records.decisions import Decision
 

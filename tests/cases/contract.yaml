@@ -295,3 +295,44 @@
 - name: a clock skew that is not a duration is refused
   policy: {max_clock_skew: soon, rules: [{kind: detect_loop}]}
   refused: max_clock_skew
+
+- name: an approval does not change who the session is
+  policy:
+    rules:
+      - {kind: require_approval_for_tools, params: {tools: [deploy]}}
+      - {kind: RestrictToolToSubject, params: {tools: [wipe], subjects: [admin]}}
+  steps:
+    - {type: tool_call, tool: deploy, user: u1, expect: ask}
+    - {type: approval, ask: e1, approved: true, user: admin, expect: allow}
+    - {type: tool_call, tool: wipe, expect: deny}
+    - {type: approval, ask: e3, approved: true, expect: {error: {code: unknown_ask}, reason_has: a denial cannot be approved}}
+
+- name: a repeat joins a held call only for the same caller in the same directory
+  policy: {rules: [{kind: require_approval_for_tools, params: {tools: [deploy]}}]}
+  steps:
+    - {type: tool_call, tool: deploy, user: u1, cwd: /a, expect: ask}
+    - {type: tool_call, tool: deploy, cwd: /b, expect: {verdict: ask, joins: null}}
+    - {type: tool_call, tool: deploy, user: u2, cwd: /a, expect: {verdict: ask, joins: null}}
+    - {type: tool_call, tool: deploy, user: u1, cwd: /a, expect: {joins: e1}}
+    - {type: tool_call, tool: other, cwd: 7, disk: [], expect: allow}
+
+- name: search and fullmatch mean the same in a condition and in a constraint
+  policy:
+    rules:
+      - {kind: BlockTool, params: {tools: [a]}, when: {not: {signal: request.tool_args.x, op: fullmatch, value: "b+"}}}
+      - {kind: ConstrainToolArgs, params: {constraints: [{tool: c, arg: x, op: search, value: "b+"}]}}
+  steps:
+    - {type: tool_call, tool: a, args: {x: bb}, expect: allow}
+    - {type: tool_call, tool: a, args: {x: abb}, expect: deny}
+    - {type: tool_call, tool: c, args: {x: abb}, expect: allow}
+    - {type: tool_call, tool: c, args: {x: a}, expect: deny}
+
+- name: a write to the one-hour cache costs twice the input rate, and a call with no usage is unpriced
+  policy:
+    models: {acme: {price: {input: 5, output: 25, cache_write: 6.25}}}
+    rules: [{kind: cost_budget, params: {max_cost_usd: 1.2}}]
+  steps:
+    - {type: usage, model: acme, cache_write_tokens: 120000, cache_write_1h_tokens: 120000}
+    - {type: tool_call, tool: a, expect: {verdict: deny, reason_has: spent $1.20}}
+    - {session: b, type: usage, model: acme, unpriced: true}
+    - {session: b, type: tool_call, tool: a, expect: {verdict: ask, reason_has: no known price}}

@@ -4,57 +4,18 @@ import re
 import shutil
 import subprocess
 import sys
-from dataclasses import dataclass
 
 import pytest
 from confluent_kafka import TopicPartition
 from msgspec.structs import replace
 
-from stoplog.history.audit.chains import audit
 from stoplog.history.log.archive import Archive, line_of, record_in
 from stoplog.history.log.source import TopicSource
 from stoplog.kafka.tail import Offsets
-from stoplog.records.canonical import canonical, link
 from stoplog.records.log import Record
 from tests.commands import call, eventually, stoplog
+from tests.history.forging import Forged, edited
 from tests.recorded import ROOT
-
-
-@dataclass
-class Forged:
-    """A history in memory, with no checksum in the forger's way."""
-
-    records: dict
-    partitions: int = 2
-    forgets: bool = False
-
-    def read(self, topic, partition, on_damage=None):
-        return iter(self.records[topic, partition])
-
-    def start(self, topic, partition):
-        return 0
-
-    def size(self, partition):
-        return len(self.records["events", partition])
-
-    def audit(self, kept=()):
-        return audit(self, list(kept), 1, lambda count: None)
-
-    def links_of(self, key):
-        """The indexes of a session's chained decisions in partition 0."""
-        decisions = enumerate(self.records["decisions", 0])
-        return [i for i, d in decisions if d.key == key and b'"seq"' in d.value and not d.header("duplicate")]
-
-    def rehash(self):
-        previous = {}
-        for index, (event, record) in enumerate(
-            zip(self.records["events", 0], self.records["decisions", 0], strict=True)
-        ):
-            decision = json.loads(record.value)
-            if decision.pop("digest", None) and not record.header("duplicate"):
-                before = previous[event.key] if decision["seq"] > 1 else ""
-                previous[event.key] = link(before, canonical(json.loads(event.value)), canonical(decision))
-                self.records["decisions", 0][index] = edited(record, digest=previous[event.key])
 
 
 @pytest.fixture
@@ -62,11 +23,6 @@ def history(recorded):
     archive = Archive(recorded.archive)
     places = [("policies", 0), *((topic, number) for topic in ("events", "decisions") for number in (0, 1))]
     return Forged({place: list(archive.read(*place)) for place in places})
-
-
-def edited(record, **fields):
-    value = json.dumps(json.loads(record.value) | fields, separators=(",", ":"), ensure_ascii=False)
-    return replace(record, value=value.encode())
 
 
 def test_topics_and_archive_verify_alike(recorded):
@@ -112,7 +68,7 @@ def test_each_tampering_is_named(history, act, topic, seed):
     findings = history.audit()
     [problem] = [problem for problem in findings.problems if problem.session == key.decode()]
     named = {"change": {"changed"}, "drop": {"missing"}, "add": {"extra"}, "reorder": {"reordered", "missing"}}[act]
-    assert problem.status in named and problem.offset in offsets and not findings.holds
+    assert problem.status in named and problem.offset in offsets and not findings.is_sound
     assert act == "reorder" or len(findings.problems) == 1
     assert findings.counts["unverified"] and findings.counts["verified"] < 602
 
@@ -121,27 +77,27 @@ def first_denial(history):
     return next(i for i, d in enumerate(history.records["decisions", 0]) if b'"deny"' in d.value and b"hits" in d.value)
 
 
-@pytest.mark.parametrize(("engine", "status"), [(b"0.1.0", "changed"), (b"9.9.9", "other_engine")])
-def test_fresh_digests_do_not_hide_a_changed_verdict(history, engine, status, monkeypatch):
-    monkeypatch.setattr("stoplog.history.audit.chains.__version__", "0.1.0")
+@pytest.mark.parametrize(
+    ("revision", "status"), [(2, "changed"), (None, "other_engine"), (9, "other_engine"), (0, "changed")]
+)
+def test_fresh_digests_do_not_hide_a_changed_verdict(history, revision, status):
     decisions, index = history.records["decisions", 0], first_denial(history)
-    headers = [(name, engine if name == "engine" else value) for name, value in decisions[index].headers]
-    decisions[index] = replace(edited(decisions[index], verdict="allow"), headers=headers)
+    decisions[index] = edited(decisions[index], verdict="allow", revision=revision)
     history.rehash()
     findings = history.audit()
-    assert (findings.problems[0].status, findings.holds) == (status, False)
+    assert (findings.problems[0].status, findings.is_sound) == (status, False)
 
 
 def test_heads_catch_a_consistent_rewrite_and_a_shortening(history):
     heads, events = history.audit().heads, history.records["events", 0]
-    assert history.audit(heads).holds
+    assert history.audit(heads).is_sound
     index = max(i for i in history.links_of(next(e.key for e in events if e.key)))
     events[index] = edited(events[index], note="added later")
     history.rehash()
-    assert history.audit().holds
+    assert history.audit().is_sound
     assert [problem.status for problem in history.audit(heads).problems] == ["rewritten"]
     del events[index:], history.records["decisions", 0][index:]
-    assert history.audit().holds
+    assert history.audit().is_sound
     assert {problem.status for problem in history.audit(heads).problems} == {"shortened"}
 
 
@@ -157,7 +113,7 @@ def test_a_missing_policy_and_forged_facts_verify_nothing(history):
 def test_events_past_the_last_decision_are_pending(history):
     del history.records["decisions", 0][-3:]
     findings = history.audit()
-    assert (findings.holds, findings.counts) == (True, {"verified": 599, "pending": 3})
+    assert (findings.is_sound, findings.counts) == (True, {"verified": 599, "pending": 3})
 
 
 @pytest.mark.parametrize(
@@ -203,7 +159,7 @@ def test_an_archive_cannot_plead_retention_against_kept_heads(history):
     history.start = lambda topic, partition: 0 if partition else 10_000
     assert {problem.status for problem in history.audit(heads).problems} == {"shortened"}
     history.forgets = True
-    assert history.audit(heads).holds and history.audit(heads).heads == heads
+    assert history.audit(heads).is_sound and history.audit(heads).heads == heads
 
 
 def test_a_repeated_key_is_a_change(history):

@@ -12,8 +12,11 @@ from stoplog.history.audit.chains import audit
 from stoplog.history.log import cores
 from stoplog.history.log.archive import Archive
 from stoplog.history.log.source import TopicSource
+from stoplog.history.trial.candidate import Candidate
 from stoplog.history.trial.diff import Comparison, diff_lines, diff_source
 from stoplog.history.trial.replay import replay_lines
+from stoplog.records.decisions import decode_decision
+from stoplog.storage.local_rows import LocalRows
 from tests.commands import call, stoplog, write_lines, write_policy
 from tests.stories import SESSION_RULES, random_events
 
@@ -137,3 +140,17 @@ def test_the_report_shows_changes_in_context_as_text(hostile, tmp_path, page):
     before, itself = page.locator("details li").all_inner_texts()
     assert before.startswith("look") and "<script>document.title='x'</script> [SECRET]" in itself
     assert token not in report.read_text() and page.locator("script, details b:text-is('s')").count() == 0
+
+
+def test_a_policy_with_reservations_does_not_differ_from_itself(cluster):
+    limit = {"kind": "MaxSpend", "params": {"window": "day", "limit": 1_000, "unit": "tokens", "reserve": True}}
+    policy = write_policy(cluster.folder / "policy", limit)
+    cluster.worker("--policy", policy, "--partitions", 1)
+    request = {"type": "llm_request", "id": "e1", "text": "Go.", "input_tokens": 0, "max_tokens": 400}
+    decisions = cluster.send(request | {"session": f"s{number}"} for number in range(4))
+    assert b'"deny"' in decisions[-1]
+    [first] = [record for record in cluster.records(cluster.connection.events) if record.key == b"s3"]
+    with LocalRows() as rows:  # as when the earlier sessions were decided by another worker
+        ours = Policy.load(policy)
+        recorded = decode_decision(decisions[-1])
+        assert Candidate(ours, rows, {ours.digest: ours}).beside(first, recorded, 1).decision.verdict == "deny"

@@ -9,7 +9,7 @@ from stoplog import Guard, Policy
 from stoplog.facts.live import LiveFacts, shares_in
 from stoplog.kernel.decide import Kernel
 from stoplog.kernel.expiry import sweep
-from stoplog.kernel.rows import UnreadableRow, decode_row
+from stoplog.kernel.rows import UnreadableRow, decode_row, encode_row
 from stoplog.records.clock import DAY, HOUR, MINUTE, stamp
 from stoplog.records.placement import Arrival
 from stoplog.rules.questions import RuleFailure
@@ -42,8 +42,27 @@ def test_every_row_is_deleted_in_the_end():
         ours.decide(raw, START + 90 * DAY)
     assert len(ours.sessions) > 2_000 and ours.budgets
     ours.kernel.watermark = START + 200 * DAY
-    ours.sweep()
-    assert (ours.sessions, ours.budgets) == ({}, {})
+    while rows := len(ours.sessions):
+        ours.sweep()
+        assert 0 < rows - len(ours.sessions) <= 2 * 1_102  # two sessions, each with its asks
+    assert ours.budgets == {}
+
+
+def test_an_expired_session_starts_again_at_once_and_is_deleted_little_by_little():
+    ours = partition({"kind": "max_tool_calls_per_session", "params": {"limit": 3_000}}, session_ttl="1h")
+    for number in range(3_000):
+        ours.decide(call("s", f"tool{number}", f"e{number}"))
+    before = set(ours.sessions)
+    again = ours.decide(call("s", "tool2999", "e2999"), START + DAY)
+    assert (again.seq, again.verdict) == (1, "allow")
+    assert len(before ^ set(ours.sessions)) < 100
+    assert encode_row(ours.sessions[b"h\0\1s"])[0] == 2  # the release before would read the old chain's rows
+    for _ in range(9):
+        ours.sweep()
+    assert len(ours.sessions) == 4
+    assert ours.decide(call("s", "tool2999", "e2999"), START + DAY) == again
+    assert ours.decide(call("s", id="e0"), START + 2 * DAY).seq == 1
+    assert encode_row(ours.sessions[b"h\0\1s"])[0] == 1
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -104,4 +123,4 @@ def test_a_reason_does_not_quote_what_the_policys_detectors_find():
 
 def test_a_row_of_a_newer_format_is_refused():
     with pytest.raises(UnreadableRow, match="newer release"):
-        decode_row(b"h", b"\x02[]")
+        decode_row(b"h", b"\x03[]")

@@ -5,6 +5,7 @@ from itertools import islice
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
 from stoplog import Policy
 from stoplog.facts.live import LiveFacts, shares_in
@@ -13,6 +14,7 @@ from stoplog.history.log.pairs import decided
 from stoplog.history.log.source import arrival_of
 from stoplog.kafka.policies import usable
 from stoplog.kafka.topics import TABLES
+from stoplog.records.decisions import decode_decision
 from stoplog.storage.scratch import open_local
 from stoplog.storage.store import BARRIER, Store
 from stoplog.web.tokens import Tokens
@@ -49,11 +51,17 @@ def from_rocksdb(stored, folder):
 
 
 @pytest.mark.parametrize("restore", [from_changelogs, from_rocksdb])
-def test_deciding_goes_on_from_the_state_to_the_recorded_bytes(stored, tmp_path, restore):
+def test_deciding_goes_on_from_the_state_to_the_recorded_decisions(stored, tmp_path, restore):
     archive = Archive(stored / "archive")
     [applied] = usable(archive.read("policies", 0))
-    shard = PartitionState(*restore(stored, tmp_path), LiveFacts(lambda key: shares_in(shard.budgets)(key)), 1 << 20)
-    rest = list(islice(decided(archive, 0), shard.position.offset, None))
+    state = PartitionState(*restore(stored, tmp_path), LiveFacts(lambda key: shares_in(state.budgets)(key)), 1 << 20)
+    rest = list(islice(decided(archive, 0), state.position.offset, None))
     assert 50 < len(rest) < 100
-    for event, decision in rest:
-        assert shard.decide(applied, event.offset, event.value, arrival_of(event, 1)).encoded == decision.value
+    for event, record in rest:
+        decision = state.decide(applied, event.offset, event.value, arrival_of(event, 1)).decision
+        assert outcome(decision) == outcome(decode_decision(record.value))
+
+
+def outcome(decision):
+    hits = [replace(hit, reason="") for hit in decision.hits]
+    return replace(decision, revision=None, reason=None, hits=hits, error=None, digest=None)

@@ -178,3 +178,17 @@ def test_waits_at_a_client_that_gave_no_ask_share_one_thread(live):
             return [decision.verdict for decision in await asyncio.gather(*waiting)]
 
     assert asyncio.run(waits()) == ["allow"] * 60
+
+
+def test_a_runtimes_token_cannot_backdate_and_a_denied_call_is_called_so(live, tmp_path):
+    tokens = tmp_path / "tokens"
+    token = stoplog("token", "bot", "--role", "runtime", "--tokens", tokens).out.strip()
+    with serving(live, "--tokens", tokens, "--no-console") as url:
+
+        def check(event):
+            return httpx.post(f"{url}/api/v2/check", json=event, headers={"Authorization": f"Bearer {token}"}).json()
+
+        check({"type": "usage", "session": "a", "user": "spender", "cost_usd": 50})
+        decision = check(call("b", "act", "e1") | {"user": "spender", "time": "2020-01-01T00:00:00Z"})
+    assert decision["verdict"] == "deny" and not decision["time"].startswith("2020")
+    assert "was denied, and a denial cannot" in live.run("approvals", "approve", "bot:b", "e1", status=2).err

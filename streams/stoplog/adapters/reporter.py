@@ -44,7 +44,9 @@ class Ruling:
         self.changes: Fields = decision.get("obligations") or {}
         self.verdict: str = decision["verdict"] if decision.get("verdict") in ("allow", "ask") else "deny"
         reasons = [hit["reason"] for hit in decision.get("hits", ()) if (hit["verdict"], hit["mode"]) == _ASKS]
-        self.reason: str = " ".join(reasons) if self.verdict == "ask" else decision.get("reason") or "It was denied."
+        self.reason: str = (
+            " ".join(dict.fromkeys(reasons)) if self.verdict == "ask" else decision.get("reason") or "It was denied."
+        )
         if self.verdict != "deny" and (beyond := [field for field in self.changes if field not in can_apply]):
             self.verdict, self.reason = "deny", cannot_apply(beyond[0])
 
@@ -128,9 +130,10 @@ class Reporter:
         final = ruling.decision
         if final.get("verdict") == "ask":
             return Ruling(denial(f"Since its approval was asked for, the call needs another: {final['reason']}"))
-        if final.get("verdict") == "allow" and (final.get("releases") or final["resolves"]) != asked.decision["event"]:
+        released = final.get("releases") or final.get("resolves")  # none where a client allowed on a timeout
+        if final.get("verdict") == "allow" and released not in (None, asked.decision["event"]):
             return Ruling(denial("The approval released a newer repeat of this call, so this one must not run."))
-        if final.get("reason", "").startswith("The ask "):  # it may have been granted on the console meanwhile
+        if final.get("error", {}).get("code") == "unknown_ask":  # it may have been granted on the console meanwhile
             earlier = self._awaited(asked, 2, can_apply)
             return earlier if earlier.verdict == "allow" else ruling
         return Ruling(final, can_apply)

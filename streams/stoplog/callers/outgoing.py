@@ -1,6 +1,6 @@
 """What a caller hands to `check`, as the bytes of an event."""
 
-import json
+import math
 import uuid
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -34,9 +34,7 @@ def serialise(event: Checkable) -> bytes | Decision:
         fields["time"] = stamp(wall_clock())
     try:
         raw = _encode(fields)
-        _refuse_bytes(fields.values())
-        if b"null" in raw:  # msgspec writes NaN and infinities as null, which would pass for a missing value
-            json.dumps(fields, allow_nan=False, default=str, skipkeys=True)
+        _refuse_misfits(fields.values())
     except RecursionError:
         error = Error("too_large", "The event is nested more than 64 levels deep.")
     except UnicodeEncodeError:
@@ -50,13 +48,23 @@ def serialise(event: Checkable) -> bytes | Decision:
     return unjudged(error, _name(fields["id"]), _name(fields.get("session")))
 
 
-def _refuse_bytes(values: Iterable[Any]) -> None:
-    """msgspec writes them in base64, in which no rule would know a command."""
+def _refuse_misfits(values: Iterable[Any]) -> None:
+    """msgspec writes bytes in base64, in which no rule would know a command, and NaN as null, as if it were absent."""
     for value in values:
-        if isinstance(value, dict | list | tuple | set):
-            _refuse_bytes(value.values() if isinstance(value, dict) else value)
+        kind = type(value)
+        if kind is str or kind is int or kind is bool or value is None:
+            continue
+        if isinstance(value, dict):
+            _refuse_misfits(value.values())
+        elif isinstance(value, list | tuple):
+            _refuse_misfits(value)
         elif isinstance(value, bytes | bytearray | memoryview):
             raise TypeError("bytes must be decoded to text first")
+        elif isinstance(value, float):
+            if not math.isfinite(value):
+                raise ValueError
+        elif not isinstance(value, msgspec.Raw):  # a dataclass, a set, an enumeration and so on
+            _refuse_misfits([msgspec.to_builtins(value, builtin_types=(bytes, bytearray, memoryview))])
 
 
 def _name(value: object) -> str | None:

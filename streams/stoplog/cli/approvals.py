@@ -14,7 +14,6 @@ from stoplog.host.files import InputError, opened
 from stoplog.kafka.connection import DEFAULT_PREFIX, Connection, KafkaError, Unreachable
 from stoplog.records.events import Approval
 from stoplog.records.limits import EVENT_BYTES
-from stoplog.rules.kind import quoted
 
 commands = Typer()
 approvals = Typer(no_args_is_help=True, help="List and answer held calls.")
@@ -85,14 +84,14 @@ def refuse(
 def _answer(
     connection: Connection, session: str, ask: str, approved: bool, by: str | None, key: Path | None, as_json: bool
 ) -> None:
-    from stoplog.history.views.held import held_calls, named
+    from stoplog.history.views.held import held_calls, named, why_not_held
     from stoplog.kafka import policies
     from stoplog.kafka.client import Client
     from stoplog.records.signatures import public_key_of, sign
 
     held = named(held_calls(connection, session), session, ask)
     if held is None:
-        raise InputError(f"The session {quoted(session)} holds no call {quoted(ask)}: it is answered, or has expired.")
+        raise InputError(why_not_held(connection, session, ask))
     signature = None
     if key is not None:
         with opened(key) as file:

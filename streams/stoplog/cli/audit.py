@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 commands = Typer()
 
-_OUTCOMES = ("verified", "unverified", "other_engine", "incomplete", "pending")
+_OUTCOMES = ("verified", "corrected", "unverified", "other_engine", "incomplete", "pending")
 _HEADS_LISTED = 10
 
 
@@ -50,7 +50,7 @@ def audit(
         with Progress("Audited", total_size(source)) as progress:
             findings = audit.audit(source, kept or [], jobs or cores(), progress)
     (_emit_findings if json else _show_findings)(findings, heads is None)
-    if not findings.holds:
+    if not findings.is_sound:
         raise Exit(1)
     if heads is not None:
         write_heads(heads, findings.heads)
@@ -64,7 +64,13 @@ def _emit_findings(findings: "Findings", _: bool) -> None:
     for line in (*findings.problems, *findings.heads):
         emit(line)
     sessions = {"sessions": findings.sessions, "verified_sessions": findings.whole_sessions}
-    emit({"type": "summary", "ok": findings.holds} | sessions | {name: findings.counts[name] for name in _OUTCOMES})
+    revisions = {"revisions": {str(number): sorted(seen) for number, seen in sorted(findings.revisions.items())}}
+    emit(
+        {"type": "summary", "ok": findings.is_sound}
+        | sessions
+        | {name: findings.counts[name] for name in _OUTCOMES}
+        | revisions
+    )
 
 
 def _show_findings(findings: "Findings", with_heads: bool) -> None:
@@ -78,12 +84,17 @@ def _show_findings(findings: "Findings", with_heads: bool) -> None:
         table([(head.session, head.seq, head.digest) for head in findings.heads[:_HEADS_LISTED]], indent="  ")
         if len(findings.heads) > _HEADS_LISTED:
             show(f"  … and {len(findings.heads) - _HEADS_LISTED:,} more. --heads FILE keeps them all.")
+    partitions: dict[str, list[str]] = {}
+    for number, seen in sorted(findings.revisions.items()):
+        if seen:
+            partitions.setdefault(" and ".join(map(str, sorted(seen))), []).append(str(number))
+    for revisions, numbers in partitions.items():
+        show(f"Revision {revisions} decided partition{'s' * (len(numbers) > 1)} {', '.join(numbers)}.")
     counts = findings.counts
     others = "".join(f", {counts[name]:,} {name}" for name in _OUTCOMES[1:] if counts[name])
     whole = f"{findings.whole_sessions:,} of {counted(findings.sessions, 'session')} whole"
-    show(
-        f"{'OK' if findings.holds else 'FAILED'}: {counted(counts['verified'], 'decision')} verified{others}; {whole}."
-    )
+    outcome = "OK" if findings.is_sound else "FAILED"
+    show(f"{outcome}: {counted(counts['verified'], 'decision')} verified{others}; {whole}.")
 
 
 @commands.command()

@@ -8,8 +8,8 @@ import msgspec
 from msgspec import Meta, Struct
 
 from stoplog.records.events import ToolCall
-from stoplog.rules.kind import quoted
 from stoplog.rules.questions import RuleFailure
+from stoplog.rules.reason import backticked
 from stoplog.rules.validation import Path, Problem
 from stoplog.text.args import ArgPath, Misfit, leaves_in, map_leaves, map_strings, strings_in
 from stoplog.text.names import Patterns
@@ -45,7 +45,7 @@ class Matcher(Struct, kw_only=True, dict=True):
     @cached_property
     def subject(self) -> str:
         """For reasons, which never show the pattern: it may spell out the very secret."""
-        return "an argument" if self.arg is None else f"the argument {quoted(self.arg)}"
+        return "an argument" if self.arg is None else f"the argument {backticked(self.arg)}"
 
     @cached_property
     def _regex(self) -> Regex:

@@ -14,8 +14,13 @@ from stoplog.rules.questions import RuleFailure
 from stoplog.rules.state import RuleState
 from stoplog.rules.validation import InvalidPolicy, Path, Problem, checked, unknown
 from stoplog.text.args import Misfit
+from stoplog.text.regex import Regex
 
 Test = Callable[[RuleContext], bool]
+
+_OPERATORS = {name: each for name, each in OPERATORS.items() if not each.takes_reference} | {
+    "match": OPERATORS["search"]
+}
 
 _Children = Annotated[list[Any], Meta(min_length=1)]
 
@@ -60,14 +65,20 @@ class Condition:
     inputs: frozenset[str]  # in the words of `Kind.reads`
     signals: list[str]  # the read-set, in the order written
     kinds: list[str]  # those whose objection it tests
+    unanchored: list[str]  # the signals that a `match` searches anywhere in
 
     def __init__(self, tree: Any, environment: Environment) -> None:
-        self.inputs, self.signals, self.kinds = frozenset(), [], []
+        self.inputs, self.signals, self.kinds, self.unanchored = frozenset(), [], [], []
         self._environment = environment
         self._problems: list[Problem] = []
         self.is_true = self._compile(tree, ())
         if self._problems:
             raise InvalidPolicy(self._problems)
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        advice = "Write `search` to say so, or `fullmatch` to match all of it, as `match` does in a constraint"
+        return tuple(f"`match` finds its pattern anywhere in `{signal}`. {advice}" for signal in self.unanchored)
 
     def _compile(self, tree: Any, path: Path) -> Test:
         """Goes on past a faulty node, so that one run reports them all."""
@@ -104,6 +115,8 @@ class Condition:
             raise InvalidPolicy(problems)
         self.inputs |= frozenset(signal.inputs)
         self.signals.append(leaf.signal)
+        if leaf.op == "match" and not (leaf.value.startswith(("^", "\\A")) or leaf.value.endswith(("$", "\\z"))):
+            self.unanchored.append(leaf.signal)
         return _compares(leaf, signal, wanted)
 
     def _kind(self, node: _KindNode) -> Test:
@@ -148,19 +161,16 @@ def _node(tree: Any) -> _All | _Any | _Not | _Leaf | _KindNode:
 
 def _prepared(leaf: _Leaf) -> Any:
     """The leaf's `value` as its operator takes it."""
-    if leaf.op not in OPERATORS:
+    if leaf.op not in _OPERATORS:
         raise InvalidPolicy(
-            [Problem(("op",), f"{unknown('operator', leaf.op, OPERATORS)} (one of {', '.join(OPERATORS)})")]
+            [Problem(("op",), f"{unknown('operator', leaf.op, _OPERATORS)} (one of {', '.join(_OPERATORS)})")]
         )
     if leaf.value is None:
         raise InvalidPolicy([Problem(("value",), "null counts as absent; test for it with `exists`")])
-    operator = OPERATORS[leaf.op]
     try:
-        return operator.prepare(checked(leaf.value, operator.shape))
+        return _OPERATORS[leaf.op].prepared(leaf.value)
     except InvalidPolicy as invalid:
         raise InvalidPolicy(invalid.below("value")) from None
-    except ValueError as error:
-        raise InvalidPolicy([Problem(("value",), str(error))]) from None
 
 
 def _until(settling: bool, tests: list[Test]) -> Test:
@@ -174,7 +184,7 @@ def _until(settling: bool, tests: list[Test]) -> Test:
 
 
 def _compares(leaf: _Leaf, signal: Signal, wanted: Any) -> Test:
-    read, test = signal.read, OPERATORS[leaf.op].test
+    read, test = signal.read, _OPERATORS[leaf.op].test
     if_absent = leaf.op == "exists" and not wanted
 
     def is_true_of(found: Any) -> bool:
@@ -191,7 +201,7 @@ def _compares(leaf: _Leaf, signal: Signal, wanted: Any) -> Test:
 
     def is_true_of_any(context: RuleContext) -> bool:
         branches = read(context)
-        if leaf.op == "match":
+        if isinstance(wanted, Regex):
             check_regex_cost(wanted, (found for found in branches if type(found) is str))
         # Every branch is tested, so that one of the wrong type fails wherever it stands.
         return True in [is_true_of(found) for found in branches]

@@ -6,11 +6,13 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from stoplog.callers.outgoing import serialise
 from stoplog.embedded.guard import Guard
 from stoplog.policy.document import Document, PolicyError, parse, read_text
 from stoplog.policy.policy import Policy, describe
 from stoplog.records.clock import SECOND, parse_stamp, stamp
 from stoplog.records.decisions import STRICTNESS, Decision
+from stoplog.records.intake import InvalidEvent, read_event
 from stoplog.records.limits import MIB
 from stoplog.rules.validation import InvalidPolicy, Problem, checked, unknown
 
@@ -32,14 +34,31 @@ class Case(NamedTuple):
     document: Document
 
 
+class _OnTime(Guard):
+    """Each step arrives at its own `time`, as in a replay."""
+
+    def _arrival(self, raw: bytes, now: int) -> None:
+        return None
+
+
 def read_cases(path: Path) -> list[Case]:
     """Raises `PolicyError` for a file that is not a list of cases."""
     return cases_in(parse(read_text(path, _FILE_BYTES), str(path)))
 
 
+def is_one_case(document: Document) -> bool:
+    return isinstance(document.value, dict) and not document.value.keys().isdisjoint(("steps", "refused"))
+
+
 def cases_in(document: Document) -> list[Case]:
+    if is_one_case(document):
+        document = Document(
+            [document.value], {(0, *path): line for path, line in document.lines.items()}, document.source
+        )
     if not isinstance(document.value, list) or not document.value:
-        raise PolicyError(f"{document.source}: a file of cases is a list, each with `steps` or `refused`")
+        raise PolicyError(
+            f"{document.source}: a file of cases is one case or a list of them, each with `steps` or `refused`"
+        )
     lines: list[dict[Any, int]] = [{} for _ in document.value]
     for path, line in document.lines.items():
         if path and isinstance(path[0], int):
@@ -73,33 +92,60 @@ def _problems(written: _Written) -> Iterator[Problem]:
 def run_case(case: Case, policy: Policy | None = None) -> str | None:
     """Why the case fails, or None. `policy` replaces the case's own, unless that is to be refused."""
     written, document = case.written, case.document
-    source = document.source
     try:
-        own = written.policy if policy is None or written.refused is not None else None
-        if isinstance(own, str):
-            source = str(Path(source).parent / own)
-            policy = Policy.load(source)
-        elif own is not None:
-            policy = Policy(document.part("policy"))
+        policy = policy_of(case, policy if written.refused is None else None)
     except PolicyError as error:
-        if written.refused is not None and written.refused in str(error).replace(source, ""):
+        if written.policy is None:
+            raise
+        if written.refused is not None and written.refused in str(error).replace(_source_of(case), ""):
             return None
         return f"the policy was refused{f' without naming {written.refused!r}' if written.refused else ''}: {error}"
-    if policy is None:
-        raise PolicyError(f"{document.locate(())}: the case has no `policy`; name one there or with --policy")
     if written.refused is not None:
         return f"{document.locate(())}: the policy loaded, and should have been refused"
-    guard = Guard(policy)
-    for number, step in enumerate(written.steps, 1):
-        decision = msgspec.json.decode(msgspec.json.encode(guard.check(event_of(step, number))))
+    for number, (step, decided) in enumerate(zip(written.steps, decisions_of(case, policy), strict=True), 1):
+        decision = msgspec.json.decode(msgspec.json.encode(decided))
         expect = step.get("expect", {})
         wanted = {"verdict": expect} if isinstance(expect, str) else dict(expect)
+        if not wanted.keys() & {"error", "reason", "reason_has"} and _is_malformed(event_of(step, number)):
+            # Its denial would pass for the policy's, and a step before the one that counts would be missed.
+            return (
+                f"{document.locate(('steps', number - 1))}: step {number} is no valid event. {decision['reason']} "
+                "If that is meant, expect `{error: {code: invalid_event}}`."
+            )
         if str(wanted.pop("reason_has", "")) not in decision.get("reason", "") or not _contains(decision, wanted):
             shown = {key: decision[key] for key in ("verdict", "reason", *wanted) if key in decision}
             return (
                 f"{document.locate(('steps', number - 1))}: step {number} expected {_json(expect)}, got {_json(shown)}"
             )
     return None
+
+
+def policy_of(case: Case, instead: Policy | None = None) -> Policy:
+    """Raises `PolicyError`."""
+    own = case.written.policy
+    if instead is not None:
+        return instead
+    if own is None:
+        raise PolicyError(f"{case.document.locate(())}: the case has no `policy`; name one there or with --policy")
+    return Policy.load(_source_of(case)) if isinstance(own, str) else Policy(case.document.part("policy"))
+
+
+def _source_of(case: Case) -> str:
+    own, source = case.written.policy, case.document.source
+    return str(Path(source).parent / own) if isinstance(own, str) else source
+
+
+def decisions_of(case: Case, policy: Policy) -> Iterator[Decision]:
+    guard = _OnTime(policy)
+    return (guard.check(event_of(step, number)) for number, step in enumerate(case.written.steps, 1))
+
+
+def _is_malformed(event: dict[str, Any]) -> bool:
+    raw = serialise(event)
+    try:
+        return not (isinstance(raw, bytes) and read_event(raw))
+    except InvalidEvent as invalid:
+        return invalid.error.code == "invalid_event"
 
 
 def event_of(step: dict[str, Any], number: int) -> dict[str, Any]:

@@ -1,18 +1,21 @@
 """The kernel over memory."""
 
 import threading
+from functools import partial
 from typing import Any
 
 from stoplog.callers.open_asks import OpenAsks
 from stoplog.callers.outgoing import Checkable, serialise
 from stoplog.callers.waiting import LONGEST_WAIT, answer_for, no_answer
-from stoplog.facts.live import LiveFacts, fetch, shares_in
+from stoplog.facts.fetching import Scores, with_slow_facts
+from stoplog.facts.live import LiveFacts, shares_in
 from stoplog.host.clock import wall_clock
 from stoplog.kernel.decide import Kernel
 from stoplog.kernel.expiry import sweep
 from stoplog.policy.policy import Policy
 from stoplog.records.decisions import Decision
-from stoplog.rules.questions import SlowQuestion, Suspended
+from stoplog.records.intake import names_in
+from stoplog.records.placement import Arrival
 
 _SWEEP_EVERY = 1_024  # events
 _SESSIONS_FOLLOWED = 100_000  # of those that have open asks
@@ -40,13 +43,7 @@ class Guard:
         raw = serialise(event)
         if isinstance(raw, Decision):
             return raw
-        fetched: dict[SlowQuestion, Any] = {}
-        while True:
-            try:
-                with self._lock:
-                    return self._decide(raw, fetched)
-            except Suspended as suspended:
-                fetched |= fetch(suspended.questions)  # without the lock: a slow judge holds up no other thread
+        return with_slow_facts(partial(self._decide, raw))  # a slow judge holds up no other thread
 
     def wait(self, decision: Decision, timeout: float) -> Decision:
         """The final decision for an ask, once another thread has sent its approval, or else a local denial."""
@@ -57,17 +54,24 @@ class Guard:
         except TimeoutError:
             return no_answer(decision, timeout)
 
-    def _decide(self, raw: bytes, fetched: dict[SlowQuestion, Any]) -> Decision:
-        self._facts.fetched = fetched
-        self._kernel.watermark = max(self._kernel.watermark, wall_clock())
-        answer = self._kernel.decide(self.policy, raw)
-        decision = answer.decision
-        if (decision.verdict == "ask" or decision.resolves) and not answer.duplicate:
-            self._asks.observe(decision)
-        self._events += 1
-        if not self._events % _SWEEP_EVERY:
-            self._sweep()
-        return decision
+    def _decide(self, raw: bytes, fetched: Scores) -> Decision:
+        with self._lock:
+            policy, kernel, now = self.policy, self._kernel, wall_clock()
+            self._facts.fetched = fetched
+            kernel.watermark = max(kernel.watermark, now)
+            # Only a policy that limits the skew has the arrival recorded. Under any other, a replay gives these bytes.
+            arrival = None if policy.max_clock_skew is None else self._arrival(raw, now)
+            answer = kernel.decide(policy, raw, arrival)
+            decision = answer.decision
+            if (decision.verdict == "ask" or decision.resolves) and not answer.duplicate:
+                self._asks.observe(decision)
+            self._events += 1
+            if not self._events % _SWEEP_EVERY:
+                self._sweep()
+            return decision
+
+    def _arrival(self, raw: bytes, now: int) -> Arrival | None:
+        return Arrival((names_in(raw)[1] or "").encode(), 0, 1, now)
 
     def _sweep(self) -> None:
         """A slice of the rows at a time, and more of them than the events since could have added."""

@@ -1,14 +1,12 @@
 """Facts from their real sources."""
 
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from typing import Any
 
 from stoplog.kernel import ledger
 from stoplog.kernel.rows import Rows, Share
 from stoplog.rules.questions import (
-    JudgeQuestion,
     PriceQuestion,
     Question,
     RuleFailure,
@@ -52,19 +50,3 @@ def _price_list() -> Callable[[PriceQuestion], dict[str, str] | None]:
 def shares_in(budgets: Rows) -> Shares:
     """For a process that holds the whole ledger in one table."""
     return lambda key: () if (share := budgets.get(key)) is None else (share,)
-
-
-def fetch(questions: list[SlowQuestion]) -> dict[SlowQuestion, Any]:
-    """Blocks until each is answered or has failed. They run at the same time."""
-    with ThreadPoolExecutor(len(questions)) as pool:
-        return dict(zip(questions, pool.map(_fetch_one, questions), strict=True))
-
-
-def _fetch_one(question: SlowQuestion) -> Any:
-    if isinstance(question, JudgeQuestion):
-        from stoplog.facts import judge
-
-        return judge.score(question)
-    from stoplog.facts import classifier
-
-    return classifier.score(question)

@@ -32,7 +32,7 @@ class CandidateFacts:
 
     def answer(self, question: Question) -> Any:
         name = question.name
-        owner = name.startswith("rule/") and name.removeprefix("rule/").rsplit("/", 2)[0]
+        owner = question.rule if isinstance(question, TotalQuestion) else None
         if name in self.recorded and (not owner or owner in self.unchanged):
             return self.recorded[name]
         if isinstance(question, TotalQuestion | PriceQuestion):

@@ -1,4 +1,4 @@
-"""Judging: run a plan's rules on an action and combine what they find. It alters nothing."""
+"""Running a plan's rules on one event, and combining what they find. It alters nothing."""
 
 from collections.abc import Container
 
@@ -12,71 +12,95 @@ from stoplog.records.events import PRE_PHASES
 from stoplog.rules.context import RuleContext
 from stoplog.rules.kind import Finding
 from stoplog.rules.questions import RuleFailure, SlowQuestion, Suspended
-from stoplog.rules.state import RuleState
+from stoplog.rules.state import Change, RuleState
 
 Trail = dict[str, str]  # by rule name: passed, objected, rewrote, skipped, waived, failed, exempted or condition false
 
 
-class Evaluation(Struct, eq=False):
-    """The combined findings on one action, and the changes proposed for the case that it runs."""
+class RuleAsk(Struct, frozen=True, gc=False):
+    """One rule's ask. A grant waives it by its `name`."""
 
-    context: RuleContext  # as it will really run
-    state: RuleState
-    waived: Container[str] = ()
-    trail: Trail | None = None
+    rule: str  # the key of its state
+    name: str
+
+
+class Findings(Struct, frozen=True):
+    """What the rules found together, and the changes that they propose for the case that the action runs."""
+
+    context: RuleContext  # of the event as it will really run
+    changes: list[Change] = []
     verdict: Verdict = "allow"
     shadow_verdict: Verdict = "allow"  # were the shadow rules enforced too
     hits: tuple[Hit, ...] = ()
     error: Error | None = None
-    asks: tuple[str, ...] = ()  # names each ask among the hits, so that a grant can waive it
+    asks: tuple[RuleAsk, ...] = ()
     signed: bool = False
-    missing: tuple[SlowQuestion, ...] = ()
 
     @property
     def reason(self) -> str | None:
         return next((hit.reason for hit in self.hits if hit.verdict == self.verdict and hit.mode == "enforce"), None)
 
-    @property
-    def has_findings(self) -> bool:
-        """A shadow rewrite is a hit too, so no verdict of either mode comes without one."""
-        return bool(self.hits or self.error)
 
-    def run(self, plan: Plan) -> "Evaluation":
-        """Raises `Suspended` with every slow fact that is missing, so that they can be fetched together."""
-        imagined = self._rewrite(plan) if plan.rewriters else self.context
-        failed_rewrites = self.shadow_verdict
-        if plan.checks:
-            self._check(plan)
-        if imagined is not self.context:
-            trial = Evaluation(imagined, self.state.blank(), self.waived)
-            trial._check(plan)
-            self.shadow_verdict = _stricter(failed_rewrites, trial.shadow_verdict)
-            self.missing += trial.missing
-        for rule in plan.observers:
-            self.state.rule = rule.key
-            try:
-                rule.kind.observe(self.context, self.state)
-            except Exception as error:
-                if (finding := self._failure(rule, error)) and self.context.event.type != "usage":
-                    self._count(rule, finding)
-        if self.missing:
-            raise Suspended(list(dict.fromkeys(self.missing)))
-        return self
+def run_rules(
+    plan: Plan,
+    context: RuleContext,
+    state: RuleState,
+    waived: Container[str] = (),
+    trail: Trail | None = None,
+    followed: Verdict | None = None,
+) -> Findings:
+    """Raises `Suspended` with every slow fact that is missing, so that they can be fetched together.
 
-    def _rewrite(self, plan: Plan) -> RuleContext:
-        """Applies the enforced rewrites. Returns the action as it would be with the shadow ones too."""
-        imagined = self.context
+    Observers are told `followed` if it is given, and otherwise the verdict of these rules.
+    """
+    run = _Run(context, state, waived, trail)
+    shadow_context = run.rewrite(plan) if plan.rewriters else context
+    failed_rewrites = run.shadow_verdict
+    if plan.checks:
+        run.check(plan)
+    if shadow_context is not run.context:
+        trial = _Run(shadow_context, state.blank(), waived)
+        trial.check(plan)
+        run.shadow_verdict = _stricter(failed_rewrites, trial.shadow_verdict)
+        run.missing += trial.missing
+    if plan.observers:
+        run.observe(plan, followed)
+    if run.missing:
+        raise Suspended(list(dict.fromkeys(run.missing)))
+    return Findings(
+        run.context, state.changes, run.verdict, run.shadow_verdict, run.hits, run.error, run.asks, run.signed
+    )
+
+
+class _Run(Struct, eq=False):
+    """The tally while the rules run."""
+
+    context: RuleContext
+    state: RuleState
+    waived: Container[str] = ()
+    trail: Trail | None = None
+    verdict: Verdict = "allow"
+    shadow_verdict: Verdict = "allow"
+    hits: tuple[Hit, ...] = ()
+    error: Error | None = None
+    asks: tuple[RuleAsk, ...] = ()
+    signed: bool = False
+    missing: tuple[SlowQuestion, ...] = ()
+
+    def rewrite(self, plan: Plan) -> RuleContext:
+        """Applies the enforced rewrites. Returns the context as it would be with the shadow ones too."""
+        shadow_context = self.context
         for rule in plan.rewriters:
             if rule.mode == "shadow":
-                imagined = self._rewritten(rule, imagined)
-            elif imagined is self.context:
-                imagined = self.context = self._rewritten(rule, imagined)
+                shadow_context = self._rewritten(rule, shadow_context)
+            elif shadow_context is self.context:
+                shadow_context = self.context = self._rewritten(rule, shadow_context)
             else:
                 self.context = self._rewritten(rule, self.context)
-                trial = Evaluation(imagined, self.state)
-                imagined = trial._rewritten(rule, imagined)
+                trial = _Run(shadow_context, self.state)
+                shadow_context = trial._rewritten(rule, shadow_context)
                 self.missing += trial.missing
-        return imagined
+        return shadow_context
 
     def _rewritten(self, rule: Rule, context: RuleContext) -> RuleContext:
         try:
@@ -89,10 +113,10 @@ class Evaluation(Struct, eq=False):
         self._mark(rule, "rewrote" if rewrite else "passed" if applies else "condition false")
         if rewrite is None:
             return context
-        self.hits += (Hit(rule.name, rule.kind_name, rule.mode, "allow", rewrite.reason),)
+        self.hits += (Hit(rule.name, rule.kind_name, rule.mode, "allow", context.worded(rewrite.reason)),)
         return context.rewritten(rewrite.fields)
 
-    def _check(self, plan: Plan) -> None:
+    def check(self, plan: Plan) -> None:
         context, state, changes, trail = self.context, self.state, self.state.changes, self.trail
         exempt = exempt_in_shadow = False
         for rule, opens_layer, again in plan.checks:
@@ -114,15 +138,18 @@ class Evaluation(Struct, eq=False):
                     finding = self._as_shown(rule, finding)
             except Exception as error:
                 del changes[proposed:]
-                finding = self._failure(rule, error) if not skipped or isinstance(error, Suspended) else None
+                is_heard = not skipped or isinstance(error, Suspended | MemoryError | UnreadableRow)
+                finding = self._failure(rule, error) if is_heard else None
             if again:
                 del changes[proposed:]
             if finding is None:
                 continue
-            if finding.verdict == "ask" and _ask_name(rule, finding) in self.waived:
+            if finding.verdict == "ask" and _ask_of(rule, finding).name in self.waived:
                 self._mark(rule, "waived")
             elif skipped:
-                if finding.verdict == "ask":  # its proposals stand for a grant that nobody gave
+                # This rule wanted approval, but an allow rule skipped it. Drop its changes, which assume that
+                # someone approved.
+                if finding.verdict == "ask":
                     del changes[proposed:]
             elif finding.verdict == "allow":
                 self._mark(rule, "exempted")
@@ -130,19 +157,29 @@ class Evaluation(Struct, eq=False):
             else:
                 self._count(rule, finding, in_shadow_too=kind.unskippable or not exempt_in_shadow)
 
+    def observe(self, plan: Plan, followed: Verdict | None) -> None:
+        verdict = followed or self.verdict
+        for rule in plan.observers:
+            self.state.rule = rule.key
+            try:
+                rule.kind.observe(self.context, self.state, verdict)
+            except Exception as error:
+                if (finding := self._failure(rule, error)) and self.context.event.type != "usage":
+                    self._count(rule, finding)
+
     def _as_shown(self, rule: Rule, finding: Finding) -> Finding:
         if finding.verdict == "deny" or (finding.verdict == "ask" and self.context.event.type != "tool_call"):
-            return Finding("deny", rule.kind.reason or finding.reason)
+            return Finding("deny", rule.kind.denial() or finding.reason)
         return finding
 
     def _count(self, rule: Rule, finding: Finding, in_shadow_too: bool = True) -> None:
-        hit = Hit(rule.name, rule.kind_name, rule.mode, finding.verdict, finding.reason)
+        hit = Hit(rule.name, rule.kind_name, rule.mode, finding.verdict, self.context.worded(finding.reason))
         if hit not in self.hits:
             self.hits += (hit,)
         if self.trail is not None and self.trail.get(rule.name) != "failed":
             self._mark(rule, "objected")
         if finding.verdict == "ask":
-            self.asks += (_ask_name(rule, finding),)
+            self.asks += (_ask_of(rule, finding),)
         if in_shadow_too:
             self.shadow_verdict = _stricter(self.shadow_verdict, finding.verdict)
         if rule.mode == "enforce":
@@ -160,7 +197,7 @@ class Evaluation(Struct, eq=False):
         message = f"The rule `{rule.name}` could not be evaluated: {cause}."
         denies = rule.denies_on_error or self.context.event.type in PRE_PHASES
         if self.error is None or (denies and rule.mode == "enforce" and self.verdict != "deny"):
-            self.error = Error("rule_failed", message)
+            self.error = Error("rule_failed", message, rule.name)
         self._mark(rule, "failed")
         return Finding("deny", message) if denies else None
 
@@ -173,6 +210,6 @@ def _stricter(one: Verdict, other: Verdict) -> Verdict:
     return other if STRICTNESS[other] > STRICTNESS[one] else one
 
 
-def _ask_name(rule: Rule, finding: Finding) -> str:
-    """The mode is part of it: an ask that was only a shadow when it was shown is not waived once it is enforced."""
-    return f"{rule.key}|{rule.mode[0]}{'!' if finding.signed else ''}|{finding.topic}"
+def _ask_of(rule: Rule, finding: Finding) -> RuleAsk:
+    """The mode is in its name: an ask that was only a shadow when it was shown is not waived once it is enforced."""
+    return RuleAsk(rule.key, f"{rule.key}|{rule.mode[0]}{'!' if finding.signed else ''}|{finding.topic}")

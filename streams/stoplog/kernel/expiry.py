@@ -4,10 +4,11 @@ The kernel treats an expired row as gone whether or not it has been deleted, so 
 changes no decision.
 """
 
-from stoplog.kernel import asks
+from stoplog.kernel import approvals
 from stoplog.kernel.decide import Kernel
 from stoplog.kernel.rows import HEAD, SHARE
 from stoplog.kernel.session import Session
+from stoplog.records.limits import ROWS_CLEARED_PER_SWEEP
 
 
 def sweep(kernel: Kernel, key: bytes) -> None:
@@ -19,10 +20,13 @@ def sweep(kernel: Kernel, key: bytes) -> None:
             del kernel.budgets[key]
     elif key[:1] == HEAD:
         session = Session(kernel.sessions, key[1:])
-        if 0 < session.head.sweep_at < now:
-            session.erase()
+        if 0 < session.head.sweep_at < now or (session.head.retired and not session.head.seq):
+            session.erase(ROWS_CLEARED_PER_SWEEP)
+        elif session.head.retired:
+            session.clear_retired(ROWS_CLEARED_PER_SWEEP)
+            session.save()
         elif session.head.held:
-            waiting = [ask for ask in asks.every_ask(session) if not asks.is_swept(ask, now)]
+            waiting = [ask for ask in approvals.every_ask(session) if not approvals.is_swept(ask, now)]
             if len(waiting) < session.head.held:
-                asks.keep(session, waiting)
+                approvals.keep(session, waiting)
                 session.save()

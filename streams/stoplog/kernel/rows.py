@@ -13,9 +13,19 @@ from msgspec import Raw, Struct, field
 from stoplog.records.money import Spend
 from stoplog.rules.context import Subject
 
-VERSION = b"\x01"
+_FIRST_FORMAT, _WITH_CHAINS = b"\x01", b"\x02"
 
-HEAD, REMEMBERED, NOTE, ASKS, HELD, SHARE, POSITION = b"h", b"r", b"n", b"a", b"c", b"s", b"p"
+HEAD, REMEMBERED, ENTRY, ASKS, HELD, SHARE, POSITION = b"h", b"r", b"n", b"a", b"c", b"s", b"p"
+
+
+class Retired(Struct, array_like=True):
+    """Where the rows of an expired chain are, until they have all been deleted."""
+
+    chain: int
+    generation: int  # the newest of its remembered decisions
+    ids: list[str]  # the end of that generation, and of the two before it
+    last_entry: str
+    has_asks: bool
 
 
 class SessionRow(Struct, array_like=True):
@@ -36,12 +46,14 @@ class SessionRow(Struct, array_like=True):
     values: dict[str, Any] = field(default_factory=dict)
     state_epochs: dict[str, int] = field(
         default_factory=dict
-    )  # sets a rule's notes apart from those of a dropped namesake
+    )  # sets a rule's entries apart from those of a dropped namesake
     held: int = 0
     last_id: str = ""
     older_ids: tuple[str, str] = ("", "")  # where the chains of the two generations before this one end
-    last_note: str = ""
+    last_entry: str = ""
     last_subagent: str | None = None
+    chain: int = 0  # above 0, it is in the keys of the other rows, and sets them apart from retired ones
+    retired: tuple[Retired, ...] = ()
 
 
 class Remembered(Struct, array_like=True, gc=False):
@@ -54,17 +66,17 @@ class Remembered(Struct, array_like=True, gc=False):
 
 
 class StateEntry(Struct, array_like=True, gc=False):
-    """Whatever would make the head grow. `previous` chains all notes of a session."""
+    """Whatever would make the head grow. `previous` chains all entries of a session."""
 
     previous: str
     value: Any
 
 
-class Ask(Struct, array_like=True):
+class Ask(Struct, array_like=True, frozen=True):
     """An open ask, without the call that it holds."""
 
     id: str
-    call: str  # the fingerprint of tool and arguments
+    call: str  # the fingerprint of what was asked
     asked: int
     sweep_at: int
     newest: str  # the caller that a grant releases
@@ -99,7 +111,7 @@ class Position(Struct, array_like=True):
 
     offset: int = 0  # of the next event
     policy: int = -1  # the offset of the adopted policy
-    now: int = 0  # the highest append time so far
+    watermark: int = 0  # the highest append time so far
 
 
 class Rows(Protocol):
@@ -120,7 +132,7 @@ def part(text: str) -> bytes:
 _SHAPES = {
     HEAD: SessionRow,
     REMEMBERED: Remembered,
-    NOTE: StateEntry,
+    ENTRY: StateEntry,
     ASKS: Asks,
     HELD: HeldCall,
     SHARE: Share,
@@ -135,10 +147,11 @@ class UnreadableRow(Exception):
 
 
 def encode_row(row: Struct) -> bytes:
-    return VERSION + _encode(row)
+    """In the first format where that says it all, so that the release before can take a partition over."""
+    return (_WITH_CHAINS if type(row) is SessionRow and row.chain else _FIRST_FORMAT) + _encode(row)
 
 
 def decode_row(key: bytes, value: bytes) -> Any:
-    if value[:1] != VERSION:
+    if value[:1] not in (_FIRST_FORMAT, _WITH_CHAINS):
         raise UnreadableRow(f"the stored state has format {value[0]}, which a newer release of stoplog wrote")
     return _DECODERS[key[0]](value[1:])

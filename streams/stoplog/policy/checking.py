@@ -6,7 +6,10 @@ from stoplog.policy.warnings import warnings
 
 
 def checked_with_warnings(text: str, source: str) -> tuple[Policy, list[str]]:
-    """Raises `PolicyError`."""
-    policy = Policy.parse(text, source)
+    """Raises `PolicyError`. Of a case with its own policy, as the manual's recipes are, that policy is checked."""
+    document = parse(text, source)
+    if isinstance(case := document.value, dict) and "steps" in case and isinstance(case.get("policy"), dict):
+        document = document.part("policy")
+    policy = Policy(document)
     found = warnings(policy)
-    return policy, describe(parse(text, source), found).splitlines() if found else []
+    return policy, describe(document, found).splitlines() if found else []

@@ -136,6 +136,7 @@ class _Builder:
                 raise self.refuse(key, "a key must be plain text; put a pattern in quotes")
             if key.value in own:
                 raise self.refuse(key, f"the key `{key.value}` is given twice")
+            self.count += 1 + len(key.value) // 16
             self.lines[(*path, key.value)] = key.start_mark.line + 1 if key.start_mark else 1
             value = self.node(next(events), events, (*path, key.value))
             if key.value == "<<" and key.implicit[0]:

@@ -17,6 +17,8 @@ from stoplog.records.canonical import content_digest
 from stoplog.records.clock import duration
 from stoplog.rules.context import Subject
 from stoplog.rules.kind import Environment
+from stoplog.rules.reason import Masks
+from stoplog.rules.revision import PRESENT, Revision
 from stoplog.rules.settings import Settings
 from stoplog.rules.validation import InvalidPolicy, Path, Problem, checked, unknown
 
@@ -39,10 +41,11 @@ class Policy:
     `digest` names it in decisions. Its other attributes are the engine's own.
     """
 
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: Document, revision: Revision = PRESENT) -> None:
+        self.revision = revision
         try:
             self.written: dict[str, Any] = _normal_form(document.value)
-            self.settings, self.rules = _compile(self.written)
+            self.settings, self.rules = _compile(self.written, revision)
         except InvalidPolicy as invalid:
             raise PolicyError(describe(document, invalid.problems)) from None
         ordered = {key: list(value.items()) if key in _CATALOGUES else value for key, value in self.written.items()}
@@ -50,6 +53,7 @@ class Policy:
         self.names = frozenset(rule.name for rule in self.rules)
         self.state_keys = frozenset(rule.key for rule in self.rules)
         self.inputs = frozenset(name for rule in self.rules if rule.enabled for name in rule.inputs)
+        self.masks = Masks("secrets" in self.inputs, "pii" in self.inputs)
         self.approval_ttl = duration(self.settings.approval_ttl)
         self.session_ttl = duration(self.settings.session_ttl)
         skew = self.settings.max_clock_skew
@@ -144,7 +148,7 @@ def _normal_form(value: Any) -> dict[str, Any]:
     return written
 
 
-def _compile(written: dict[str, Any]) -> tuple[Settings, list[Rule]]:
+def _compile(written: dict[str, Any], revision: Revision) -> tuple[Settings, list[Rule]]:
     if written.get("version", VERSION) != VERSION:
         raise InvalidPolicy([Problem(("version",), f"this release of stoplog reads policies of version {VERSION}")])
     problems: list[Problem] = []
@@ -154,6 +158,8 @@ def _compile(written: dict[str, Any]) -> tuple[Settings, list[Rule]]:
         problems = invalid.problems
         faulty = {problem.path[0] for problem in problems if problem.path}
         settings = checked({"rules": []} | {k: v for k, v in written.items() if k not in faulty}, WrittenPolicy)
+    vars(settings)["revision"] = revision
+    environment = Environment(settings, (), {name: revision.version_of(kind) for name, kind in KINDS.items()})
     rules: list[Rule] = []
     names: set[str] = set()
     for index, entry in enumerate(settings.rules):
@@ -162,7 +168,7 @@ def _compile(written: dict[str, Any]) -> tuple[Settings, list[Rule]]:
         elif name is not None:
             names.add(name)
         try:
-            rules.append(compile_rule(entry, Environment(settings, (), KINDS)))
+            rules.append(compile_rule(entry, environment))
         except InvalidPolicy as invalid:
             problems += invalid.below("rules", index)
         if len(problems) > _MOST_PROBLEMS:

@@ -17,13 +17,18 @@ from stoplog.text.names import Patterns
 Remark = tuple[Rule, str]
 Meet = Callable[[str, str], str | None]  # an entry that covers all that two entries share, or None if that is nothing
 
+_ONLY_TIGHTENS = "this rule cannot loosen anything, because a layer can only tighten those above it."
+
 
 def warnings(policy: Policy) -> list[Problem]:
     """In file order, each with the path of the rule to look at."""
     position = {rule: index for index, rule in enumerate(policy.rules)}
     rules = [rule for rule in policy.rules if rule.enabled]
     lists = [entry.guardrails for entry in policy.settings.agents.values()]
-    remarks = dict.fromkeys([*_unlisted(rules, lists), *_always_skipped(rules, lists), *_shut_out(rules, lists)])
+    remarks = dict.fromkeys(
+        [*_unlisted(rules, lists), *_always_skipped(rules, lists), *_shut_out(rules, lists), *_cannot_loosen(rules)]
+    )
+    remarks |= {(r, text): None for r in rules for text in (*r.check.warnings, *(r.when.warnings if r.when else ()))}
     return sorted(Problem(("rules", position[rule]), message) for rule, message in remarks)
 
 
@@ -70,6 +75,31 @@ def _tool_patterns(rule: Rule) -> list[str]:
 def _exempts(allow: Rule, phase: str, pattern: str) -> bool:
     # Taken as a name, a pattern is matched by exactly those that cover it: only a `*` can match its `*`.
     return phase in allow.phases and (allow.tools is None or pattern in allow.tools)
+
+
+# Narrower layers that try to loosen.
+
+
+def _cannot_loosen(rules: list[Rule]) -> Iterator[Remark]:
+    """An allow rule with nothing to skip in its own layer, or a budget above one that always applies."""
+    for index, rule in enumerate(rules):
+        if rule.scope == "organization":
+            continue
+        if isinstance(rule.kind, AllowRequest | AllowTool):
+            later = (other for other in rules[index + 1 :] if other.scope == rule.scope)
+            if not any(
+                None in (other.workspace, rule.workspace) or other.workspace == rule.workspace for other in later
+            ):
+                yield rule, f"{_ONLY_TIGHTENS} Give it `scope: organization` and a `when`, above the rule to skip"
+        elif ours := rule.kind.ceiling():
+            for wider in rules:
+                theirs = wider.kind.ceiling()
+                is_certain = wider.scope == "organization" and wider.mode == "enforce" and wider.when is None
+                if is_certain and theirs and theirs._replace(limit=ours.limit) == ours and theirs.limit < ours.limit:
+                    yield (
+                        rule,
+                        f"{_ONLY_TIGHTENS} `{wider.name}` is lower; give that one a `when` that leaves these out",
+                    )
 
 
 # Envelopes with nothing in common.

@@ -23,17 +23,19 @@ class Hit(Struct, frozen=True, gc=False):
     reason: str
 
 
-class Error(Struct, frozen=True, gc=False):
+class Error(Struct, frozen=True, omit_defaults=True, gc=False):
     """Why an event, or one rule, could not be judged. Programs may rely on `code`."""
 
     code: str
     message: str
+    rule: str | None = None  # the one that failed
 
 
 class Decision(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """The one answer to one event."""
 
     v: int
+    revision: int | None = None  # of the engine that decided; revision 1 did not name itself
     event: str | None = None
     session: str | None = None
     seq: int | None = None

@@ -1,7 +1,7 @@
 """What a runtime reports. `intake.py` turns bytes into these."""
 
 from datetime import datetime
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, Literal
 
 from msgspec import Meta, Struct, field
 
@@ -10,6 +10,7 @@ from stoplog.records import limits
 Count = Annotated[int, Meta(ge=0, le=limits.TOKENS)]
 Name = Annotated[str, Meta(max_length=limits.ID_CHARACTERS)]
 Id = Annotated[str, Meta(min_length=1, max_length=limits.ID_CHARACTERS)]
+OnDisk = Literal["file", "directory", "link", "absent"]
 
 PRE_PHASES = ("request", "llm_request", "tool_call", "skill_load")
 POST_PHASES = ("tool_result", "llm_response", "response")
@@ -63,6 +64,8 @@ class ToolCall(Event, frozen=True, kw_only=True, tag="tool_call"):
     args: dict[str, Any] = field(default_factory=dict)
     call: Name | None = None
     definition: dict[str, Any] | None = None
+    cwd: str | None = None
+    disk: dict[str, OnDisk] | None = None
 
 
 class SkillLoad(Event, frozen=True, kw_only=True, tag="skill_load"):
@@ -109,6 +112,8 @@ class Usage(Event, frozen=True, kw_only=True, tag="usage"):
     cache_write_tokens: Count | None = None
     cost_usd: Annotated[float, Meta(ge=0, le=limits.DOLLARS)] | None = None
     call: Name | None = None
+    cache_write_1h_tokens: Count | None = None  # a part of `cache_write_tokens`
+    unpriced: bool | None = None  # the model was called, and did not say what it used
 
 
 class Approval(Event, frozen=True, kw_only=True, tag="approval"):
@@ -122,3 +127,13 @@ class Approval(Event, frozen=True, kw_only=True, tag="approval"):
 
 
 AnyEvent = Request | LlmRequest | ToolCall | SkillLoad | ToolResult | LlmResponse | Response | Usage | Approval
+
+_CONTENT_FIELDS = {
+    kind.type: [name for name in ("text", "messages", "args", "result") if name in kind.__struct_fields__]
+    for kind in AnyEvent.__args__
+}
+
+
+def content_fields(event: Event) -> dict[str, Any]:
+    """The fields that hold this event's content, by name."""
+    return {name: value for name in _CONTENT_FIELDS[event.type] if (value := getattr(event, name)) is not None}

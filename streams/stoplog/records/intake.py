@@ -1,8 +1,8 @@
 """Bytes to a valid event, or to the reason why they are none."""
 
 import re
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterable, Sequence
+from typing import Any, get_args
 
 import msgspec
 
@@ -10,12 +10,13 @@ from stoplog.records import limits
 from stoplog.records.canonical import parse_event
 from stoplog.records.clock import EPOCH, LATEST
 from stoplog.records.decisions import Error
-from stoplog.records.events import AnyEvent, Event, LlmRequest, ToolCall, Usage
+from stoplog.records.events import AnyEvent, Event, LlmRequest, OnDisk, ToolCall, Usage
 from stoplog.records.placement import Arrival, partition_of
 
 TOO_LARGE = Error("too_large", "The event is past the limit of 4 MiB.")
 
 _TYPES: dict[str, type[Event]] = {kind.type: kind for kind in AnyEvent.__args__}
+_ON_DISK = get_args(OnDisk)
 _TOO_DEEP = f"The event is nested more than {limits.JSON_DEPTH} levels deep."
 
 
@@ -28,9 +29,15 @@ class InvalidEvent(Exception):
         self.session: str | None = None
 
 
-def read_event(raw: bytes | None, arrival: Arrival | None = None) -> tuple[Event, bytes, bool]:
+def read_event(
+    raw: bytes | None, arrival: Arrival | None = None, unknown: Sequence[str] = ()
+) -> tuple[Event, bytes, bool]:
     """The event, the canonical form of all that was sent, unknown fields too, and if it may hold a whole float."""
     fields, canonical, has_whole = _read_object(raw)
+    for name in unknown:
+        fields.pop(name, None)
+    if "cwd" in fields or "disk" in fields:
+        _drop_misfits(fields)
     try:
         event = _typed(fields)
         if arrival is not None:
@@ -111,6 +118,15 @@ def _syntax_fault(raw: bytes, error: Exception) -> str:
     if "truncated" in message and re.search(rb"\\u[dD][89abAB]..[^\\]", raw[-16:]):
         return "it holds a lone surrogate"
     return message
+
+
+def _drop_misfits(fields: dict[str, Any]) -> None:
+    """Runtimes sent fields of these names before they meant anything, so one of another form is no error."""
+    cwd, disk = fields.get("cwd"), fields.pop("disk", None)
+    if type(cwd) is not str or len(cwd) > limits.PATH_CHARACTERS:
+        fields.pop("cwd", None)
+    if type(disk) is dict and len(disk) <= limits.DISK_PATHS:
+        fields["disk"] = {path: found for path, found in disk.items() if found in _ON_DISK}
 
 
 def _typed(fields: dict[str, Any]) -> Event:

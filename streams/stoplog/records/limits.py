@@ -12,6 +12,8 @@ STATE_BYTES = 4 * MIB
 JSON_DEPTH = 64
 ID_CHARACTERS = 256
 KEY_BYTES = 4 * ID_CHARACTERS
+PATH_CHARACTERS = 4_096
+DISK_PATHS = 1_024  # 64 that a call names, and the links on the way to them
 TOKENS = 10**15
 DOLLARS = 10**12
 
@@ -19,3 +21,7 @@ REMEMBERED_IDS = 1_000
 HELD_CALLS = 100
 CALLERS_PER_ASK = 100
 HOLDS_PER_ROW = 2_000
+
+# Of an expired session, so that no transaction grows with a session's length.
+ROWS_CLEARED_PER_EVENT = 64
+ROWS_CLEARED_PER_SWEEP = 1_000

@@ -5,10 +5,12 @@ from typing import Any, Literal, NamedTuple, Protocol, TypeVar
 
 import msgspec
 
+from stoplog.detectors.flat import flattened
 from stoplog.records.clock import DAY, Window, calendar_window
-from stoplog.records.events import Event, ToolCall
+from stoplog.records.events import Event, ToolCall, content_fields
 from stoplog.records.money import Spend, token_cost
 from stoplog.rules.questions import Account, FactRecorder, PriceQuestion, Total, TotalQuestion
+from stoplog.rules.reason import Masks, Reason
 from stoplog.rules.settings import Settings
 
 T = TypeVar("T")
@@ -29,6 +31,15 @@ class Subject(msgspec.Struct, frozen=True, array_like=True, gc=False):
     @property
     def principal(self) -> str | None:
         return self.user or self.api_key or self.agent
+
+    def after(self, event: Event) -> "Subject":
+        return Subject(
+            self.workspace if event.workspace is None else event.workspace,
+            self.agent if event.agent is None else event.agent,
+            self.user if event.user is None else event.user,
+            self.api_key if event.api_key is None else event.api_key,
+            self.model if event.model is None else event.model,
+        )
 
     def account(self, per: Per, window: Window, clock: int) -> Account:
         """The account of this subject for the UTC day or month of the clock, within its workspace."""
@@ -51,6 +62,9 @@ class SharedSpend(NamedTuple):
 
 class Past(Protocol):
     """The session before this event. The trajectory is every tool call that was allowed or approved."""
+
+    @property
+    def seq(self) -> int: ...
 
     @property
     def turn(self) -> int:
@@ -85,8 +99,9 @@ class RuleContext(msgspec.Struct, eq=False):
     past: Past
     settings: Settings
     facts: FactRecorder
+    masks: Masks
+    is_granted: bool = False  # it is a held call, checked again for its approval
     obligations: dict[str, Any] = {}  # the fields that earlier rules have rewritten
-    is_granted: bool = False  # it is a held call, judged again for its approval
     _read: dict[Any, Any] = {}
 
     def read(self, reader: "Callable[[RuleContext], T]") -> T:
@@ -102,10 +117,15 @@ class RuleContext(msgspec.Struct, eq=False):
             subject = msgspec.structs.replace(subject, model=fields["model"])
             replaced = {**fields, "provider": None, "region": None}
         event = msgspec.structs.replace(self.event, **replaced)
-        obligations = self.obligations | fields
-        return RuleContext(
-            event, self.clock, subject, self.past, self.settings, self.facts, obligations, self.is_granted
+        return msgspec.structs.replace(
+            self, event=event, subject=subject, obligations=self.obligations | fields, _read={}
         )
+
+    def worded(self, reason: Reason | str) -> str:
+        """With nothing in it that the policy's detectors find in this event."""
+        if isinstance(reason, str):
+            return reason
+        return reason.worded(self.masks, self.read(_hidden) if any(self.masks) else "")
 
     def account(self, per: Per, window: Window) -> Account:
         return self.subject.account(per, window, self.clock)
@@ -115,7 +135,7 @@ class RuleContext(msgspec.Struct, eq=False):
         found = self.facts.get(TotalQuestion(f"spend/{account.label}", account, self.clock, _summarise_spend))
         return SharedSpend(found["tokens"], found["nano_usd"], found["unpriced"])
 
-    def cost_of(self, counts: Spend) -> int | None:
+    def cost_of(self, counts: Spend, hour_writes: int = 0) -> int | None:
         """What these tokens cost on the subject's model: by the policy's price, else the bundled one, else None."""
         model = self.subject.model
         if not model:
@@ -129,7 +149,13 @@ class RuleContext(msgspec.Struct, eq=False):
             if price is None:
                 return None
             rates = [price[rate] for rate in RATES]
-        return token_cost(msgspec.structs.astuple(counts)[:4], rates)
+        # Writing to a cache that lasts an hour costs twice the input rate.
+        charged = counts.input_tokens + 2 * hour_writes, counts.output_tokens, counts.cache_read_tokens
+        return token_cost((*charged, counts.cache_write_tokens - hour_writes), rates)
+
+
+def _hidden(context: RuleContext) -> str:
+    return "\n".join(context.masks.found_in(flattened(content_fields(context.event).values())))
 
 
 def _summarise_spend(total: Total) -> dict[str, Any]:

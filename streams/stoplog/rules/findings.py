@@ -3,15 +3,18 @@
 A detector is imported when it is first needed, and runs once for an event however many rules read it.
 """
 
-from collections.abc import Callable
 from functools import cache
+from typing import TYPE_CHECKING
 
 from stoplog.detectors.flat import Span, flattened
 from stoplog.records.canonical import fingerprint
-from stoplog.records.events import LlmRequest, LlmResponse, Response, ToolCall
-from stoplog.rules.content import content_fields, content_of
+from stoplog.records.events import LlmRequest, LlmResponse, Response, ToolCall, content_fields
+from stoplog.rules.content import content_of
 from stoplog.rules.context import RuleContext
 from stoplog.rules.questions import ClassifierQuestion, JudgeQuestion, RuleFailure
+
+if TYPE_CHECKING:
+    from stoplog.detectors.secrets.finder import SecretFinder
 
 _UNSCORED_ROLES = ("system", "assistant")
 
@@ -31,19 +34,19 @@ def types_of(spans: list[Span]) -> list[str]:
 
 
 def flat_content(context: RuleContext) -> bytes:
-    return flattened(content_fields(context).values())
+    return flattened(content_fields(context.event).values())
 
 
 @cache
-def _secret_finder() -> Callable[[bytes], list[Span]]:
+def secret_finder() -> "SecretFinder":
     """Kept, because an import statement costs as much as the scan of a command."""
-    from stoplog.detectors.secrets.finder import find_secrets
+    from stoplog.detectors.secrets.finder import FINDER
 
-    return find_secrets
+    return FINDER
 
 
 def secret_spans(context: RuleContext) -> list[Span]:
-    return _secret_finder()(context.read(flat_content))
+    return context.settings.revision.version_of(secret_finder)().find(context.read(flat_content))
 
 
 def personal_spans(context: RuleContext) -> list[Span]:

@@ -11,6 +11,7 @@ from msgspec import Meta, Struct
 
 from stoplog.records.decisions import Verdict
 from stoplog.rules.context import RuleContext
+from stoplog.rules.reason import Reason
 from stoplog.rules.settings import Settings
 from stoplog.rules.state import RuleState
 from stoplog.rules.validation import InvalidPolicy, Problem, checked, unknown
@@ -22,7 +23,7 @@ class Finding(NamedTuple):
     """An objection or, with the verdict `allow`, a wish to skip the later rules of the layer."""
 
     verdict: Verdict
-    reason: str = ""
+    reason: Reason | str = ""
     topic: str = ""  # tells one rule's asks apart: a grant waives only the topics that were shown
     signed: bool = False  # only a signed approval answers this ask
 
@@ -31,7 +32,7 @@ class Rewrite(NamedTuple):
     """New values for fields of the event."""
 
     fields: dict[str, Any]
-    reason: str
+    reason: Reason | str
 
 
 class Ceiling(NamedTuple):
@@ -61,6 +62,7 @@ class Check(NamedTuple):
 
     run: Callable[[RuleContext, RuleState], Finding | None]
     inputs: frozenset[str]  # in the words of `Kind.reads`
+    warnings: tuple[str, ...] = ()  # for `policy check`
 
 
 class Kind(Struct, kw_only=True, dict=True):
@@ -74,7 +76,7 @@ class Kind(Struct, kw_only=True, dict=True):
     scopes: ClassVar[tuple[str, ...]] = ("organization", "workspace", "explicit")
     reads: ClassVar[tuple[str, ...]] = ()  # its costly inputs: ledger, shell, pii, secrets, injection, unicode, judge
     spellings: ClassVar[dict[str, str]] = {}  # other names of parameters
-    stateful: ClassVar[bool] = False  # it uses its memory, so it runs even where an allow rule skips its finding
+    stateful: ClassVar[bool] = False  # it keeps state, so it runs even where an allow rule skips its finding
     unskippable: ClassVar[bool] = False
     example: ClassVar[str] = ""  # YAML with `policy` and `steps`, shown in the reference and run by the tests
 
@@ -116,11 +118,9 @@ class Kind(Struct, kw_only=True, dict=True):
         """None passes. Changes are proposed for the case that the action runs, whatever is found."""
         return None
 
-    def observe(self, context: RuleContext, state: RuleState) -> None:
-        """Updates the rule's state at an event that it does not judge."""
+    def observe(self, context: RuleContext, state: RuleState, verdict: Verdict) -> None:
+        """Updates the rule's state once the event has its verdict. A result that is denied never reaches the agent."""
 
-
-def quoted(text: str, limit: int = 80) -> str:
-    """A name from an event, cut to fit a one-line reason."""
-    shown = text[:limit] + ("…" if len(text) > limit else "")
-    return "`" + "".join(character if character.isprintable() else " " for character in shown) + "`"
+    def denial(self) -> str:
+        """What replaces the reason of the rule's denials, if anything."""
+        return self.reason

@@ -39,6 +39,7 @@ class TotalQuestion(Struct, frozen=True):
     account: Account
     clock: int
     summarise: Callable[[Total], Any]
+    rule: str | None = None  # the key of the rule whose own account it is
 
 
 class PriceQuestion(Struct, frozen=True):

@@ -1,12 +1,13 @@
 """The parts of a policy that all of its rules share."""
 
 from functools import cached_property
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 from msgspec import Meta, Struct, field
 
 from stoplog.records import limits
 from stoplog.records.clock import DURATION
+from stoplog.rules.revision import PRESENT, Revision
 from stoplog.text.names import Patterns
 
 Duration = Annotated[str, Meta(pattern=DURATION, extra={"expected": "a duration such as 90s, 15m, 24h or 30d"})]
@@ -76,6 +77,8 @@ class Settings(Struct, kw_only=True, dict=True):
     approval_ttl: Duration = "24h"
     session_ttl: Duration = "90d"
     max_clock_skew: Duration | None = None
+
+    revision: ClassVar[Revision] = PRESENT  # only an audit sets another
 
     def model_entry(self, model: str) -> ModelEntry | None:
         """The first entry whose pattern matches."""

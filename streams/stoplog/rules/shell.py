@@ -2,7 +2,7 @@
 
 from stoplog.records.events import ToolCall
 from stoplog.rules.context import RuleContext
-from stoplog.rules.kind import quoted
+from stoplog.rules.reason import Reason, quoted
 from stoplog.toolcalls.shell.command import Command
 from stoplog.toolcalls.shell.reader import read_commands
 from stoplog.toolcalls.tools import SHELL_TOOLS
@@ -16,10 +16,10 @@ def commands_of(context: RuleContext) -> list[Command]:
     return []
 
 
-def unreadable_reason(commands: list[Command]) -> str | None:
+def unreadable_reason(commands: list[Command]) -> Reason | str | None:
     """Why the first unreadable command is so, as a reason."""
     for command in commands:
         if command.unreadable:
-            subject = f"The command {quoted(command.words[0].text, 40)}" if command.words else "The command"
-            return f"{subject} cannot be checked, because {command.unreadable}."
+            subject = Reason("The command {}", quoted(command.words[0].text, 40)) if command.words else "The command"
+            return Reason("{} cannot be checked, because {}.", subject, command.unreadable)
     return None

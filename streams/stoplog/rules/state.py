@@ -6,59 +6,85 @@ State outlives a change of the rule's parameters, so it must make sense under an
 """
 
 from collections.abc import Callable
-from typing import Any, Literal
+from typing import Any, Generic, Literal, TypeVar
 
 from msgspec import Struct
 
 from stoplog.rules.context import RuleContext
 from stoplog.rules.questions import Account, Total, TotalQuestion
 
-Operation = Literal["value", "note", "add", "peak", "hold"]
+T = TypeVar("T")
+Operation = Literal["value", "entry", "add", "peak", "hold"]
 
 
 class Change(Struct, frozen=True, array_like=True, gc=False):
     operation: Operation
     rule: str
-    target: Any  # a note's key, or an account
+    target: Any  # an entry's key, or an account
     value: Any
     always: bool = False  # or only if the action runs
 
 
+class Value(Generic[T]):
+    """A rule's one value in a session. It is written with every event of the session, so it must stay small."""
+
+    def __init__(self, at_first: T) -> None:
+        self._at_first = at_first
+
+    def get(self, state: "RuleState") -> T:
+        found: T = state.values.get(state.rule) or self._at_first
+        return found
+
+    def set(self, state: "RuleState", value: T, *, always: bool = False) -> None:
+        state.changes.append(Change("value", state.rule, None, value, always))
+
+
+class Table(Generic[T]):
+    """A rule's entries in a session, by key. Each is a row of its own, written only when it changes.
+
+    No `name` of a rule's tables may start with another.
+    """
+
+    def __init__(self, name: str = "") -> None:
+        self._name = name
+
+    def get(self, state: "RuleState", key: str) -> T | None:
+        found: T | None = state.entries(state.rule, self._name + key)
+        return found
+
+    def set(self, state: "RuleState", key: str, value: T, *, always: bool = False) -> None:
+        state.changes.append(Change("entry", state.rule, self._name + key, value, always))
+
+    def delete(self, state: "RuleState", key: str, *, always: bool = False) -> None:
+        state.changes.append(Change("entry", state.rule, self._name + key, None, always))
+
+
 class RuleState(Struct, eq=False):
-    """The state of whichever rule is being evaluated. Proposals are not visible to the event that makes them."""
+    """The state of whichever rule is being evaluated. Proposals are not visible to the event that makes them.
+
+    Within the session it is reached through a `Value` and through `Table`s, which give it its types.
+    """
 
     values: dict[str, Any]
-    _notes: Callable[[str, str], Any]
+    entries: Callable[[str, str], Any]
     rule: str = ""
     changes: list[Change] = []
 
     def blank(self) -> "RuleState":
         """The same state, with no proposals."""
-        return RuleState(self.values, self._notes)
-
-    # Within the session.
-
-    @property
-    def value(self) -> Any:
-        """None at first. It is written with every event of the session, so it must stay small."""
-        return self.values.get(self.rule)
-
-    def propose(self, value: Any, *, always: bool = False) -> None:
-        self.changes.append(Change("value", self.rule, None, value, always))
-
-    def note(self, key: str) -> Any:
-        """None at first. A note is a row of its own, written only when it changes and kept as long as the session."""
-        return self._notes(self.rule, key)
-
-    def propose_note(self, key: str, value: Any, *, always: bool = False) -> None:
-        self.changes.append(Change("note", self.rule, key, value, always))
+        return RuleState(self.values, self.entries)
 
     # Across sessions. Each rule has its own copy of an account.
 
-    def shared(self, context: RuleContext, account: Account, summarise: Callable[[Total], Any]) -> Any:
-        """Only the summary is recorded and returned, so it should be no more than the verdict needs."""
+    def shared(
+        self, context: RuleContext, account: Account, summarise: Callable[[Total], Any], suffix: str = ""
+    ) -> Any:
+        """Only the summary is recorded and returned, so it should be no more than the verdict needs.
+
+        A `suffix` sets the fact apart from another summary of the same account in this decision.
+        """
         own = owned_by(self.rule, account)
-        return context.facts.get(TotalQuestion(own.label, own, context.clock, summarise))
+        return context.facts.get(TotalQuestion(own.label + suffix, own, context.clock, summarise, self.rule))
 
     def add(self, account: Account, amounts: dict[str, int]) -> None:
         self.changes.append(Change("add", self.rule, account, amounts))

@@ -82,7 +82,9 @@ async def answer(asking: Asking) -> Decision:
             break
         await sleep(0.1)
     else:
-        raise Refused(404, "not_found", "The session holds no such call: it is answered, or has expired.")
+        raise Refused(
+            404, "not_found", await to_thread(held_calls.why_not_held, asking.connection, given.session, given.ask)
+        )
     if given.digest not in (None, shown.newest.digest):
         raise Refused(409, "changed", "The ask has changed since it was listed.")
     by = asking.token.name if asking.token else "console"

@@ -2,8 +2,11 @@
 
 from typing import Annotated, Any
 
-from msgspec import Meta, Struct, structs
+from msgspec import Meta, Struct, ValidationError, structs
 
+from stoplog.host.clock import wall_clock
+from stoplog.kernel.decide import FUTURE_TOLERANCE
+from stoplog.records.clock import parse_stamp
 from stoplog.records.decisions import Decision
 from stoplog.records.events import AnyEvent
 from stoplog.records.limits import EVENT_BYTES, RECORD_BYTES
@@ -25,6 +28,8 @@ async def check(asking: Asking) -> Decision:
     event: dict[str, Any] = parsed(asking.body, dict[str, Any])
     if token := asking.token:
         event |= token.bindings()
+        if _is_backdated(event.get("time")):  # or a runtime could spend another day's budget
+            del event["time"]
         if isinstance(event.get("session"), str) and event["session"]:
             event["session"] = token.own_session(event["session"])
         if event.get("type") == "approval":
@@ -32,6 +37,13 @@ async def check(asking: Asking) -> Decision:
                 raise Refused(403, "forbidden", "A runtime's token may answer only the asks that need no signature.")
             event["by"] = token.name
     return await asking.client.check(event)
+
+
+def _is_backdated(time: Any) -> bool:
+    try:
+        return parse_stamp(time) < wall_clock() - FUTURE_TOLERANCE
+    except (ValidationError, TypeError):  # the worker denies it, and says why
+        return False
 
 
 @routes.add("POST", "/wait", Role.RUNTIME, takes=Wait, gives=Decision, limit=RECORD_BYTES)

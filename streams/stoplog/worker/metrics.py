@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections import Counter
 
-from stoplog.kernel.decide import EncodedDecision
+from stoplog.kernel.situation import EncodedDecision
 from stoplog.records.clock import SECOND
 
 LATENCY_BOUNDS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 10.0)

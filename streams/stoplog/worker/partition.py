@@ -8,15 +8,18 @@ import traceback
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 from confluent_kafka import KafkaException
 
-from stoplog.facts.live import LiveFacts, fetch
+from stoplog.facts.fetching import Scores, with_slow_facts
+from stoplog.facts.live import LiveFacts
 from stoplog.host.clock import wall_clock
 from stoplog.kafka.connection import Connection, KafkaError
 from stoplog.kafka.topics import TABLES
 from stoplog.kernel.rows import UnreadableRow
+from stoplog.kernel.situation import EncodedDecision
 from stoplog.policy.applied import Applied
 from stoplog.records.clock import MILLISECOND
 from stoplog.records.limits import MIB
@@ -166,15 +169,14 @@ class Partition:
         for record in records:
             reply_to = services.replies.topic_in(record.headers) if record.headers else None
             arrival = Arrival(record.key, self.number, services.partitions, record.timestamp * MILLISECOND, reply_to)
-            while True:
-                try:
-                    answer = state.decide(applied, record.offset, record.value, arrival)
-                    break
-                except Suspended as suspended:
-                    if state.has_changes:  # earlier verdicts do not wait for this one
-                        self._changed.set()
-                    self._facts.fetched |= await self._blocking(fetch, suspended.questions)
-            self._facts.fetched.clear()
+            try:
+                answer = state.decide(applied, record.offset, record.value, arrival)
+            except Suspended:
+                self._changed.set()  # earlier verdicts do not wait for this one
+                decide = partial(state.decide, applied, record.offset, record.value, arrival)
+                answer = await self._blocking(
+                    with_slow_facts, partial(_attempt, asyncio.get_running_loop(), self._facts, decide)
+                )
             services.metrics.decided(answer)
         self._received = records[0].timestamp * MILLISECOND
 
@@ -234,6 +236,21 @@ class Partition:
 
     def _blocking(self, function: Callable[..., T], *arguments: Any) -> "asyncio.Future[T]":
         return asyncio.get_running_loop().run_in_executor(self._threads, function, *arguments)
+
+
+def _attempt(
+    loop: asyncio.AbstractEventLoop, facts: LiveFacts, decide: Callable[[], EncodedDecision], fetched: Scores
+) -> EncodedDecision:
+    """From the thread that fetches. The state belongs to the loop."""
+
+    async def on_the_loop() -> EncodedDecision:
+        facts.fetched = fetched
+        try:
+            return decide()
+        finally:
+            facts.fetched = {}
+
+    return asyncio.run_coroutine_threadsafe(on_the_loop(), loop).result()
 
 
 def _cause(error: BaseException) -> str:

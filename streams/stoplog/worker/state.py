@@ -5,14 +5,17 @@ from typing import NamedTuple
 
 from stoplog.host.clock import wall_clock
 from stoplog.kernel import expiry
-from stoplog.kernel.decide import EncodedDecision, Kernel
+from stoplog.kernel.decide import Kernel
 from stoplog.kernel.rows import ASKS, HEAD, POSITION, SHARE, Position, decode_row
+from stoplog.kernel.situation import EncodedDecision
 from stoplog.policy.applied import Applied
 from stoplog.records.limits import KEY_BYTES
 from stoplog.records.placement import Arrival
 from stoplog.rules.questions import Facts
 from stoplog.storage.cache import CachedRows, Encoded
 from stoplog.storage.store import Store
+
+_MOST_SWEPT = 5_000  # rows in one transaction
 
 
 class Decided(NamedTuple):
@@ -45,7 +48,7 @@ class PartitionState:
         self.budgets = CachedRows(budgets.get, cache_bytes // 4)
         self.position: Position = self.sessions.get(POSITION) or Position()
         self.kernel = Kernel(self.sessions, self.budgets, facts)
-        self.kernel.watermark = self.position.now
+        self.kernel.watermark = self.position.watermark
         self.pending: list[Decided] = []
         self.pending_bytes = 0
         self._swept = {HEAD: b"", SHARE: b""}
@@ -71,7 +74,7 @@ class PartitionState:
     async def commit(self, publish: Callable[[Batch], Awaitable[Reached]]) -> tuple[Batch, Reached]:
         """One at a time. Deciding may go on while it waits."""
         # 1. Cut the batch between two events, so that its decisions, rows and position agree.
-        self.position.now = self.kernel.watermark
+        self.position.watermark = self.kernel.watermark
         self.sessions[POSITION] = self.position
         batch = Batch(self.pending, self.sessions.cut(), self.budgets.cut())
         self.pending, self.pending_bytes = [], 0
@@ -103,5 +106,8 @@ class PartitionState:
             self._swept[letter] = rows[-1][0] if len(rows) == most else b""
             for key, value in rows:
                 row = decode_row(key, value)  # a first look that leaves the cache alone
-                if row.sweep_at < now or (letter == HEAD and row.held):
+                if row.sweep_at < now or (letter == HEAD and (row.held or row.retired)):
                     expiry.sweep(self.kernel, key)
+                    if len(self.sessions.dirty) > _MOST_SWEPT:
+                        self._swept[letter] = key
+                        break

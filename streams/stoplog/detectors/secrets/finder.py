@@ -1,5 +1,6 @@
 """Credentials in text: services' tokens, private keys, passwords, and the same under an encoding."""
 
+from collections.abc import Sequence
 from functools import partial
 
 from stoplog.detectors.flat import Span
@@ -8,39 +9,37 @@ from stoplog.detectors.secrets import assignments, encodings, keys, passwords, t
 
 _ENCODINGS_DEEP = 3
 
-# Where findings overlap, the earlier finder names the type.
-_PLAIN: list[tuple[str, Finder]] = [
-    (keys.HEADER, keys.find),
-    (tokens.TRIGGER, tokens.find),
-    (passwords.IN_URL, passwords.find_in_urls),
-    (passwords.AS_USER, passwords.find_as_users),
-    (passwords.IN_QUERY, passwords.find_in_queries),
-    (passwords.IN_CURL, passwords.find_in_curl),
-    (passwords.IN_HEADER, passwords.find_in_headers),
-    (assignments.TRIGGER, assignments.find),
-]
+
+class SecretFinder:
+    def __init__(self, formats: Sequence[tokens.Token]) -> None:
+        # Where findings overlap, the earlier finder names the type.
+        plain: list[tuple[str, Finder]] = [
+            (keys.HEADER, keys.find),
+            tokens.finder_of(formats),
+            (passwords.IN_URL, passwords.find_in_urls),
+            (passwords.AS_USER, passwords.find_as_users),
+            (passwords.IN_QUERY, passwords.find_in_queries),
+            (passwords.IN_CURL, passwords.find_in_curl),
+            (passwords.IN_HEADER, passwords.find_in_headers),
+            (assignments.TRIGGER, assignments.find),
+        ]
+        decoders = ((encodings.BASE64, encodings.find_in_base64), (encodings.PERCENT, encodings.find_in_percent))
+        self._find = Scanner(plain).find
+        for _ in range(_ENCODINGS_DEEP):
+            self._find = Scanner([*plain, *((trigger, partial(find, self._find)) for trigger, find in decoders)]).find
+
+    def find(self, text: bytes) -> list[Span]:
+        """In text order, and not overlapping."""
+        spans = self._find(text)
+        return spans and merged(spans)
+
+    def redact(self, text: bytes, spans: list[Span]) -> bytes:
+        """`spans` is what `find` gave for this text."""
+        return redacted(text, spans, self._find, lambda _: "[SECRET]")
 
 
-def _scanner(encodings_deep: int) -> Scanner:
-    if not encodings_deep:
-        return Scanner(_PLAIN)
-    inner = _scanner(encodings_deep - 1).find
-    decoders = ((encodings.BASE64, encodings.find_in_base64), (encodings.PERCENT, encodings.find_in_percent))
-    return Scanner([*_PLAIN, *((trigger, partial(find, inner)) for trigger, find in decoders)])
-
-
-_find = _scanner(_ENCODINGS_DEEP).find
-
-
-def find_secrets(text: bytes) -> list[Span]:
-    """In text order, and not overlapping."""
-    spans = _find(text)
-    return spans and merged(spans)
-
-
-def redact_secrets(text: bytes, spans: list[Span]) -> bytes:
-    """`spans` is what `find_secrets` gave for this text."""
-    return redacted(text, spans, _find, lambda _: "[SECRET]")
+FINDER = SecretFinder(tokens.TOKENS)
+find_secrets, redact_secrets = FINDER.find, FINDER.redact
 
 
 def mask_secrets(text: str) -> str:

@@ -1,12 +1,12 @@
 """Services' token formats, by shape. A body is open-ended where it can be, so a longer token is still taken whole."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from stoplog.detectors.flat import Span
-from stoplog.detectors.scanning import WORD_START, Scanner, linear
+from stoplog.detectors.scanning import WORD_START, Finder, Scanner, linear
 from stoplog.detectors.secrets.randomness import is_placeholder_token
 
 
@@ -17,10 +17,11 @@ class Token:
     body: str
     landmark: str = ""  # sought in place of a prefix that is far from literal
     whole: bool = False  # the prefix turns up by chance, and each false start costs a pass, so the body is sought too
+    end: str = ""  # what must follow a body of fixed length
 
     @property
     def opening(self) -> str:
-        return f"(?:{self.prefix}){self.body if self.whole else ''}"
+        return f"(?:{self.prefix}){self.body + self.end if self.whole else ''}"
 
     @property
     def trigger(self) -> str:
@@ -28,14 +29,15 @@ class Token:
 
     @cached_property
     def _pattern(self) -> re.Pattern[bytes]:
-        return linear(f"{WORD_START}({self.prefix})({self.body})")
+        return linear(f"{WORD_START}({self.prefix})({self.body}){self.end}")
 
     def find(self, text: bytes) -> Iterator[Span]:
         for match in self._pattern.finditer(text):
             if not is_placeholder_token(match[2]):
-                yield Span(match.start(1), match.end(), self.type)
+                yield Span(match.start(1), match.end(2), self.type)
 
 
+_ENDS = r"(?:\b|_)"  # a suffix that is joined on by `_` hides nothing
 _ALNUM = "[A-Za-z0-9]"
 _HEX = "[0-9a-fA-F]"
 _URLSAFE = r"[\w-]"
@@ -49,12 +51,12 @@ TOKENS = (
     Token("adobe", "p8e-", _URLSAFE + "{32,}"),
     Token("age", "AGE-SECRET-KEY-1", "[A-Z0-9]{58,}"),
     Token("airtable", "pat", _ALNUM + r"{14}\." + _HEX + "{64,}", whole=True),
-    Token("alibaba", "LTAI", _ALNUM + r"{12,20}\b"),
+    Token("alibaba", "LTAI", _ALNUM + r"{12,20}", end=_ENDS),
     Token("anthropic", r"sk-ant-(?:[a-z]+\d\d-)?", _URLSAFE + "{20,}"),
     Token("apify", "apify_api_", _ALNUM + "{30,}"),
     Token("artifactory", "AKCp|cmVmdGtu", _ALNUM + "{56,}"),
     Token("atlassian", "AT[AC]TT3", r"[\w=-]{40,}"),
-    Token("aws", "AKIA|ASIA|ABIA|ACCA", r"[A-Z0-9]{16}\b"),
+    Token("aws", "AKIA|ASIA|ABIA|ACCA", r"[A-Z0-9]{16}", end=_ENDS),
     Token("aws", "ABSK|bedrock-api-key-", _BASE64 + "{60,}=*"),
     Token("azure", "AccountKey=|SharedAccessKey=", _BASE64 + "{40,}=*"),
     Token("azure", r"[\w~.]{3}\dQ~", r"[\w~.-]{31,}", landmark="Q~"),
@@ -65,7 +67,7 @@ TOKENS = (
     Token("clojars", "CLOJARS_", _ALNUM + "{60,}"),
     Token("cloudflare", r"v1\.0-", _HEX + "{24}-" + _HEX + "{100,}"),
     Token("contentful", "CFPAT-", _URLSAFE + "{40,}"),
-    Token("crates_io", "cio", _ALNUM + r"{32}\b", whole=True),
+    Token("crates_io", "cio", _ALNUM + r"{32}", whole=True, end=_ENDS),
     Token("databricks", "dapi", _HEX + r"{32,}(?:-\d)?", whole=True),
     Token("digitalocean", "do[opr]_v1_", _HEX + "{64,}"),
     Token("discord", "[MNO][DTjz][AEIMQUYcgk][w-z0-5]", _URLSAFE + r"{20,24}\.[\w-]{6}\.[\w-]{27,}", whole=True),
@@ -95,14 +97,14 @@ TOKENS = (
     Token("langsmith", "lsv2_(?:pt|sk)_", _HEX + r"{32}_\w{10,}"),
     Token("launchdarkly", "api-|sdk-", _UUID),
     Token("linear", "lin_(?:api|oauth)_", _ALNUM + "{40,}"),
-    Token("mailchimp", _HEX, _HEX + r"{31}-us\d\d?\b", landmark=r"-us\d"),
-    Token("mailgun", "key-", _HEX + r"{32}\b"),
+    Token("mailchimp", _HEX, _HEX + r"{31}-us\d\d?", landmark=r"-us\d", end=_ENDS),
+    Token("mailgun", "key-", _HEX + r"{32}", end=_ENDS),
     Token("mapbox", r"sk\.eyJ", _URLSAFE + r"{20,}\.[\w-]{20,}"),
     Token("netlify", "nf[pcou]_", _ALNUM + "{36,}"),
     Token("new_relic", "NR(?:AK|AA|II|IQ)-", _URLSAFE + "{27,}"),
-    Token("notion", "ntn_|secret_", _ALNUM + r"{43,46}\b"),
+    Token("notion", "ntn_|secret_", _ALNUM + r"{43,46}", end=_ENDS),
     Token("npm", "npm_", _ALNUM + "{36,}"),
-    Token("nuget", "oy2", r"[a-z0-9]{43}\b", whole=True),
+    Token("nuget", "oy2", r"[a-z0-9]{43}", whole=True, end=_ENDS),
     Token("nvidia", "nvapi-", _URLSAFE + "{60,}"),
     Token("openrouter", "sk-or-v1-", _HEX + "{64,}"),
     Token("openai", "sk-(?:proj|svcacct|admin)-", _URLSAFE + "{20,}"),
@@ -120,7 +122,7 @@ TOKENS = (
     Token("readme", "rdme_", "[a-z0-9]{70,}"),
     Token("render", "rnd_", _ALNUM + "{28,}"),
     Token("replicate", "r8_", _ALNUM + "{37,}"),
-    Token("resend", "re_", _ALNUM + "{8}_" + _ALNUM + r"{24}\b"),
+    Token("resend", "re_", _ALNUM + "{8}_" + _ALNUM + r"{24}", end=_ENDS),
     Token("rubygems", "rubygems_", _HEX + "{48,}"),
     Token("sendgrid", r"SG\.", _URLSAFE + r"{20,24}\.[\w-]{39,}"),
     Token("sentry", "sntry[su]_", r"[\w+/=]{60,}"),
@@ -137,7 +139,7 @@ TOKENS = (
     Token("tavily", "tvly-(?:dev-|prod-)?", _ALNUM + "{32,}"),
     Token("telegram", r"(?:bot)?\d{8,10}:AA", _URLSAFE + "{32,}", landmark=":AA"),
     Token("terraform", _ALNUM + r"{14}\.atlasv1\.", _URLSAFE + "{60,}", landmark="atlasv1"),
-    Token("twilio", "SK", _HEX + r"{32}\b", whole=True),
+    Token("twilio", "SK", _HEX + r"{32}", whole=True, end=_ENDS),
     Token("typeform", "tfp_", r"\w{40,}"),
     Token("vault", r"hv[sbr]\.", _URLSAFE + "{24,}"),
     Token("vercel", "vc[pikar]_", _ALNUM + "{40,}"),
@@ -145,8 +147,9 @@ TOKENS = (
     Token("yandex", "AQVN|y0_", _URLSAFE + "{35,}"),
 )
 
-# All the triggers as one. RE2 builds its automaton as it reads, far sooner with only one word start to track.
-_OPENINGS = "|".join(token.opening for token in TOKENS if not token.landmark)
-TRIGGER = "|".join([f"{WORD_START}(?:{_OPENINGS})", *(token.landmark for token in TOKENS if token.landmark)])
 
-find = Scanner([(token.trigger, token.find) for token in TOKENS]).find
+def finder_of(tokens: Sequence[Token]) -> tuple[str, Finder]:
+    """With all the triggers as one. RE2 builds its automaton as it reads, far sooner with one word start to track."""
+    openings = "|".join(token.opening for token in tokens if not token.landmark)
+    trigger = "|".join([f"{WORD_START}(?:{openings})", *(token.landmark for token in tokens if token.landmark)])
+    return trigger, Scanner([(token.trigger, token.find) for token in tokens]).find

@@ -2,6 +2,7 @@
 
 A decision that is recomputed to its recorded bytes has its link proved with it, so the chain is hashed by itself only
 where they differ. That tells a record that was changed from a history that another engine, or a forger, wrote.
+From a session's first decision of another revision on, the wording may differ, and the rest must not.
 """
 
 from collections import Counter
@@ -11,9 +12,8 @@ from typing import Literal
 
 from msgspec import Struct
 
-from stoplog import __version__
 from stoplog.history.audit.heads import ChainTip
-from stoplog.history.audit.recompute import Claim, Recomputer, RecordedPolicies, agrees, claim_in, links
+from stoplog.history.audit.recompute import Claim, Recomputer, RecordedPolicies, claim_in, links
 from stoplog.history.log.cores import Tick, by_partition, ticking
 from stoplog.history.log.pairs import Pair, pairs
 from stoplog.history.log.source import Source
@@ -21,12 +21,16 @@ from stoplog.kernel.rows import part
 from stoplog.kernel.session import Session
 from stoplog.records.intake import names_in
 from stoplog.records.limits import KEY_BYTES
-from stoplog.records.log import DUPLICATE, ENGINE, PARTITION, Record
+from stoplog.records.log import DUPLICATE, PARTITION, Record
 from stoplog.records.placement import partition_of
+from stoplog.rules.revision import NUMBER
 from stoplog.storage.local_rows import LocalRows
 
-Status = Literal["changed", "missing", "extra", "reordered", "rewritten", "shortened", "other_engine", "incomplete"]
+Status = Literal[
+    "changed", "missing", "extra", "reordered", "rewritten", "shortened", "other_engine", "incomplete", "corrected"
+]
 
+_HARMLESS = ("incomplete", "corrected")
 _FLAWS = {
     ("missing", True): "The event has no decision, although later events have.",
     ("missing", False): "The decision's event is not there.",
@@ -49,7 +53,7 @@ class Problem(Struct, omit_defaults=True, tag="problem"):
 
 @dataclass
 class Findings:
-    """`counts` has every event once: verified, pending, incomplete, other_engine or unverified."""
+    """`counts` has every event once: verified, corrected, pending, incomplete, other_engine or unverified."""
 
     counts: Counter[str] = field(default_factory=Counter)
     problems: list[Problem] = field(default_factory=list)
@@ -57,10 +61,11 @@ class Findings:
     heads: list[ChainTip] = field(default_factory=list)  # of the chains that hold
     sessions: int = 0
     whole_sessions: int = 0
+    revisions: dict[int, set[int]] = field(default_factory=dict)  # by partition
 
     @property
-    def holds(self) -> bool:
-        return not self.damage and all(problem.status == "incomplete" for problem in self.problems)
+    def is_sound(self) -> bool:
+        return not self.damage and all(problem.status in _HARMLESS for problem in self.problems)
 
 
 def audit(source: Source, kept: list[ChainTip], jobs: int, tick: Tick) -> Findings:
@@ -72,6 +77,7 @@ def audit(source: Source, kept: list[ChainTip], jobs: int, tick: Tick) -> Findin
         whole.problems += found.problems
         whole.damage += found.damage
         whole.heads += found.heads
+        whole.revisions |= found.revisions
         whole.sessions += found.sessions
         whole.whole_sessions += found.whole_sessions
     whole.problems.sort(key=lambda problem: (problem.partition or 0, problem.offset or 0))
@@ -83,12 +89,13 @@ def audit(source: Source, kept: list[ChainTip], jobs: int, tick: Tick) -> Findin
 def _audit_partition(
     source: Source, policies: RecordedPolicies, kept: list[ChainTip], number: int, tick: Tick
 ) -> Findings:
-    with LocalRows() as rows:
+    with LocalRows() as rows, LocalRows() as rows_today:
         ours = [head for head in kept if partition_of(head.session.encode(), source.partitions) == number]
-        auditor = _Auditor(source, number, policies, rows, ours)
+        auditor = _Auditor(source, number, policies, (rows, rows_today), ours)
         for pair in ticking(pairs(source, number, auditor.findings.damage.append), tick):
             auditor.take(pair)
             rows.spill()
+            rows_today.spill()
         return auditor.finish()
 
 
@@ -99,17 +106,28 @@ class _Chain(Struct, gc=False):
     problem: Problem | None = None
     # Whether the session's state is unknown, so that only its links can be checked.
     links_only: Literal["incomplete", "other_engine"] | None = None
+    has_present: bool = False  # decisions of the present revision
+    has_other: bool = False
 
     @property
     def is_broken(self) -> bool:
-        return self.problem is not None and self.problem.status not in ("incomplete", "other_engine")
+        return self.problem is not None and self.problem.status not in (*_HARMLESS, "other_engine")
 
 
 class _Auditor:
-    def __init__(self, source: Source, number: int, policies: RecordedPolicies, rows: LocalRows, kept: list[ChainTip]):
+    def __init__(
+        self,
+        source: Source,
+        number: int,
+        policies: RecordedPolicies,
+        rows: tuple[LocalRows, LocalRows],
+        kept: list[ChainTip],
+    ):
         self.findings = Findings()
-        self._number, self._policies, self._rows = number, policies, rows
-        self._recomputer = Recomputer(rows, source.partitions)
+        self._number, self._policies, self._rows = number, policies, rows[0]
+        # The second state is the one that today's engine would have built from an older revision's events.
+        self._recomputer, self._today = (Recomputer(each, source.partitions) for each in rows)
+        self._revisions = self.findings.revisions.setdefault(number, set())
         self._first = source.start("events", number)  # of the events that can have a decision
         self._is_cut = bool(self._first or source.start("decisions", number))
         self._chains: dict[bytes | None, _Chain] = {}  # by record key, which no edit of a value can move
@@ -136,6 +154,7 @@ class _Auditor:
             outcome = self._check(chain, pair, event, decision)
         if event is not None:
             self._recomputer.pass_over(event)
+            self._today.pass_over(event)
         self.findings.counts[outcome] += 1
 
     def _check(self, chain: _Chain, pair: Pair, event: Record, decision: Record) -> str:
@@ -152,16 +171,25 @@ class _Auditor:
             if (session := Session(self._rows, part(claim.session or ""))).head.seq:
                 session.erase()
             chain.links_only = None
-        elif self._is_cut and not chain.seq and not chain.links_only and _needs_a_past(claim, decision, is_resend):
+        elif self._is_cut and not chain.seq and not chain.links_only and _needs_a_past(claim, is_resend):
             self._links_only(chain, pair, "incomplete", "The start of the session has been deleted.")
-        outcome = chain.links_only or self._recompute(event, decision, claim, is_resend)
-        if is_link and outcome != "verified" and not self._is_linked(chain, pair, claim):
+        self._revisions.add(claim.revision)
+        if is_link:
+            chain.has_present |= claim.revision == NUMBER
+            chain.has_other = claim.revision != NUMBER or (chain.has_other and claim.seq != 1)
+        outcome = chain.links_only or self._recompute(chain, event, decision, claim, is_resend)
+        if is_link and (outcome != "verified" or chain.has_other) and not self._is_linked(chain, pair, claim):
             return "unverified"
         if outcome == "differs":
-            if decision.header(ENGINE) in (__version__.encode(), None):
+            if claim.revision == NUMBER:
                 return self._broken(chain, pair, "changed", "Recomputing the decision gives another one.")
-            engine = (decision.header(ENGINE) or b"")[:40].decode(errors="replace")
-            outcome = self._links_only(chain, pair, "other_engine", f"Engine {engine} decided otherwise than this one.")
+            message = f"The decision claims revision {claim.revision}, and no known correction gives its outcome."
+            outcome = self._links_only(chain, pair, "other_engine", message)
+        elif outcome == "corrected":
+            message = (
+                f"Revision {claim.revision} did decide so. A fault has been mended since, and the outcome with it."
+            )
+            chain.problem = chain.problem or self._problem(pair, "corrected", message)
         elif outcome == "no policy":
             return self._broken(chain, pair, "missing", "The decision's policy is not among the recorded ones.")
         elif outcome == "old policy":
@@ -175,19 +203,24 @@ class _Auditor:
                     return self._broken(chain, pair, "rewritten", f"The kept head, at seq {kept.seq}, is not in it.")
         return outcome
 
-    def _recompute(self, event: Record, decision: Record, claim: Claim, is_resend: bool) -> str:
+    def _recompute(self, chain: _Chain, event: Record, decision: Record, claim: Claim, is_resend: bool) -> str:
         policy = self._policies.by_digest.get(claim.policy)
         if policy is None:
             return "no policy"
-        answer = self._recomputer.decide(policy, event, claim)
-        if answer is None or answer.duplicate != is_resend or not agrees(answer, decision):
+        is_old_link = claim.revision < NUMBER and claim.seq is not None and not is_resend
+        # The second state has missed a session's decisions of the present revision, so the real one stands in.
+        today = self._recomputer if chain.has_present else self._today
+        is_corrected = is_old_link and not today.agrees_today(policy, event, decision, claim, not chain.has_present)
+        answer, agreement = self._recomputer.decide(policy, event, decision, claim)
+        may_be_reworded = (chain.has_other or claim.revision != NUMBER) and not is_resend
+        if answer is None or answer.duplicate != is_resend or agreement not in ("same", may_be_reworded and "reworded"):
             return "differs"
         if not is_resend and self._adopted not in (offsets := self._policies.offsets[claim.policy]):
             later = [offset for offset in offsets if offset > self._adopted]
             if not later:
                 return "old policy"
             self._adopted = later[0]
-        return "verified"
+        return "corrected" if is_corrected else "verified"
 
     def _is_linked(self, chain: _Chain, pair: Pair, claim: Claim) -> bool:
         event, decision, _ = pair
@@ -213,7 +246,7 @@ class _Auditor:
         self, chain: _Chain, pair: Pair, status: Literal["incomplete", "other_engine"], message: str
     ) -> str:
         chain.links_only = status
-        if chain.problem is None or (chain.problem.status, status) == ("incomplete", "other_engine"):
+        if chain.problem is None or (chain.problem.status in _HARMLESS and status == "other_engine"):
             chain.problem = self._problem(pair, status, message)
         return status
 
@@ -241,11 +274,11 @@ class _Auditor:
                 findings.problems.append(chain.problem)
             if chain.seq or chain.problem:
                 findings.sessions += 1
-                findings.whole_sessions += chain.problem is None
+                findings.whole_sessions += chain.problem is None or chain.problem.status == "corrected"
             if name is not None and chain.seq and not chain.is_broken:
                 findings.heads.append(ChainTip(1, name.decode(errors="replace"), chain.seq, chain.offset, chain.digest))
         return findings
 
 
-def _needs_a_past(claim: Claim, decision: Record, is_resend: bool) -> bool:
-    return is_resend or (claim.seq or 0) > 1 or b'"code":"id_reused"' in (decision.value or b"")
+def _needs_a_past(claim: Claim, is_resend: bool) -> bool:
+    return is_resend or (claim.seq or 0) > 1 or (claim.error is not None and claim.error.code == "id_reused")

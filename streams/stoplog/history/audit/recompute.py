@@ -1,20 +1,28 @@
 """One recorded decision, worked out again from its event, its recorded policy and its recorded facts."""
 
 import json
-from typing import Any
+from functools import cache
+from typing import Annotated, Any, Literal
 
 import msgspec
+from msgspec.structs import replace
 
 from stoplog.facts.recorded import RecordedFacts
+from stoplog.history.audit.corrections import as_of
 from stoplog.history.log.source import OnDamage, Source, arrival_of
-from stoplog.kernel.decide import EncodedDecision, Kernel
+from stoplog.kernel.decide import Kernel, apply, seal
 from stoplog.kernel.evaluation import Trail
 from stoplog.kernel.rows import Rows
+from stoplog.kernel.situation import EncodedDecision, Evaluation, ProductionVerdict
 from stoplog.policy.applied import applied_in
 from stoplog.policy.document import PolicyError
 from stoplog.policy.policy import Policy
 from stoplog.records.canonical import canonical, link, parse_canonical
+from stoplog.records.decisions import Decision, Error, decode_decision
 from stoplog.records.log import Record
+from stoplog.rules.revision import NUMBER
+
+Agreement = Literal["same", "reworded", "differs"]
 
 
 class Claim(msgspec.Struct, gc=False):
@@ -26,6 +34,8 @@ class Claim(msgspec.Struct, gc=False):
     policy: str | None = None
     facts: dict[str, Any] | None = None
     digest: str | None = None
+    revision: Annotated[int, msgspec.Meta(ge=1)] = 1
+    error: Error | None = None
 
 
 _decode_claim = msgspec.json.Decoder(Claim).decode
@@ -83,12 +93,49 @@ class Recomputer:
     def __init__(self, rows: Rows, partitions: int) -> None:
         self._facts, self._partitions = RecordedFacts(), partitions
         self.kernel = Kernel(rows, _Unwritten(), self._facts)
+        self._as_of = cache(as_of)
 
-    def decide(self, policy: Policy, event: Record, claim: Claim, trail: Trail | None = None) -> EncodedDecision | None:
+    def decide(
+        self, policy: Policy, event: Record, decision: Record, claim: Claim, trail: Trail | None = None
+    ) -> tuple[EncodedDecision | None, Agreement]:
+        """As the claimed revision would. Where only the wording differs, the state takes the recorded decision, whose
+        digest later links and signatures cover."""
+        then = policy if claim.revision == NUMBER else self._as_of(policy, claim.revision)
+        evaluation = None if then is None else self._evaluate(then, event, claim, None, trail)
+        if evaluation is None:
+            return None, "differs"
+        sealed = kept = evaluation if isinstance(evaluation, EncodedDecision) else seal(evaluation)
+        agreement: Agreement = "same"
+        if not _is_same(sealed, decision):
+            recorded = _decoded(decision)
+            agreement = "reworded" if recorded and _outcome(recorded) == _outcome(sealed.decision) else "differs"
+            if recorded and agreement == "reworded":
+                kept = EncodedDecision(recorded, decision.value or b"")
+        if isinstance(evaluation, Evaluation):
+            apply(evaluation, kept, self.kernel.budgets)
+        return sealed, agreement
+
+    def agrees_today(self, policy: Policy, event: Record, decision: Record, claim: Claim, advances: bool) -> bool:
+        """Whether the recorded outcome comes out with no correction. The state follows what was recorded."""
+        if (recorded := _decoded(decision)) is None:
+            return False
+        production = ProductionVerdict(recorded.verdict, recorded.obligations, recorded.resolves)
+        evaluation = self._evaluate(policy, event, claim, production, None)
+        if not isinstance(evaluation, Evaluation):
+            return True
+        sealed = seal(evaluation)
+        if advances:
+            apply(evaluation, sealed, self.kernel.budgets)
+        is_unsigned = sealed.is_approval and recorded.resolves is None  # signatures were checked with the corrections
+        return is_unsigned or _verdicts(sealed.decision) == _verdicts(recorded)
+
+    def _evaluate(
+        self, policy: Policy, event: Record, claim: Claim, production: ProductionVerdict | None, trail: Trail | None
+    ) -> Evaluation | EncodedDecision | None:
         """None if the recorded facts are of a form that no engine wrote."""
         self._facts.recorded = claim.facts or {}
         try:
-            return self.kernel.decide(policy, event.value, arrival_of(event, self._partitions), trail=trail)
+            return self.kernel.evaluate(policy, event.value, arrival_of(event, self._partitions), production, trail)
         except (ArithmeticError, LookupError, TypeError, ValueError):
             if claim.facts is None:
                 raise
@@ -99,9 +146,27 @@ class Recomputer:
         self.kernel.watermark = max(self.kernel.watermark, event.time)
 
 
-def agrees(answer: EncodedDecision | None, decision: Record) -> bool:
+def _decoded(decision: Record) -> Decision | None:
+    try:
+        return None if _repeats_a_key(decision.value or b"") else decode_decision(decision.value or b"")
+    except (msgspec.MsgspecError, ValueError, RecursionError):
+        return None
+
+
+def _verdicts(decision: Decision) -> object:
+    hits = dict.fromkeys((hit.rule, hit.kind, hit.mode, hit.verdict) for hit in decision.hits)
+    return decision.verdict, list(hits), canonical(decision.obligations), decision.joins, decision.releases
+
+
+def _outcome(decision: Decision) -> object:
+    """All of a decision but its wording."""
+    rest = replace(decision, revision=None, reason=None, hits=(), error=None, digest=None)
+    return _verdicts(decision), canonical(rest)
+
+
+def _is_same(answer: EncodedDecision, decision: Record) -> bool:
     """The digest covers the canonical form, so JSON that was only spaced otherwise is the same decision."""
-    if answer is None or decision.value is None:
+    if decision.value is None:
         return False
     if answer.encoded == decision.value:
         return True

@@ -10,7 +10,7 @@ from stoplog.facts.recorded import NEVER_RECORDED, CandidateFacts
 from stoplog.history.log.source import arrival_of
 from stoplog.history.trial.kernels import Kernels
 from stoplog.host.files import InputError
-from stoplog.kernel.decide import EncodedDecision, ProductionVerdict
+from stoplog.kernel.situation import EncodedDecision, ProductionVerdict
 from stoplog.policy.policy import Policy
 from stoplog.records.decisions import Decision, decode_decision
 from stoplog.records.log import DUPLICATE, Record

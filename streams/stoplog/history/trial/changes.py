@@ -44,8 +44,7 @@ def shift_between(before: Decision, after: Decision) -> Shift | None:
     if after.error is not None or before.error is not None:
         for decision in (after, before):
             if is_unevaluated(decision):
-                message = decision.error.message if decision.error else ""
-                return Shift("unevaluated", message.removeprefix("The rule `").rpartition("` could")[0], *verdicts)
+                return Shift("unevaluated", (decision.error and decision.error.rule) or "", *verdicts)
     if STRICTNESS[after.verdict] > STRICTNESS[before.verdict]:
         return Shift("tightened", _cause(after), *verdicts)
     if before.verdict != after.verdict:

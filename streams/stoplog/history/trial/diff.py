@@ -13,7 +13,7 @@ from stoplog.history.log.source import Source
 from stoplog.history.trial.candidate import Candidate, recorded_decision
 from stoplog.history.trial.changes import Shift, Tally, shift_between
 from stoplog.history.trial.replay import spans_sessions
-from stoplog.kernel.decide import EncodedDecision
+from stoplog.kernel.situation import EncodedDecision
 from stoplog.policy.policy import Policy
 from stoplog.records.clock import parse_stamp
 from stoplog.records.decisions import VERSION, Decision

@@ -3,13 +3,14 @@
 from collections.abc import Iterable, Iterator
 from functools import partial
 
-from stoplog.facts.live import LiveFacts, fetch, shares_in
+from stoplog.facts.fetching import Scores, with_slow_facts
+from stoplog.facts.live import LiveFacts, shares_in
 from stoplog.history.log.cores import by_session
 from stoplog.history.log.source import Source, arrival_of, by_append_time
 from stoplog.history.trial.kernels import Kernels
+from stoplog.kernel.situation import EncodedDecision
 from stoplog.policy.policy import Policy
 from stoplog.records.placement import Arrival
-from stoplog.rules.questions import Suspended
 from stoplog.storage.local_rows import LocalRows
 
 
@@ -36,14 +37,12 @@ def _replay(policy: Policy, events: Iterator[tuple[bytes | None, Arrival | None]
     with LocalRows() as rows:
         facts = LiveFacts(shares_in(rows))
         kernels = Kernels(rows, facts)
+
+        def attempt(raw: bytes | None, arrival: Arrival | None, fetched: Scores) -> EncodedDecision:
+            facts.fetched = fetched
+            return kernels[arrival.partition if arrival else 0].decide(policy, raw, arrival)
+
         for raw, arrival in events:
-            kernel = kernels[arrival.partition if arrival else 0]
-            while True:
-                try:
-                    answer = kernel.decide(policy, raw, arrival)
-                    break
-                except Suspended as suspended:
-                    facts.fetched |= fetch(suspended.questions)
-            facts.fetched.clear()
+            answer = with_slow_facts(partial(attempt, raw, arrival))
             rows.spill()
             yield answer.encoded

@@ -4,13 +4,13 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from stoplog.history.audit.recompute import Claim, Recomputer, RecordedPolicies, agrees, claim_in
+from stoplog.history.audit.recompute import Claim, Recomputer, RecordedPolicies, claim_in
 from stoplog.history.log.cores import Tick, ticking
 from stoplog.history.log.pairs import pairs
 from stoplog.history.log.source import Source
 from stoplog.history.views.showing import fields_of, masked, summary
 from stoplog.host.files import InputError
-from stoplog.kernel import asks
+from stoplog.kernel import approvals
 from stoplog.kernel.evaluation import Trail
 from stoplog.kernel.rows import part
 from stoplog.kernel.session import Session
@@ -21,7 +21,7 @@ from stoplog.records.decisions import Decision
 from stoplog.records.log import DUPLICATE, Record
 from stoplog.records.money import DOLLAR
 from stoplog.records.placement import partition_of
-from stoplog.rules.kind import quoted
+from stoplog.rules.reason import backticked
 
 _Result = Literal["passed", "objected", "skipped", "not applicable"]
 _MEANINGS: dict[str, tuple[_Result, str]] = {
@@ -89,18 +89,22 @@ def explain(source: Source, name: str, event_id: str | None, tick: Tick) -> Expl
             continue
         fields, claim, trail = fields_of(event.value), (claim_in(record) if record else None) or Claim(), Trail()
         policy = policies.by_digest.get(claim.policy)
-        answer = recomputer.decide(policy, event, claim, trail) if policy else None
-        steps.append(_step(event, fields, record, record is not None and agrees(answer, record)))
+        answer, agreement = (
+            recomputer.decide(policy, event, record, claim, trail) if policy and record else (None, "differs")
+        )
+        steps.append(_step(event, fields, record, agreement != "differs"))
         if event_id is not None and fields.get("id") == event_id:
             if answer is None or policy is None:
-                raise InputError(f"The event {quoted(event_id)} has no decision yet, or its policy is not recorded.")
+                raise InputError(
+                    f"The event {backticked(event_id)} has no decision yet, or its policy is not recorded."
+                )
             session = Session(rows, part(name))
             results = [_result(rule, policy, fields, session, answer.decision, trail) for rule in policy.rules]
             return Explanation(steps, _state(name, session), results, claim.facts)
     if not steps:
-        raise InputError(f"There is no session {quoted(name)} in this history.")
+        raise InputError(f"There is no session {backticked(name)} in this history.")
     if event_id is not None:
-        raise InputError(f"The session has no event {quoted(event_id)}.")
+        raise InputError(f"The session has no event {backticked(event_id)}.")
     return Explanation(steps, _state(name, Session(rows, part(name))), [], None)
 
 
@@ -117,7 +121,7 @@ def _step(event: Record, fields: dict[str, Any], record: Record | None, recomput
 def _state(name: str, session: Session) -> State:
     head, spend = session.head, session.spend
     subject = {field: value for field in head.subject.__struct_fields__ if (value := getattr(head.subject, field))}
-    held = [ask.id for ask in asks.every_ask(session)]
+    held = [ask.id for ask in approvals.every_ask(session)]
     counts = head.turn, head.tool_calls, spend.tokens, spend.cost / DOLLAR
     return State(name, masked(subject), head.attached, *counts, spend.unpriced, held, masked(head.values))
 

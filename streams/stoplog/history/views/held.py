@@ -11,6 +11,8 @@ from stoplog.kafka.tail import Offsets, read
 from stoplog.records.clock import HOUR
 from stoplog.records.decisions import decode_decision, decode_outline
 from stoplog.records.log import DUPLICATE
+from stoplog.records.placement import partition_of
+from stoplog.rules.reason import backticked
 
 
 def described(ask: OpenAsk) -> dict[str, Any]:
@@ -55,3 +57,25 @@ def held_calls(connection: Connection, session: str | None = None) -> list[OpenA
         if (event.partition, event.offset) in wanted:
             wanted[event.partition, event.offset].event = event.value
     return found
+
+
+def why_not_held(connection: Connection, session: str, event: str) -> str:
+    """For someone who tried to answer a call that does not wait."""
+    offsets, key = Offsets(connection), session.encode(errors="replace")
+    home, applied = [partition_of(key, offsets.partitions(connection.decisions))], policies.history(connection)
+    starts = offsets.since(
+        connection.decisions, home, wall_clock() - applied[-1].policy.approval_ttl - HOUR if applied else 0
+    )
+    records = read(connection, connection.decisions, starts, offsets.ends(connection.decisions, home))
+    decisions = [decode_decision(record.value or b"") for record in records if record.key == key]
+    first, call = next((each for each in decisions if each.event == event), None), f"The call {backticked(event)}"
+    if first is None:
+        return f"The session {backticked(session)} has no recent call {backticked(event)}. Check both names."
+    if first.verdict == "allow":
+        return f"{call} was allowed, and never waited."
+    if first.verdict == "deny":
+        return f"{call} was denied, and a denial cannot be approved. {masked(first.reason)}"
+    answer = next(
+        (each for each in decisions if each.resolves == (first.joins or event) and each.verdict != "ask"), None
+    )
+    return f"{call} has expired." if answer is None else f"{call} was answered at {answer.time}: {answer.verdict}."

@@ -21,8 +21,9 @@ from stoplog.conditions.matchers import (
 from stoplog.kinds.access.tools import ForTools
 from stoplog.records import limits
 from stoplog.rules.context import RuleContext, tool_call
-from stoplog.rules.kind import Finding, Rewrite, quoted
+from stoplog.rules.kind import Finding, Rewrite
 from stoplog.rules.questions import RuleFailure
+from stoplog.rules.reason import Reason, quoted
 from stoplog.rules.settings import Settings
 from stoplog.rules.state import RuleState
 from stoplog.rules.validation import Problem
@@ -34,14 +35,14 @@ from stoplog.text.regex import Allowance, Overrun
 class ArgConstraint(Constraint, kw_only=True):
     tool: ToolPattern = "*"
     arg: Arg
-    op: Literal["match", "in", "prefix", "suffix", "range", "within_days"]
+    op: Literal["match", "fullmatch", "search", "in", "prefix", "suffix", "range", "within_days"]
 
 
 class ConstrainToolArgs(ForTools, kw_only=True):
     """Denies a call unless every constraint on its tool holds.
 
-    The operators are `match` (a regex for the whole text), `in`, `prefix`, `suffix`, `range` and `within_days`. An
-    argument of the wrong type fails, and so does a missing one unless the constraint is `optional`.
+    The operators are `fullmatch` (a regex for the whole text, also spelt `match`), `search`, `in`, `prefix`, `suffix`,
+    `range` and `within_days`. An argument of the wrong type fails, and so does a missing one unless it is `optional`.
     """
 
     names = ("ConstrainToolArgs",)
@@ -78,7 +79,9 @@ class ConstrainToolArgs(ForTools, kw_only=True):
             if call.tool in tools:
                 values = path.values(call.args)
                 if breach := constraint.breach(values, [context.clock] * len(values)):
-                    return Finding("deny", f"The argument {quoted(path.text)} of {quoted(call.tool)} {breach}.")
+                    return Finding(
+                        "deny", Reason("The argument {} of {} {}.", quoted(path.text), quoted(call.tool), breach)
+                    )
         return None
 
 
@@ -104,7 +107,9 @@ class BlockToolArgMatch(ForTools, kw_only=True):
     def check(self, context: RuleContext, state: RuleState) -> Finding | None:
         call = tool_call(context)
         if matcher := first_match(self.matchers, call):
-            return Finding("deny", f"In this call of {quoted(call.tool)}, {matcher.subject} matches a blocked pattern.")
+            return Finding(
+                "deny", Reason("In this call of {}, {} matches a blocked pattern.", quoted(call.tool), matcher.subject)
+            )
         return None
 
 
@@ -167,4 +172,4 @@ class RedactToolArg(ForTools, kw_only=True):
             raise RuleFailure(str(overrun)) from None
         if args == call.args:
             return None
-        return Rewrite({"args": args}, f"Part of the arguments of {quoted(call.tool)} was redacted.")
+        return Rewrite({"args": args}, Reason("Part of the arguments of {} was redacted.", quoted(call.tool)))

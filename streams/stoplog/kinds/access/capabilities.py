@@ -8,7 +8,8 @@ from msgspec import Meta
 from stoplog.conditions.constraints import Constraint
 from stoplog.rules.catalogues import Slots, capabilities_of, covers
 from stoplog.rules.context import RuleContext, tool_call
-from stoplog.rules.kind import Finding, Kind, quoted
+from stoplog.rules.kind import Finding, Kind
+from stoplog.rules.reason import Reason, quoted
 from stoplog.rules.settings import Settings, Text
 from stoplog.rules.state import RuleState
 from stoplog.rules.validation import Path, Problem
@@ -42,7 +43,9 @@ class DenyCapability(Kind, kw_only=True):
     def check(self, context: RuleContext, state: RuleState) -> Finding | None:
         for name in context.read(capabilities_of):
             if any(covers(denied, name) for denied in self.capabilities):
-                return Finding("deny", f"{_the_tool(context)} has the capability {quoted(name)}, which is blocked.")
+                return Finding(
+                    "deny", Reason("{} has the capability {}, which is blocked.", _the_tool(context), quoted(name))
+                )
         return None
 
 
@@ -70,14 +73,14 @@ class AllowCapabilities(Kind, kw_only=True):
         outside = [name for name in held if not any(covers(allowed, name) for allowed in self.capabilities)]
         if held and not outside:
             return None
-        cause = f"the capability {quoted(outside[0])}" if held else "no known capability"
-        reason = f"{_the_tool(context)} has {cause}, which puts it outside what is allowed here."
+        cause = Reason("the capability {}", quoted(outside[0])) if held else "no known capability"
+        reason = Reason("{} has {}, which puts it outside what is allowed here.", _the_tool(context), cause)
         return Finding("deny" if self.on_violation == "block" else "ask", reason)
 
 
 class SlotConstraint(Constraint, kw_only=True):
     slot: Annotated[Text, Meta(description="A slot of the capability.")]
-    op: Literal["match", "in", "prefix", "suffix", "range", "within_days", "max_deviation_pct"]
+    op: Literal["match", "fullmatch", "search", "in", "prefix", "suffix", "range", "within_days", "max_deviation_pct"]
     reference_slot: Annotated[Text, Meta(description="What `max_deviation_pct` measures from.")] | None = None
 
     def problems(self, path: Path) -> Iterator[Problem]:
@@ -87,14 +90,16 @@ class SlotConstraint(Constraint, kw_only=True):
         elif self.op != "max_deviation_pct" and self.reference_slot is not None:
             yield Problem((*path, "reference_slot"), "`reference_slot` has an effect only with `max_deviation_pct`")
 
-    def objection(self, context: RuleContext, capability: str, slots: Slots) -> str | None:
+    def objection(self, context: RuleContext, capability: str, slots: Slots) -> Reason | str | None:
         call = tool_call(context)
         for slot in (self.slot, self.reference_slot):
             if slot is not None and slot not in slots:
-                return f"{_the_tool(context)} binds no argument to the slot {quoted(slot)} of {quoted(capability)}."
+                return Reason(
+                    "{} binds no argument to the slot {} of {}.", _the_tool(context), quoted(slot), quoted(capability)
+                )
         for arg, values in _filled(slots[self.slot], call.args):
             if breach := self.breach(values, self._references(context, slots, len(values))):
-                return f"The argument {quoted(arg)} of {quoted(call.tool)} {breach}."
+                return Reason("The argument {} of {} {}.", quoted(arg), quoted(call.tool), breach)
         return None
 
     def _references(self, context: RuleContext, slots: Slots, count: int) -> list[Any]:
@@ -154,5 +159,5 @@ def _filled(paths: tuple[str, ...], args: dict[str, Any]) -> list[tuple[str, lis
     return [(path, values) for path, values in found if values != [None]] or found[:1]
 
 
-def _the_tool(context: RuleContext) -> str:
-    return f"The tool {quoted(tool_call(context).tool)}"
+def _the_tool(context: RuleContext) -> Reason | str:
+    return Reason("The tool {}", quoted(tool_call(context).tool))

@@ -10,7 +10,8 @@ from stoplog.conditions.matchers import Matchers, first_match, matcher_problems
 from stoplog.kinds.access.tools import ForTools, NamedTools, ToolPatterns
 from stoplog.records.events import PRE_PHASES
 from stoplog.rules.context import RuleContext, tool_call
-from stoplog.rules.kind import Finding, Kind, quoted
+from stoplog.rules.kind import Finding, Kind
+from stoplog.rules.reason import Reason, quoted
 from stoplog.rules.settings import Settings
 from stoplog.rules.state import RuleState
 from stoplog.rules.validation import Problem
@@ -111,10 +112,12 @@ class RequireApproval(ForTools, kw_only=True):
         if self.matchers is None or call.tool in self._always:
             return _ask(context, signed)
         if matcher := first_match(self.matchers, call):
-            return _ask(context, signed, f" because of what {matcher.subject} holds")
+            return _ask(context, signed, Reason(" because of what {} holds", matcher.subject))
         return None
 
 
-def _ask(context: RuleContext, signed: bool = False, cause: str = "") -> Finding:
+def _ask(context: RuleContext, signed: bool = False, cause: Reason | str = "") -> Finding:
     approval = "a signed approval" if signed else "approval"
-    return Finding("ask", f"The tool {quoted(tool_call(context).tool)} needs {approval}{cause}.", signed=signed)
+    return Finding(
+        "ask", Reason("The tool {} needs {}{}.", quoted(tool_call(context).tool), approval, cause), signed=signed
+    )

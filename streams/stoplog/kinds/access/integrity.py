@@ -3,8 +3,11 @@
 from stoplog.records.canonical import content_digest
 from stoplog.records.events import LlmRequest, ToolCall
 from stoplog.rules.context import RuleContext
-from stoplog.rules.kind import Finding, Kind, quoted
-from stoplog.rules.state import RuleState
+from stoplog.rules.kind import Finding, Kind
+from stoplog.rules.reason import Reason, quoted
+from stoplog.rules.state import RuleState, Table
+
+_DIGESTS = Table[list[str | None]]()
 
 
 class BlockToolIntegrityDrift(Kind):
@@ -40,18 +43,20 @@ class BlockToolIntegrityDrift(Kind):
 
 
 def _compare(tool: str, digests: list[str], context: RuleContext, state: RuleState) -> Finding | None:
-    """A tool's note holds the digest that the session saw first, and the last that was not the expected one."""
-    note = state.note(tool)
-    if note is None and not digests:
+    """A tool's entry holds the digest that the session saw first, and the last that was not the expected one."""
+    entry = _DIGESTS.get(state, tool)
+    if entry is None and not digests:
         return None
-    first, changed = note or (digests[0], None)
+    first, changed = entry or (digests[0], None)
     pin = next((entry.digest for entry in context.settings.tool_entries(tool) if entry.digest), None)
     expected = pin or first
     drifted = [digest for digest in digests if digest != expected]
     changed = drifted[-1] if drifted else changed
-    if note != [first, changed]:
-        state.propose_note(tool, [first, changed], always=True)
+    if entry != [first, changed]:
+        _DIGESTS.set(state, tool, [first, changed], always=True)
     if drifted or (isinstance(context.event, ToolCall) and changed not in (None, expected)):
         baseline = "its pin" if pin else "the first that this session saw"
-        return Finding("deny", f"The tool {quoted(tool)} has been given a definition that differs from {baseline}.")
+        return Finding(
+            "deny", Reason("The tool {} has been given a definition that differs from {}.", quoted(tool), baseline)
+        )
     return None

@@ -9,7 +9,8 @@ from stoplog.records import limits
 from stoplog.records.events import LlmRequest
 from stoplog.rules.catalogues import model_entry_of, provider_of, region_of
 from stoplog.rules.context import RuleContext
-from stoplog.rules.kind import Finding, Kind, Rewrite, quoted
+from stoplog.rules.kind import Finding, Kind, Rewrite
+from stoplog.rules.reason import Reason, backticked, quoted
 from stoplog.rules.state import RuleState
 from stoplog.text.names import Patterns
 
@@ -39,9 +40,11 @@ class ModelEnvelope(ModelKind):
     def _judge(self, context: RuleContext, value: str | None) -> Finding | None:
         if value and value.lower() in self._allowed:
             return None
-        model = f"the model {quoted(context.subject.model)}" if context.subject.model else "this request"
-        cause = f"is {quoted(value)}, which is not allowed" if value else "is unknown, and only some are allowed"
-        return Finding("deny", f"The {self.attribute} of {model} {cause}.")
+        model = Reason("the model {}", quoted(context.subject.model)) if context.subject.model else "this request"
+        cause = (
+            Reason("is {}, which is not allowed", quoted(value)) if value else "is unknown, and only some are allowed"
+        )
+        return Finding("deny", Reason("The {} of {} {}.", self.attribute, model, cause))
 
 
 class AllowedModels(ModelEnvelope, kw_only=True):
@@ -64,7 +67,11 @@ class AllowedModels(ModelEnvelope, kw_only=True):
     def check(self, context: RuleContext, state: RuleState) -> Finding | None:
         if not (model := context.subject.model):
             return _UNKNOWN_MODEL
-        return None if model in self._allowed else Finding("deny", f"The model {quoted(model)} is not an allowed one.")
+        return (
+            None
+            if model in self._allowed
+            else Finding("deny", Reason("The model {} is not an allowed one.", quoted(model)))
+        )
 
 
 class BlockModel(ModelKind, kw_only=True):
@@ -87,7 +94,11 @@ class BlockModel(ModelKind, kw_only=True):
     def check(self, context: RuleContext, state: RuleState) -> Finding | None:
         if not (model := context.subject.model):
             return _UNKNOWN_MODEL
-        return Finding("deny", f"The model {quoted(model)} is blocked by policy.") if model in self._blocked else None
+        return (
+            Finding("deny", Reason("The model {} is blocked by policy.", quoted(model)))
+            if model in self._blocked
+            else None
+        )
 
 
 class AllowedProviders(ModelEnvelope, kw_only=True):
@@ -179,7 +190,7 @@ class RequireLocalModel(ModelKind):
             return _UNKNOWN_MODEL
         if context.read(model_entry_of).local:
             return None
-        return Finding("deny", f"Only local models are allowed, and {quoted(model)} is not listed as one.")
+        return Finding("deny", Reason("Only local models are allowed, and {} is not listed as one.", quoted(model)))
 
 
 class RouteToModel(ModelKind, kw_only=True):
@@ -204,7 +215,7 @@ class RouteToModel(ModelKind, kw_only=True):
         # A request that already names the model is routed too, or a narrower layer could send it elsewhere.
         if "model" in context.obligations:
             return None
-        return Rewrite({"model": self.model}, f"The request is routed to the model {quoted(self.model)}.")
+        return Rewrite({"model": self.model}, f"The request is routed to the model {backticked(self.model)}.")
 
 
 class CapReasoning(ModelKind, kw_only=True):

@@ -19,9 +19,10 @@ from msgspec import Meta
 from stoplog.kinds.access.tools import NamedOrAllTools
 from stoplog.records.canonical import fingerprint
 from stoplog.rules.context import RuleContext, tool_call
-from stoplog.rules.kind import Finding, Objection, quoted
-from stoplog.rules.questions import Account, Total, TotalQuestion
-from stoplog.rules.state import RuleState, owned_by
+from stoplog.rules.kind import Finding, Objection
+from stoplog.rules.questions import Account, Total
+from stoplog.rules.reason import Reason, quoted
+from stoplog.rules.state import RuleState
 from stoplog.toolcalls.measures import FORMS, MOST_VALUES, STEPS_PER_DOUBLING, WITH_LENGTH, Measure, measures
 
 MOST_MEASURES = 64
@@ -74,9 +75,8 @@ class ToolArgOutlier(NamedOrAllTools, kw_only=True):
         account = Account("baseline", (subject.workspace or "", subject.agent or "", tool))
         found = context.read(_measures_of)
         # The summary depends on the arguments, and one decision may judge them both with and without a shadow rewrite.
-        own = owned_by(state.rule, account)
-        name = f"{own.label}/{fingerprint(context.obligations)[:8]}" if context.obligations else own.label
-        summary = context.facts.get(TotalQuestion(name, own, context.clock, partial(self._summarise, found)))
+        suffix = f"/{fingerprint(context.obligations)[:8]}" if context.obligations else ""
+        summary = state.shared(context, account, partial(self._summarise, found), suffix)
         known = {index: Usual(*rest) for index, *rest in summary["args"]}
         _learn(state, account, found, known, summary["room"])
         if summary["calls"] < self.min_samples:
@@ -88,7 +88,7 @@ class ToolArgOutlier(NamedOrAllTools, kw_only=True):
             return None
         _, path, words = min(causes)
         others = f", and {len(causes) - 1} more stand out too" if len(causes) > 1 else ""
-        return Finding(self.action, f"The argument {quoted(path)} of {quoted(tool)} {words}{others}.")
+        return Finding(self.action, Reason("The argument {} of {} {}{}.", quoted(path), quoted(tool), words, others))
 
     def _cause(self, measure: Measure, usual: Usual) -> tuple[int, str, str] | None:
         """A rank, the path and the words. An approver must not be shown a new city in place of a huge amount."""

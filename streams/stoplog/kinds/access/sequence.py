@@ -1,18 +1,22 @@
 """Tools that may not, or may only, follow others."""
 
 from functools import cached_property
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta
 
 from stoplog.records.canonical import fingerprint
 from stoplog.records.events import ToolCall
 from stoplog.rules.context import Past, RuleContext
-from stoplog.rules.kind import Finding, Kind, Objection, quoted
-from stoplog.rules.state import RuleState
+from stoplog.rules.kind import Finding, Kind, Objection
+from stoplog.rules.reason import Reason, backticked, quoted
+from stoplog.rules.state import RuleState, Value
 from stoplog.text.names import Patterns
 
 _MOST_NAMED = 5  # predecessors in a reason
+
+
+_PROGRESS = Value[list[Any]]([])
 
 
 class BlockToolSequence(Kind, kw_only=True):
@@ -55,14 +59,14 @@ class BlockToolSequence(Kind, kw_only=True):
         matched = whole in ending if self.freshness == "immediate" else whole == longest
         if matched == self.require:
             return None
-        return Finding(self.action, f"The tool {quoted(context.event.tool)} {self._demand}.")
+        return Finding(self.action, Reason("The tool {} {}.", quoted(context.event.tool), self._demand))
 
     def _catch_up(self, past: Past, state: RuleState) -> tuple[int, list[int]]:
         """The most predecessors that have ever matched, and the lengths of the matches that end with the latest call.
 
         It reads only the calls since its last run. They have happened, so what it learns is kept whatever the verdict.
         """
-        progress, calls = state.value, past.tool_calls
+        progress, calls = _PROGRESS.get(state), past.tool_calls
         _, scanned, longest, ending = progress if progress and progress[0] == self._sought else (None, 0, 0, [])
         if scanned == calls:
             return longest, ending
@@ -73,7 +77,7 @@ class BlockToolSequence(Kind, kw_only=True):
             ending = [length + 1 for length in extensible if length < whole and tool in patterns[length]]
             if ending:
                 longest = max(longest, ending[-1])
-        state.propose([self._sought, calls, longest, ending], always=True)
+        _PROGRESS.set(state, [self._sought, calls, longest, ending], always=True)
         return longest, ending
 
     @cached_property
@@ -91,7 +95,7 @@ class BlockToolSequence(Kind, kw_only=True):
 
     @cached_property
     def _demand(self) -> str:
-        named = [quoted(pattern) for pattern in self.tools[:-1]]
+        named = [backticked(pattern) for pattern in self.tools[:-1]]
         if len(named) > _MOST_NAMED:
             named[_MOST_NAMED - 1 : -1] = [f"{len(named) - _MOST_NAMED} more"]
         steps = (", directly followed by " if self.mode == "strict" else ", then ").join(named)

@@ -8,7 +8,8 @@ from msgspec import Meta, field
 
 from stoplog.records.events import SkillLoad
 from stoplog.rules.context import RuleContext, tool_call
-from stoplog.rules.kind import Finding, Kind, quoted
+from stoplog.rules.kind import Finding, Kind
+from stoplog.rules.reason import Reason, backticked, quoted
 from stoplog.rules.state import RuleState
 from stoplog.text.names import Patterns
 from stoplog.toolcalls.tools import DISPATCH_TOOLS, READ_TOOLS, SHELL_TOOLS, SKILL_TOOLS, WRITE_TOOLS
@@ -51,7 +52,7 @@ class BlockTool(NamedTools):
     """
 
     def check(self, context: RuleContext, state: RuleState) -> Finding:
-        return Finding("deny", f"The tool {quoted(tool_call(context).tool)} is blocked by policy.")
+        return Finding("deny", Reason("The tool {} is blocked by policy.", quoted(tool_call(context).tool)))
 
 
 class AskOnOsTools(Kind):
@@ -70,7 +71,7 @@ class AskOnOsTools(Kind):
 
     def check(self, context: RuleContext, state: RuleState) -> Finding:
         tool = quoted(tool_call(context).tool)
-        return Finding("ask", f"The tool {tool} uses the file system or a shell, so it needs approval.")
+        return Finding("ask", Reason("The tool {} uses the file system or a shell, so it needs approval.", tool))
 
 
 class ReadOnlyOs(Kind):
@@ -88,7 +89,9 @@ class ReadOnlyOs(Kind):
         return WRITE_TOOLS | SHELL_TOOLS
 
     def check(self, context: RuleContext, state: RuleState) -> Finding:
-        return Finding("deny", f"The tool {quoted(tool_call(context).tool)} can write, and this agent may only read.")
+        return Finding(
+            "deny", Reason("The tool {} can write, and this agent may only read.", quoted(tool_call(context).tool))
+        )
 
 
 class BlockSkills(Kind, kw_only=True):
@@ -128,7 +131,7 @@ class BlockSkills(Kind, kw_only=True):
             return None
         name = written.strip().lower()
         if name in self._blocked or name.replace(":", "/").rpartition("/")[2] in self._blocked:
-            return Finding("deny", f"The skill {quoted(written.strip())} is blocked by policy.")
+            return Finding("deny", Reason("The skill {} is blocked by policy.", quoted(written.strip())))
         return None
 
 
@@ -155,8 +158,10 @@ class SubagentPurposeGuard(Kind, kw_only=True):
         call = tool_call(context)
         if call.args.get("purpose") in self.allowed_purposes:
             return None
-        purposes = ", ".join(map(quoted, self.allowed_purposes))
-        return Finding("deny", f"A call of {quoted(call.tool)} must give one of these as its `purpose`: {purposes}.")
+        purposes = ", ".join(map(backticked, self.allowed_purposes))
+        return Finding(
+            "deny", Reason("A call of {} must give one of these as its `purpose`: {}.", quoted(call.tool), purposes)
+        )
 
 
 class RestrictToolToSubject(NamedOrAllTools, kw_only=True):
@@ -190,4 +195,4 @@ class RestrictToolToSubject(NamedOrAllTools, kw_only=True):
         for name, patterns in self._by_field.items():
             if (who := getattr(context.subject, name)) and who in patterns:
                 return None
-        return Finding("deny", f"The tool {quoted(tool_call(context).tool)} is reserved for other callers.")
+        return Finding("deny", Reason("The tool {} is reserved for other callers.", quoted(tool_call(context).tool)))

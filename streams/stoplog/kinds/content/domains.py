@@ -9,7 +9,8 @@ from msgspec import Meta
 from stoplog.detectors.domains import Domains, domain_of
 from stoplog.rules.content import content_of
 from stoplog.rules.context import RuleContext
-from stoplog.rules.kind import Finding, Kind, quoted
+from stoplog.rules.kind import Finding, Kind
+from stoplog.rules.reason import backticked
 from stoplog.rules.settings import Settings
 from stoplog.rules.state import RuleState
 from stoplog.rules.validation import Problem
@@ -42,9 +43,9 @@ class BlockExfilDomains(Kind, kw_only=True):
             try:
                 domain_of(entry)
             except ValueError:
-                yield Problem(("domains", index), f"{quoted(entry)} is not a domain name, such as paste.example")
+                yield Problem(("domains", index), f"{backticked(entry)} is not a domain name, such as paste.example")
 
     def check(self, context: RuleContext, state: RuleState) -> Finding | None:
         if domain := self._listed.first_in("\n".join(context.read(content_of))):
-            return Finding("deny", f"The content names a host that the blocked domain {quoted(domain)} covers.")
+            return Finding("deny", f"The content names a host that the blocked domain {backticked(domain)} covers.")
         return None

@@ -6,16 +6,21 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta
 
+from stoplog.records.decisions import Verdict
 from stoplog.records.events import ToolResult
 from stoplog.rules.context import RuleContext
 from stoplog.rules.findings import grounded_score, judge_score
 from stoplog.rules.kind import Finding, Kind
 from stoplog.rules.settings import Settings
-from stoplog.rules.state import RuleState
+from stoplog.rules.state import RuleState, Table, Value
 from stoplog.rules.validation import Problem
 
 _RESULTS_KEPT = 8
 _RESULT_CHARACTERS = 8_000
+
+
+_RESULTS_SEEN = Value(0)
+_RESULTS = Table[str]()
 
 
 class Judged(Kind, kw_only=True):
@@ -37,7 +42,7 @@ class Judged(Kind, kw_only=True):
 class RequireGrounded(Judged):
     """Denies an answer when the policy's `judge` scores its support by the sources below `threshold`.
 
-    The sources are the event's `context`. With none, they are the last 8 tool results that the rule saw in the session,
+    The sources are the event's `context`. With none, they are the last 8 tool results that reached the agent,
     each cut to its first and last 4,000 characters. A judge that fails lets the answer through with `error` set,
     unless the rule has `on_error: deny`.
     """
@@ -50,19 +55,21 @@ class RequireGrounded(Judged):
         refused: needs `judge
     """
 
-    def observe(self, context: RuleContext, state: RuleState) -> None:
-        """The notes are a ring, and the value counts the results, so that an event writes only its own."""
+    def observe(self, context: RuleContext, state: RuleState, verdict: Verdict) -> None:
+        """The entries are a ring, and the value counts the results, so that an event writes only its own."""
         assert isinstance(context.event, ToolResult)
-        result, seen = context.event.result, state.value or 0
+        if verdict == "deny":  # the agent never saw it, and it may hold the very secret that it was withheld for
+            return
+        result, seen = context.event.result, _RESULTS_SEEN.get(state)
         text = result if isinstance(result, str) else msgspec.json.encode(result, order="sorted").decode()
         if len(text) > _RESULT_CHARACTERS:
             text = f"{text[: _RESULT_CHARACTERS // 2]}\n[…]\n{text[-_RESULT_CHARACTERS // 2 :]}"
-        state.propose_note(str(seen % _RESULTS_KEPT), text)
-        state.propose(seen + 1)
+        _RESULTS.set(state, str(seen % _RESULTS_KEPT), text)
+        _RESULTS_SEEN.set(state, seen + 1)
 
     def check(self, context: RuleContext, state: RuleState) -> Finding | None:
-        seen = state.value or 0
-        latest = tuple(state.note(str(index % _RESULTS_KEPT)) for index in range(seen)[-_RESULTS_KEPT:])
+        seen = _RESULTS_SEEN.get(state)
+        latest = tuple(_RESULTS.get(state, str(index % _RESULTS_KEPT)) or "" for index in range(seen)[-_RESULTS_KEPT:])
         return self._finding(grounded_score(context, latest), "is not supported by its sources")
 
 

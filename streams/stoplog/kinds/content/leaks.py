@@ -5,10 +5,9 @@ from typing import Annotated, ClassVar, Literal, get_args
 from msgspec import Meta, field
 
 from stoplog.detectors.flat import Span, unflattened
-from stoplog.records.events import POST_PHASES, PRE_PHASES
-from stoplog.rules.content import content_fields
+from stoplog.records.events import POST_PHASES, PRE_PHASES, content_fields
 from stoplog.rules.context import RuleContext
-from stoplog.rules.findings import flat_content, ip_spans, personal_spans, secret_spans, types_of
+from stoplog.rules.findings import flat_content, ip_spans, personal_spans, secret_finder, secret_spans, types_of
 from stoplog.rules.kind import Finding, Kind, Rewrite
 from stoplog.rules.state import RuleState
 from stoplog.text.args import strings_in
@@ -31,7 +30,7 @@ class Leak(Kind, kw_only=True):
     def spans(self, context: RuleContext) -> list[Span]:
         raise NotImplementedError
 
-    def redacted(self, text: bytes, spans: list[Span]) -> bytes:
+    def redacted(self, context: RuleContext, spans: list[Span]) -> bytes:
         raise NotImplementedError
 
     def check(self, context: RuleContext, state: RuleState) -> Finding | None:
@@ -43,8 +42,8 @@ class Leak(Kind, kw_only=True):
     def rewrite(self, context: RuleContext) -> Rewrite | None:
         if not (spans := self.spans(context)):
             return None
-        fields = content_fields(context)
-        edited = unflattened(fields.values(), self.redacted(context.read(flat_content), spans))
+        fields = content_fields(context.event)
+        edited = unflattened(fields.values(), self.redacted(context, spans))
         changed = {name: value for name, value in zip(fields, edited, strict=True) if value != fields[name]}
         return Rewrite(changed, f"The content held {self._described(spans)}, which was redacted.")
 
@@ -88,10 +87,10 @@ class BlockPII(Leak, kw_only=True):
         spans = [span for span in context.read(personal_spans) if span.type in types]
         return spans + context.read(ip_spans) if "ip_address" in types else spans
 
-    def redacted(self, text: bytes, spans: list[Span]) -> bytes:
+    def redacted(self, context: RuleContext, spans: list[Span]) -> bytes:
         from stoplog.detectors.personal.finder import redact_personal
 
-        return redact_personal(text, spans, self.types or _USUAL_TYPES)
+        return redact_personal(context.read(flat_content), spans, self.types or _USUAL_TYPES)
 
 
 class BlockResponsePII(BlockPII):
@@ -138,10 +137,8 @@ class BlockSecrets(Leak, kw_only=True):
     def spans(self, context: RuleContext) -> list[Span]:
         return context.read(secret_spans)
 
-    def redacted(self, text: bytes, spans: list[Span]) -> bytes:
-        from stoplog.detectors.secrets.finder import redact_secrets
-
-        return redact_secrets(text, spans)
+    def redacted(self, context: RuleContext, spans: list[Span]) -> bytes:
+        return context.settings.revision.version_of(secret_finder)().redact(context.read(flat_content), spans)
 
 
 class BlockResponseSecrets(BlockSecrets):
@@ -198,4 +195,4 @@ class DenyPiiInLlmRequest(Kind, kw_only=True):
 def _shapes(context: RuleContext) -> set[str]:
     from stoplog.detectors.shapes import shapes_in
 
-    return shapes_in("\n".join(strings_in(content_fields(context))))
+    return shapes_in("\n".join(strings_in(content_fields(context.event))))

@@ -10,7 +10,8 @@ from stoplog.records.decisions import Verdict
 from stoplog.records.events import POST_PHASES, PRE_PHASES
 from stoplog.rules.catalogues import covers
 from stoplog.rules.context import RuleContext
-from stoplog.rules.kind import Check, Environment, Finding, Kind, quoted
+from stoplog.rules.kind import Check, Environment, Finding, Kind
+from stoplog.rules.reason import Reason, backticked, quoted
 from stoplog.rules.state import RuleState
 from stoplog.rules.validation import InvalidPolicy, Problem, unknown
 
@@ -88,16 +89,18 @@ class Conditional(Kind, kw_only=True):
                 return None
             return Finding(_VERDICTS[self.then.action], self.then.reason or _cause(condition, context))
 
-        return Check(check, condition.inputs)
+        return Check(check, condition.inputs, condition.warnings)
 
 
-def _cause(condition: Condition, context: RuleContext) -> str:
+def _cause(condition: Condition, context: RuleContext) -> Reason | str:
     names = list(dict.fromkeys(condition.signals + condition.kinds))
-    listed = ", ".join(map(quoted, names[:_NAMED_IN_A_REASON])) + (" and more" if names[_NAMED_IN_A_REASON:] else "")
-    return f"{described(context)} meets the policy's condition on {listed}."
+    listed = ", ".join(map(backticked, names[:_NAMED_IN_A_REASON])) + (
+        " and more" if names[_NAMED_IN_A_REASON:] else ""
+    )
+    return Reason("{} meets the policy's condition on {}.", described(context), listed)
 
 
-def described(context: RuleContext) -> str:
+def described(context: RuleContext) -> Reason | str:
     """The event, as the start of a sentence."""
     tool = getattr(context.event, "tool", None)
-    return f"This `{context.event.type}`" + (f" of {quoted(tool)}" if tool else "")
+    return Reason("This `{}` of {}", context.event.type, quoted(tool)) if tool else f"This `{context.event.type}`"

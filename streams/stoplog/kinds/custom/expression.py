@@ -8,12 +8,14 @@ from typing import Annotated, Any
 
 from msgspec import Meta
 
+from stoplog.conditions.signals import signal_named
 from stoplog.kinds.custom.conditional import described
 from stoplog.records.events import POST_PHASES, PRE_PHASES, Request
 from stoplog.records.money import DOLLAR
 from stoplog.rules.context import RuleContext
-from stoplog.rules.kind import Check, Environment, Finding, Kind, Objection, quoted
+from stoplog.rules.kind import Check, Environment, Finding, Kind, Objection
 from stoplog.rules.questions import RuleFailure
+from stoplog.rules.reason import Reason, backticked
 from stoplog.rules.state import RuleState
 from stoplog.rules.validation import InvalidPolicy, Problem, unknown
 
@@ -70,10 +72,10 @@ def _state(context: RuleContext, subagents: list[str] | None = None) -> dict[str
 
 
 _FIELDS: dict[str, Callable[[RuleContext], Any]] = {
-    "phase": lambda context: context.event.type,
+    "phase": signal_named("request.type").read,
     "tool": _tool,
     "result": lambda context: getattr(context.event, "result", None),
-    "text": lambda context: getattr(context.event, "text", None),
+    "text": signal_named("request.text").read,
     "skill": lambda context: getattr(context.event, "skill", None),
     "session": _session,
     "model": lambda context: _present(id=context.subject.model) or None,
@@ -152,8 +154,10 @@ class Expression(Kind, kw_only=True):
                 raise RuleFailure(str(failure)) from None
             finally:
                 if (elapsed := time.perf_counter() - started) > SLOW_SECONDS:
-                    _log.warning("The expression %s ran for %.0f ms.", quoted(self.expression), elapsed * 1000)
-            written = quoted(self.expression.strip(), 200)
-            return Finding(self.on_false, self.reason or f"{described(context)} fails the condition {written}.")
+                    _log.warning("The expression %s ran for %.0f ms.", backticked(self.expression), elapsed * 1000)
+            written = backticked(self.expression.strip(), 200)
+            return Finding(
+                self.on_false, self.reason or Reason("{} fails the condition {}.", described(context), written)
+            )
 
         return Check(check, frozenset())

@@ -7,16 +7,24 @@ from typing import Annotated
 
 from msgspec import Meta, field
 
+from stoplog.records.decisions import Verdict
 from stoplog.records.events import ToolCall, ToolResult
 from stoplog.rules.context import RuleContext
-from stoplog.rules.kind import Finding, Kind, Objection, quoted
-from stoplog.rules.state import RuleState
+from stoplog.rules.kind import Finding, Kind, Objection
+from stoplog.rules.reason import Reason, quoted
+from stoplog.rules.state import RuleState, Table, Value
 from stoplog.text.names import Patterns
 from stoplog.toolcalls.services.drive import every_id, ids_in, names_in, successes, top_ids
 from stoplog.toolcalls.services.names import DRIVE, ToolsOf, class_of
 
 _READING = ("read", "copy")
 _CREATING = ("create", "copy")
+
+
+_FLAGS = Value[dict[str, bool]]({})  # whether the session is `exposed`, and has `created` anything
+_CREATED = Table[bool]("created/")
+_FILES_BY_CALL = Table[list[str]]("call/")
+_FILES_BY_TOOL = Table[list[str]]("tool/")
 
 
 class GdrivePolicy(Kind, kw_only=True):
@@ -30,8 +38,6 @@ class GdrivePolicy(Kind, kw_only=True):
     confidential grants no access. The rule learns from `tool_result` events and never objects to one.
     """
 
-    # Its value says whether the session is `exposed` and has `created` anything. Its notes are `created/ID`, and the
-    # files of reading calls by `call/ID` and `tool/NAME`.
     names = ("gdrive_policy",)
     phases = ("tool_call", "tool_result")
     observes = ("tool_call",)
@@ -80,15 +86,15 @@ class GdrivePolicy(Kind, kw_only=True):
     def only_tools(self) -> Container[str]:
         return ToolsOf(DRIVE)
 
-    def observe(self, context: RuleContext, state: RuleState) -> None:
+    def observe(self, context: RuleContext, state: RuleState, verdict: Verdict) -> None:
         """Keeps a reading call's files for a result that comes without `args`."""
         call = context.event
         assert isinstance(call, ToolCall)
         if class_of(DRIVE, call.tool) in _READING:
             files = ids_in(call.args) + names_in(call.args)
-            state.propose_note(f"tool/{call.tool}", files)
+            _FILES_BY_TOOL.set(state, call.tool, files)
             if call.call is not None:
-                state.propose_note(f"call/{call.call}", files)
+                _FILES_BY_CALL.set(state, call.call, files)
 
     def check(self, context: RuleContext, state: RuleState) -> Finding | None:
         event = context.event
@@ -107,7 +113,7 @@ class GdrivePolicy(Kind, kw_only=True):
 
     def _access(self, tool: str, does: str | None, files: list[str], state: RuleState) -> Finding | None:
         if does in _CREATING and not self.allow_create:
-            return Finding("deny", f"The tool {quoted(tool)} creates a file, which the policy does not allow.")
+            return Finding("deny", Reason("The tool {} creates a file, which the policy does not allow.", quoted(tool)))
         if does in _READING and not self.read_all:
             return _listed(tool, "read", files, self._readable.__contains__ if self.read_files else None)
         if does not in ("write", "comment"):
@@ -116,57 +122,65 @@ class GdrivePolicy(Kind, kw_only=True):
         listed = self._commentable if comments else self._writable
 
         def permits(file: str) -> bool:
-            return file in listed or state.note(f"created/{file}") is not None
+            return file in listed or _CREATED.get(state, file) is not None
 
         has_any = self.write_files or (comments and self.comment_files) or _flag(state, "created")
         return _listed(tool, "comment on" if comments else "change", files, permits if has_any else None)
 
-    def _leak(self, tool: str, does: str | None, files: list[str], named: list[str], state: RuleState) -> str | None:
+    def _leak(
+        self, tool: str, does: str | None, files: list[str], named: list[str], state: RuleState
+    ) -> Reason | str | None:
         if does == "copy" and (secret := next((file for file in named if file in self._confidential), None)):
-            return f"The copy involves the confidential file {quoted(secret)}."
+            return Reason("The copy involves the confidential file {}.", quoted(secret))
         if does == "read" or not _flag(state, "exposed"):
             return None
         if does in _CREATING or not files:
-            target = f"the file that {quoted(tool)} writes"
+            target = Reason("the file that {} writes", quoted(tool))
         elif outside := next((file for file in files if file not in self._confidential), None):
             target = quoted(outside)
         else:
             return None
-        return f"This session has seen a confidential file, whose content could leak into {target}."
+        return Reason("This session has seen a confidential file, whose content could leak into {}.", target)
 
     def _learn(self, event: ToolResult, state: RuleState) -> None:
         does = class_of(DRIVE, event.tool)
         may_expose = does in _READING and self.confidential_files and not _flag(state, "exposed")
         if not (may_expose or does in _CREATING) or event.is_error or not (results := successes(event.result)):
             return
-        flags = dict(state.value or {})
+        flags = dict(_FLAGS.get(state))
         if may_expose and any(file in self._confidential for file in chain(_files(event, state), every_id(results))):
             flags["exposed"] = True
         if does in _CREATING:
             for file in chain.from_iterable(map(top_ids, results)):
-                state.propose_note(f"created/{file}", True)
+                _CREATED.set(state, file, True)
                 flags["created"] = True
         if flags:
-            state.propose(flags)
+            _FLAGS.set(state, flags)
 
 
 def _flag(state: RuleState, name: str) -> bool:
-    return name in (state.value or ())
+    return name in _FLAGS.get(state)
 
 
 def _files(result: ToolResult, state: RuleState) -> list[str]:
     """Those in the result's own `args`, else in its call's, else in those of the tool's latest call."""
     if result.args is not None:
         return ids_in(result.args) + names_in(result.args)
-    files: list[str] | None = None if result.call is None else state.note(f"call/{result.call}")
-    return state.note(f"tool/{result.tool}") or [] if files is None else files
+    files: list[str] | None = None if result.call is None else _FILES_BY_CALL.get(state, result.call)
+    return _FILES_BY_TOOL.get(state, result.tool) or [] if files is None else files
 
 
 def _listed(tool: str, verb: str, files: list[str], permits: Callable[[str], bool] | None) -> Finding | None:
     """`permits` is None where no file at all is permitted."""
     refused = next((file for file in files if permits is None or not permits(file)), None)
     if refused is not None:
-        return Finding("deny", f"The policy does not allow {quoted(tool)} to {verb} the file {quoted(refused)}.")
+        return Finding(
+            "deny", Reason("The policy does not allow {} to {} the file {}.", quoted(tool), verb, quoted(refused))
+        )
     if permits is None:
-        return Finding("deny", f"The policy does not allow {quoted(tool)} to {verb} any file.")
-    return None if files else Finding("ask", f"The call of {quoted(tool)} does not say which file it would {verb}.")
+        return Finding("deny", Reason("The policy does not allow {} to {} any file.", quoted(tool), verb))
+    return (
+        None
+        if files
+        else Finding("ask", Reason("The call of {} does not say which file it would {}.", quoted(tool), verb))
+    )

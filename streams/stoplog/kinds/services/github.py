@@ -8,7 +8,8 @@ from msgspec import Meta, field
 
 from stoplog.records.events import ToolCall
 from stoplog.rules.context import RuleContext
-from stoplog.rules.kind import Finding, Kind, quoted
+from stoplog.rules.kind import Finding, Kind
+from stoplog.rules.reason import Reason, quoted
 from stoplog.rules.shell import commands_of
 from stoplog.rules.state import RuleState
 from stoplog.text.names import Patterns
@@ -102,12 +103,21 @@ class GithubPolicy(Kind, kw_only=True):
         for repository in known:
             if repository not in listed:
                 yield Finding(
-                    "deny", f"The policy does not allow {actor} to {verb} the repository {quoted(repository)}."
+                    "deny",
+                    Reason("The policy does not allow {} to {} the repository {}.", actor, verb, quoted(repository)),
                 )
         if known and off_list is not None:
-            yield Finding("deny", f"The policy does not allow {actor} to write to the branch {quoted(off_list)}.")
+            yield Finding(
+                "deny", Reason("The policy does not allow {} to write to the branch {}.", actor, quoted(off_list))
+            )
         if not known or None in access.repositories:
-            aside = "" if off_list is None else f", and the branch {quoted(off_list)} is not one that may be written"
-            yield Finding("ask", f"It is not clear which repository {actor} would {verb}{aside}.")
+            aside = (
+                ""
+                if off_list is None
+                else Reason(", and the branch {} is not one that may be written", quoted(off_list))
+            )
+            yield Finding("ask", Reason("It is not clear which repository {} would {}{}.", actor, verb, aside))
         elif access.writes and self.write_branches and (not access.branches or None in access.branches):
-            yield Finding("ask", f"It is not clear which branch of {quoted(known[0])} {actor} would write to.")
+            yield Finding(
+                "ask", Reason("It is not clear which branch of {} {} would write to.", quoted(known[0]), actor)
+            )

@@ -7,7 +7,8 @@ from msgspec import Meta
 
 from stoplog.records.events import ToolCall
 from stoplog.rules.context import RuleContext
-from stoplog.rules.kind import Finding, Kind, quoted
+from stoplog.rules.kind import Finding, Kind
+from stoplog.rules.reason import Reason, quoted
 from stoplog.rules.state import RuleState
 from stoplog.toolcalls.services.names import CALENDAR, MAIL, Family, ToolsOf, class_of
 
@@ -25,7 +26,7 @@ class Switches(Kind):
         parameter, deed = self.switches[class_of(self.family, tool)]
         if getattr(self, parameter):
             return None
-        return Finding("deny", f"The tool {quoted(tool)} {deed}, which the policy does not allow.")
+        return Finding("deny", Reason("The tool {} {}, which the policy does not allow.", quoted(tool), deed))
 
 
 class GmailPolicy(Switches, kw_only=True):

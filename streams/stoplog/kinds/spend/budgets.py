@@ -17,12 +17,16 @@ from stoplog.records.money import billionths, dollars
 from stoplog.rules.context import RuleContext
 from stoplog.rules.kind import Ceiling, Finding, Kind
 from stoplog.rules.settings import Settings
-from stoplog.rules.state import RuleState
+from stoplog.rules.state import RuleState, Table, Value
 from stoplog.rules.validation import Problem
 from stoplog.text.names import Patterns
 
 Marks = dict[str, int]
 Cap = Annotated[float, Meta(gt=0, description="The spend, in US dollars, from which expensive models are denied.")]
+
+
+_MARKS = Value[Marks]({})
+_MARKS_BY_SUBAGENT = Table[Marks]()
 
 
 def least_spend(usd: float) -> int:
@@ -42,10 +46,10 @@ class Budget(Kind):
         return ""
 
     def _marks(self, context: RuleContext, state: RuleState) -> Marks:
-        return state.value or {}
+        return _MARKS.get(state)
 
     def _mark(self, context: RuleContext, state: RuleState, marks: Marks) -> None:
-        state.propose(self._marks(context, state) | marks)
+        _MARKS.set(state, self._marks(context, state) | marks)
 
     def _newly_reached(self, thresholds: list[int], used: int, context: RuleContext, state: RuleState) -> int | None:
         """The highest of the sorted thresholds that is reached, if this call has to ask about it."""
@@ -236,10 +240,10 @@ class SubagentCostBudget(CostBudget):
         return context.event.subagent or ""
 
     def _marks(self, context: RuleContext, state: RuleState) -> Marks:
-        return state.note(self._unit(context)) or {}
+        return _MARKS_BY_SUBAGENT.get(state, self._unit(context)) or {}
 
     def _mark(self, context: RuleContext, state: RuleState, marks: Marks) -> None:
-        state.propose_note(self._unit(context), self._marks(context, state) | marks)
+        _MARKS_BY_SUBAGENT.set(state, self._unit(context), self._marks(context, state) | marks)
 
 
 class UserDailyCostBudget(CostBudget, kw_only=True):

@@ -10,12 +10,16 @@ from stoplog.records.clock import duration
 from stoplog.records.events import PRE_PHASES, ToolCall
 from stoplog.rules.context import RuleContext
 from stoplog.rules.kind import Finding, Kind
-from stoplog.rules.series import Series
+from stoplog.rules.series import Series, Stored
 from stoplog.rules.settings import Duration, Settings
-from stoplog.rules.state import RuleState
+from stoplog.rules.state import RuleState, Value
 from stoplog.rules.validation import Problem
 from stoplog.text.names import Patterns
 from stoplog.toolcalls.tools import DISPATCH_TOOLS
+
+_CALLS = Value(0)
+_DISPATCHES = Value[list[int]]([])  # the turn, and its count
+_TIMES = Value[Stored]([])
 
 
 class MaxToolCallsPerSession(Kind, kw_only=True):
@@ -36,8 +40,8 @@ class MaxToolCallsPerSession(Kind, kw_only=True):
     limit: Annotated[int, Meta(ge=1, description="How many calls may run.")] = 100
 
     def check(self, context: RuleContext, state: RuleState) -> Finding | None:
-        count = state.value or 0
-        state.propose(count + 1)
+        count = _CALLS.get(state)
+        _CALLS.set(state, count + 1)
         if count < self.limit:
             return None
         return Finding("deny", f"This session has reached its tool call limit of {self.limit}.")
@@ -70,9 +74,9 @@ class SpawnBounds(Kind, kw_only=True):
 
     def check(self, context: RuleContext, state: RuleState) -> Finding | None:
         # The count names its turn: a rule that only a subagent brings is never shown the main agent's requests.
-        turn, counted = context.past.turn, state.value
+        turn, counted = context.past.turn, _DISPATCHES.get(state)
         count = counted[1] if counted and counted[0] == turn else 0
-        state.propose([turn, count + 1])
+        _DISPATCHES.set(state, [turn, count + 1])
         if count < self.max_dispatches_per_turn:
             return None
         return Finding("deny", f"This turn has reached its subagent dispatch limit of {self.max_dispatches_per_turn}.")
@@ -117,8 +121,8 @@ class SessionRateLimit(Kind, kw_only=True):
     def check(self, context: RuleContext, state: RuleState) -> Finding | None:
         if self.tools and type(context.event) is not ToolCall:
             return None
-        times = Series(state, "times", state.value, self.max)
-        state.propose(times.with_added(context.clock))
+        times = Series(state, "times", _TIMES.get(state), self.max)
+        _TIMES.set(state, times.with_added(context.clock))
         if times.length < self.max:
             return None
         counted = "calls of these tools" if self.tools else "actions"

@@ -7,10 +7,10 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta
 
 from stoplog.kinds.spend.budgets import least_spend
-from stoplog.kinds.spend.reservations import SessionHolds, SharedHolds
-from stoplog.records.events import LlmRequest, Usage
+from stoplog.kinds.spend.reservations import SessionReservations, SharedReservations
+from stoplog.records.decisions import Verdict
+from stoplog.records.events import LlmRequest, Usage, content_fields
 from stoplog.records.money import Spend, dollars
-from stoplog.rules.content import content_fields
 from stoplog.rules.context import Per, RuleContext
 from stoplog.rules.kind import Ceiling, Check, Environment, Finding, Kind
 from stoplog.rules.settings import Settings
@@ -27,7 +27,7 @@ def _input_tokens(context: RuleContext) -> int:
     assert isinstance(context.event, LlmRequest)
     if context.event.input_tokens is not None:
         return context.event.input_tokens
-    return -(-_text_bytes(content_fields(context)) // _BYTES_PER_TOKEN)
+    return -(-_text_bytes(content_fields(context.event)) // _BYTES_PER_TOKEN)
 
 
 def _text_bytes(value: Any) -> int:
@@ -149,10 +149,10 @@ class MaxSpend(Kind, kw_only=True):
             return Finding("deny", f"The {self._name} cannot be kept, because some usage has no known price.")
         return Finding("deny", unfit) if unfit else None
 
-    def observe(self, context: RuleContext, state: RuleState) -> None:
+    def observe(self, context: RuleContext, state: RuleState, verdict: Verdict) -> None:
         assert isinstance(context.event, Usage)
         if context.event.call:
-            self._holds(context, state).settle(context.event.call)
+            self._reservations(context, state).settle(context.event.call)
 
     def _reserve(self, spent: int, context: RuleContext, state: RuleState) -> str | None:
         """Proposes a model request's hold. Returns why it cannot have one."""
@@ -165,10 +165,10 @@ class MaxSpend(Kind, kw_only=True):
         amount = context.cost_of(worst) if self.unit == "usd" else worst.tokens
         if amount is None:
             return f"This request's model has no known price, so its cost cannot be held against the {self._name}."
-        holds = self._holds(context, state)
-        held = holds.held
+        reservations = self._reservations(context, state)
+        held = reservations.held
         if amount:
-            holds.place(event.call, amount)
+            reservations.place(event.call, amount)
         if spent + held + amount <= self._limit:
             return None
         return (
@@ -176,10 +176,10 @@ class MaxSpend(Kind, kw_only=True):
             f"(spent {self._shown(spent)}, and {self._shown(held)} held for calls in flight)."
         )
 
-    def _holds(self, context: RuleContext, state: RuleState) -> SessionHolds | SharedHolds:
+    def _reservations(self, context: RuleContext, state: RuleState) -> SessionReservations | SharedReservations:
         if self.window == "session":
-            return SessionHolds(context, state, self.unit)
-        return SharedHolds(context, state, self.unit, context.account(self.per, self.window))
+            return SessionReservations(context, state, self.unit)
+        return SharedReservations(context, state, self.unit, context.account(self.per, self.window))
 
     def _shown(self, amount: int) -> str:
         return f"${dollars(amount)}" if self.unit == "usd" else f"{amount} tokens"

@@ -8,20 +8,30 @@ from typing import Annotated, Any
 from msgspec import Meta, field
 
 from stoplog.records.canonical import fingerprint
+from stoplog.records.decisions import Verdict
 from stoplog.records.events import ToolCall, ToolResult
 from stoplog.rules.context import RuleContext
-from stoplog.rules.kind import Finding, Kind, Objection, quoted
-from stoplog.rules.series import Series
+from stoplog.rules.kind import Finding, Kind, Objection
+from stoplog.rules.reason import Reason, quoted
+from stoplog.rules.series import Series, Stored
 from stoplog.rules.settings import Settings
-from stoplog.rules.state import RuleState
+from stoplog.rules.state import RuleState, Table, Value
 from stoplog.rules.validation import Problem
 from stoplog.text.names import Patterns
 from stoplog.toolcalls.failures import failed_by_status, reads_as_failure
 
 _DEFAULT_WINDOW = 10
 _LONGEST_PERIOD = 20
-_RECENT = _LONGEST_PERIOD  # the most calls in a rule's value; the rest of a longer window is in notes
+_RECENT = _LONGEST_PERIOD  # the most calls in a rule's value; the rest of a longer window is in entries
 _PRINT = 16  # hexadecimal digits of a fingerprint
+
+
+_HISTORY = Value[list[Any]]([0, 0, [], []])
+_CALLS_BY_ID = Table[str]("call/")
+_OLDER = Table[Stored]("older/")
+_RESULTS = Table[list[str]]("results/")
+_FAILURES = Value(0)
+_FAILURES_BY_TOOL = Table[int]()
 
 
 def _window_problems(window: int | None, threshold: int, name: str) -> Iterator[Problem]:
@@ -95,32 +105,34 @@ class DetectLoop(Kind, kw_only=True):
             return None
         call = self._print(event.tool, event.args)
         if self.results and event.call:
-            state.propose_note("call/" + event.call, call)
+            _CALLS_BY_ID.set(state, event.call, call)
 
         # Calls are numbered from 0. `start` is the first since the history was emptied, and `number` is this one.
-        start, number, recent, streaks = state.value or (0, 0, [], [])
+        start, number, recent, streaks = _HISTORY.get(state)
         streaks = self._streaks(call, recent, streaks) if self.max_period else []
         loop = self._repetition(call, start, number, recent, state) or (streaks and self._cycle(streaks))
         if loop and not (self.results and _makes_progress(call, state)):
-            state.propose([number, number, [], []])
-            return Finding(self.action, f"This call of {quoted(event.tool)} {loop}, which looks like a loop.")
+            _HISTORY.set(state, [number, number, [], []])
+            return Finding(
+                self.action, Reason("This call of {} {}, which looks like a loop.", quoted(event.tool), loop)
+            )
 
         if self._window > _RECENT and len(recent) == _RECENT:
             older = self._older(recent[0], state)
-            state.propose_note("older/" + recent[0], older.with_added(number - _RECENT))
-        state.propose([start, number + 1, [*recent, call][-self._kept :], streaks])
+            _OLDER.set(state, recent[0], older.with_added(number - _RECENT))
+        _HISTORY.set(state, [start, number + 1, [*recent, call][-self._kept :], streaks])
         return None
 
-    def observe(self, context: RuleContext, state: RuleState) -> None:
+    def observe(self, context: RuleContext, state: RuleState, verdict: Verdict) -> None:
         if not self.results:
             return
         event = context.event
         assert isinstance(event, ToolResult)
         if event.tool in self._ignored_tools:
             return
-        call = (event.call and state.note("call/" + event.call)) or self._print(event.tool, event.args or {})
-        earlier = state.note("results/" + call) or []
-        state.propose_note("results/" + call, [*earlier[-1:], fingerprint(event.result)[:_PRINT]])
+        call = (event.call and _CALLS_BY_ID.get(state, event.call)) or self._print(event.tool, event.args or {})
+        earlier = _RESULTS.get(state, call) or []
+        _RESULTS.set(state, call, [*earlier[-1:], fingerprint(event.result)[:_PRINT]])
 
     def _print(self, tool: str, args: dict[str, Any]) -> str:
         if self.ignore_args:
@@ -138,7 +150,7 @@ class DetectLoop(Kind, kw_only=True):
 
     def _older(self, call: str, state: RuleState) -> Series:
         """The numbers under which this call has left the recent ones."""
-        return Series(state, "older/" + call, state.note("older/" + call), self.threshold)
+        return Series(state, "older/" + call, _OLDER.get(state, call), self.threshold)
 
     def _streaks(self, call: str, recent: list[str], before: list[int]) -> list[int]:
         """For each period from 1, how many calls in a row, up to this one, equal the call that far before them."""
@@ -171,7 +183,7 @@ class DetectLoop(Kind, kw_only=True):
 
 
 def _makes_progress(call: str, state: RuleState) -> bool:
-    return len(set(state.note("results/" + call) or ())) == 2
+    return len(set(_RESULTS.get(state, call) or ())) == 2
 
 
 class DetectThrashing(Kind, kw_only=True):
@@ -219,15 +231,17 @@ class DetectThrashing(Kind, kw_only=True):
         if failed is None:
             failed = reads_as_failure(event.result)
 
-        before = state.value or 0
+        before = _FAILURES.get(state)
         run = before + 1 if failed else 0
         if run != before:  # with `per_tool` too, so that the run is right if that is switched off
-            state.propose(run)
+            _FAILURES.set(state, run)
         if self.per_tool:
-            before = state.note(event.tool) or 0
+            before = _FAILURES_BY_TOOL.get(state, event.tool) or 0
             run = before + 1 if failed else 0
             if run != before:
-                state.propose_note(event.tool, run)
+                _FAILURES_BY_TOOL.set(state, event.tool, run)
         if run < self.consecutive_threshold:
             return None
-        return Finding("deny", f"This result of {quoted(event.tool)} is failure {run} in a row; try another approach.")
+        return Finding(
+            "deny", Reason("This result of {} is failure {} in a row; try another approach.", quoted(event.tool), run)
+        )

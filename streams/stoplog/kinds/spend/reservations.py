@@ -1,7 +1,7 @@
 """What model calls in flight may still cost.
 
-A hold against a day or a month lies in the ledger, and one against a session in the rule's memory. Either way a note
-under the call's id says where it is, so that usage settles it although the day or the subject has changed since.
+A reservation against a day or a month lies in the ledger, and one against a session in the rule's state. Either way
+an entry under the call's id says where it is, so that usage settles it although the day or the subject has changed.
 """
 
 from operator import attrgetter
@@ -11,28 +11,33 @@ from stoplog.records.canonical import fingerprint
 from stoplog.records.clock import MINUTE
 from stoplog.rules.context import RuleContext
 from stoplog.rules.questions import Account
-from stoplog.rules.state import RuleState
+from stoplog.rules.state import RuleState, Table, Value
 
 _LAPSES_AFTER = 10 * MINUTE
 
 
-class _Hold(NamedTuple):
+_QUEUE = Value[list[Any]]([])  # the unit, the first and the next number, and their sum
+_QUEUED = Table[list[int]]("hold/")  # the amount and the deadline
+_BY_CALL = Table[list[Any]]("call/")
+
+
+class _Reservation(NamedTuple):
     place: Any  # its number in the session's queue, or its account as a list
     amount: int
     deadline: int
 
 
-class SessionHolds:
-    """A queue of notes, numbered from `first` to before `end`. The clock never goes back, so they lapse in order."""
+class SessionReservations:
+    """A queue of entries, numbered from `first` to before `end`. The clock never goes back, so they lapse in order."""
 
     def __init__(self, context: RuleContext, state: RuleState, unit: str) -> None:
         self._context, self._state, self._unit = context, state, unit
-        stored_unit, first, end, held = state.value or (unit, 0, 0, 0)
+        stored_unit, first, end, held = _QUEUE.get(state) or (unit, 0, 0, 0)
         self._first: int = first
         self._end: int = end
         self.held: int = held if stored_unit == unit else 0  # tokens cannot weigh on dollars
         while self.held:
-            amount, deadline = state.note(f"hold/{self._first}")
+            amount, deadline = _QUEUED.get(state, str(self._first)) or (0, 0)
             if amount and context.clock < deadline:
                 break
             self.held -= amount
@@ -43,30 +48,30 @@ class SessionHolds:
             self._save(always=True)
 
     def place(self, call: str | None, amount: int) -> None:
-        hold = _Hold(self._end, amount + self.settle(call), self._context.clock + _LAPSES_AFTER)
-        self._state.propose_note(f"hold/{hold.place}", [hold.amount, hold.deadline])
-        _note(self._state, call, hold)
+        reservation = _Reservation(self._end, amount + self.settle(call), self._context.clock + _LAPSES_AFTER)
+        _QUEUED.set(self._state, str(reservation.place), [reservation.amount, reservation.deadline])
+        _note(self._state, call, reservation)
         self._end += 1
-        self.held += hold.amount
+        self.held += reservation.amount
         self._save()
 
     def settle(self, call: str | None) -> int:
         """Returns the amount that the call held."""
-        hold = _open_hold(self._context, self._state, call)
-        if hold is None or type(hold.place) is not int or hold.place < self._first:
+        reservation = _open_reservation(self._context, self._state, call)
+        if reservation is None or type(reservation.place) is not int or reservation.place < self._first:
             return 0
-        self._state.propose_note(f"hold/{hold.place}", [0, 0])
+        _QUEUED.set(self._state, str(reservation.place), [0, 0])
         _note(self._state, call, None)
-        self.held -= hold.amount
+        self.held -= reservation.amount
         self._save()
-        return hold.amount
+        return reservation.amount
 
     def _save(self, always: bool = False) -> None:
-        self._state.propose([self._unit, self._first, self._end, self.held], always=always)
+        _QUEUE.set(self._state, [self._unit, self._first, self._end, self.held], always=always)
 
 
-class SharedHolds:
-    """The holds of all sessions on one account."""
+class SharedReservations:
+    """The reservations of all sessions on one account."""
 
     def __init__(self, context: RuleContext, state: RuleState, unit: str, account: Account) -> None:
         self._context, self._state = context, state
@@ -79,31 +84,35 @@ class SharedHolds:
 
     def place(self, call: str | None, amount: int) -> None:
         label, owner, ends = self._account
-        hold = _Hold([label, list(owner), ends], amount + self.settle(call), self._context.clock + _LAPSES_AFTER)
-        self._state.hold(self._account, self._key(call), hold.amount, hold.deadline)
-        _note(self._state, call, hold)
+        reservation = _Reservation(
+            [label, list(owner), ends], amount + self.settle(call), self._context.clock + _LAPSES_AFTER
+        )
+        self._state.hold(self._account, self._key(call), reservation.amount, reservation.deadline)
+        _note(self._state, call, reservation)
 
     def settle(self, call: str | None) -> int:
         """Returns the amount that the call held on this account."""
-        hold = _open_hold(self._context, self._state, call)
-        if hold is None or type(hold.place) is not list:
+        reservation = _open_reservation(self._context, self._state, call)
+        if reservation is None or type(reservation.place) is not list:
             return 0
-        label, owner, ends = hold.place
+        label, owner, ends = reservation.place
         account = Account(label, tuple(owner), ends)
         self._state.hold(account, self._key(call), 0, 0)
         _note(self._state, call, None)
-        return hold.amount if account == self._account else 0
+        return reservation.amount if account == self._account else 0
 
     def _key(self, call: str | None) -> str:
         event = self._context.event
         return fingerprint((event.session, call) if call else (event.session, event.id, self._context.clock))
 
 
-def _open_hold(context: RuleContext, state: RuleState, call: str | None) -> _Hold | None:
-    noted = state.note("call/" + call) if call else None
-    return hold if noted and context.clock < (hold := _Hold(*noted)).deadline else None
+def _open_reservation(context: RuleContext, state: RuleState, call: str | None) -> _Reservation | None:
+    noted = _BY_CALL.get(state, call) if call else None
+    return reservation if noted and context.clock < (reservation := _Reservation(*noted)).deadline else None
 
 
-def _note(state: RuleState, call: str | None, hold: _Hold | None) -> None:
-    if call:
-        state.propose_note("call/" + call, hold and list(hold))
+def _note(state: RuleState, call: str | None, reservation: _Reservation | None) -> None:
+    if call and reservation:
+        _BY_CALL.set(state, call, list(reservation))
+    elif call:
+        _BY_CALL.delete(state, call)

@@ -9,7 +9,8 @@ from msgspec import Meta
 
 from stoplog.records.events import ToolCall
 from stoplog.rules.context import RuleContext
-from stoplog.rules.kind import Finding, Kind, quoted
+from stoplog.rules.kind import Finding, Kind
+from stoplog.rules.reason import backticked
 from stoplog.rules.settings import Settings, Text
 from stoplog.rules.shell import commands_of, unreadable_reason
 from stoplog.rules.state import RuleState
@@ -65,7 +66,7 @@ class BlockForbiddenPaths(Kind, kw_only=True):
     def problems(self, settings: Settings, phases: tuple[str, ...]) -> Iterator[Problem]:
         for index, glob in enumerate(self._globs):
             if problem := glob.problem():
-                yield Problem(("patterns", index), f"{quoted(glob.text)} {problem}")
+                yield Problem(("patterns", index), f"{backticked(glob.text)} {problem}")
 
     def check(self, context: RuleContext, state: RuleState) -> Finding | None:
         event = context.event
@@ -85,7 +86,7 @@ class BlockForbiddenPaths(Kind, kw_only=True):
             paths += _paths_of(commands, event.args.get("workdir", event.args.get("cwd")))
             for glob in globs:
                 if glob.matches_any(paths):
-                    return Finding("deny", f"The call names a path that the forbidden {quoted(glob.text)} covers.")
+                    return Finding("deny", f"The call names a path that the forbidden {backticked(glob.text)} covers.")
         return None
 
 

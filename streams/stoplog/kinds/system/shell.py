@@ -8,7 +8,8 @@ from typing import Annotated, ClassVar
 from msgspec import Meta
 
 from stoplog.rules.context import RuleContext
-from stoplog.rules.kind import Finding, Kind, Objection, quoted
+from stoplog.rules.kind import Finding, Kind, Objection
+from stoplog.rules.reason import Reason, backticked, quoted
 from stoplog.rules.shell import commands_of, unreadable_reason
 from stoplog.rules.state import RuleState
 from stoplog.toolcalls.shell.catastrophes import Catastrophe, Cause, catastrophes
@@ -23,25 +24,25 @@ from stoplog.toolcalls.tools import SHELL_TOOLS
 
 _DEFAULT_ROOT = ".worktrees"
 _CATASTROPHES: dict[Cause, str] = {
-    "deletion": "{command} would delete {target} recursively",
+    "deletion": "{0} would delete {1} recursively",
     "find runs rm": "`find` would run `rm` on everything that it finds",
-    "device": "{command} would write to the device {target}",
-    "file system": "{command} would make a file system, which erases what was there",
-    "fork bomb": "The function {command} is a fork bomb",
-    "download": "What {command} downloads would be run unseen; save it to a file and read it first",
+    "device": "{0} would write to the device {1}",
+    "file system": "{0} would make a file system, which erases what was there",
+    "fork bomb": "The function {0} is a fork bomb",
+    "download": "What {0} downloads would be run unseen; save it to a file and read it first",
 }
 
 
-def _subject(command: Command) -> str:
+def _subject(command: Command) -> Reason | str:
     return quoted(command.name) if command.name else "A redirection"
 
 
-def _path(word: Word) -> str:
+def _path(word: Word) -> Reason | str:
     return "an unknown path" if word is UNKNOWN else quoted(word.text)
 
 
 def _listed(directories: tuple[str, ...]) -> str:
-    return ", ".join(map(quoted, directories[:10])) + (" and others" if len(directories) > 10 else "")
+    return ", ".join(map(backticked, directories[:10])) + (" and others" if len(directories) > 10 else "")
 
 
 class ShellKind(Kind, kw_only=True):
@@ -110,7 +111,7 @@ class BlastRadius(ShellKind, kw_only=True):
                 return Finding(self.risky_action, f"`{risk.command}` {risk.effect}.")
         return None
 
-    def _reason_against(self, catastrophe: Catastrophe) -> str | None:
+    def _reason_against(self, catastrophe: Catastrophe) -> Reason | str | None:
         cause, command, targets = catastrophe
         target, advice = targets[0] if targets else UNKNOWN, ""
         if cause == "deletion" and self.disposable:
@@ -121,7 +122,7 @@ class BlastRadius(ShellKind, kw_only=True):
                 advice = ", and after a change of directory a relative path is not known to be disposable"
             else:
                 advice = f", and only known paths inside {_listed(self.disposable)} are disposable"
-        return _CATASTROPHES[cause].format(command=_subject(command), target=_path(target)) + advice + "."
+        return Reason(_CATASTROPHES[cause] + "{2}.", _subject(command), _path(target), advice)
 
 
 class BlockWorkingDirChanges(ShellKind, kw_only=True):
@@ -164,7 +165,9 @@ class BlockWorkingDirChanges(ShellKind, kw_only=True):
             ):
                 if not self._allowed.hold(destination):
                     allowed = f"only inside {_listed(self.allowed_dirs)}" if self.allowed_dirs else "nowhere"
-                    return Finding(self.action, f"`{by}` leads to {_path(destination)}, and is allowed {allowed}.")
+                    return Finding(
+                        self.action, Reason("`{}` leads to {}, and is allowed {}.", by, _path(destination), allowed)
+                    )
         reason = unreadable_reason(commands)
         return Finding(self.action, reason) if reason else None
 
@@ -196,13 +199,15 @@ class WorktreeGuard(ShellKind, kw_only=True):
         commands = context.read(commands_of)
         for command in commands:
             if deed := self._stray_write(command):
-                root = quoted(self.allowed_root or _DEFAULT_ROOT)
-                return Finding("deny", f"{_subject(command)} {deed}, and writing is allowed only inside {root}.")
+                root = backticked(self.allowed_root or _DEFAULT_ROOT)
+                return Finding(
+                    "deny", Reason("{} {}, and writing is allowed only inside {}.", _subject(command), deed, root)
+                )
         reason = unreadable_reason(commands)
         return Finding("deny", reason) if reason else None
 
-    def _stray_write(self, command: Command) -> str | None:
+    def _stray_write(self, command: Command) -> Reason | str | None:
         if target := self._root.first_outside(write_targets(command), command.is_elsewhere):
             is_lost = command.is_elsewhere and is_known(target) and not target.text.startswith("/")
-            return f"writes to {_path(target)}" + (" after a change of directory" if is_lost else "")
+            return Reason("writes to {}{}", _path(target), " after a change of directory" if is_lost else "")
         return "runs inline code that could write anywhere" if is_inline_code(command) else None

@@ -1,0 +1,31 @@
+"""Fetching the slow facts that deciding was suspended for, and trying again."""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
+
+from stoplog.rules.questions import JudgeQuestion, SlowQuestion, Suspended
+
+T = TypeVar("T")
+Scores = dict[SlowQuestion, Any]
+
+
+def with_slow_facts(attempt: Callable[[Scores], T]) -> T:
+    """Tries until nothing is missing. It blocks between the tries, while the facts are fetched side by side."""
+    fetched: Scores = {}
+    while True:
+        try:
+            return attempt(fetched)
+        except Suspended as suspended:
+            with ThreadPoolExecutor(len(suspended.questions)) as pool:
+                fetched.update(zip(suspended.questions, pool.map(_fetch, suspended.questions), strict=True))
+
+
+def _fetch(question: SlowQuestion) -> Any:
+    if isinstance(question, JudgeQuestion):
+        from stoplog.facts import judge
+
+        return judge.score(question)
+    from stoplog.facts import classifier
+
+    return classifier.score(question)

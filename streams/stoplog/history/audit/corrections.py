@@ -1,0 +1,60 @@
+"""How older revisions decided, where a wrong result has since been mended. Only an audit uses these.
+
+Each old part gives back one behaviour and no more, so claiming an old revision lets a forger record only what that
+revision would really have decided. New behaviour belongs behind a new kind or parameter, and needs no entry here.
+"""
+
+from dataclasses import replace
+from functools import cache
+from typing import TYPE_CHECKING
+
+from stoplog.kernel import approvals
+from stoplog.kinds.content.judge import RequireGrounded
+from stoplog.policy.document import Document
+from stoplog.policy.policy import Policy
+from stoplog.records.canonical import fingerprint
+from stoplog.records.decisions import Verdict
+from stoplog.records.events import ToolCall
+from stoplog.rules import findings
+from stoplog.rules.context import RuleContext, Subject
+from stoplog.rules.revision import Revision
+from stoplog.rules.state import RuleState
+
+if TYPE_CHECKING:
+    from stoplog.detectors.secrets.finder import SecretFinder
+
+
+class _GroundedInWithheldResults(RequireGrounded):
+    def observe(self, context: RuleContext, state: RuleState, verdict: Verdict) -> None:
+        super().observe(context, state, "allow")
+
+
+def _name_by_tool_and_arguments(call: ToolCall, who: Subject) -> str:
+    return fingerprint((call.tool, call.args))
+
+
+@cache
+def _finder_blind_to_suffixes() -> "SecretFinder":
+    from stoplog.detectors.secrets.finder import SecretFinder
+    from stoplog.detectors.secrets.tokens import TOKENS
+
+    return SecretFinder([replace(token, end=token.end and r"\b") for token in TOKENS])
+
+
+_FIRST = Revision(
+    recorded=None,
+    old_parts={
+        RequireGrounded: _GroundedInWithheldResults,
+        approvals.subject_after: Subject.after,  # an approval's `user` became the session's
+        approvals.name_of_call: _name_by_tool_and_arguments,
+        findings.secret_finder: _finder_blind_to_suffixes,
+    },
+    unknown_fields=("cwd", "disk", "cache_write_1h_tokens", "unpriced"),
+)
+
+
+def as_of(policy: Policy, revision: int) -> Policy | None:
+    """The policy as that revision ran it, or None if it would have refused it."""
+    if revision > 1:
+        return policy
+    return Policy(Document(policy.written, {}, "policy"), _FIRST)

@@ -1,0 +1,172 @@
+"""Rule 7: a session's open asks, the calls that they hold, and their answers."""
+
+import msgspec
+from msgspec import Raw
+from msgspec.structs import replace
+
+from stoplog.kernel.evaluation import Findings
+from stoplog.kernel.rows import ASKS, HELD, Ask, Asks, HeldCall, part
+from stoplog.kernel.session import Session
+from stoplog.kernel.situation import Evaluation, Situation
+from stoplog.records.canonical import fingerprint
+from stoplog.records.decisions import Error, Verdict, decode_decision
+from stoplog.records.events import Approval, ToolCall
+from stoplog.records.limits import CALLERS_PER_ASK, HELD_CALLS
+from stoplog.rules.context import Subject
+from stoplog.rules.questions import Account
+from stoplog.rules.reason import Reason, quoted
+from stoplog.rules.state import Change
+
+# Holding a call.
+
+
+def hold(evaluation: Evaluation, call: ToolCall) -> Evaluation:
+    """A repeat of a held call joins its ask."""
+    situation, error = evaluation.situation, evaluation.error
+    waiting, name = _open_asks(situation), _name_in(situation, call)
+    ask = next((ask for ask in waiting if ask.call == name), None)
+    if ask is None and len(waiting) >= HELD_CALLS and evaluation.shown.verdict == "ask":
+        error = error or Error("too_many_asks", f"The session already has {HELD_CALLS} calls waiting for approval.")
+    held = HeldCall(Raw(msgspec.json.encode(call)), evaluation.applied.context.subject, [])
+    return replace(evaluation, ask=ask, held=held, error=error)
+
+
+def name_of_call(call: ToolCall, who: Subject) -> str:
+    """Who makes a call, and in which directory, is part of what is asked."""
+    return fingerprint((call.tool, call.args, call.cwd, who.workspace, who.agent, who.user, who.api_key))
+
+
+def _name_in(situation: Situation, call: ToolCall) -> str:
+    return situation.policy.revision.version_of(name_of_call)(call, situation.subject)
+
+
+# Answering.
+
+
+def subject_after(subject: Subject, approval: Approval) -> Subject:
+    """An approval comes from the approver, so its fields say nothing of who the session is."""
+    return subject
+
+
+def evaluate(situation: Situation, approval: Approval) -> Evaluation:
+    """When someone approves a call, it is checked again on the present state, without the asks that they saw."""
+    nothing = Findings(situation.context_of(approval, situation.subject))
+    answered = Evaluation(situation, nothing, nothing, situation.error)
+    caller = fingerprint(approval.ask)
+    ask = next((ask for ask in _open_asks(situation) if ask.id == approval.ask or caller in ask.callers), None)
+    if ask is None:
+        return replace(answered, resolves=approval.ask, error=situation.error or _unknown_ask(situation, approval))
+    if situation.production is None and ask.signed and not _is_signed(approval, ask, situation):
+        message = "This ask needs an approver's valid signature, and it is still open."
+        return replace(answered, error=situation.error or Error("unsigned_answer", message))
+    if not approval.approved:
+        return replace(answered, ask=ask, resolves=ask.id, refusal="The call was refused by its approver.")
+    held: HeldCall = situation.session.rows.get(_held_key(situation.session, ask))
+    call = msgspec.json.decode(held.event, type=ToolCall)
+    # Who acts was settled when the call was made, but the session may have moved to another model since.
+    subject = replace(held.subject, model=call.model or situation.subject.model)
+    shown, applied = situation.findings(call, subject, WaivedReasons(ask))
+    return Evaluation(situation, shown, applied, situation.error, resolves=ask.id, ask=ask, held=held)
+
+
+def _unknown_ask(situation: Situation, approval: Approval) -> Error:
+    first = situation.session.recall(part(approval.ask))
+    verdict = None if first is None else decode_decision(first.decision).verdict
+    cause = {
+        "allow": "never waited: that event was allowed",
+        "deny": "never waited: that event was denied, and a denial cannot be approved",
+        "ask": "is already answered, or has expired",
+        None: "is unknown, already answered or expired",
+    }[verdict]
+    return Error("unknown_ask", Reason("The ask {} {}.", quoted(approval.ask), cause).worded(situation.policy.masks))
+
+
+def _is_signed(approval: Approval, ask: Ask, situation: Situation) -> bool:
+    """With `by`, the key must be that approver's, so that the log cannot credit someone else."""
+    from stoplog.records.signatures import is_signed  # most processes never load the library behind it
+
+    keys = [key for name, key in situation.policy.settings.approvers.items() if approval.by in (None, name)]
+    return approval.signature is not None and is_signed(approval.signature, keys, ask.digests, approval.approved)
+
+
+class WaivedReasons:
+    """The rules' asks that the approver was shown."""
+
+    def __init__(self, ask: Ask) -> None:
+        self._shown = ask.shown
+
+    def __contains__(self, name: object) -> bool:
+        return fingerprint(name) in self._shown
+
+
+def changes_on_grant(held: HeldCall) -> list[Change]:
+    """What the asks proposed to raise when they were shown, which may be in a window that has since ended."""
+    return [Change("peak", rule, Account(*account), peaks) for rule, account, peaks in held.peaks]
+
+
+# The state.
+
+
+def apply(evaluation: Evaluation, verdict: Verdict) -> None:
+    situation, ask = evaluation.situation, evaluation.ask
+    event, session, production, reply_to = situation.event, situation.session, situation.production, situation.reply_to
+    still_open = _open_asks(situation)
+    if verdict == "ask" and evaluation.held is not None:
+        if ask is None:
+            assert type(event) is ToolCall
+            sweep_at = situation.watermark and situation.watermark + situation.policy.approval_ttl
+            ask = Ask(event.id, _name_in(situation, event), situation.clock, sweep_at, event.id, [], [], False, [])
+        elif type(event) is ToolCall:
+            ask = replace(ask, newest=event.id, callers=[*ask.callers, fingerprint(event.id)][-CALLERS_PER_ASK:])
+        if reply_to is not None and reply_to not in ask.reply_to:
+            ask = replace(ask, reply_to=[*ask.reply_to[1 - CALLERS_PER_ASK :], reply_to])
+        ask = _record_prompt(session, ask, evaluation.held, evaluation.applied)
+        still_open = list({each.call: each for each in (*still_open, ask)}.values())
+    elif evaluation.resolves and ask is not None and (production is None or production.resolves):
+        still_open = [other for other in still_open if other.call != ask.call]
+    elif len(still_open) == session.head.held:
+        return
+    keep(session, still_open)
+
+
+def _record_prompt(session: Session, ask: Ask, held: HeldCall, findings: Findings) -> Ask:
+    """The ask, once the session's newest decision has shown these findings."""
+    names, asking = [fingerprint(each.name) for each in findings.asks], {each.rule for each in findings.asks}
+    unseen = [name for name in names if name not in ask.shown]
+    earlier = [] if unseen else ask.digests  # a signature given before now must not waive what its signer never saw
+    peaks = [(c.rule, c.target, c.value) for c in findings.changes if c.operation == "peak" and c.rule in asking]
+    session.rows[_held_key(session, ask)] = HeldCall(held.event, held.subject, peaks)
+    digests = [*earlier[: CALLERS_PER_ASK - 1], session.head.digest]
+    return replace(ask, shown=ask.shown + unseen, digests=digests, signed=ask.signed or findings.signed)
+
+
+def every_ask(session: Session) -> list[Ask]:
+    return session.rows.get(ASKS + session.prefix).open if session.head.held else []
+
+
+def is_swept(ask: Ask, watermark: int) -> bool:
+    return 0 < ask.sweep_at < watermark
+
+
+def _open_asks(situation: Situation) -> list[Ask]:
+    oldest = situation.clock - situation.policy.approval_ttl
+    return [
+        ask for ask in every_ask(situation.session) if ask.asked >= oldest and not is_swept(ask, situation.watermark)
+    ]
+
+
+def keep(session: Session, asks: list[Ask]) -> None:
+    """Makes these the open asks, and lets go of the calls of all others."""
+    calls = {ask.call for ask in asks}
+    for ask in every_ask(session):
+        if ask.call not in calls:
+            del session.rows[_held_key(session, ask)]
+    if asks:
+        session.rows[ASKS + session.prefix] = Asks(asks)
+    elif session.head.held:
+        del session.rows[ASKS + session.prefix]
+    session.head.held = len(asks)
+
+
+def _held_key(session: Session, ask: Ask) -> bytes:
+    return HELD + session.prefix + part(ask.call)

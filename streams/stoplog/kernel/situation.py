@@ -1,0 +1,93 @@
+"""The frozen values that deciding passes from one step to the next."""
+
+from collections.abc import Container, Sequence
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from stoplog.kernel.evaluation import Findings, Trail, run_rules
+from stoplog.kernel.rows import Ask, HeldCall
+from stoplog.kernel.session import Session
+from stoplog.policy.policy import Policy
+from stoplog.records.decisions import Decision, Error, Verdict
+from stoplog.records.events import Event
+from stoplog.records.money import Spend
+from stoplog.rules.context import RuleContext, Subject
+from stoplog.rules.questions import FactRecorder
+from stoplog.rules.state import RuleState
+
+
+class ProductionVerdict(NamedTuple):
+    """What really happened to an event, for a kernel that only says what another policy would have done."""
+
+    verdict: Verdict = "allow"
+    obligations: dict[str, object] | None = None
+    resolves: str | None = None
+
+
+class Situation(Struct, frozen=True):
+    """A valid, new event in its session."""
+
+    policy: Policy
+    event: Event
+    sent: bytes  # the canonical form of all that was sent
+    name: bytes  # of the row that remembers its decision
+    content: str  # a resend has the same
+    session: Session
+    clock: int
+    watermark: int
+    subject: Subject
+    attached: tuple[str, ...]
+    facts: FactRecorder
+    error: Error | None  # denies it, whatever the rules find
+    reply_to: str | None
+    production: ProductionVerdict | None
+    trail: Trail | None
+
+    def context_of(self, event: Event, subject: Subject, is_granted: bool = False) -> RuleContext:
+        policy = self.policy
+        return RuleContext(
+            event, self.clock, subject, self.session, policy.settings, self.facts, policy.masks, is_granted
+        )
+
+    def findings(
+        self, event: Event, subject: Subject, waived: Container[str] | None = None
+    ) -> tuple[Findings, Findings]:
+        """The findings that the decision shows, and those that the state follows.
+
+        They differ only where production rewrote the event otherwise than this policy does.
+        """
+        session, production = self.session, self.production
+        plan = self.policy.plan(event.type, getattr(event, "tool", None), subject, event.subagent, self.attached)
+        context = self.context_of(event, subject, waived is not None)
+        state = RuleState(session.head.values, session.rule_entry)
+        if production is None:
+            found = run_rules(plan, context, state, waived or (), self.trail)
+            return found, found
+        found = run_rules(plan, context, state, waived or (), self.trail, production.verdict)
+        if (production.obligations or {}) == found.context.obligations:
+            return found, found
+        as_it_ran, checks = context.rewritten(production.obligations or {}), plan._replace(rewriters=())
+        return found, run_rules(checks, as_it_ran, state.blank(), waived or (), None, production.verdict)
+
+
+class Evaluation(Struct, frozen=True):
+    """All that is known of an event before anything is written."""
+
+    situation: Situation
+    shown: Findings
+    applied: Findings
+    error: Error | None = None  # denies it, whatever the rules found
+    refusal: str | None = None  # an approver's no
+    resolves: str | None = None
+    ask: Ask | None = None  # the open ask that the event answers or joins
+    held: HeldCall | None = None
+    usage: tuple[Spend, Spend] | None = None  # what it adds, and the highest report of its call
+
+
+class EncodedDecision(Struct, frozen=True, gc=False):
+    decision: Decision
+    encoded: bytes
+    duplicate: bool = False
+    listeners: Sequence[str] = ()  # the reply topics of those who wait for this approval
+    is_approval: bool = False
