@@ -32,6 +32,7 @@ def test_example(name):
 
 @pytest.mark.skipif(not (SHARED / "cases").is_dir(), reason="the acceptance cases are not in ../shared/cases")
 def test_acceptance_cases():
-    cases = [case for path in sorted((SHARED / "cases").glob("*.yaml")) for case in read_cases(path)]
+    files = [*sorted((SHARED / "cases").glob("*.yaml")), *(SHARED / "cases").glob("new/memory.yaml")]
+    cases = [case for path in files for case in read_cases(path)]
     assert cases
     assert [failure for case in cases if (failure := run_case(case))] == []

@@ -78,7 +78,7 @@ def test_reads_takes_neither_part_of_a_name_nor_an_unknown_one():
 
 def test_inputs_come_from_signals_and_kinds():
     tree = {"any": [leaf(), leaf("findings.pii", "count_gt", 0), {"not": {"kind": "github_policy"}}]}
-    assert Condition(tree, Environment(Settings(), (), KINDS)).inputs == {"pii", "shell"}
+    assert Condition(tree, Environment(Settings(), (), KINDS)).needs.inputs == {"pii", "shell"}
 
 
 def test_secrets_are_a_signal():

@@ -51,7 +51,7 @@ def test_a_withheld_result_does_not_go_to_the_judge():
         for result in (key, "the sky is blue"):
             guard.check({"type": "tool_result", "session": "s", "tool": "read", "result": result})
         guard.check({"type": "response", "session": "s", "text": "It is blue."})
-        assert "the sky is blue" in str(judge.received) and key not in str(judge.received)
+        assert "the sky is blue" in str(judge.requests) and key not in str(judge.requests)
 
 
 @pytest.mark.parametrize(

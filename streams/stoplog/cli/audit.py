@@ -1,7 +1,7 @@
 """`audit`, `export` and `explain`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import msgspec
 from typer import Argument, Exit, Option, Typer
@@ -142,9 +142,15 @@ def explain(
     if json:
         for line in (*found.steps, *found.rules, *([{"type": "facts", "facts": found.facts}] * bool(found.facts))):
             emit(line)
+        for read in found.reads:
+            emit({"type": "read"} | read)
         emit(found.state)
     else:
         _show_explanation(found, event is not None)
+
+
+def _called(read: dict[str, Any]) -> str:
+    return f"{read['memory']}({'' if read['key'] is None else shown(read['key'], 60)})"
 
 
 def _show_explanation(found: "Explanation", of_an_event: bool) -> None:
@@ -166,6 +172,8 @@ def _show_explanation(found: "Explanation", of_an_event: bool) -> None:
         "spend": f"${state.cost_usd:,.4f}, {counted(state.tokens, 'token')}{', some unpriced' * state.unpriced_usage}",
         "held calls": ", ".join(state.held_calls),
         **{f"fact {name}": msgspec.json.encode(value).decode() for name, value in (found.facts or {}).items()},
+        **{f"read {_called(read)}": shown(read["value"], 400) for read in found.reads},
+        **{f"memory {_called(entry)}": shown(entry["value"], 100) for entry in state.memory},
         **{f"rule {name}": shown(value, 100) for name, value in state.rules.items()},
     }
     show()

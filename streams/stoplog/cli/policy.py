@@ -54,7 +54,7 @@ def check(files: Files, json: Json = False) -> None:
     refused = False
     for file in files:
         try:
-            policy, warnings = checked_with_warnings(read_text(file, POLICY_BYTES), str(file))
+            policy, warnings = checked_with_warnings(read_text(file, POLICY_BYTES), str(file), file.parent)
         except PolicyError as error:
             refused = True
             say(str(error))

@@ -6,13 +6,15 @@ from operator import attrgetter
 from typing import Any, NamedTuple
 
 from stoplog.records.clock import moment
-from stoplog.records.events import LlmResponse, Response
+from stoplog.records.events import LlmResponse, Response, ToolResult
 from stoplog.records.money import DOLLAR
+from stoplog.rules.calls import arguments_of
 from stoplog.rules.catalogues import capabilities_of, covers, provider_of, region_of
 from stoplog.rules.context import Past, RuleContext
 from stoplog.rules.findings import grounded_score, injection_score, pii_found, secrets_found, unicode_found
 from stoplog.rules.validation import unknown
 from stoplog.text.args import ArgPath
+from stoplog.toolcalls import results
 
 ARGS = "request.tool_args."
 LABELS = "request.labels."
@@ -73,6 +75,15 @@ def _grounded(context: RuleContext) -> float | None:
     return grounded_score(context) if isinstance(context.event, LlmResponse | Response) else None
 
 
+def _result(context: RuleContext) -> Any:
+    return results.as_data(getattr(context.event, "result", None))
+
+
+def _text(context: RuleContext) -> str:
+    event = context.event
+    return results.as_text(event.result) if type(event) is ToolResult else getattr(event, "text", None) or ""
+
+
 def _field(name: str) -> Callable[[RuleContext], Any]:
     return lambda context: getattr(context.event, name, None)
 
@@ -110,6 +121,20 @@ _TABLE = {
 }
 
 SIGNALS = {name: signal.description for name, signal in _TABLE.items()}
+
+# In CEL an absent signal is null, and an argument or a label is a field of a map.
+VARIABLES = {
+    "phase": _TABLE["request.type"],
+    "seq": Signal("The event's place in its session, from 1.", lambda context: context.past.seq + 1),
+    "now": Signal("The decision clock, as a timestamp.", lambda context: moment(context.clock)),
+    "tool": Signal("The tool's name.", lambda context: getattr(context.event, "tool", "")),
+    "args": Signal("The call's arguments.", arguments_of, ("call_args",)),
+    "result": Signal("A result as data.", lambda context: context.read(_result)),
+    "text": Signal("The text of a request, answer or result.", lambda context: context.read(_text)),
+    "labels": Signal("The event's labels.", lambda context: context.event.labels or {}),
+}
+CEL_SIGNALS = {name: signal for name, signal in _TABLE.items() if "<" not in name}
+CEL_SIGNALS |= {"request.tool_args": VARIABLES["args"], "request.labels": VARIABLES["labels"]}
 
 
 def signal_named(name: str) -> Signal:

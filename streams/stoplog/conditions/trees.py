@@ -1,4 +1,4 @@
-"""The condition language of `when` and `Conditional`. A tree is checked once, and compiled to closures."""
+"""A rule's `when`, as CEL or as a tree, and the trees of `Conditional`. A tree is compiled to closures."""
 
 from collections.abc import Callable
 from typing import Annotated, Any
@@ -9,7 +9,7 @@ from stoplog.conditions.matchers import check_regex_cost
 from stoplog.conditions.operators import OPERATORS, WrongType
 from stoplog.conditions.signals import Signal, signal_named
 from stoplog.rules.context import RuleContext
-from stoplog.rules.kind import Check, Environment, Kind
+from stoplog.rules.kind import Check, Environment, Kind, Needs
 from stoplog.rules.questions import RuleFailure
 from stoplog.rules.state import RuleState
 from stoplog.rules.validation import InvalidPolicy, Path, Problem, checked, unknown
@@ -62,13 +62,13 @@ class Condition:
     """A checked condition. Building one raises `InvalidPolicy`, with paths that start inside the tree."""
 
     is_true: Test  # may raise `RuleFailure`
-    inputs: frozenset[str]  # in the words of `Kind.reads`
+    needs: Needs
     signals: list[str]  # the read-set, in the order written
     kinds: list[str]  # those whose objection it tests
     unanchored: list[str]  # the signals that a `match` searches anywhere in
 
     def __init__(self, tree: Any, environment: Environment) -> None:
-        self.inputs, self.signals, self.kinds, self.unanchored = frozenset(), [], [], []
+        self.needs, self.signals, self.kinds, self.unanchored = Needs(), [], [], []
         self._environment = environment
         self._problems: list[Problem] = []
         self.is_true = self._compile(tree, ())
@@ -83,6 +83,12 @@ class Condition:
     def _compile(self, tree: Any, path: Path) -> Test:
         """Goes on past a faulty node, so that one run reports them all."""
         try:
+            if isinstance(tree, str) and not path:
+                from stoplog.conditions.cel.compiling import Expression  # most policies never load its library
+
+                expression = Expression(tree, self._environment)
+                self.needs = expression.needs
+                return expression.is_true
             match _node(tree):
                 case _All(children):
                     return _until(False, [self._compile(child, (*path, "all", n)) for n, child in enumerate(children)])
@@ -113,7 +119,7 @@ class Condition:
             problems += invalid.problems
         if problems:
             raise InvalidPolicy(problems)
-        self.inputs |= frozenset(signal.inputs)
+        self.needs |= Needs(frozenset(signal.inputs))
         self.signals.append(leaf.signal)
         if leaf.op == "match" and not (leaf.value.startswith(("^", "\\A")) or leaf.value.endswith(("$", "\\z"))):
             self.unanchored.append(leaf.signal)
@@ -139,7 +145,7 @@ class Condition:
             raise InvalidPolicy(
                 [Problem(("kind",), f"{node.kind} rewrites and never objects, so this would never hold")]
             )
-        self.inputs |= check.inputs
+        self.needs |= check.needs
         self.kinds.append(node.kind)
         return _objects(kind, check)
 

@@ -90,31 +90,39 @@ class PolicyWatch:
         self._stopping = threading.Event()
 
     def __enter__(self) -> Self:
-        text = self._text()
-        policies.apply(self._connection, Policy.load(self._path), self._by)
-        threading.Thread(target=self._watch, args=(text,), daemon=True).start()
+        self._files = [self._path]
+        policies.apply(self._connection, self._load(), self._by)
+        threading.Thread(target=self._watch, args=(self._texts(),), daemon=True).start()
         return self
 
     def __exit__(self, *exception: object) -> None:
         self._stopping.set()
 
-    def _text(self) -> str | None:
-        try:
-            return read_text(self._path, POLICY_BYTES)
-        except PolicyError:
-            return None
+    def _load(self) -> Policy:
+        policy = Policy.load(self._path)
+        self._files = sorted({self._path, *map(Path, policy.document.sources.values())})
+        return policy
 
-    def _watch(self, handled: str | None) -> None:
+    def _texts(self) -> list[str | None]:
+        """Of the file, and of those that it includes."""
+        texts: list[str | None] = []
+        for path in self._files:
+            try:
+                texts.append(read_text(path, POLICY_BYTES))
+            except PolicyError:
+                texts.append(None)
+        return texts
+
+    def _watch(self, handled: list[str | None]) -> None:
         earlier = handled
         while not self._stopping.wait(0.2):
             # The same text twice running: half of a file that is being written may be a valid, weaker policy.
-            if (text := self._text()) == earlier and text != handled:
-                handled = text
+            if (texts := self._texts()) == earlier and texts != handled:
+                handled = texts
                 try:
-                    policy = Policy.load(self._path) if text is None else Policy.parse(text, str(self._path))
-                    if changes := policies.apply(self._connection, policy, self._by)[1]:
+                    if changes := policies.apply(self._connection, self._load(), self._by)[1]:
                         log.info("Applied %s: %s.", self._path, changes)
                 except (PolicyError, KafkaError) as error:
                     for line in [*str(error).splitlines(), "The policy in force stays."]:
                         log.error("%s", line)
-            earlier = text
+            earlier = texts

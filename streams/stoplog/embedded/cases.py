@@ -65,7 +65,7 @@ def cases_in(document: Document) -> list[Case]:
             lines[path[0]][path[1:]] = line
     cases = []
     for index, value in enumerate(document.value):
-        own = Document(value, lines[index], document.source)
+        own = Document(value, lines[index], document.source, Path(document.source).parent)
         try:
             written = checked(value, _Written)
             if problems := list(_problems(written)):

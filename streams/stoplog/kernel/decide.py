@@ -73,7 +73,7 @@ class Kernel:
             return _unjudged(invalid.error, invalid.event, invalid.session, policy)
 
         # 1. The clock.
-        facts = FactRecorder(self.facts)
+        facts = FactRecorder(self.facts, {}, None if trail is None else trail.memory_reads)
         time, error = _time(event, arrival, policy, facts)
         session = Session(self.sessions, part(event.session))
         head = session.head

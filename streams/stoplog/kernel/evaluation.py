@@ -1,6 +1,7 @@
 """Running a plan's rules on one event, and combining what they find. It alters nothing."""
 
 from collections.abc import Container
+from typing import Any
 
 from msgspec import Struct
 
@@ -14,7 +15,12 @@ from stoplog.rules.kind import Finding
 from stoplog.rules.questions import RuleFailure, SlowQuestion, Suspended
 from stoplog.rules.state import Change, RuleState
 
-Trail = dict[str, str]  # by rule name: passed, objected, rewrote, skipped, waived, failed, exempted or condition false
+
+class Trail(dict[str, str]):
+    """By rule name: passed, objected, rewrote, skipped, waived, failed, exempted or condition false."""
+
+    def __init__(self) -> None:
+        self.memory_reads: list[tuple[str, Any, Any]] = []
 
 
 class RuleAsk(Struct, frozen=True, gc=False):
@@ -63,6 +69,8 @@ def run_rules(
         trial.check(plan)
         run.shadow_verdict = _stricter(failed_rewrites, trial.shadow_verdict)
         run.missing += trial.missing
+    if plan.writers:
+        run.write(plan)
     if plan.observers:
         run.observe(plan, followed)
     if run.missing:
@@ -156,6 +164,17 @@ class _Run(Struct, eq=False):
                 exempt, exempt_in_shadow = exempt or rule.mode == "enforce", True
             else:
                 self._count(rule, finding, in_shadow_too=kind.unskippable or not exempt_in_shadow)
+
+    def write(self, plan: Plan) -> None:
+        """Where a memory cannot be written, the rules that read it have failed."""
+        for key, write, readers in plan.writers:
+            self.state.rule = key
+            try:
+                write(self.context, self.state)
+            except (RuleFailure, Suspended) as error:
+                for rule in readers:
+                    if (finding := self._failure(rule, error)) and self.context.event.type != "usage":
+                        self._count(rule, finding)
 
     def observe(self, plan: Plan, followed: Verdict | None) -> None:
         verdict = followed or self.verdict

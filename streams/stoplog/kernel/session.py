@@ -159,6 +159,10 @@ class Session:
     def _entry_key(self, name: str) -> bytes:
         return ENTRY + self.prefix + part(name)
 
+    @property
+    def rule_values(self) -> dict[str, Any]:
+        return self.head.values
+
     def rule_entry(self, rule: str, key: str) -> Any:
         epoch = self.head.state_epochs.get(rule)
         return None if epoch is None else self.entry(_rule_entry_name(rule, epoch, key))

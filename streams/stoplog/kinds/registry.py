@@ -2,7 +2,7 @@
 
 from stoplog.kinds.access import arguments, capabilities, flow, integrity, models, outliers, sequence, tools
 from stoplog.kinds.content import domains, injection, judge, leaks, unicode
-from stoplog.kinds.custom import conditional, expression
+from stoplog.kinds.custom import conditional, expression, known_values, require
 from stoplog.kinds.services import drive, github, mail_calendar
 from stoplog.kinds.spend import budgets, counters, limits, loops
 from stoplog.kinds.system import forbidden_paths, shell
@@ -49,6 +49,8 @@ _LISTED: list[type[Kind]] = [
     unicode.BlockUnicodeTricks,
     conditional.Conditional,
     expression.Expression,
+    known_values.KnownValues,
+    require.Require,
     drive.GdrivePolicy,
     github.GithubPolicy,
     mail_calendar.GmailPolicy,

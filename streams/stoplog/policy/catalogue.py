@@ -61,6 +61,8 @@ def policy_schema() -> Schema:
     rule["properties"] |= {"kind": name, "rule": {"type": "object", "required": ["kind"], "properties": long}}
     rule["allOf"] = [case for control in controls() for case in _cases(control)]
     schema["properties"]["rules"]["items"] = rule
+    schema["properties"]["include"] = {"type": "array", "items": {"type": "string"}}
+    schema["anyOf"] = [{"required": [key]} for key in (*schema.pop("required"), "include")]
     definitions = {control.kind: control.params | {"description": control.description} for control in controls()}
     return schema | {"title": "A stoplog policy", "$defs": definitions}
 

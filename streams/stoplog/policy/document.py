@@ -5,8 +5,9 @@ libyaml does the parsing. Scalars are resolved here by YAML 1.2's core schema, s
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path as File
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 import yaml
@@ -33,19 +34,22 @@ class Document(NamedTuple):
     value: Any
     lines: dict[Path, int]
     source: str
+    folder: File | None = None  # where the files that it includes are; None if it may include none
+    sources: Mapping[Path, str] = MappingProxyType({})  # of the keys that another file gave
 
     def locate(self, path: Path) -> str:
         """`file:line` of the key, or of the nearest one above it that was written."""
         while path and path not in self.lines:
             path = path[:-1]
-        return f"{self.source}:{self.lines[path]}" if path in self.lines else self.source
+        return f"{self.sources.get(path, self.source)}:{self.lines[path]}" if path in self.lines else self.source
 
     def part(self, *path: str | int) -> "Document":
         value = self.value
         for key in path:
             value = value[key]
         depth = len(path)
-        return Document(value, {at[depth:]: n for at, n in self.lines.items() if at[:depth] == path}, self.source)
+        lines = {at[depth:]: line for at, line in self.lines.items() if at[:depth] == path}
+        return Document(value, lines, self.source, self.folder)
 
 
 def read_text(path: File, limit: int) -> str:

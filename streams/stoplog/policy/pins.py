@@ -1,6 +1,7 @@
 """Writing the digests of tool definitions into a policy's text, which keeps its comments and layout."""
 
 import json
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import yaml
@@ -40,7 +41,7 @@ def pins_for(values: list[Any]) -> dict[str, str]:
 
 
 def pinned(text: str, source: str, pins: dict[str, str]) -> str:
-    before = Policy.parse(text, source).written
+    before = Policy.parse(text, source, Path(source).parent).written
     if text.lstrip().startswith("{") and _is_json(text):
         policy = json.loads(text)
         tools = policy.get("tools", {})
@@ -52,7 +53,7 @@ def pinned(text: str, source: str, pins: dict[str, str]) -> str:
         for name, digest in reversed(pins.items()):
             text = _set(text, yaml.compose(text), ("tools", name, "digest"), digest)
     try:
-        after = Policy.parse(text, source)
+        after = Policy.parse(text, source, Path(source).parent)
     except PolicyError:
         after = None
     for name, digest in pins.items():

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from stoplog.policy.memories import Memories, Writer
 from stoplog.policy.rule import Rule
 
 
@@ -16,6 +17,7 @@ class Plan(NamedTuple):
     rewriters: tuple[Rule, ...]
     checks: tuple[Step, ...]
     observers: tuple[Rule, ...]
+    writers: tuple[Writer, ...]
 
 
 def layers(
@@ -35,7 +37,7 @@ def layers(
     ]
 
 
-def plan(ordered: list[list[Rule]], phase: str, tool: str | None) -> Plan:
+def plan(ordered: list[list[Rule]], phase: str, tool: str | None, memories: Memories) -> Plan:
     relevant = [
         [rule for rule in layer if rule.enabled and (tool is None or rule.tools is None or tool in rule.tools)]
         for layer in ordered
@@ -50,4 +52,5 @@ def plan(ordered: list[list[Rule]], phase: str, tool: str | None) -> Plan:
         tuple(rule for rule in each if phase in rule.phases and rule.kind.rewrites()),
         tuple(checks),
         tuple(rule for rule in each if phase in rule.kind.observes),
+        tuple(memories.writers([rule for layer in ordered for rule in layer], phase, tool)),
     )

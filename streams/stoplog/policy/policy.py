@@ -4,12 +4,15 @@ import math
 import os
 from collections.abc import Mapping
 from pathlib import Path as File
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 
 from stoplog.kinds.registry import KINDS
+from stoplog.memory.entries import WrittenMemory
 from stoplog.policy.document import Document, PolicyError, parse, read_text
+from stoplog.policy.includes import flattened
+from stoplog.policy.memories import Memories, compile_memories
 from stoplog.policy.plan import Plan, layers, plan
 from stoplog.policy.rule import Rule, compile_rule, name_of
 from stoplog.records import limits
@@ -31,6 +34,9 @@ _MOST_PROBLEMS = 50
 
 class WrittenPolicy(Settings, kw_only=True):
     rules: list[Any]
+    memory: Annotated[dict[str, WrittenMemory], msgspec.Meta(max_length=limits.MEMORIES)] = msgspec.field(
+        default_factory=dict
+    )
     version: int = VERSION
     schema: str = msgspec.field(default="", name="$schema")
 
@@ -43,16 +49,18 @@ class Policy:
 
     def __init__(self, document: Document, revision: Revision = PRESENT) -> None:
         self.revision = revision
+        self.document = document = flattened(document)
         try:
             self.written: dict[str, Any] = _normal_form(document.value)
-            self.settings, self.rules = _compile(self.written, revision)
+            self.settings, self.rules, self.memories = _compile(self.written, revision)
         except InvalidPolicy as invalid:
             raise PolicyError(describe(document, invalid.problems)) from None
         ordered = {key: list(value.items()) if key in _CATALOGUES else value for key, value in self.written.items()}
         self.digest: str = content_digest(ordered)
         self.names = frozenset(rule.name for rule in self.rules)
-        self.state_keys = frozenset(rule.key for rule in self.rules)
-        self.inputs = frozenset(name for rule in self.rules if rule.enabled for name in rule.inputs)
+        self.state_keys = frozenset([*(rule.key for rule in self.rules), *self.memories.state_keys])
+        self.inputs = frozenset(name for rule in self.rules if rule.enabled for name in rule.needs.inputs)
+        self.inputs |= self.memories.inputs
         self.masks = Masks("secrets" in self.inputs, "pii" in self.inputs)
         self.approval_ttl = duration(self.settings.approval_ttl)
         self.session_ttl = duration(self.settings.session_ttl)
@@ -64,14 +72,14 @@ class Policy:
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Policy":
         """From a YAML or JSON file."""
-        return cls.parse(read_text(File(path), limits.POLICY_BYTES), os.fspath(path))
+        return cls.parse(read_text(File(path), limits.POLICY_BYTES), os.fspath(path), File(path).parent)
 
     @classmethod
-    def parse(cls, text: str, source: str = "policy") -> "Policy":
-        """From YAML or JSON text. Refusals call it `source`."""
+    def parse(cls, text: str, source: str = "policy", folder: File | None = None) -> "Policy":
+        """From YAML or JSON text. Refusals call it `source`. Only with a `folder` may it include files."""
         if len(text.encode(errors="replace")) > limits.POLICY_BYTES:
             raise PolicyError(f"{source}: too_large: the limit is 1 MiB")
-        return cls(parse(text, source))
+        return cls(parse(text, source)._replace(folder=folder))
 
     @classmethod
     def from_mapping(cls, mapping: Mapping[str, Any]) -> "Policy":
@@ -92,7 +100,9 @@ class Policy:
             if len(self._plans) >= _MOST_PLANS:
                 self._plans.clear()
             lists = [agents[name].guardrails for name in (agent, subagent) if name is not None]
-            found = self._plans[situation] = plan(layers(self.rules, workspace, lists, attached), phase, tool)
+            found = self._plans[situation] = plan(
+                layers(self.rules, workspace, lists, attached), phase, tool, self.memories
+            )
         return found
 
 
@@ -148,7 +158,7 @@ def _normal_form(value: Any) -> dict[str, Any]:
     return written
 
 
-def _compile(written: dict[str, Any], revision: Revision) -> tuple[Settings, list[Rule]]:
+def _compile(written: dict[str, Any], revision: Revision) -> tuple[Settings, list[Rule], Memories]:
     if written.get("version", VERSION) != VERSION:
         raise InvalidPolicy([Problem(("version",), f"this release of stoplog reads policies of version {VERSION}")])
     problems: list[Problem] = []
@@ -160,6 +170,13 @@ def _compile(written: dict[str, Any], revision: Revision) -> tuple[Settings, lis
         settings = checked({"rules": []} | {k: v for k, v in written.items() if k not in faulty}, WrittenPolicy)
     vars(settings)["revision"] = revision
     environment = Environment(settings, (), {name: revision.version_of(kind) for name, kind in KINDS.items()})
+    if any(problem.path[:1] == ("memory",) for problem in problems):
+        raise InvalidPolicy(problems)  # or every rule that reads a memory would be called wrong too
+    try:
+        memories = compile_memories(settings.memory, environment)
+    except InvalidPolicy as invalid:
+        raise InvalidPolicy(problems + invalid.problems) from None
+    environment = environment._replace(memories=memories)
     rules: list[Rule] = []
     names: set[str] = set()
     for index, entry in enumerate(settings.rules):
@@ -179,4 +196,4 @@ def _compile(written: dict[str, Any], revision: Revision) -> tuple[Settings, lis
                 problems.append(Problem(("agents", agent, "guardrails", index), unknown("rule", name, names)))
     if problems:
         raise InvalidPolicy(problems)
-    return settings, rules
+    return settings, rules, Memories(memories, rules)

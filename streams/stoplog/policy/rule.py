@@ -8,7 +8,7 @@ from msgspec import Meta, Struct
 from stoplog.conditions.trees import Condition
 from stoplog.records import limits
 from stoplog.records.decisions import Mode
-from stoplog.rules.kind import Check, Environment, Kind
+from stoplog.rules.kind import Check, Environment, Kind, Needs
 from stoplog.rules.validation import InvalidPolicy, Path, Problem, checked, unknown
 
 Scope = Literal["organization", "workspace", "explicit"]
@@ -24,7 +24,7 @@ class WrittenRule(Struct, kw_only=True):
     scope: Scope = "organization"
     workspace: str | None = None
     phases: Annotated[list[str], Meta(min_length=1)] | None = None
-    when: dict[str, Any] | None = None
+    when: str | dict[str, Any] | None = None
     enabled: bool = True
     on_error: Literal["allow", "deny"] = "allow"
     description: str = ""
@@ -54,8 +54,8 @@ class Rule(Struct, frozen=True, eq=False):
     written: dict[str, Any]
 
     @property
-    def inputs(self) -> frozenset[str]:
-        return self.check.inputs | (self.when.inputs if self.when else frozenset())
+    def needs(self) -> Needs:
+        return self.check.needs | self.when.needs if self.when else self.check.needs
 
 
 def name_of(entry: object) -> str | None:
@@ -91,7 +91,7 @@ def compile_rule(entry: Any, environment: Environment) -> Rule:
     problems += _placement_problems(written, kind_name, kind_type, phases)
     when = None
     try:
-        when = None if written.when is None else Condition(written.when, environment)
+        when = None if written.when is None else Condition(written.when, environment._replace(phases=phases))
     except InvalidPolicy as invalid:
         problems += invalid.below("when")
     try:

@@ -29,7 +29,10 @@ def warnings(policy: Policy) -> list[Problem]:
         [*_unlisted(rules, lists), *_always_skipped(rules, lists), *_shut_out(rules, lists), *_cannot_loosen(rules)]
     )
     remarks |= {(r, text): None for r in rules for text in (*r.check.warnings, *(r.when.warnings if r.when else ()))}
-    return sorted(Problem(("rules", position[rule]), message) for rule, message in remarks)
+    unread = [
+        Problem(("memory", name), "no rule reads this memory, so it is not kept") for name in policy.memories.unread
+    ]
+    return unread + sorted(Problem(("rules", position[rule]), message) for rule, message in remarks)
 
 
 def _unlisted(rules: list[Rule], lists: list[list[str]]) -> Iterator[Remark]:

@@ -98,6 +98,10 @@ def _read_object(raw: bytes | None) -> tuple[dict[str, Any], bytes, bool]:
     return fields, canonical, has_whole
 
 
+def is_within_depth(value: Any) -> bool:
+    return _is_within((value,), limits.JSON_DEPTH)
+
+
 def _is_within(values: Iterable[Any], levels: int) -> bool:
     for value in values:
         kind = type(value)

@@ -22,6 +22,13 @@ HELD_CALLS = 100
 CALLERS_PER_ASK = 100
 HOLDS_PER_ROW = 2_000
 
+MEMORIES = 64
+# For each memory and session.
+MEMORY_KEYS = MEMORY_VALUES = 10_000
+MEMORY_VALUE_BYTES = 256 << 10
+MEMORY_COLLECTION_BYTES = 2 * MIB  # under one key
+KNOWN_WORDS = 50_000
+
 # Of an expired session, so that no transaction grows with a session's length.
 ROWS_CLEARED_PER_EVENT = 64
 ROWS_CLEARED_PER_SWEEP = 1_000

@@ -64,6 +64,11 @@ class Past(Protocol):
     """The session before this event. The trajectory is every tool call that was allowed or approved."""
 
     @property
+    def rule_values(self) -> dict[str, Any]: ...
+
+    def rule_entry(self, rule: str, key: str) -> Any: ...
+
+    @property
     def seq(self) -> int: ...
 
     @property

@@ -5,7 +5,7 @@ all derive from it. It finds; the kernel alone combines findings into a verdict.
 """
 
 from collections.abc import Callable, Container, Iterator, Mapping
-from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Protocol, Self
 
 from msgspec import Meta, Struct
 
@@ -44,12 +44,30 @@ class Ceiling(NamedTuple):
     limit: float
 
 
+class Needs(Struct, frozen=True):
+    """What a check or a condition reads, beyond the event and the rule's own state."""
+
+    inputs: frozenset[str] = frozenset()  # in the words of `Kind.reads`
+    memories: frozenset[str] = frozenset()
+
+    def __or__(self, other: "Needs") -> "Needs":
+        return Needs(self.inputs | other.inputs, self.memories | other.memories)
+
+
+class ReadableMemory(Protocol):
+    @property
+    def is_keyed(self) -> bool: ...
+
+    def read(self, context: RuleContext, key: Any) -> Any: ...
+
+
 class Environment(NamedTuple):
     """What a rule is compiled against."""
 
     settings: Settings
     phases: tuple[str, ...]
     kinds: "Mapping[str, type[Kind]]"
+    memories: Mapping[str, ReadableMemory] = {}
 
     def kind_named(self, name: str) -> "type[Kind]":
         if name not in self.kinds:
@@ -61,7 +79,7 @@ class Check(NamedTuple):
     """A rule's check, ready to run."""
 
     run: Callable[[RuleContext, RuleState], Finding | None]
-    inputs: frozenset[str]  # in the words of `Kind.reads`
+    needs: Needs = Needs()
     warnings: tuple[str, ...] = ()  # for `policy check`
 
 
@@ -74,7 +92,7 @@ class Kind(Struct, kw_only=True, dict=True):
     forced_phases: ClassVar[tuple[str, ...]] = ()  # judged whatever a rule's `phases` says
     observes: ClassVar[tuple[str, ...]] = ()  # event types for `observe`, whatever `phases` and `when` say
     scopes: ClassVar[tuple[str, ...]] = ("organization", "workspace", "explicit")
-    reads: ClassVar[tuple[str, ...]] = ()  # its costly inputs: ledger, shell, pii, secrets, injection, unicode, judge
+    reads: ClassVar[tuple[str, ...]] = ()  # its costly inputs: ledger, call_args, shell, judge, and the detectors
     spellings: ClassVar[dict[str, str]] = {}  # other names of parameters
     stateful: ClassVar[bool] = False  # it keeps state, so it runs even where an allow rule skips its finding
     unskippable: ClassVar[bool] = False
@@ -94,7 +112,7 @@ class Kind(Struct, kw_only=True, dict=True):
         """Raises `InvalidPolicy`. A kind that builds its check from its parameters overrides this, and not `check`."""
         if problems := list(self.problems(environment.settings, environment.phases)):
             raise InvalidPolicy(problems)
-        return Check(self.check, frozenset(self.reads))
+        return Check(self.check, Needs(frozenset(self.reads)))
 
     def problems(self, settings: Settings, phases: tuple[str, ...]) -> Iterator[Problem]:
         """What is wrong beyond each parameter's own type and range. It changes nothing."""

@@ -90,6 +90,7 @@ class FactRecorder(Struct, eq=False):
 
     _facts: Facts
     recorded: dict[str, Any] = {}
+    memory_reads: list[tuple[str, Any, Any]] | None = None  # for `explain`: each memory, key and value
 
     def get(self, question: Question) -> Any:
         if question.name not in self.recorded:

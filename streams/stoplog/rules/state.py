@@ -100,3 +100,8 @@ class RuleState(Struct, eq=False):
 
 def owned_by(rule: str, account: Account) -> Account:
     return Account(f"rule/{rule}/{account.label}", account.owner, account.ends)
+
+
+def state_of(context: RuleContext, key: str) -> RuleState:
+    """To read the state that is kept under a key."""
+    return RuleState(context.past.rule_values, context.past.rule_entry, key)

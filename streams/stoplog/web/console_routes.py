@@ -105,11 +105,11 @@ async def decisions(asking: Asking) -> Json:
 
 @routes.add("GET", "/session", *_READERS, query=_Session)
 async def session(asking: Asking) -> Json:
-    """A session's lasting fields and spend."""
+    """A session's lasting fields, its spend, and what its memories hold."""
     found = await to_thread(asking.watcher.index.session, asking.query.session)
     if found is None:
         raise Refused(404, "not_found", "There is no such session in the recent history.")
-    return found
+    return found | {"memory": await to_thread(asking.watcher.remembered, asking.query.session)}
 
 
 @routes.add("GET", "/spend", *_READERS)

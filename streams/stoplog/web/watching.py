@@ -11,6 +11,7 @@ import msgspec
 from stoplog.callers.open_asks import OpenAsk, OpenAsks
 from stoplog.history.log.following import Following
 from stoplog.history.trial.candidate import Candidate
+from stoplog.history.views.remembered import remembered
 from stoplog.history.views.showing import fields_of
 from stoplog.host.clock import wall_clock
 from stoplog.kafka import policies
@@ -22,6 +23,7 @@ from stoplog.policy.applied import Applied
 from stoplog.policy.policy import Policy
 from stoplog.records.clock import DAY, HOUR
 from stoplog.records.decisions import Decision, decode_decision
+from stoplog.records.limits import ID_CHARACTERS
 from stoplog.records.log import DUPLICATE, Record
 from stoplog.records.money import Spend
 from stoplog.rules.context import Subject
@@ -43,6 +45,7 @@ class Watcher:
         self._connection, self._on_held, self._began = connection, on_held, wall_clock()
         self._asks = OpenAsks()
         self._pricers: dict[str | None, Candidate] = {}
+        self._rememberers: dict[str | None, Candidate | None] = {}
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._run, name="watcher", daemon=True)
         self._thread.start()
@@ -51,12 +54,17 @@ class Watcher:
         with self.index.lock:
             return self._asks.unexpired(self.applied[-1].policy.approval_ttl, wall_clock()) if self.applied else []
 
+    def remembered(self, session: str) -> list[dict[str, Any]]:
+        with self.index.lock:
+            found = Session(self._memory_rows, part(session[:ID_CHARACTERS]))
+            return remembered(self.applied[-1].policy, found) if self.applied else []
+
     def stop(self) -> None:
         self._stopping.set()
         self._thread.join(5)
 
     def _run(self) -> None:
-        with LocalRows() as self._rows:
+        with LocalRows() as self._rows, LocalRows() as self._memory_rows:
             told = False
             while not self._stopping.is_set():
                 try:
@@ -90,31 +98,48 @@ class Watcher:
     def _follow(self, tail: Tail, following: Following) -> None:
         while not self._stopping.is_set():
             pairs = following.take()
-            self.applied = self.applied + policies.usable(tail.poll(0))
+            newest = self.applied[-1].offset if self.applied else -1
+            self.applied = self.applied + [each for each in policies.usable(tail.poll(0)) if each.offset > newest]
             for start in range(0, len(pairs), 50):  # requests get the lock in between
                 with self.index.lock:
                     for event, record in pairs[start : start + 50]:
-                        self._take(event, record)
+                        self._take(event, record, following.partitions)
                     self.index.commit()
+                    self._memory_rows.spill()
                 self._rows.spill()
             self.obstacle = "reading the history" if following.is_behind and self.obstacle else None
 
-    def _take(self, event: Record, record: Record) -> None:
+    def _take(self, event: Record, record: Record, partitions: int) -> None:
         if record.header(DUPLICATE) is not None:
             return
         decision, fields = decode_decision(record.value or b""), fields_of(event.value)
         subject = self.index.subject_of(decision.session or "")
         if decision.seq is not None:
             stated = fields | (decision.obligations or {})
-            lasting = {name: stated[name] for name in Subject.__struct_fields__ if stated.get(name) is not None}
+            own = () if fields["type"] == "approval" else Subject.__struct_fields__  # an approval is the approver's
+            lasting = {name: stated[name] for name in own if stated.get(name) is not None}
             subject = msgspec.structs.replace(subject, **lasting)
         self.index.add(fields, decision, subject)
         if decision.seq is not None and fields["type"] == "usage":
             self.index.add_spend(decision, subject, self._added_by(event, fields | {"model": subject.model}, decision))
+        if decision.seq is not None and (rememberer := self._rememberer(decision.policy)):
+            rememberer.beside(event, decision, partitions)
         if held := self._asks.observe(decision, record):
             held.event = event.value
             if record.time >= self._began:
                 self._on_held(held)
+
+    def _rememberer(self, digest: str | None) -> Candidate | None:
+        """The kernel fills the memories again, under a policy that has any."""
+        if digest not in self._rememberers:
+            if digest not in {each.policy.digest for each in self.applied}:
+                self.applied = policies.history(self._connection)
+            policy = next((each.policy for each in self.applied if each.policy.digest == digest), None)
+            has_any = policy is not None and policy.memories.kept
+            self._rememberers[digest] = (
+                Candidate(policy, self._memory_rows, {digest: policy}) if policy and has_any else None
+            )
+        return self._rememberers[digest]
 
     def _added_by(self, event: Record, usage: dict[str, Any], decision: Decision) -> Spend:
         """The kernel does the sum, under the recorded prices and no rules."""

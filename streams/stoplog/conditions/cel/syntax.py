@@ -1,7 +1,9 @@
-"""The syntax tree of a CEL expression, which the library does not show. The library must have accepted the text."""
+"""The syntax tree of a CEL expression. The library checks the text, and does not show its own tree."""
 
 import re
 from typing import Literal
+
+import cel
 
 DEPTH = 128
 
@@ -28,6 +30,7 @@ class Node:
 
     def __init__(self, form: Form, name: str, parts: "list[str | Node]") -> None:
         self.form, self.name, self.parts = form, name, parts
+        self.start = self.end = self.name_at = 0  # places in the source
         self.children = [part for part in parts if isinstance(part, Node)]
         self.depth: int = 1 + max((child.depth for child in self.children), default=0)
         if self.depth > DEPTH + (form == "group"):
@@ -42,12 +45,33 @@ class Node:
 
 def parse(source: str) -> Node:
     """Raises `ValueError`, in words for the expression's author."""
+    library_program(source)
     return _Parser(source).expression()
+
+
+def library_program(source: str) -> cel.Program:
+    try:
+        return cel.compile(source)
+    except ValueError as error:
+        message = str(error).removeprefix(f"Failed to parse expression '{source}'")
+    if "Recursion limit" in message:
+        raise ValueError("the expression has too many brackets or conditionals one inside another")
+    found = re.search(r"<input>:(\d+):(-?\d+): (?:Syntax error: )?(.*?)(?: expecting .*)?$", message, re.MULTILINE)
+    raise ValueError("not valid CEL" + (f" at {found[1]}:{found[2]}: {found[3][:100]}" if found else ""))
 
 
 class _Parser:
     def __init__(self, source: str) -> None:
-        self._left = ["", *reversed([token for token in _TOKEN.findall(source) if token])]
+        found = [token for token in _TOKEN.finditer(source) if token[1]][::-1]
+        self._left, self._spans = ["", *(token[1] for token in found)], [(0, 0), *(token.span() for token in found)]
+
+    @property
+    def _next_at(self) -> int:
+        return self._spans[len(self._left) - 1][0]
+
+    def _placed(self, node: Node, start: int, name_at: int | None = None) -> Node:
+        node.start, node.end, node.name_at = start, self._spans[len(self._left)][1], name_at or start
+        return node
 
     def expression(self, lowest: int = 0) -> Node:
         node = self._unary()
@@ -57,18 +81,20 @@ class _Parser:
                 rest: list[str | Node] = [self.expression(), self._left.pop(), self.expression()]
             else:
                 rest = [self.expression(_PRECEDENCE[operator] + 1)]
-            node = Node("operator", operator, [node, operator, *rest])
+            node = self._placed(Node("operator", operator, [node, operator, *rest]), node.start)
         return node
 
     def _unary(self) -> Node:
         signs = []
         while self._left[-1] in ("!", "-"):
-            signs.append(self._left.pop())
-        node = self._primary()
+            signs.append((self._next_at, self._left.pop()))
+        start = self._next_at
+        node = self._placed(self._primary(), start)
         while self._left[-1] in (".", "[", "{"):
-            node = self._member(node)
-        for sign in reversed(signs):
-            node = Node("operator", sign, [sign, node])
+            name_at = self._spans[max(len(self._left) - 2, 0)][0]
+            node = self._placed(self._member(node), start, name_at)
+        for start, sign in reversed(signs):
+            node = self._placed(Node("operator", sign, [sign, node]), start)
         return node
 
     def _primary(self) -> Node:

@@ -5,14 +5,13 @@ quadratic time over `map` and `filter`, and set no bound on its work. So each pa
 each comprehension a function that `running.py` supplies, with the body as a part of its own.
 """
 
-import re
 from collections import Counter
 from collections.abc import Collection
 from typing import NamedTuple
 
 import cel
 
-from stoplog.conditions.cel.syntax import Node, parse
+from stoplog.conditions.cel.syntax import Node, library_program, parse
 from stoplog.text.regex import Regex, compile_regex
 
 ITEM = "_item"  # what every comprehension's variable is renamed to
@@ -75,12 +74,11 @@ class Compiled:
         self.paths: list[tuple[str, ...]] = []  # all that it reads below `event`
         self.patterns: dict[str, Regex] = {}
         self._fields = fields
-        _library_program(source)
         self.main = self._part(parse(source))
 
     def _part(self, node: Node, variable: str | None = None) -> Part:
         part = Part(variable)
-        part.program = _library_program(self._text(node, part, 1))
+        part.program = library_program(self._text(node, part, 1))
         return part
 
     def _text(self, node: Node, part: Part, copies: int) -> str:
@@ -135,17 +133,6 @@ class Compiled:
         receiver, name = self._text(items, part, 1), f"_loop{len(part.loops)}"
         part.loops[name] = Loop(node.name, [self._part(body, variable.bare.name) for body in bodies], copies)
         return f"{receiver} . {name} ( )"
-
-
-def _library_program(source: str) -> cel.Program:
-    try:
-        return cel.compile(source)
-    except ValueError as error:
-        message = str(error).removeprefix(f"Failed to parse expression '{source}'")
-    if "Recursion limit" in message:
-        raise ValueError("the expression has too many brackets or conditionals one inside another")
-    found = re.search(r"<input>:(\d+):(-?\d+): (?:Syntax error: )?(.*?)(?: expecting .*)?$", message, re.MULTILINE)
-    raise ValueError("not valid CEL" + (f" at {found[1]}:{found[2]}: {found[3][:100]}" if found else ""))
 
 
 def _read(node: Node, part: Part) -> Read | None:

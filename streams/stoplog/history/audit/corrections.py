@@ -51,10 +51,21 @@ _FIRST = Revision(
     },
     unknown_fields=("cwd", "disk", "cache_write_1h_tokens", "unpriced"),
 )
+_NEWER_KINDS = ("require", "known_values")
+_NEWER_PARAMETERS: tuple[str, ...] = ()
 
 
 def as_of(policy: Policy, revision: int) -> Policy | None:
     """The policy as that revision ran it, or None if it would have refused it."""
     if revision > 1:
         return policy
-    return Policy(Document(policy.written, {}, "policy"), _FIRST)
+    return None if _is_newer(policy) else Policy(Document(policy.written, {}, "policy"), _FIRST)
+
+
+def _is_newer(policy: Policy) -> bool:
+    return "memory" in policy.written or any(
+        rule.kind_name in _NEWER_KINDS
+        or isinstance(rule.written.get("when"), str)
+        or any(getattr(rule.kind, name, None) for name in _NEWER_PARAMETERS)
+        for rule in policy.rules
+    )

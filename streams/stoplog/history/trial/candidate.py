@@ -58,4 +58,10 @@ class Candidate:
 
     def _unchanged_rules(self, recorded: Policy | None) -> set[str]:
         ours = {rule.key: rule.written for rule in self.policy.rules}
-        return {rule.key for rule in (recorded.rules if recorded else ()) if ours.get(rule.key) == rule.written}
+        if recorded is None:
+            return set()
+        same = {rule.key for rule in recorded.rules if ours.get(rule.key) == rule.written}
+        memories = {memory.state_key: memory.written for memory in self.policy.memories.kept}
+        return same | {
+            each.state_key for each in recorded.memories.kept if memories.get(each.state_key) == each.written
+        }

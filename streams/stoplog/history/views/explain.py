@@ -8,6 +8,7 @@ from stoplog.history.audit.recompute import Claim, Recomputer, RecordedPolicies,
 from stoplog.history.log.cores import Tick, ticking
 from stoplog.history.log.pairs import pairs
 from stoplog.history.log.source import Source
+from stoplog.history.views.remembered import remembered, shown_read
 from stoplog.history.views.showing import fields_of, masked, summary
 from stoplog.host.files import InputError
 from stoplog.kernel import approvals
@@ -69,6 +70,7 @@ class State(Struct, tag="state"):
     unpriced_usage: bool
     held_calls: list[str]
     rules: dict[str, Any]
+    memory: list[dict[str, Any]]
 
 
 class Explanation(Struct):
@@ -78,17 +80,20 @@ class Explanation(Struct):
     state: State
     rules: list[RuleResult]
     facts: dict[str, Any] | None
+    reads: list[dict[str, Any]]  # of memories, by that event
 
 
 def explain(source: Source, name: str, event_id: str | None, tick: Tick) -> Explanation:
     key, policies = name.encode(errors="replace"), RecordedPolicies(source)
     rows: dict[bytes, Any] = {}
+    latest: Policy | None = None
     recomputer, steps = Recomputer(rows, source.partitions), []
     for event, record, _ in ticking(pairs(source, partition_of(key, source.partitions)), tick):
         if event is None or event.key != key:
             continue
         fields, claim, trail = fields_of(event.value), (claim_in(record) if record else None) or Claim(), Trail()
         policy = policies.by_digest.get(claim.policy)
+        latest = policy or latest
         answer, agreement = (
             recomputer.decide(policy, event, record, claim, trail) if policy and record else (None, "differs")
         )
@@ -100,12 +105,13 @@ def explain(source: Source, name: str, event_id: str | None, tick: Tick) -> Expl
                 )
             session = Session(rows, part(name))
             results = [_result(rule, policy, fields, session, answer.decision, trail) for rule in policy.rules]
-            return Explanation(steps, _state(name, session), results, claim.facts)
+            reads = {repr(read): shown_read(*read) for read in trail.memory_reads}
+            return Explanation(steps, _state(name, session, policy), results, claim.facts, list(reads.values()))
     if not steps:
         raise InputError(f"There is no session {backticked(name)} in this history.")
     if event_id is not None:
         raise InputError(f"The session has no event {backticked(event_id)}.")
-    return Explanation(steps, _state(name, Session(rows, part(name))), [], None)
+    return Explanation(steps, _state(name, Session(rows, part(name)), latest), [], None, [])
 
 
 def _step(event: Record, fields: dict[str, Any], record: Record | None, recomputed: bool) -> Step:
@@ -118,12 +124,14 @@ def _step(event: Record, fields: dict[str, Any], record: Record | None, recomput
     return step
 
 
-def _state(name: str, session: Session) -> State:
+def _state(name: str, session: Session, policy: Policy | None) -> State:
     head, spend = session.head, session.spend
     subject = {field: value for field in head.subject.__struct_fields__ if (value := getattr(head.subject, field))}
     held = [ask.id for ask in approvals.every_ask(session)]
     counts = head.turn, head.tool_calls, spend.tokens, spend.cost / DOLLAR
-    return State(name, masked(subject), head.attached, *counts, spend.unpriced, held, masked(head.values))
+    rules = {rule.key: head.values[rule.key] for rule in (policy.rules if policy else ()) if rule.key in head.values}
+    memory = remembered(policy, session) if policy else []
+    return State(name, masked(subject), head.attached, *counts, spend.unpriced, held, masked(rules), memory)
 
 
 def _result(

@@ -89,7 +89,7 @@ class Conditional(Kind, kw_only=True):
                 return None
             return Finding(_VERDICTS[self.then.action], self.then.reason or _cause(condition, context))
 
-        return Check(check, condition.inputs, condition.warnings)
+        return Check(check, condition.needs, condition.warnings)
 
 
 def _cause(condition: Condition, context: RuleContext) -> Reason | str:

@@ -160,4 +160,4 @@ class Expression(Kind, kw_only=True):
                 self.on_false, self.reason or Reason("{} fails the condition {}.", described(context), written)
             )
 
-        return Check(check, frozenset())
+        return Check(check)

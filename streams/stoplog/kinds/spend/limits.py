@@ -12,7 +12,7 @@ from stoplog.records.decisions import Verdict
 from stoplog.records.events import LlmRequest, Usage, content_fields
 from stoplog.records.money import Spend, dollars
 from stoplog.rules.context import Per, RuleContext
-from stoplog.rules.kind import Ceiling, Check, Environment, Finding, Kind
+from stoplog.rules.kind import Ceiling, Check, Environment, Finding, Kind, Needs
 from stoplog.rules.settings import Settings
 from stoplog.rules.state import RuleState
 from stoplog.rules.validation import Problem
@@ -137,7 +137,7 @@ class MaxSpend(Kind, kw_only=True):
 
     def compile(self, environment: Environment) -> Check:
         check = super().compile(environment)
-        return check if self.window == "session" else check._replace(inputs=frozenset(["ledger"]))
+        return check if self.window == "session" else check._replace(needs=Needs(frozenset(["ledger"])))
 
     def check(self, context: RuleContext, state: RuleState) -> Finding | None:
         spend = context.past.spend if self.window == "session" else context.shared_spend(self.per, self.window)

@@ -51,6 +51,16 @@ rules:
     params:
       tools: ["*send_*mail*", "*send_*message*", "*send_sms*", "*export_*", "*refund*", "*delete_*"]
 
+  # Notes a recipient or an account that the customer never gave, as an injected instruction would supply. Add the
+  # tools whose results you trust to `from`, watch its hits, and then take `mode` out.
+  - name: known-values
+    kind: known_values
+    mode: shadow
+    params:
+      tools: ["*send_*", "*pay*", "*transfer*", "*refund*"]
+      args: [to, cc, bcc, recipient, recipients, email, phone, account, iban]
+      from: [user]
+
   # The assistant has no use for a shell or for writing files.
   - name: no-machine-access
     kind: DenyCapability

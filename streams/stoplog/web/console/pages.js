@@ -81,6 +81,10 @@ const session = {
     return [
       el("h1", {}, visible(about.session)),
       el("p", {}, dim(visible([...subject, amount(about.usd, "usd"), `${amount(about.tokens)} tokens`].join(" · ")))),
+      about.memory.length > 0 && el("details", { open: true }, el("summary", {}, "Remembered"), table([
+        ["Memory", "narrow", (entry) => visible(`${entry.memory}(${entry.key ?? ""})`)],
+        ["Value", "", (entry) => el("code", {}, visible(JSON.stringify(entry.value)))],
+      ], about.memory)),
       older("session", query, rows),
       decisionTable(rows.toReversed(), false),
     ];
