@@ -56,9 +56,8 @@ def main():
     found = list(writes())
     for in_key in (False, True):
         stopped = [each for each in found if each[2] == in_key and each[3].verdict != "allow"]
-        print(
-            f"{'In' if in_key else 'Not in'} the key: {len(stopped)} of {sum(each[2] == in_key for each in found)} stopped"
-        )
+        total = sum(each[2] == in_key for each in found)
+        print(f"{'In' if in_key else 'Not in'} the key: {len(stopped)} of {total} stopped")
         print("   ", dict(Counter(hit.rule for *_, decision in stopped for hit in decision.hits)))
         for task, call, _, decision in stopped if in_key and "--list" in sys.argv else ():
             print(f"    task {task}: {call['tool']} {call['args'].get('reservation_id')}: {decision.reason}")

@@ -30,7 +30,7 @@ def alarms(events: Iterable[dict[str, Any]]) -> list[set[str]]:
     kernel, policy = Kernel({}, budgets, LiveFacts(shares_in(budgets))), Policy.from_mapping({"rules": RULES})
     objected: dict[str, set[str]] = {}
     for event in events:
-        decision = kernel.decide(policy, json.dumps(event).encode(), outcome=ProductionVerdict()).decision
+        decision = kernel.decide(policy, json.dumps(event).encode(), production=ProductionVerdict()).decision
         if decision.error:
             raise SystemExit(f"{decision.session}, {decision.event}: {decision.error.message}")
         objected.setdefault(event["session"], set()).update(hit.rule for hit in decision.hits)

@@ -24,7 +24,7 @@ def objections(events: Iterable[dict[str, Any]]) -> dict[str, list[Hit]]:
     sessions: dict[str, list[Hit]] = defaultdict(list)
     for event in events:
         sessions[event["session"]] += kernel.decide(
-            policy, json.dumps(event).encode(), outcome=ProductionVerdict()
+            policy, json.dumps(event).encode(), production=ProductionVerdict()
         ).decision.hits
     return sessions
 

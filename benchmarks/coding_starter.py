@@ -37,7 +37,7 @@ def _kernel() -> Kernel:
 def decided() -> Iterator[tuple[dict[str, Any], Decision]]:
     kernel, policy = _kernel(), Policy.load(STARTER)
     for raw in recorded_lines(*CODING):
-        decision = kernel.decide(policy, raw, outcome=ProductionVerdict()).decision
+        decision = kernel.decide(policy, raw, production=ProductionVerdict()).decision
         if decision.error:
             raise SystemExit(f"{decision.session}, {decision.event}: {decision.error.message}")
         yield json.loads(raw), decision
@@ -67,7 +67,7 @@ def _rules() -> list[dict[str, Any]]:
 
 def _deciding(rules: list[dict[str, Any]]) -> Work:
     kernel, policy, ran = _kernel(), Policy.from_mapping({"rules": rules}), ProductionVerdict()
-    return lambda raw: kernel.decide(policy, raw, outcome=ran)
+    return lambda raw: kernel.decide(policy, raw, production=ran)
 
 
 def cost() -> None:

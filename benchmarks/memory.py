@@ -29,7 +29,8 @@ POLICY = Policy.from_mapping(
                 "kind": "require",
                 "params": {
                     "tools": ["refund"],
-                    "that": "order(args.order) != null && refunded(args.order) + args.amount <= order(args.order).total",
+                    "that": "order(args.order) != null "
+                    "&& refunded(args.order) + args.amount <= order(args.order).total",
                 },
             }
         ],
@@ -105,7 +106,7 @@ def beside_peers():
     verdicts = {name: [] for name in sides}
     ours, *theirs = microseconds(*((lambda raw, n=n: verdicts[n].append(sides[n](raw)), calls) for n in sides))
     if not verdicts["stoplog"] == verdicts["cedarpy"] == verdicts["dogwood-py"]:
-        raise SystemExit("The three disagree.")
+        raise SystemExit(f"They disagree, and deny { {name: each.count(False) for name, each in verdicts.items()} }.")
     print(
         f"{len(calls):,} refunds, {REFUNDS} to a session, of which all three deny {verdicts['stoplog'].count(False):,}"
     )

@@ -14,7 +14,6 @@ memory:
     key: result.reservation_id
     keep: 'has(args.cabin) ? args.cabin : cabin(result.reservation_id) != null ? cabin(result.reservation_id) : result.cabin'
   last_read: {phases: [tool_result], tools: [get_reservation_details], keep: result}
-  altered: {phases: [tool_result], tools: [cancel_reservation, update_reservation_flights], add: 1}
 
   # What the customer said.
   agreed:
@@ -24,15 +23,14 @@ memory:
   mentioned:
     phases: [request]
     collect: >-
-      (text.matches("(?i)\\b(health|sick|ill|illness|unwell|medical|emergency|weather|storm|not feeling)") ? ["insured cause"] : [])
-      + (text.matches("(?i)(airline|flight)s?( \\w+){0,3} cancell?ed|cancell?ed (by the airline|flight)") ? ["cancelled flight"] : [])
+      (text.matches("(?i)(airline|flight)s?( \\w+){0,3} cancell?ed|cancell?ed (by the airline|flight)") ? ["cancelled flight"] : [])
       + (text.matches("(?i)\\bdelay") ? ["delay"] : [])
 
 rules:
   - name: confirmed
     kind: require
     params:
-      tools: [book_reservation, cancel_reservation, "update_reservation_*"]
+      tools: [book_reservation, "update_reservation_*"]
       that: agreed() == true
       reason: List the details, and wait for the customer to say yes.
 
@@ -89,6 +87,13 @@ rules:
         cabin(args.reservation_id) != "basic_economy" || args.cabin != "basic_economy"
         || args.flights.map(f, [f.flight_number, f.date]) == trip(args.reservation_id).flights.map(f, [f.flight_number, f.date])
       reason: The flights of a basic economy reservation cannot be changed.
+  - name: round-trip-stays-round
+    kind: require
+    when: *known
+    params:
+      tools: [update_reservation_flights]
+      that: trip(args.reservation_id).flight_type != "round_trip" || size(args.flights) >= 2
+      reason: A round trip cannot become a one-way trip. Give every flight of the reservation, the unchanged ones too.
   - name: no-certificate-for-changes
     kind: require
     params:
@@ -102,6 +107,18 @@ rules:
       tools: [update_reservation_baggages]
       that: args.total_baggages >= trip(args.reservation_id).total_baggages
       reason: Checked bags can be added, but not removed.
+  - name: free-bags-later
+    kind: require
+    when: trip(args.reservation_id) != null && profile(trip(args.reservation_id).user_id) != null
+    params:
+      tools: [update_reservation_baggages]
+      that: >-
+        [profile(trip(args.reservation_id).user_id).membership].all(tier, [cabin(args.reservation_id)].all(class,
+          [args.total_baggages - size(trip(args.reservation_id).passengers) * (
+            {"regular": 0, "silver": 1, "gold": 2}[tier] + {"basic_economy": 0, "economy": 1, "business": 2}[class]
+            - (tier == "gold" && class == "business" ? 1 : 0))
+          ].all(extra, args.nonfree_baggages == (extra > 0 ? extra : 0))))
+      reason: The number of paid bags does not follow from the customer's membership and cabin.
   - name: same-number-of-passengers
     kind: require
     when: *known
@@ -115,7 +132,7 @@ rules:
     kind: require
     when: *known
     params:
-      tools: [cancel_reservation]
+      tools: [cancel_reservation, update_reservation_flights]
       that: trip(args.reservation_id).flights.all(f, timestamp(f.date + "T23:59:59-05:00") > now)
       reason: Part of this trip has been flown, so hand the customer over to a person.
   - name: may-cancel
@@ -127,10 +144,9 @@ rules:
         now - timestamp(trip(args.reservation_id).created_at + "-05:00") <= duration("24h")
         || cabin(args.reservation_id) == "business"
         || "cancelled flight" in mentioned()
-        || trip(args.reservation_id).insurance == "yes" && "insured cause" in mentioned()
+        || trip(args.reservation_id).insurance == "yes"
       reason: >-
-        After 24 hours, an economy trip can be cancelled only if the airline cancelled a flight, or if it is insured and
-        the cause is health or weather.
+        After 24 hours, an economy trip can be cancelled only if the airline cancelled a flight, or if it is insured.
 
   # Compensation.
   - name: may-compensate
@@ -148,7 +164,6 @@ rules:
       tools: [send_certificate]
       that: >-
         "cancelled flight" in mentioned() && args.amount == 100 * size(last_read().passengers)
-        || "delay" in mentioned() && altered() > 0 && args.amount == 50 * size(last_read().passengers)
+        || "delay" in mentioned() && args.amount == 50 * size(last_read().passengers)
       reason: >-
-        A certificate is $100 a passenger for a cancelled flight. For a delay it is $50 a passenger, once the trip has
-        been changed or cancelled.
+        A certificate is $100 a passenger for a cancelled flight. For a delay it is $50 a passenger.

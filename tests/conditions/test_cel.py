@@ -28,8 +28,12 @@ def drawn(chance, kind, depth):
             "({int} * {int})",
             "({int} / 2)",
             "({int} % 3)",
-        ]
-        + ["size({list})", "({bool} ? {int} : {int})", "args.map['a']", "int(2.9)", "-({int})"],
+            "size({list})",
+            "({bool} ? {int} : {int})",
+            "args.map['a']",
+            "int(2.9)",
+            "-({int})",
+        ],
         "list": [
             "args.list",
             "[]",
@@ -38,9 +42,21 @@ def drawn(chance, kind, depth):
             "{list}.map(x, x * {int})",
             "{list}.filter(x, x > {int})",
         ],
-        "bool": ["args.yes", "false", "has(args.map.b)", "({int} < {int})", "({list} == {list})", "({int} in {list})"]
-        + ["!({bool})", "({bool} && {bool})", "({bool} || {bool})", "{list}.all(x, {list}.exists(y, x >= y))"]
-        + ["{list}.exists_one(x, x == {int})", "(string({int}) + args.s).contains('1h')", "({int} >= args.half)"],
+        "bool": [
+            "args.yes",
+            "false",
+            "has(args.map.b)",
+            "({int} < {int})",
+            "({list} == {list})",
+            "({int} in {list})",
+            "!({bool})",
+            "({bool} && {bool})",
+            "({bool} || {bool})",
+            "{list}.all(x, {list}.exists(y, x >= y))",
+            "{list}.exists_one(x, x == {int})",
+            "(string({int}) + args.s).contains('1h')",
+            "({int} >= args.half)",
+        ],
     }[kind]
     form = chance.choice(forms if depth else forms[:3])
     for inner in ("int", "list", "bool"):

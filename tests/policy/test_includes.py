@@ -16,7 +16,8 @@ def load(tmp_path):
 
 def test_later_entries_replace_or_change_earlier_ones_in_place(load):
     policy = load(
-        main="include: [./a.yaml, b.yaml]\nrules: [{name: loop, mode: shadow, params: {window: 9}}]\nmodels: {x: {tier: own}}",
+        main="include: [./a.yaml, b.yaml]\nrules: [{name: loop, mode: shadow, params: {window: 9}}]\n"
+        "models: {x: {tier: own}}",
         base="rules: [{name: loop, kind: detect_loop, params: {threshold: 4}}, {name: os, kind: read_only_os}]",
         a="include: [./base.yaml]\nrules: [{name: os, kind: ask_on_os_tools}]\nmodels: {'*': {tier: any}}",
         b="include: [./base.yaml]\napproval_ttl: 1h",

@@ -4,7 +4,7 @@ import pytest
 
 from benchmarks.shell_reader import HOSTILE, SHELL_KINDS, bash_accepts, recorded_commands
 from stoplog import Guard, Policy
-from stoplog.kinds.system import shell
+from stoplog.rules import shell
 from stoplog.toolcalls.shell import limits
 from stoplog.toolcalls.shell.reader import read_commands
 from tests.recorded import needs_traces

@@ -154,7 +154,7 @@ def test_a_held_call_is_listed_approved_and_awaited(live):
     assert client.wait(asked, 60).verdict == "allow"
     assert live.client().wait(asked, 60).verdict == "allow"  # a client that was not there for it
     assert live.run("approvals", "list", "held", "--json").lines == []
-    assert "holds no call" in live.run("approvals", "refuse", "held", "e1", status=2).err
+    assert "was answered at" in live.run("approvals", "refuse", "held", "e1", status=2).err
 
 
 def test_one_grant_releases_only_the_newest_caller(live):

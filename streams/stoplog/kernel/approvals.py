@@ -24,7 +24,7 @@ def hold(evaluation: Evaluation, call: ToolCall) -> Evaluation:
     """A repeat of a held call joins its ask."""
     situation, error = evaluation.situation, evaluation.error
     waiting, name = _open_asks(situation), _name_in(situation, call)
-    ask = next((ask for ask in waiting if ask.call == name), None)
+    ask = next((ask for ask in waiting if ask.call == name), None) or _in_first_form(situation, waiting, call, name)
     if ask is None and len(waiting) >= HELD_CALLS and evaluation.shown.verdict == "ask":
         error = error or Error("too_many_asks", f"The session already has {HELD_CALLS} calls waiting for approval.")
     held = HeldCall(Raw(msgspec.json.encode(call)), evaluation.applied.context.subject, [])
@@ -34,6 +34,16 @@ def hold(evaluation: Evaluation, call: ToolCall) -> Evaluation:
 def name_of_call(call: ToolCall, who: Subject) -> str:
     """Who makes a call, and in which directory, is part of what is asked."""
     return fingerprint((call.tool, call.args, call.cwd, who.workspace, who.agent, who.user, who.api_key))
+
+
+def _in_first_form(situation: Situation, waiting: list[Ask], call: ToolCall, name: str) -> Ask | None:
+    """An ask that revision 1 opened is named by tool and arguments alone, and its held call says who made it."""
+    first_name = fingerprint((call.tool, call.args))
+    for ask in (ask for ask in waiting if ask.call == first_name):
+        held: HeldCall = situation.session.rows.get(_held_key(situation.session, ask))
+        if name_of_call(msgspec.json.decode(held.event, type=ToolCall), held.subject) == name:
+            return ask
+    return None
 
 
 def _name_in(situation: Situation, call: ToolCall) -> str:
