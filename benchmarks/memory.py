@@ -90,7 +90,7 @@ def dogwood(sessions):
 
     def allows(raw):
         call = msgspec.json.decode(raw)
-        who = 'Action::"refund"', 'Agent::"a"', 'Tool::"t"'
+        who = "Action::refund", 'Agent::"a"', 'Tool::"t"'
         return authorizers[call["session"]].authorize_request(*who, call["args"] | {"total": TOTAL}) == "Allow"
 
     return allows
