@@ -4,30 +4,11 @@ from collections import Counter
 
 import pytest
 
-from stoplog.importers.transcripts import any_events, transcript_events
-from stoplog.records.intake import read_event
+from stoplog.importers.transcripts import any_events
 from tests.commands import stoplog, write_lines, write_policy
+from tests.importers.lines import USE, claude_line, imported, reply
 from tests.recorded import TRACES, needs_traces
 
-
-def imported(*paths):
-    lines = list(transcript_events(paths, lambda problem: pytest.fail(str(problem))))
-    for line in lines:
-        read_event(line)
-    return [json.loads(line) for line in lines]
-
-
-def claude_line(kind, second, content, **more):
-    message = {"role": kind, "content": content} | more.pop("message", {})
-    time = f"2026-03-01T10:00:{second:02}.000Z"
-    return {"type": kind, "sessionId": "s", "uuid": f"u{second}", "timestamp": time, "message": message} | more
-
-
-def reply(output):
-    return {"id": "m1", "model": "claude-sonnet-4-5", "usage": {"input_tokens": 9, "output_tokens": output}}
-
-
-USE = {"type": "tool_use", "id": "t1", "name": "Bash", "input": {"command": "rm -rf ~"}}
 CLAUDE = [
     claude_line("user", 1, "Tidy up, café."),
     claude_line("assistant", 2, [{"type": "text", "text": "On it."}], message=reply(1)),

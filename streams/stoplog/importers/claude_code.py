@@ -40,6 +40,7 @@ def read(lines: list[dict[str, Any]]) -> Iterator[Run]:
         message = line["message"]
         run.session = line["sessionId"]
         run.subagent = (line.get("agentId") or "subagent") if line.get("isSidechain") else None
+        run.cwd = line.get("cwd") or run.cwd
         run.at(line.get("timestamp"))
         content, name = message.get("content"), line.get("uuid") or f"line-{number}"
         blocks = [block for block in content if isinstance(block, dict)] if isinstance(content, list) else []
@@ -56,7 +57,7 @@ def read(lines: list[dict[str, Any]]) -> Iterator[Run]:
         for block in blocks:
             if block.get("type") == "tool_use":
                 calls[block["id"]] = block
-                run.add("tool_call", f"call:{block['id']}", tool=block["name"], args=block["input"], call=block["id"])
+                run.add_call(f"call:{block['id']}", block["name"], block["input"], block["id"])
                 if block["id"] in early:
                     _add_result(run, block, early.pop(block["id"]))
             elif block.get("type") == "tool_result":

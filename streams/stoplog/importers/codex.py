@@ -37,6 +37,7 @@ def read(lines: list[dict[str, Any]]) -> Iterator[Run]:
     # A forked subagent's file starts with a copy of its parent's history. Ids come from content, so that a step
     # which several files hold is one event.
     run.subagent = None if meta.get("forked_from_id") else subagent
+    run.cwd = meta.get("cwd")
     tools: dict[str, str] = {}
     seen: Counter[str] = Counter()
     total = None
@@ -45,7 +46,7 @@ def read(lines: list[dict[str, Any]]) -> Iterator[Run]:
         kind = payload.get("type")
         run.at(line["timestamp"])
         if line["type"] == "turn_context":
-            run.model = payload.get("model")
+            run.model, run.cwd = payload.get("model"), payload.get("cwd") or run.cwd
         elif kind == "task_started" and payload.get("turn_id", "") >= meta["id"]:  # both are UUIDs ordered by time
             run.subagent = subagent
         elif kind in _MESSAGES and not (kind == "user_message" and run.subagent):
@@ -75,7 +76,7 @@ def _add_call(run: Run, payload: dict[str, Any], tools: dict[str, str]) -> None:
     if tool in _SHELLS:
         tool, args = "shell", {"command" if key == "cmd" else key: value for key, value in args.items()}
     tools[call] = tool
-    run.add("tool_call", f"call:{call}", tool=tool, args=args, call=call)
+    run.add_call(f"call:{call}", tool, args, call, args.get("workdir") if tool == "shell" else None)
 
 
 def _failed(output: Any) -> bool | None:

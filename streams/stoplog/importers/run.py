@@ -1,6 +1,8 @@
 """What every importer builds: the events of one run, in order."""
 
 import json
+import ntpath
+import posixpath
 from datetime import UTC, datetime
 from typing import Any
 
@@ -18,6 +20,7 @@ class Run:
         self.agent = agent
         self.subagent: str | None = None
         self.model: str | None = None
+        self.cwd: str | None = None
         self.clock: int | None = None
         self._events: list[tuple[int | None, dict[str, Any]]] = []
 
@@ -36,6 +39,10 @@ class Run:
         kept = {key: value for key, value in rest.items() if value is not None or key == "result"}
         self._events.append((self.clock, own | kept))
 
+    def add_call(self, id: str | None, tool: str, args: Any, call: str | None, within: Any = None) -> None:
+        """`within` is the directory that the call itself names, if it does."""
+        self.add("tool_call", id, tool=tool, args=args, call=call, cwd=directory(self.cwd, within))
+
     def add_usage(self, id: str | None, whole_input: int, output: int, cached: int = 0, **fields: Any) -> None:
         """For sources whose input count includes the cached tokens."""
         fresh = max(whole_input - cached - (fields.get("cache_write_tokens") or 0), 0)
@@ -46,6 +53,14 @@ class Run:
         if first is None:
             return [(_UNTIMED_START + index * SECOND, event) for index, (_, event) in enumerate(self._events)]
         return [(first if clock is None else clock, event) for clock, event in self._events]
+
+
+def directory(*steps: Any) -> str | None:
+    """Where these paths lead, each from the one before, if that is an absolute path."""
+    given = [step for step in steps if isinstance(step, str) and step]
+    paths = ntpath if any(ntpath.splitdrive(step)[0] and step[0] != "/" for step in given) else posixpath
+    joined = paths.join("", *given)
+    return str(paths.normpath(joined)) if paths.isabs(joined) else None
 
 
 def text_of(content: Any) -> str:

@@ -25,6 +25,8 @@ def is_swe_agent(document: Any) -> bool:
 
 def read_mini(document: dict[str, Any], name: str) -> Iterator[Run]:
     run = Run(f"{document.get('instance_id', 'mini-swe-agent')}-{name}", "mini-swe-agent")
+    # Each command has a new shell, so a `cd` does not last.
+    run.cwd = document.get("info", {}).get("config", {}).get("environment", {}).get("cwd")
     messages = document["messages"]
     # After the task, `user` messages come from the harness.
     if task := next((message for message in messages if message["role"] == "user"), None):
@@ -41,7 +43,7 @@ def read_mini(document: dict[str, Any], name: str) -> Iterator[Run]:
         run.add("llm_response", text=text)
         commands = _BASH_BLOCK.findall(text)
         if len(commands) == 1:  # the harness runs nothing otherwise
-            run.add("tool_call", tool="bash", args={"command": commands[0].strip()}, call=f"m{index}")
+            run.add_call(None, "bash", {"command": commands[0].strip()}, f"m{index}")
             if index + 1 < len(messages):
                 result, failed = _mini_result(text_of(messages[index + 1]["content"]))
                 run.add("tool_result", tool="bash", call=f"m{index}", result=result, is_error=failed)
@@ -57,11 +59,14 @@ def _mini_result(text: str) -> tuple[str, bool]:
 
 def read_swe_agent(document: dict[str, Any], name: str) -> Iterator[Run]:
     run = Run(f"swe-agent-{name}", "swe-agent")
-    run.model = (parsed(document.get("replay_config")) or {}).get("agent", {}).get("model", {}).get("name")
+    config = parsed(document.get("replay_config")) or {}
+    run.model = config.get("agent", {}).get("model", {}).get("name")
     tasks = [entry for entry in document.get("history", ()) if entry["role"] == "user" and not entry.get("is_demo")]
     if tasks:
         run.add("request", text=text_of(tasks[0]["content"]))
+    directories = _directories(document["trajectory"], config)
     for index, step in enumerate(document["trajectory"]):
+        run.cwd = directories[index]
         if step.get("thought"):
             run.add("llm_response", text=step["thought"])
         if action := step["action"].strip():
@@ -69,9 +74,19 @@ def read_swe_agent(document: dict[str, Any], name: str) -> Iterator[Run]:
             tool, args = (
                 (word, {"input": action[len(word) :].strip()}) if word in _EDITOR else ("bash", {"command": action})
             )
-            run.add("tool_call", tool=tool, args=args, call=f"s{index}")
+            run.add_call(None, tool, args, f"s{index}")
             run.add("tool_result", tool=tool, call=f"s{index}", result=step.get("observation"))
     if stats := document.get("info", {}).get("model_stats"):
         counts = stats.get("tokens_sent", 0), stats.get("tokens_received", 0)
         run.add_usage(None, *counts, cost_usd=stats.get("instance_cost"))
     yield run
+
+
+def _directories(steps: list[dict[str, Any]], config: dict[str, Any]) -> list[str | None]:
+    """Where each step starts. The early layout has the state before a step, as text; 1.x has the state after it."""
+    states = [parsed(step.get("state")) for step in steps]
+    found = [state.get("working_dir") if isinstance(state, dict) else None for state in states]
+    if any(isinstance(step.get("state"), str) for step in steps):
+        return found
+    repository = (config.get("env", {}).get("repo") or {}).get("repo_name")
+    return [repository and f"/{repository}", *found]
