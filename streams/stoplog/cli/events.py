@@ -64,7 +64,7 @@ def replay(
     if files:
         with file_problems() as problems:
             decisions = replay_lines(
-                loaded, any_events(files, problems.append), 1 if STDIN in files else jobs or cores()
+                loaded, any_events(files, problems.append, say), 1 if STDIN in files else jobs or cores()
             )
             _print_decisions(decisions, json, Progress("Decided"), promptly=STDIN in files)
     elif archive or brokers or kafka_config:
@@ -76,17 +76,17 @@ def replay(
 
 @commands.command("import")
 def import_(
-    files: Annotated[list[Path], Argument(metavar="FILE…", help="Transcripts, gzipped or not, or folders of them.")],
+    files: Annotated[list[Path], Argument(metavar="FILE…", help="Transcripts, plain, .gz or .zst, or folders.")],
     json: Annotated[bool, Option("--json", help="Changes nothing: the output is always JSON Lines.")] = False,
 ) -> None:
     """Turn agent transcripts into events on stdout.
 
-    It reads Claude Code, Codex, chat messages, mini-swe-agent, SWE-agent and OpenTelemetry spans.
+    It reads Claude Code, Codex, Gemini CLI, chat messages, mini-swe-agent, SWE-agent and OpenTelemetry spans.
     """
     from stoplog.importers.transcripts import transcript_events
 
     with file_problems() as problems, Progress("Imported") as progress:
-        for event in transcript_events(files, problems.append):
+        for event in transcript_events(files, problems.append, say):
             emit(event)
             progress(1)
         if not json:

@@ -47,4 +47,6 @@ def _run(session: str, messages: list[dict[str, Any]], model: str | None) -> Run
             tool, paired = calls.get(message.get("tool_call_id", message.get("id")), (message.get("name"), None))
             failed = bool(message.get("error")) or text.startswith("Error")
             run.add("tool_result", tool=tool or "unknown", call=paired, result=text, is_error=failed)
+        elif role not in ("system", "developer", "user", "tool"):
+            run.skipped[f"message with the unknown role {role}"] += 1
     return run

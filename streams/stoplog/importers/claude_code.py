@@ -1,45 +1,56 @@
 """Claude Code transcripts: one JSON object a line."""
 
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from stoplog.importers.run import Run, text_of
+from stoplog.importers.usage import claude_code_usage
 
 # `user` lines that the program wrote, not a person.
 _GENERATED = ("<local-command", "<bash-stdout>", "<bash-stderr>", "<task-notification", "[Request interrupted")
 
 
-def session_of(line: dict[str, Any]) -> str | None:
+def session_of(line: dict[str, Any], path: Path) -> str | None:
     return line.get("sessionId")
 
 
 def is_line(line: dict[str, Any]) -> bool:
-    return "sessionId" in line or line.get("type") in ("summary", "file-history-snapshot")
+    # Gemini CLI's log of prompts has a `sessionId` too, with text for a message.
+    return ("sessionId" in line and not isinstance(line.get("message"), str)) or line.get("type") in (
+        "summary",
+        "file-history-snapshot",
+    )
 
 
-def usage_fields(message: dict[str, Any]) -> dict[str, Any] | None:
-    usage = message.get("usage")
-    if not usage or message.get("model") == "<synthetic>":
-        return None
-    return {
-        "input_tokens": usage.get("input_tokens") or 0,
-        "output_tokens": usage.get("output_tokens") or 0,
-        "cache_read_tokens": usage.get("cache_read_input_tokens") or 0,
-        "cache_write_tokens": usage.get("cache_creation_input_tokens") or 0,
-    }
+def read(lines: list[dict[str, Any]], path: Path) -> Iterator[Run]:
+    """A subagent has a run, and so a clock, of its own: `progress` lines may be written late."""
+    actors: dict[str | None, list[dict[str, Any]]] = {}
+    for line in map(_unwrapped, lines):
+        if line.get("type") in ("user", "assistant"):
+            subagent = (line.get("agentId") or "subagent") if line.get("isSidechain") else None
+            actors.setdefault(subagent, []).append(line)
+    return (_run(subagent, own) for subagent, own in actors.items())
 
 
-def read(lines: list[dict[str, Any]]) -> Iterator[Run]:
-    lines = [line for line in lines if line.get("type") in ("user", "assistant")]
+def _unwrapped(line: dict[str, Any]) -> dict[str, Any]:
+    """Some versions keep a subagent's lines only inside its parent's `progress` lines."""
+    match line:
+        case {"type": "progress", "data": {"message": {"message": dict()} as inner} as data}:
+            return line | inner | {"isSidechain": True, "agentId": data.get("agentId")}
+    return line
+
+
+def _run(subagent: str | None, lines: list[dict[str, Any]]) -> Run:
     # One reply is spread over several lines that each carry usage, and the last has the final count.
-    usages = {line["message"].get("id"): usage_fields(line["message"]) for line in lines}
+    usages = {line["message"].get("id"): claude_code_usage(line) for line in lines}
     calls: dict[str, dict[str, Any]] = {}
     early: dict[str, dict[str, Any]] = {}  # results that the file holds before their calls
     run = Run("", "claude-code")
+    run.subagent = subagent
     for number, line in enumerate(lines):
         message = line["message"]
         run.session = line["sessionId"]
-        run.subagent = (line.get("agentId") or "subagent") if line.get("isSidechain") else None
         run.cwd = line.get("cwd") or run.cwd
         run.at(line.get("timestamp"))
         content, name = message.get("content"), line.get("uuid") or f"line-{number}"
@@ -49,7 +60,7 @@ def read(lines: list[dict[str, Any]]) -> Iterator[Run]:
             if message.get("model") != "<synthetic>":
                 run.model = message.get("model")
             if usage := usages.pop(message.get("id"), None):
-                run.add("usage", f"usage:{message.get('id') or name}", call=message.get("id"), **usage)
+                run.add("usage", f"usage:{message.get('id') or name}", **usage)
             if text:
                 run.add("llm_response", name, text=text)
         elif text and not _is_generated(line, text, blocks):
@@ -65,9 +76,11 @@ def read(lines: list[dict[str, Any]]) -> Iterator[Run]:
                     _add_result(run, calls[block["tool_use_id"]], block)
                 else:
                     early[block["tool_use_id"]] = block
+            elif block.get("type") in ("server_tool_use", "mcp_tool_use"):
+                run.skipped[f"{block['type']}, which is no call of a local tool"] += 1
     for call, block in early.items():
         _add_result(run, {"id": call, "name": "unknown"}, block)
-    yield run
+    return run
 
 
 def _is_generated(line: dict[str, Any], text: str, blocks: list[dict[str, Any]]) -> bool:

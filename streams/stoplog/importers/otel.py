@@ -1,11 +1,13 @@
 """OpenTelemetry spans with `gen_ai.*` or OpenInference attributes: OTLP JSON, Tempo exports and flat lists."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from datetime import datetime
 from functools import partial
 from typing import Any, NamedTuple
 
 from stoplog.importers.run import Run, arguments, parsed, text_of
+from stoplog.records.clock import instant
 
 _NESTING = ("resourceSpans", "batches", "scopeSpans", "instrumentationLibrarySpans", "spans")
 # Each value goes by several names. The first that a span has counts.
@@ -50,6 +52,12 @@ class Span(NamedTuple):
         kinds = self.attributes.get("gen_ai.operation.name"), self.attributes.get("openinference.span.kind")
         return kinds[0] == "execute_tool" or kinds[1] == "TOOL"
 
+    @property
+    def is_model(self) -> bool:
+        kinds = self.attributes.get("gen_ai.operation.name"), self.attributes.get("openinference.span.kind")
+        named = kinds[0] in ("chat", "text_completion", "generate_content") or kinds[1] == "LLM"
+        return named or self.value("model") is not None or self.value("input") is not None
+
 
 def is_document(document: Any) -> bool:
     return next(_raw_spans(document), None) is not None
@@ -71,6 +79,8 @@ def _raw_spans(value: Any) -> Iterator[dict[str, Any]]:
     elif isinstance(value, dict):
         if "spanId" in value or "span_id" in value:
             yield value
+        elif isinstance(value.get("context"), dict) and "span_id" in value["context"]:  # the Python SDK's console
+            yield value | value["context"] | {"parent_span_id": value.get("parent_id")}
         for key in _NESTING:
             yield from _raw_spans(value.get(key))
 
@@ -78,27 +88,49 @@ def _raw_spans(value: Any) -> Iterator[dict[str, Any]]:
 def _span(raw: dict[str, Any]) -> Span:
     attributes = raw.get("attributes") or {}
     if isinstance(attributes, list):
-        attributes = {entry["key"]: next(iter(entry["value"].values()), None) for entry in attributes}
+        attributes = _pairs(attributes)
+    status = raw.get("status") or {}
     return Span(
         id=raw.get("spanId") or raw["span_id"],
         parent=raw.get("parentSpanId") or raw.get("parent_span_id"),
         trace=raw.get("traceId") or raw["trace_id"],
         name=raw.get("name", ""),
-        start=int(raw.get("startTimeUnixNano") or raw["start_time"]),
-        end=int(raw.get("endTimeUnixNano") or raw["end_time"]),
-        failed=(raw.get("status") or {}).get("code") in (2, "ERROR", "STATUS_CODE_ERROR"),
+        start=_nanoseconds(raw.get("startTimeUnixNano") or raw["start_time"]),
+        end=_nanoseconds(raw.get("endTimeUnixNano") or raw["end_time"]),
+        failed=status.get("code", status.get("status_code")) in (2, "ERROR", "STATUS_CODE_ERROR"),
         attributes=attributes,
     )
+
+
+def _pairs(entries: list[dict[str, Any]]) -> dict[str, Any]:
+    return {entry["key"]: _plain(entry.get("value") or {}) for entry in entries}
+
+
+def _plain(value: dict[str, Any]) -> Any:
+    """OTLP wraps each value in the name of its type, and writes integers as text."""
+    kind, inner = next(iter(value.items()), ("", None))
+    if kind == "kvlistValue":
+        return _pairs(value[kind].get("values", []))
+    if kind == "arrayValue":
+        return [_plain(item) for item in value[kind].get("values", [])]
+    return int(value[kind]) if kind == "intValue" else inner
+
+
+def _nanoseconds(time: int | str) -> int:
+    return instant(datetime.fromisoformat(time)) * 1_000 if isinstance(time, str) and "T" in time else int(time)
 
 
 def _run(trace: str, spans: list[Span]) -> Run:
     session, agent = (next(filter(None, (span.value(key) for span in spans)), None) for key in ("session", "agent"))
     run = Run(session or trace, agent)
     tools = [span for span in spans if span.is_tool]
-    models = _innermost_model_calls(spans)
-    steps = [(span.start, partial(_add_request, run, span)) for span in models[:1]]
+    # One model call's prompt, usage and reply may each be on another layer's span, or on none.
+    steps = [(span.start, partial(_add_request, run, span)) for span in _innermost(spans, _prompts)[:1]]
+    counted = _innermost(spans, lambda span: span.value("input") is not None or span.value("output") is not None)
+    steps += [(span.end, partial(_add_usage, run, span)) for span in counted]
     # A trace with no tool spans shows only what the model asked for, which then stands for the calls.
-    steps += [(span.end, partial(_add_reply, run, span, with_calls=not tools)) for span in models]
+    replies = _innermost(spans, lambda span: span.is_model and (_reply_text(span) or _requested_calls(span)))
+    steps += [(span.end, partial(_add_reply, run, span, with_calls=not tools)) for span in replies]
     steps += [(span.start, partial(_add_call, run, span)) for span in tools]
     steps += [(span.end, partial(_add_result, run, span)) for span in tools]
     for nanoseconds, add in sorted(steps, key=lambda step: step[0]):
@@ -107,10 +139,10 @@ def _run(trace: str, spans: list[Span]) -> Run:
     return run
 
 
-def _innermost_model_calls(spans: list[Span]) -> list[Span]:
-    """Each layer of instrumentation reports the same model call, and its usage must count once."""
+def _innermost(spans: list[Span], reports: Callable[[Span], object]) -> list[Span]:
+    """Each layer of instrumentation reports the same model call, which must count once."""
     by_id = {span.id: span for span in spans}
-    reporting = [span for span in spans if span.value("input") is not None and not span.is_tool]
+    reporting = [span for span in spans if not span.is_tool and reports(span)]
     outer: set[str] = set()
     for span in reporting:
         above = by_id.get(span.parent or "")
@@ -143,13 +175,33 @@ def _text(message: dict[str, Any]) -> str:
     return text_of(message.get("parts") or message.get("content") or _numbered(message, "contents"))
 
 
-def _add_request(run: Run, span: Span) -> None:
+def _prompts(span: Span) -> list[str]:
+    if not span.is_model:
+        return []
     sent = _messages(span, ("gen_ai.input.messages", "ai.prompt.messages"), ("gen_ai.prompt", "llm.input_messages"))
-    if texts := [_text(message) for message in sent if message.get("role") == "user"]:
-        run.add("request", f"request:{span.id}", text=texts[-1])
+    return [_text(message) for message in sent if message.get("role") == "user"]
 
 
-def _add_reply(run: Run, span: Span, with_calls: bool) -> None:
+def _replies(span: Span) -> list[dict[str, Any]]:
+    return _messages(span, ("gen_ai.output.messages",), ("gen_ai.completion", "llm.output_messages"))
+
+
+def _reply_text(span: Span) -> str | None:
+    return "\n".join(filter(None, map(_text, _replies(span)))) or span.attributes.get("ai.response.text")
+
+
+def _requested_calls(span: Span) -> list[dict[str, Any]]:
+    replies = _replies(span)
+    calls = [part for reply in replies for part in reply.get("parts", ()) if part.get("type") == "tool_call"]
+    calls += [call for reply in replies for call in _numbered(reply, "tool_calls")]
+    return calls or parsed(span.attributes.get("ai.response.toolCalls")) or []
+
+
+def _add_request(run: Run, span: Span) -> None:
+    run.add("request", f"request:{span.id}", text=_prompts(span)[-1])
+
+
+def _add_usage(run: Run, span: Span) -> None:
     run.model = span.value("model")
     whole, output, read, written = (
         int(span.value(key) or 0) for key in ("input", "output", "cache_read", "cache_write")
@@ -157,13 +209,14 @@ def _add_reply(run: Run, span: Span, with_calls: bool) -> None:
     if whole < read + written:  # against the convention, some instrumentations leave cached tokens out of the input
         whole += read + written
     run.add_usage(f"usage:{span.id}", whole, output, read, cache_write_tokens=written or None)
-    replies = _messages(span, ("gen_ai.output.messages",), ("gen_ai.completion", "llm.output_messages"))
-    if text := "\n".join(filter(None, map(_text, replies))) or span.attributes.get("ai.response.text"):
+
+
+def _add_reply(run: Run, span: Span, with_calls: bool) -> None:
+    run.model = span.value("model") or run.model
+    if text := _reply_text(span):
         run.add("llm_response", f"reply:{span.id}", text=text)
     if with_calls:
-        calls = [part for reply in replies for part in reply.get("parts", ()) if part.get("type") == "tool_call"]
-        calls += [call for reply in replies for call in _numbered(reply, "tool_calls")]
-        for index, call in enumerate(calls or parsed(span.attributes.get("ai.response.toolCalls")) or ()):
+        for index, call in enumerate(_requested_calls(span)):
             tool, args = call.get("name") or call["toolName"], arguments(call.get("arguments", call.get("input")))
             run.add("tool_call", f"call:{span.id}:{index}", tool=tool, args=args)
 

@@ -3,6 +3,7 @@
 import json
 import ntpath
 import posixpath
+from collections import Counter
 from datetime import UTC, datetime
 from typing import Any
 
@@ -22,6 +23,7 @@ class Run:
         self.model: str | None = None
         self.cwd: str | None = None
         self.clock: int | None = None
+        self.skipped: Counter[str] = Counter()  # by what was left out, and why
         self._events: list[tuple[int | None, dict[str, Any]]] = []
 
     def at(self, time: str | float | None) -> None:
@@ -41,7 +43,8 @@ class Run:
 
     def add_call(self, id: str | None, tool: str, args: Any, call: str | None, within: Any = None) -> None:
         """`within` is the directory that the call itself names, if it does."""
-        self.add("tool_call", id, tool=tool, args=args, call=call, cwd=directory(self.cwd, within))
+        cwd = _directory(self.cwd, within) if isinstance(within, str | None) else None
+        self.add("tool_call", id, tool=tool, args=args, call=call, cwd=cwd)
 
     def add_usage(self, id: str | None, whole_input: int, output: int, cached: int = 0, **fields: Any) -> None:
         """For sources whose input count includes the cached tokens."""
@@ -55,7 +58,7 @@ class Run:
         return [(first if clock is None else clock, event) for clock, event in self._events]
 
 
-def directory(*steps: Any) -> str | None:
+def _directory(*steps: Any) -> str | None:
     """Where these paths lead, each from the one before, if that is an absolute path."""
     given = [step for step in steps if isinstance(step, str) and step]
     paths = ntpath if any(ntpath.splitdrive(step)[0] and step[0] != "/" for step in given) else posixpath

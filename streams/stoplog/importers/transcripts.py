@@ -3,22 +3,21 @@
 import contextlib
 import heapq
 import json
+import logging
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from hashlib import sha256
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from stoplog.host.files import STDIN, InputError, event_lines, opened
-from stoplog.importers import chat, claude_code, codex, otel, swe
+from stoplog.host.files import STDIN, InputError, event_lines
+from stoplog.importers import chat, claude_code, codex, gemini, otel, swe
+from stoplog.importers.content import NotJson, content_of, first_lines, objects_by_line, values_in
 from stoplog.importers.run import Run
 from stoplog.records.clock import stamp
-from stoplog.records.limits import MIB
 
-TRANSCRIPT_BYTES = 512 * MIB  # a transcript is read whole
-
-_BY_LINE = (claude_code, codex)
+_BY_LINE = (gemini, claude_code, codex)
 _DOCUMENTS: list[tuple[Callable[[Any], bool], Callable[[Any, str], Iterator[Run]]]] = [
     (swe.is_mini, swe.read_mini),
     (swe.is_swe_agent, swe.read_swe_agent),
@@ -27,23 +26,31 @@ _DOCUMENTS: list[tuple[Callable[[Any], bool], Callable[[Any, str], Iterator[Run]
 ]
 _SUFFIXES = (".jsonl", ".json", ".traj")
 _PEEKED_LINES = 50
+_NOTHING = "no message, tool call or usage"
 _NOT_BY_LINE = re.compile(rb"\[|\{$|[^\r]*\r")  # of a first line
 
 OnProblem = Callable[[InputError], None]
+OnSkip = Callable[[str], None]
+
+_warn = logging.getLogger(__name__).warning
 
 
 class NotATranscript(InputError):
     pass
 
 
-def transcript_events(paths: Iterable[Path], on_problem: OnProblem) -> Iterator[bytes]:
+class NoEvents(InputError):
+    pass
+
+
+def transcript_events(paths: Iterable[Path], on_problem: OnProblem, on_skip: OnSkip = _warn) -> Iterator[bytes]:
     """The events of transcripts, and of folders of them. A file that cannot be read is reported and passed over."""
-    return _events(paths, on_problem, pass_events=False)
+    return _events(paths, on_problem, on_skip, pass_events=False)
 
 
-def any_events(paths: Iterable[Path], on_problem: OnProblem) -> Iterator[bytes]:
+def any_events(paths: Iterable[Path], on_problem: OnProblem, on_skip: OnSkip = _warn) -> Iterator[bytes]:
     """As `transcript_events`, and a file that is no transcript is taken for lines of events."""
-    return _events(paths, on_problem, pass_events=True)
+    return _events(paths, on_problem, on_skip, pass_events=True)
 
 
 def events_in(path: Path) -> Iterator[bytes]:
@@ -60,78 +67,105 @@ def _unpacked(values: list[Any]) -> list[Any]:
     return values[0] if len(values) == 1 and isinstance(values[0], list) else values
 
 
-def _events(paths: Iterable[Path], on_problem: OnProblem, pass_events: bool) -> Iterator[bytes]:
-    groups: dict[object, list[tuple[Path, bool]]] = {}
+def _events(paths: Iterable[Path], on_problem: OnProblem, on_skip: OnSkip, pass_events: bool) -> Iterator[bytes]:
+    groups: dict[object, list[tuple[Path, Path]]] = {}
     events: set[Path] = set()
-    for index, (path, named) in enumerate(_files(paths)):
-        try:
-            # A pipe can be read only once, so it is not peeked at.
-            peeked = _peek(path) if path.is_file() else []
-        except InputError as problem:
-            on_problem(problem)
-            continue
-        if any(map(_is_event, peeked)) or (pass_events and not path.is_file()):
-            events.add(path)
-        groups.setdefault(_session_of(peeked) or index, []).append((path, named))
+    passed_over: dict[Path, Counter[str]] = {}  # by folder
+    fruitful: set[Path] = set()
+    for given in paths:
+        is_folder = given != STDIN and given.is_dir()
+        if is_folder:
+            passed_over[given] = Counter()
+        for path in _files_in(given) if is_folder else [given]:
+            try:
+                # A pipe can be read only once, so it is not peeked at.
+                peeked = objects_by_line(first_lines(path, _PEEKED_LINES))[0] if path.is_file() else []
+            except InputError as problem:
+                on_problem(problem)
+                continue
+            if any(map(_is_event, peeked)) or (pass_events and not path.is_file()):
+                events.add(path)
+            groups.setdefault(_session_of(peeked, path) or len(groups), []).append((path, given))
     for group in groups.values():
         runs: list[Run] = []
-        for path, named in group:
+        for path, given in group:
             try:
                 if path in events:
                     yield from events_in(path)
                 else:
-                    runs += _read(path)
-            except NotATranscript as problem:
-                if named and pass_events:
+                    runs += _read(path, on_skip)
+                fruitful.add(given)
+            except (NotATranscript, NoEvents) as problem:
+                is_other = isinstance(problem, NotATranscript)
+                if given in passed_over:
+                    passed_over[given]["file that is no transcript" if is_other else f"transcript with {_NOTHING}"] += 1
+                elif is_other and pass_events:
                     yield from events_in(path)
-                elif named:
+                else:
                     on_problem(problem)
             except InputError as problem:
                 on_problem(problem)
         yield from _merged(runs)
+    for folder, skipped in passed_over.items():
+        if folder not in fruitful:
+            on_problem(NoEvents(f"{folder}: no event: {_tally(skipped) or 'it holds no transcript that can be read'}"))
+        elif skipped:
+            on_skip(f"{folder}: {_tally(skipped)}")
 
 
-def _files(paths: Iterable[Path]) -> Iterator[tuple[Path, bool]]:
-    """Each file, and whether it was named or only found in a folder."""
-    for path in paths:
-        if path != STDIN and path.is_dir():
-            found = (file for file in sorted(path.rglob("*")) if file.name.removesuffix(".gz").endswith(_SUFFIXES))
-            yield from ((file, False) for file in found if file.is_file())
-        else:
-            yield path, True
+def _files_in(folder: Path) -> list[Path]:
+    files = (file for file in sorted(folder.rglob("*")) if file.is_file())
+    return [file for file in files if file.name.removesuffix(".gz").removesuffix(".zst").endswith(_SUFFIXES)]
 
 
-def _peek(path: Path) -> list[dict[str, Any]]:
-    found = []
-    for line in islice(event_lines(path), _PEEKED_LINES):
-        try:
-            value = json.loads(line)
-        except (ValueError, RecursionError):
-            continue
-        if isinstance(value, dict):
-            found.append(value)
-    return found
+def _tally(skipped: Counter[str]) -> str:
+    return "; ".join(f"skipped {count:,} × {what}" for what, count in skipped.items())
 
 
 def _is_event(line: dict[str, Any]) -> bool:
     return "session" in line and "type" in line
 
 
-def _session_of(peeked: list[dict[str, Any]]) -> str | None:
-    sessions = (form.session_of(line) for line in peeked for form in _BY_LINE if form.is_line(line))
+def _session_of(peeked: list[dict[str, Any]], path: Path) -> str | None:
+    sessions = (form.session_of(line, path) for line in peeked for form in _BY_LINE if form.is_line(line))
     try:
         return next((session for session in sessions if isinstance(session, str)), None)
     except KeyError:  # reading the file will report it
         return None
 
 
-def _read(path: Path) -> list[Run]:
-    values = json_values(path)
+def _read(path: Path, on_skip: OnSkip) -> list[Run]:
+    values, skipped = _whole_values(path)
+    runs = _runs(values, path)
+    for run in runs:
+        skipped += run.skipped
+    if not any(run.timed() for run in runs):
+        raise NoEvents("; ".join(filter(None, [f"{path}: no event: the transcript holds {_NOTHING}", _tally(skipped)])))
+    if skipped:
+        on_skip(f"{path}: {_tally(skipped)}")
+    return runs
+
+
+def _whole_values(path: Path) -> tuple[list[Any], Counter[str]]:
+    """A crash can tear a line of a file that is written a line at a time. The other lines still count."""
+    data = content_of(path)
+    try:
+        return values_in(data, path), Counter()
+    except NotJson as problem:
+        objects, torn = objects_by_line(data.splitlines())
+        is_known = any(form.is_line(line) for line in objects for form in _BY_LINE) or otel.is_document(objects)
+        # In a document that is spread over lines, most are no object.
+        if is_known and 0 < len(torn) <= len(objects):
+            return objects, Counter({f"line that is not valid JSON (the first is line {torn[0]})": len(torn)})
+        raise (InputError if is_known or problem.is_in_document else NotATranscript)(str(problem)) from None
+
+
+def _runs(values: list[Any], path: Path) -> list[Run]:
     objects = [value for value in _unpacked(values) if isinstance(value, dict)]
     try:
         for form in _BY_LINE:
             if any(map(form.is_line, objects[:_PEEKED_LINES])):
-                return list(form.read(objects))
+                return list(form.read(objects, path))
         document = values[0] if len(values) == 1 else values
         for fits, read in _DOCUMENTS:
             if isinstance(document, dict | list) and fits(document):
@@ -142,33 +176,14 @@ def _read(path: Path) -> list[Run]:
     except (AttributeError, IndexError, TypeError, ValueError, OverflowError, RecursionError) as error:
         raise InputError(f"{path}: the transcript holds a value of an unexpected form: {error}") from None
     raise NotATranscript(
-        f"{path}: not a transcript of Claude Code, Codex, chat messages, mini-swe-agent, SWE-agent or OpenTelemetry"
+        f"{path}: not a transcript of Claude Code, Codex, Gemini CLI, chat messages, mini-swe-agent, SWE-agent or "
+        "OpenTelemetry"
     )
 
 
 def json_values(path: Path) -> list[Any]:
     """The JSON values of a file: one document, or one a line."""
-    with opened(path) as file:
-        data = file.read(TRANSCRIPT_BYTES + 1)
-    if len(data) > TRANSCRIPT_BYTES:
-        raise InputError(f"{path}: too_large: the limit for a transcript is {TRANSCRIPT_BYTES // MIB} MiB")
-    values: list[Any] = []
-    try:
-        text, at = data.decode("utf-8-sig"), 0
-        decoder, skip_space = json.JSONDecoder(), json.decoder.WHITESPACE.match  # type: ignore[attr-defined]
-        while (at := skip_space(text, at).end()) < len(text):
-            value, at = decoder.raw_decode(text, at)
-            values.append(value)
-    except UnicodeDecodeError as error:
-        raise NotATranscript(f"{path}: byte {error.start} is not UTF-8") from None
-    except json.JSONDecodeError as error:
-        objects = (value for value in values if isinstance(value, dict))
-        known = any(form.is_line(line) for line in objects for form in _BY_LINE)
-        problem = InputError if known or (not values and error.lineno > 1) else NotATranscript
-        raise problem(f"{path}:{error.lineno}: not valid JSON: {error.msg}") from None
-    except (ValueError, RecursionError):
-        raise NotATranscript(f"{path}: the JSON is nested too deeply, or holds a number that is too long") from None
-    return values
+    return values_in(content_of(path), path)
 
 
 def _merged(runs: list[Run]) -> Iterator[bytes]:
