@@ -3,7 +3,8 @@
 import asyncio
 import dataclasses
 import uuid
-from collections.abc import Awaitable, Callable
+from collections import Counter
+from collections.abc import Awaitable, Callable, Mapping
 from typing import Any, Unpack, cast
 
 from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse, hook_config
@@ -22,6 +23,7 @@ __all__ = ["Stoplog"]
 
 _Result = ToolMessage | Command[Any]
 _ROLES = {"human": "user", "ai": "assistant"}
+_TIERS = ("", "priority_", "flex_")
 
 
 class Stoplog(AgentMiddleware):
@@ -84,6 +86,8 @@ class Stoplog(AgentMiddleware):
         return cast(_Result, await asyncio.to_thread(self._after_tool, call, result))
 
     def _before_model(self, request: ModelRequest, call: str) -> ModelRequest:
+        if getattr(request.model, "stream_usage", False) is None:  # left unset, only OpenAI's own address is asked
+            request = request.override(model=request.model.model_copy(update={"stream_usage": True}))
         system: list[BaseMessage] = [request.system_message] if request.system_message else []
         messages = [*system, *request.messages]
         changes = self._reporter.report(
@@ -105,10 +109,7 @@ class Stoplog(AgentMiddleware):
         session = _session(request.state)
         for index, message in enumerate(response.result):
             if isinstance(message, AIMessage):
-                if usage := message.usage_metadata:
-                    cache = usage.get("input_token_details", {})
-                    cached = cache.get("cache_read") or 0, cache.get("cache_creation") or 0
-                    self._reporter.usage(session, usage["input_tokens"], usage["output_tokens"], *cached, call=call)
+                self._report_usage(session, call, message.usage_metadata or {})
                 if (text := _text(message)) and (message.tool_calls or response.structured_response is None):
                     shown = self._reporter.text(session, text, not message.tool_calls)
                     response.result[index] = _with_text(message, shown)
@@ -116,6 +117,16 @@ class Stoplog(AgentMiddleware):
             text = to_json(response.structured_response, fallback=str).decode()
             self._reporter.report(session, "response", text=text).or_raise()
         return response
+
+    def _report_usage(self, session: str, call: str, usage: Mapping[str, Any]) -> None:
+        details = Counter({key: count or 0 for key, count in usage.get("input_token_details", {}).items()})
+        # OpenAI's client puts the service tier before each key, and Anthropic's splits writes by how long they last.
+        read, written = (sum(details[tier + key] for tier in _TIERS) for key in ("cache_read", "cache_creation"))
+        hour = details["ephemeral_1h_input_tokens"]
+        written = max(written, details["ephemeral_5m_input_tokens"] + hour)
+        counts = usage.get("input_tokens", 0), usage.get("output_tokens", 0), read, written
+        more = {"cache_write_1h_tokens": hour} if hour else {} if any(counts) else {"unpriced": True}
+        self._reporter.usage(session, *counts, call=call, **more)
 
     def _before_tool(self, call: Call) -> Ruling:
         # An interrupt can be resumed only from a checkpoint.

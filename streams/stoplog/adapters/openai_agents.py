@@ -6,11 +6,11 @@ import json
 import uuid
 import weakref
 from asyncio import to_thread
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import takewhile
 from typing import Any, TypeVar, Unpack
 
-from agents import Agent, AgentHooks, FunctionTool, Handoff, RunContextWrapper, UserError
+from agents import Agent, AgentHooks, FunctionTool, Handoff, ModelSettings, RunContextWrapper, UserError
 from agents import ToolGuardrailFunctionOutput as Output
 from agents.items import ModelResponse
 from agents.models import get_default_model
@@ -59,6 +59,7 @@ class _Guarding:
             # In a class, so that a clone is guarded too, with whatever tools and MCP servers it is given.
             guarded.__class__ = type(kind.__name__, (kind,), {"get_all_tools": get_all_tools})
             guarded.tools = [self._tool(tool) for tool in original.tools]
+            guarded.model_settings = _asking_for_usage(original)
             guarded.hooks = _ModelHooks(self, original.hooks or AgentHooks())
             guarded.handoffs = [self._handoff(target) for target in original.handoffs]
         found: A = self._copies[id(original)][1]
@@ -176,8 +177,10 @@ class _ModelHooks(AgentHooks[Any]):
 
     async def on_llm_end(self, context: RunContextWrapper[Any], agent: Agent[Any], response: ModelResponse) -> None:
         reporter, session, used = self._guarding.reporter, self._guarding.session, response.usage
-        cached = used.input_tokens_details.cached_tokens or 0
-        await to_thread(reporter.usage, session, used.input_tokens, used.output_tokens, cached, 0, call=self._call)
+        details = used.input_tokens_details
+        counts = used.input_tokens, used.output_tokens, details.cached_tokens or 0, details.cache_write_tokens or 0
+        unknown = {} if any(counts) else {"unpriced": True}  # the runtime gives zeros where no usage came
+        await to_thread(reporter.usage, session, *counts, call=self._call, **unknown)
         is_final = not any(item.type == "function_call" for item in response.output)
         is_structured = is_final and agent.output_type not in (None, str)
         for item in response.output:
@@ -185,6 +188,14 @@ class _ModelHooks(AgentHooks[Any]):
                 if part.type == "output_text" and part.text:
                     part.text = await to_thread(reporter.text, session, part.text, is_final, is_structured)
         await self._theirs.on_llm_end(context, agent, response)
+
+
+def _asking_for_usage(agent: Agent[Any]) -> ModelSettings:
+    """A stream of Chat Completions has usage only if asked, and by itself the runtime asks only OpenAI's address."""
+    settings = agent.model_settings
+    # Settings that the runtime chose for a reasoning model would, once changed, be sent to any other that a run names.
+    are_its_own = any(getattr(settings, name) is not None for name in agent._implicit_request_fields())
+    return settings if are_its_own or settings.include_usage is not None else replace(settings, include_usage=True)
 
 
 def _text(item: dict[str, Any]) -> str:
