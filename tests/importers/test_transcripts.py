@@ -1,5 +1,7 @@
 import gzip
 import json
+import subprocess
+import sys
 from collections import Counter
 
 import pytest
@@ -31,6 +33,54 @@ def test_a_subagents_file_joins_its_parent_and_usage_counts_once(tmp_path):
     assert (events[1]["output_tokens"], events[-1]["is_error"]) == (7, True)
 
 
+def in_progress(line):
+    inner = {key: line[key] for key in ("type", "message", "uuid", "timestamp")}
+    return {"type": "progress", "sessionId": "s", "data": {"type": "agent_progress", "agentId": "a1", "message": inner}}
+
+
+def test_a_subagents_calls_in_progress_lines(tmp_path):
+    early, final = (claude_line("assistant", 4, [USE], message=reply(count)) for count in (1, 7))
+    main = write_lines(tmp_path / "main", [CLAUDE[0], in_progress(early), in_progress(CLAUDE[3])])
+    assert [(event["type"], event["subagent"]) for event in imported(main)[1:]] == [
+        ("usage", "a1"),
+        ("tool_call", "a1"),
+        ("tool_result", "a1"),
+    ]
+    own = write_lines(tmp_path / "own", [final | {"isSidechain": True, "agentId": "a1"}])
+    assert [event.get("output_tokens") for event in imported(main, own)] == [None, 7, None, None]
+
+
+def test_one_hour_writes_are_a_part_of_the_writes(tmp_path):
+    usage = {"cache_creation_input_tokens": 200, "cache_creation": {"ephemeral_1h_input_tokens": 120}}
+    [event] = imported(write_lines(tmp_path / "t", [claude_line("assistant", 1, [], message={"usage": usage})]))
+    assert (event["cache_write_tokens"], event["cache_write_1h_tokens"]) == (200, 120)
+
+
+def test_a_hook_can_read_usage_and_load_nothing_else():
+    script = (
+        "import sys, stoplog; had = set(sys.modules); import stoplog.importers.usage; print(*set(sys.modules) - had)"
+    )
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert set(loaded) - {"__future__"} == {"stoplog.importers", "stoplog.importers.usage"}
+
+
+@pytest.mark.parametrize("place", [0, 2, 4])
+@pytest.mark.parametrize("torn", [b'{"type":"user","mess', b'{"text":"caf\xc3', b'{"snapshot":', b"\0\0\0"])
+def test_a_torn_line_is_skipped_and_told(tmp_path, place, torn):
+    path, told = write_lines(tmp_path / "torn", [*CLAUDE[:place], torn, *CLAUDE[place:]]), []
+    events = list(map(json.loads, any_events([path], pytest.fail, told.append)))
+    assert events == imported(write_lines(tmp_path / "whole", CLAUDE))
+    assert told == [f"{path}: skipped 1 × line that is not valid JSON (the first is line {place + 1})"]
+
+
+def test_no_event_is_an_error_that_says_why(tmp_path):
+    empty = write_lines(tmp_path / "empty.jsonl", [{"type": "summary"}])
+    assert "no event: the transcript holds no message, tool call or usage" in stoplog("import", empty, status=2).err
+    assert "no event: skipped 1 × transcript with no message" in stoplog("import", tmp_path, status=2).err
+    write_lines(tmp_path / "session.jsonl", CLAUDE)
+    assert "skipped 1 × transcript with no message" in stoplog("import", tmp_path).err
+
+
 def test_a_file_as_people_save_it_gives_the_same_bytes(tmp_path):
     clean = write_lines(tmp_path / "clean", CLAUDE)
     (tmp_path / "saved").write_bytes(gzip.compress(b"\xef\xbb\xbf" + clean.read_bytes().replace(b"\n", b"\r\n\r\n")))
@@ -57,7 +107,7 @@ def test_chat_messages_get_fixed_times(tmp_path):
 
 def test_one_bad_file_is_named_and_costs_no_other(tmp_path):
     good, cut, other = write_lines(tmp_path / "good", CLAUDE), tmp_path / "cut", write_lines(tmp_path / "other", [{}])
-    cut.write_bytes(good.read_bytes().replace(b'"s"', b'"t"')[:-30])
+    cut.write_text(json.dumps([{"role": "user", "content": "Hello."}], indent=1)[:-10])
     ran = stoplog("import", cut, other, tmp_path / "none", good, "--json", status=2)
     assert len(ran.lines) == 5
     assert all(words in ran.err for words in ("cut:4: not valid JSON", "other: not a transcript", "none: No such file"))

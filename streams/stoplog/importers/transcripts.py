@@ -193,9 +193,13 @@ def _merged(runs: list[Run]) -> Iterator[bytes]:
         sessions.setdefault(run.session, []).append(run)
     seen: set[tuple[str, str]] = set()
     for together in sessions.values():
+        # A copy of a reply's usage may have been made before the reply ended.
+        usages = [event for run in together for _, event in run.timed() if event["type"] == "usage"]
+        fullest = {event["id"]: event for event in sorted(usages, key=lambda event: event["output_tokens"])}
         for clock, event in heapq.merge(*(run.timed() for run in together), key=lambda timed: timed[0]):
             if (name := (event["session"], event["id"])) not in seen:
                 seen.add(name)
+                event = fullest.get(event["id"], event) if event["type"] == "usage" else event
                 event["time"] = stamp(clock)
                 # Transcripts cut text in the middle of surrogate pairs; a half becomes a question mark.
                 yield json.dumps(event, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
