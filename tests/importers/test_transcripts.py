@@ -73,6 +73,11 @@ def test_a_torn_line_is_skipped_and_told(tmp_path, place, torn):
     assert told == [f"{path}: skipped 1 × line that is not valid JSON (the first is line {place + 1})"]
 
 
+def test_a_message_of_an_unknown_type_is_told(tmp_path):
+    path = write_lines(tmp_path / "t", [*CLAUDE, claude_line("other", 7, "Hello.")])
+    assert "skipped 1 × message of the unknown type other" in stoplog("import", path).err
+
+
 def test_no_event_is_an_error_that_says_why(tmp_path):
     empty = write_lines(tmp_path / "empty.jsonl", [{"type": "summary"}])
     assert "no event: the transcript holds no message, tool call or usage" in stoplog("import", empty, status=2).err

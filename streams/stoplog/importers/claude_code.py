@@ -26,18 +26,22 @@ def is_line(line: dict[str, Any]) -> bool:
 def read(lines: list[dict[str, Any]], path: Path) -> Iterator[Run]:
     """A subagent has a run, and so a clock, of its own: `progress` lines may be written late."""
     actors: dict[str | None, list[dict[str, Any]]] = {}
+    unread = Run("", None)
     for line in map(_unwrapped, lines):
         if line.get("type") in ("user", "assistant"):
             subagent = (line.get("agentId") or "subagent") if line.get("isSidechain") else None
             actors.setdefault(subagent, []).append(line)
-    return (_run(subagent, own) for subagent, own in actors.items())
+        elif isinstance(line.get("message"), dict):
+            unread.skipped[f"message of the unknown type {line.get('type')}"] += 1
+    yield from (_run(subagent, own) for subagent, own in actors.items())
+    yield unread
 
 
 def _unwrapped(line: dict[str, Any]) -> dict[str, Any]:
     """Some versions keep a subagent's lines only inside its parent's `progress` lines."""
     match line:
         case {"type": "progress", "data": {"message": {"message": dict()} as inner} as data}:
-            return line | inner | {"isSidechain": True, "agentId": data.get("agentId")}
+            return {**line, **inner, "isSidechain": True, "agentId": data.get("agentId")}
     return line
 
 
