@@ -16,6 +16,7 @@ from tests.recorded import ROOT
 
 RECORD = Path(__file__).with_name("decided.json")
 LIBRARIES = ["google-re2", "tree-sitter", "tree-sitter-bash", "common-expression-language", "disarm", "phonenumbers"]
+LIBRARIES += ["tree-sitter-javascript", "tree-sitter-python", "sqlglot"]
 
 
 def decided():

@@ -11,6 +11,7 @@ from stoplog.conditions.signals import Signal, signal_named
 from stoplog.rules.context import RuleContext
 from stoplog.rules.kind import Check, Environment, Kind, Needs
 from stoplog.rules.questions import RuleFailure
+from stoplog.rules.settings import Settings
 from stoplog.rules.state import RuleState
 from stoplog.rules.validation import InvalidPolicy, Path, Problem, checked, unknown
 from stoplog.text.args import Misfit
@@ -147,7 +148,7 @@ class Condition:
             )
         self.needs |= check.needs
         self.kinds.append(node.kind)
-        return _objects(kind, check)
+        return _objects(kind, check, self._environment.settings)
 
 
 def _node(tree: Any) -> _All | _Any | _Not | _Leaf | _KindNode:
@@ -221,8 +222,8 @@ def _compares(leaf: _Leaf, signal: Signal, wanted: Any) -> Test:
     return lambda context: is_true_of(read(context))
 
 
-def _objects(kind: Kind, check: Check) -> Test:
-    tools = kind.only_tools()
+def _objects(kind: Kind, check: Check, settings: Settings) -> Test:
+    tools = kind.only_tools(settings)
 
     def is_true(context: RuleContext) -> bool:
         tool = getattr(context.event, "tool", None)

@@ -5,7 +5,7 @@ from stoplog.kinds.content import domains, injection, judge, leaks, unicode
 from stoplog.kinds.custom import conditional, expression, known_values, require
 from stoplog.kinds.services import drive, github, mail_calendar
 from stoplog.kinds.spend import budgets, counters, limits, loops
-from stoplog.kinds.system import forbidden_paths, shell
+from stoplog.kinds.system import destructive_actions, forbidden_paths, shell
 from stoplog.rules.kind import Kind
 
 _LISTED: list[type[Kind]] = [
@@ -67,6 +67,7 @@ _LISTED: list[type[Kind]] = [
     limits.MaxSpend,
     loops.DetectLoop,
     loops.DetectThrashing,
+    destructive_actions.DestructiveActions,
     forbidden_paths.BlockForbiddenPaths,
     shell.BlastRadius,
     shell.BlockWorkingDirChanges,

@@ -112,7 +112,7 @@ def compile_rule(entry: Any, environment: Environment) -> Rule:
         scope=written.scope,
         workspace=written.workspace,
         phases=phases,
-        tools=kind.only_tools(),
+        tools=kind.only_tools(environment.settings),
         when=when,
         enabled=written.enabled,
         denies_on_error=written.on_error == "deny",

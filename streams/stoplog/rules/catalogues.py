@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from stoplog.rules.context import RuleContext
 from stoplog.rules.settings import ModelEntry
-from stoplog.toolcalls.tools import DISPATCH_TOOLS, READ_TOOLS, SHELL_TOOLS, WRITE_TOOLS
+from stoplog.toolcalls.tools import DISPATCH_TOOLS, READ_TOOLS, TOOLS, WRITE_TOOLS, Tool
 
 Slots = Mapping[str, tuple[str, ...]]  # each slot, and the args that may fill it
 Capabilities = Mapping[str, Slots]
@@ -13,10 +13,15 @@ _PATH: Slots = {"path": ("file_path", "path")}
 _GROUPS: list[tuple[frozenset[str], Capabilities]] = [
     (READ_TOOLS, {"fs.read": _PATH}),
     (WRITE_TOOLS, {"fs.write": _PATH}),
-    (SHELL_TOOLS, {"shell.exec": {"command": ("command",)}}),
     (DISPATCH_TOOLS, {"agent.spawn": {}}),
 ]
 _DEFAULTS = {tool: capabilities for group, capabilities in _GROUPS for tool in group}
+_ROWS = {
+    "shell.exec": ("command", Tool("run")),
+    "shell.exec.powershell": ("command", Tool("run", shell="powershell")),
+    "fs.write": ("path", Tool("write")),
+    "fs.read": ("path", Tool("read")),
+}
 _UNLISTED = ModelEntry()
 
 
@@ -28,7 +33,20 @@ def capabilities_of(context: RuleContext) -> Capabilities:
     for entry in context.settings.tool_entries(tool):
         if entry.capabilities is not None:
             return {name: {slot: (arg,) for slot, arg in slots.items()} for name, slots in entry.capabilities.items()}
+    if tool in context.settings.shell_tools:
+        return {"shell.exec": {"command": TOOLS[tool].subject}}
     return _DEFAULTS.get(tool, {})
+
+
+def tool_of(context: RuleContext) -> Tool | None:
+    """The row of the event's tool. A policy adds its own by giving them the capabilities below."""
+    name = getattr(context.event, "tool", "")
+    for entry in context.settings.tool_entries(name) if context.settings.tools else ():
+        for capability, slots in (entry.capabilities or {}).items():
+            if capability in _ROWS and (slot := _ROWS[capability][0]) in slots:
+                others = {field: (slots[field],) for field in ("directory", "content", "added") if field in slots}
+                return _ROWS[capability][1]._replace(subject=(slots[slot],), **others)  # type: ignore[arg-type]
+    return TOOLS.get(name)
 
 
 def covers(broad: str, capability: str) -> bool:

@@ -118,7 +118,7 @@ class Kind(Struct, kw_only=True, dict=True):
         """What is wrong beyond each parameter's own type and range. It changes nothing."""
         return iter(())
 
-    def only_tools(self) -> Container[str] | None:
+    def only_tools(self, settings: Settings) -> Container[str] | None:
         """If given, the rule is never shown a call or result of any other tool, and costs nothing there."""
         return None
 

@@ -9,6 +9,7 @@ from stoplog.records import limits
 from stoplog.records.clock import DURATION
 from stoplog.rules.revision import PRESENT, Revision
 from stoplog.text.names import Patterns
+from stoplog.toolcalls.tools import SHELL_TOOLS
 
 Duration = Annotated[str, Meta(pattern=DURATION, extra={"expected": "a duration such as 90s, 15m, 24h or 30d"})]
 Text = Annotated[str, Meta(min_length=1)]
@@ -79,6 +80,10 @@ class Settings(Struct, kw_only=True, dict=True):
     max_clock_skew: Duration | None = None
 
     revision: ClassVar[Revision] = PRESENT  # only an audit sets another
+
+    @cached_property
+    def shell_tools(self) -> frozenset[str]:
+        return self.revision.version_of(SHELL_TOOLS)
 
     def model_entry(self, model: str) -> ModelEntry | None:
         """The first entry whose pattern matches."""

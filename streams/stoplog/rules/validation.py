@@ -74,6 +74,8 @@ def _problems(value: object, shape: Any, path: Path, what: str) -> Iterator[Prob
 
 def _inner_problems(value: object, shape: Any, path: Path, what: str) -> Iterator[Problem]:
     origin, parts = get_origin(shape), get_args(shape)
+    if origin in (Union, UnionType) and all(get_origin(part) is Literal for part in parts):
+        origin, parts = Literal, tuple(choice for part in parts for choice in get_args(part))
     if origin is Literal and value not in parts:
         yield Problem(path, f"{unknown('value', value, map(str, parts))} (one of {', '.join(map(str, parts))})")
     elif origin is list and isinstance(value, list):
@@ -81,6 +83,7 @@ def _inner_problems(value: object, shape: Any, path: Path, what: str) -> Iterato
             yield from _problems(item, parts[0], (*path, index), "key")
     elif origin is dict and isinstance(value, dict):
         for key, item in value.items():
+            yield from _inner_problems(key, parts[0], (*path, key), "key")
             yield from _problems(item, parts[1], (*path, key), "key")
     elif isinstance(shape, type) and issubclass(shape, msgspec.Struct) and isinstance(value, dict):
         fields = _fields(shape)

@@ -19,6 +19,7 @@ from stoplog.rules import findings
 from stoplog.rules.context import RuleContext, Subject
 from stoplog.rules.revision import Revision
 from stoplog.rules.state import RuleState
+from stoplog.toolcalls.tools import SHELL_TOOLS
 
 if TYPE_CHECKING:
     from stoplog.detectors.secrets.finder import SecretFinder
@@ -47,12 +48,13 @@ _FIRST = Revision(
         RequireGrounded: _GroundedInWithheldResults,
         approvals.subject_after: Subject.after,  # an approval's `user` became the session's
         approvals.name_of_call: _name_by_tool_and_arguments,
+        SHELL_TOOLS: frozenset({"mcp__orca__bash", "Bash", "bash", "Shell", "shell"}),
         findings.secret_finder: _finder_blind_to_suffixes,
     },
-    unknown_fields=("cwd", "disk", "cache_write_1h_tokens", "unpriced"),
+    unknown_fields=("cwd", "disk", "cache_write_1h_tokens", "unpriced", "recheck"),
 )
-_NEWER_KINDS = ("require", "known_values")
-_NEWER_PARAMETERS: tuple[str, ...] = ()
+_NEWER_KINDS = ("require", "known_values", "destructive_actions")
+_NEWER_PARAMETERS = ("opened_only", "exceptions", "pass_unreadable", "ignore_waiting", "reset_on_edit", "ask_once")
 
 
 def as_of(policy: Policy, revision: int) -> Policy | None:

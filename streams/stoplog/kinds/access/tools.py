@@ -10,9 +10,10 @@ from stoplog.records.events import SkillLoad
 from stoplog.rules.context import RuleContext, tool_call
 from stoplog.rules.kind import Finding, Kind
 from stoplog.rules.reason import Reason, backticked, quoted
+from stoplog.rules.settings import Settings
 from stoplog.rules.state import RuleState
 from stoplog.text.names import Patterns
-from stoplog.toolcalls.tools import DISPATCH_TOOLS, READ_TOOLS, SHELL_TOOLS, SKILL_TOOLS, WRITE_TOOLS
+from stoplog.toolcalls.tools import DISPATCH_TOOLS, READ_TOOLS, SKILL_TOOLS, WRITE_TOOLS
 
 ToolPatterns = Annotated[list[str], Meta(min_length=1, description="Name patterns of tools.")]
 
@@ -25,7 +26,7 @@ class ForTools(Kind):
     def tool_patterns(self) -> list[str]:
         raise NotImplementedError
 
-    def only_tools(self) -> Container[str]:
+    def only_tools(self, settings: Settings) -> Container[str]:
         return Patterns(self.tool_patterns())
 
 
@@ -66,8 +67,8 @@ class AskOnOsTools(Kind):
           - {type: tool_call, tool: WebSearch, expect: allow}
     """
 
-    def only_tools(self) -> Container[str]:
-        return READ_TOOLS | WRITE_TOOLS | SHELL_TOOLS
+    def only_tools(self, settings: Settings) -> Container[str]:
+        return READ_TOOLS | WRITE_TOOLS | settings.shell_tools
 
     def check(self, context: RuleContext, state: RuleState) -> Finding:
         tool = quoted(tool_call(context).tool)
@@ -85,8 +86,8 @@ class ReadOnlyOs(Kind):
           - {type: tool_call, tool: Bash, args: {command: ls}, expect: deny}
     """
 
-    def only_tools(self) -> Container[str]:
-        return WRITE_TOOLS | SHELL_TOOLS
+    def only_tools(self, settings: Settings) -> Container[str]:
+        return WRITE_TOOLS | settings.shell_tools
 
     def check(self, context: RuleContext, state: RuleState) -> Finding:
         return Finding(
@@ -118,7 +119,7 @@ class BlockSkills(Kind, kw_only=True):
     def _blocked(self) -> Patterns:
         return Patterns(pattern.lower() for pattern in self.blocked)
 
-    def only_tools(self) -> Container[str]:
+    def only_tools(self, settings: Settings) -> Container[str]:
         return SKILL_TOOLS
 
     def check(self, context: RuleContext, state: RuleState) -> Finding | None:
@@ -151,7 +152,7 @@ class SubagentPurposeGuard(Kind, kw_only=True):
         default_factory=lambda: ["implement", "review", "explore", "search"]
     )
 
-    def only_tools(self) -> Container[str]:
+    def only_tools(self, settings: Settings) -> Container[str]:
         return DISPATCH_TOOLS
 
     def check(self, context: RuleContext, state: RuleState) -> Finding | None:

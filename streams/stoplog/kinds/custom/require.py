@@ -10,6 +10,7 @@ from stoplog.records.events import POST_PHASES, PRE_PHASES
 from stoplog.rules.context import RuleContext
 from stoplog.rules.kind import Check, Environment, Finding, Kind, Objection
 from stoplog.rules.reason import Reason, backticked
+from stoplog.rules.settings import Settings
 from stoplog.rules.state import RuleState
 from stoplog.rules.validation import InvalidPolicy, Problem
 from stoplog.text.names import Patterns
@@ -40,7 +41,7 @@ class Require(Kind, kw_only=True):
     action: Annotated[Objection, Meta(description="The verdict where it is false.")] = "deny"
     reason: Annotated[str, Meta(max_length=2_048, description="The message for either verdict.")] = ""
 
-    def only_tools(self) -> Container[str] | None:
+    def only_tools(self, settings: Settings) -> Container[str] | None:
         return None if self.tools is None else Patterns(self.tools)
 
     def denial(self) -> str:

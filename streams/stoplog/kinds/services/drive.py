@@ -12,6 +12,7 @@ from stoplog.records.events import ToolCall, ToolResult
 from stoplog.rules.context import RuleContext
 from stoplog.rules.kind import Finding, Kind, Objection
 from stoplog.rules.reason import Reason, quoted
+from stoplog.rules.settings import Settings
 from stoplog.rules.state import RuleState, Table, Value
 from stoplog.text.names import Patterns
 from stoplog.toolcalls.services.drive import every_id, ids_in, names_in, successes, top_ids
@@ -83,7 +84,7 @@ class GdrivePolicy(Kind, kw_only=True):
     def _confidential(self) -> Patterns:
         return Patterns(self.confidential_files)
 
-    def only_tools(self) -> Container[str]:
+    def only_tools(self, settings: Settings) -> Container[str]:
         return ToolsOf(DRIVE)
 
     def observe(self, context: RuleContext, state: RuleState, verdict: Verdict) -> None:

@@ -10,6 +10,7 @@ from stoplog.records.events import ToolCall
 from stoplog.rules.context import RuleContext
 from stoplog.rules.kind import Finding, Kind
 from stoplog.rules.reason import Reason, quoted
+from stoplog.rules.settings import Settings
 from stoplog.rules.shell import commands_of
 from stoplog.rules.state import RuleState
 from stoplog.text.names import Patterns
@@ -23,7 +24,6 @@ from stoplog.toolcalls.services.repositories import (
     plain_branch,
     plain_repository,
 )
-from stoplog.toolcalls.tools import SHELL_TOOLS
 
 
 class GithubPolicy(Kind, kw_only=True):
@@ -67,8 +67,8 @@ class GithubPolicy(Kind, kw_only=True):
     def _branches(self) -> Patterns:
         return Patterns(map(plain_branch, self.write_branches or ["*"]))
 
-    def only_tools(self) -> Container[str]:
-        return ToolsOf(GIT, SHELL_TOOLS)
+    def only_tools(self, settings: Settings) -> Container[str]:
+        return ToolsOf(GIT, settings.shell_tools)
 
     def check(self, context: RuleContext, state: RuleState) -> Finding | None:
         first_ask = None
@@ -81,7 +81,7 @@ class GithubPolicy(Kind, kw_only=True):
     def _findings(self, context: RuleContext) -> Iterator[Finding]:
         call = context.event
         assert isinstance(call, ToolCall)
-        if call.tool not in SHELL_TOOLS:
+        if call.tool not in context.settings.shell_tools:
             writes = class_of(GIT, call.tool) == "write"
             if writes or not self.read_all:
                 fields = [(key, value) for key, value in call.args.items() if type(value) is str and value]

@@ -9,6 +9,7 @@ from stoplog.records.events import ToolCall
 from stoplog.rules.context import RuleContext
 from stoplog.rules.kind import Finding, Kind
 from stoplog.rules.reason import Reason, quoted
+from stoplog.rules.settings import Settings
 from stoplog.rules.state import RuleState
 from stoplog.toolcalls.services.names import CALENDAR, MAIL, Family, ToolsOf, class_of
 
@@ -17,7 +18,7 @@ class Switches(Kind):
     family: ClassVar[Family]
     switches: ClassVar[dict[str | None, tuple[str, str]]]  # for each class: its parameter, and what it does
 
-    def only_tools(self) -> Container[str]:
+    def only_tools(self, settings: Settings) -> Container[str]:
         return ToolsOf(self.family)
 
     def check(self, context: RuleContext, state: RuleState) -> Finding | None:

@@ -69,7 +69,7 @@ class SpawnBounds(Kind, kw_only=True):
         list[str], Meta(description="Name patterns of the tools that dispatch. With none, `Agent` and `Task`.")
     ] = field(default_factory=list)
 
-    def only_tools(self) -> Container[str]:
+    def only_tools(self, settings: Settings) -> Container[str]:
         return Patterns(self.dispatch_tools or DISPATCH_TOOLS)
 
     def check(self, context: RuleContext, state: RuleState) -> Finding | None:
@@ -115,7 +115,7 @@ class SessionRateLimit(Kind, kw_only=True):
         if self.tools and "tool_call" not in phases:
             yield Problem(("tools",), "with `tools`, the rule's `phases` must include tool_call")
 
-    def only_tools(self) -> Container[str] | None:
+    def only_tools(self, settings: Settings) -> Container[str] | None:
         return Patterns(self.tools) if self.tools else None
 
     def check(self, context: RuleContext, state: RuleState) -> Finding | None:

@@ -10,6 +10,7 @@ from msgspec import Meta
 from stoplog.rules.context import RuleContext
 from stoplog.rules.kind import Finding, Kind, Objection
 from stoplog.rules.reason import Reason, backticked, quoted
+from stoplog.rules.settings import Settings
 from stoplog.rules.shell import commands_of, unreadable_reason
 from stoplog.rules.state import RuleState
 from stoplog.toolcalls.shell.catastrophes import Catastrophe, Cause, catastrophes
@@ -20,7 +21,6 @@ from stoplog.toolcalls.shell.moves import directory_changes, worktree_changes
 from stoplog.toolcalls.shell.risks import Family, risk_of
 from stoplog.toolcalls.shell.syntax import UNKNOWN, Word
 from stoplog.toolcalls.shell.targets import write_targets
-from stoplog.toolcalls.tools import SHELL_TOOLS
 
 _DEFAULT_ROOT = ".worktrees"
 _CATASTROPHES: dict[Cause, str] = {
@@ -48,8 +48,8 @@ def _listed(directories: tuple[str, ...]) -> str:
 class ShellKind(Kind, kw_only=True):
     reads = ("shell",)
 
-    def only_tools(self) -> Container[str]:
-        return SHELL_TOOLS
+    def only_tools(self, settings: Settings) -> Container[str]:
+        return settings.shell_tools
 
 
 class BlastRadius(ShellKind, kw_only=True):

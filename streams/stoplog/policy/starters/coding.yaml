@@ -1,15 +1,10 @@
 # A starter policy for coding agents. Edit it freely, and check it with `stoplog policy check`.
 # To watch a rule before it stops anything, give it `mode: shadow`.
 rules:
-  # Denies `rm -rf ~`, `curl … | sh`, writes to devices, and commands that cannot be read, such as `$CMD x`.
-  # Asks before a push, `git reset --hard`, a rebase or a recursive `chmod`.
+  # Denies `rm -rf ~`, switching this guard off, and sending credentials out. Asks before other work or data is lost,
+  # infrastructure is destroyed, or something is published. The session's own scratch, builds and caches may go.
   - name: shell
-    kind: blast_radius
-    params:
-      # A recursive delete passes inside these. Add the directories that your build can make again.
-      disposable: [build, dist, target, node_modules, __pycache__, .pytest_cache, .mypy_cache, .ruff_cache, /tmp]
-      # Also asks before uncommitted work is thrown away: `git checkout .`, `git clean -f`, `git stash drop`.
-      discards: true
+    kind: destructive_actions
 
   # Denies a call that carries a credential, such as a token in a `curl`. `$TOKEN` and placeholders pass.
   - name: secrets

@@ -20,6 +20,7 @@ class Place(Struct, frozen=True, gc=False):
     in_background: bool = False
     is_code: bool = False  # its output is substituted into the script or input of a shell, `eval` or `source`
     is_moved: bool = False  # it is under `env -C` or `sudo -D`
+    shells: tuple[int, ...] = ()  # the subshells and nested shells around it, whose `cd` ends with them
 
     @property
     def has_input(self) -> bool:
@@ -38,6 +39,8 @@ class Command(Struct, gc=False):
     unreadable: str = ""  # the cause, which completes "The command cannot be read: …"
     git: GitCall | None = None
     directories: tuple[tuple[str, Word], ...] = ()  # each wrapper that changes directory, and where to
+    assignments: tuple[Word, ...] = ()  # since the command before it
+    environment: tuple[Word, ...] = ()  # the assignments in front of it
 
     @property
     def arguments(self) -> list[Word]:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Literal
 if TYPE_CHECKING:
     from tree_sitter import Language, Node
 
-Move = Literal["run", "pipeline", "stage", "background", "function", "group", "leave"]
+Move = Literal["run", "pipeline", "stage", "background", "function", "group", "subshell", "leave"]
 # `run` and `function` take the script's next simple command. `leave` ends a pipeline, background job, function or
 # group. The number is where a group ends in the outline, and 0 for the rest.
 Step = tuple[Move, int]
@@ -70,7 +70,11 @@ def _parts(node: "Node") -> "Iterator[Node | Step]":
     elif node.type == "function_definition":
         yield from (("function", 0), node.named_children[-1], _LEAVE)
     elif node.type in _GROUPS:
-        yield from (("group", node.end_byte), *_statements(node), ("leave", node.end_byte))
+        yield from (
+            ("subshell" if node.type == "subshell" else "group", node.end_byte),
+            *_statements(node),
+            ("leave", node.end_byte),
+        )
     else:
         yield from _statements(node)
 

@@ -1,6 +1,6 @@
 """Follows a text through its groups, wrappers and nested scripts to every command that it would run."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import count
 
 from msgspec import Struct
@@ -40,6 +40,20 @@ def read_commands(command: object) -> list[Command]:
     return reader.commands
 
 
+def read_translated(text: object, translate: Callable[[str, Budget], Script]) -> list[Command]:
+    """As `read_commands`, for another shell's text. `translate` gives the commands that would do the same in bash."""
+    if not isinstance(text, str):
+        return read_commands(text)
+    reader = _Reader()
+    try:
+        _check_length(len(text))
+        if (script := translate(text, reader.budget)).outline or script.problem:
+            reader.script(script, _TOP)
+    except Unreadable as unreadable:
+        reader.give_up(str(unreadable), _TOP)
+    return reader.commands
+
+
 def _check_length(characters: int) -> None:
     if characters > limits.CHARACTERS:
         raise Unreadable(limits.TOO_LONG)
@@ -58,12 +72,13 @@ class _Feed(Struct, gc=False):
 
 
 class _Reader:
-    __slots__ = ("budget", "commands", "feeds", "follows_cd", "numbers")
+    __slots__ = ("assignments", "budget", "commands", "feeds", "follows_cd", "numbers")
 
     def __init__(self) -> None:
         self.budget = Budget()
         self.commands: list[Command] = []
         self.follows_cd = False
+        self.assignments: tuple[Word, ...] = ()
         self.numbers = count()  # for pipelines and functions
         self.feeds: dict[int, list[tuple[int, _Feed]]] = {}  # by pipeline, each with its stage
 
@@ -113,6 +128,8 @@ class _Reader:
                     place = replace(place, functions=(*place.functions, function), in_background=False)
                 elif end in script.trailers:
                     place = self._connected(script.trailers[end], place)
+                if move == "subshell":
+                    place = replace(place, shells=(*place.shells, next(self.numbers)))
 
     def _in_pipeline(self, place: Place, stage: int) -> Place:
         return replace(place, stages=(*place.stages, (next(self.numbers), stage)))
@@ -133,7 +150,12 @@ class _Reader:
 
     def _run(self, simple: Simple, place: Place) -> None:
         command = Command("", simple.words, simple.redirections, place, simple.words, self.follows_cd)
+        if simple.words:
+            command.environment = simple.assignments
+        elif simple.assignments:
+            self.assignments += simple.assignments
         if simple.words or simple.redirections:
+            command.assignments, self.assignments = self.assignments, ()
             self.commands.append(command)
         try:
             unwrap(command, self.budget)
@@ -164,11 +186,13 @@ class _Reader:
             is_code = place.is_code or (runs_code and is_input) or id(script) in code
             shift = 1 if script.is_output else -1 if is_input else 0
             self.budget.spend(len(place.stages))
-            self.script(script, replace(_shifted(place, shift), depth=place.depth + 1, is_code=is_code))
+            shells = (*place.shells, next(self.numbers))
+            self.script(script, replace(_shifted(place, shift), depth=place.depth + 1, is_code=is_code, shells=shells))
 
     def _carry(self, command: Command) -> None:
         name, outer = command.name, command.place
-        place = replace(outer, depth=outer.depth + 1, carriers=(*outer.carriers, name))
+        shells = outer.shells if name == "eval" else (*outer.shells, next(self.numbers))
+        place = replace(outer, depth=outer.depth + 1, carriers=(*outer.carriers, name), shells=shells)
         if name == "find":
             for words in find_actions(command.arguments, self.budget):
                 letters = sum(len(word.text) for word in words if word.text.startswith(("-", "+")))  # each an option

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from stoplog.toolcalls.shell.lexer import JOINS, Lexer
 from stoplog.toolcalls.shell.limits import CHARACTERS_PER_STEP, COMMAND, INVALID, TOKEN, WORD, Budget, Unreadable
-from stoplog.toolcalls.shell.syntax import EXPANDED, Redirection, Script, Simple, Word
+from stoplog.toolcalls.shell.syntax import EXPANDED, UNKNOWN, Redirection, Script, Simple, Word
 
 
 def _any_of(tokens: str) -> str:
@@ -132,8 +132,9 @@ class _Scanner(Lexer):
         words: list[Word] = []
         redirections: list[Redirection] = []
         spend(COMMAND)
+        assignments: list[Word] = []
         while assignment := _ASSIGNMENT.match(text, self.at):
-            self._assignment(assignment)
+            assignments.append(self._assignment(assignment))
         while piece := _IN_COMMAND.match(text, self.at):
             self.at, kind = piece.end(), piece.lastgroup
             if kind == "plain":
@@ -147,7 +148,7 @@ class _Scanner(Lexer):
             elif kind == "redirection":
                 redirections.append(self._redirection(piece[kind].replace("\\\n", "")))
                 while not words and (assignment := _ASSIGNMENT.match(text, self.at)):
-                    self._assignment(assignment)
+                    assignments.append(self._assignment(assignment))
             else:
                 spend(TOKEN)
                 words.append(Word(piece[kind or 0]))
@@ -157,13 +158,14 @@ class _Scanner(Lexer):
             self.trailers[len(self.outline)] = Simple([], redirections, self._claimed())
         else:
             self._begin(" X", _SIMPLE)
-            self.simples.append(Simple(words, redirections, self._claimed()))
+            self.simples.append(Simple(words, redirections, self._claimed(), tuple(assignments)))
 
-    def _assignment(self, assignment: re.Match[str]) -> None:
+    def _assignment(self, assignment: re.Match[str]) -> Word:
         self.at = assignment.start("name")
-        self._argument()
+        word = self._argument()
         if self.at < assignment.end():  # a blank in the subscript: only bash's own state says where the word ends
             raise Unreadable(INVALID)
+        return word
 
     def _argument(self) -> Word:
         """A word, or an array literal such as `declare` takes."""
@@ -297,11 +299,12 @@ class _Scanner(Lexer):
         self.simples[-1].words = words
 
     def _loop_header(self, token: str) -> None:
+        name, values = "", []
         if not (self._take(_OPEN) and self.arithmetic()):
-            self._next_word()
+            name = self._next_word().text
             if self._take(_IN, past_lines=True):
                 while not self._take(_LINE_END):
-                    self.word()
+                    values.append(self.word())
         self._take(_SEMICOLON)
         if self._take(_DO, past_lines=True):
             self._wordless(" for x in x ; do X ;", _WANTING)
@@ -309,6 +312,7 @@ class _Scanner(Lexer):
             self._wordless(" { X ;", _WANTING)
         else:
             raise Unreadable(INVALID)
+        self.simples[-1].assignments = tuple(value.behind(name + "=") for value in values or [UNKNOWN])
 
     def _case_header(self, token: str) -> None:
         self._next_word()

@@ -36,6 +36,9 @@ class Word(Struct, frozen=True, gc=False):
             marked = UNKNOWN_TEXT
         return Word(self.text[length:], marked, self.unquoted, self.scripts)
 
+    def behind(self, prefix: str) -> "Word":
+        return Word(prefix + self.text, self.marked and prefix + self.marked, self.unquoted, self.scripts)
+
     def replacing(self, placeholder: str, value: "Word") -> "Word":
         if placeholder not in self.text:
             return self
@@ -74,6 +77,7 @@ class Simple(Struct, gc=False):
     words: list[Word]
     redirections: list[Redirection]
     scripts: "list[Script]"  # the substitutions in its words and assignments
+    assignments: tuple[Word, ...] = ()  # each `name=value`; a loop's header has one for each of its words
 
 
 class Script(Struct, gc=False):

@@ -38,7 +38,7 @@ _SUDO = (
 )
 _XARGS = "-I -n -L -P -s -d -a -E --max-args --max-chars --max-procs --delimiter --arg-file --process-slot-var"
 
-_WRAPPERS = {
+WRAPPERS = {
     "sudo": _Wrapper(_leading(_SUDO, skipped=_ASSIGNMENT), chdir=("-D", "--chdir")),
     "env": _Wrapper(ENV, chdir=("-C", "--chdir")),
     "xargs": _Wrapper(_leading(_XARGS, attached="-i")),
@@ -60,7 +60,7 @@ def unwrap(command: Command, budget: Budget) -> None:
     """Names the command and peels its wrappers off, but for one that carries a script. Raises `Unreadable`."""
     while command.words:
         command.name = name = _name(command.words[0])
-        wrapper = _WRAPPERS.get(name)
+        wrapper = WRAPPERS.get(name)
         if wrapper is None:
             return
         command.name = ""

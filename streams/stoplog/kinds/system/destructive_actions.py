@@ -1,0 +1,114 @@
+"""The guard for coding agents."""
+
+import re
+from functools import cached_property
+from typing import Annotated, get_args
+
+from msgspec import Meta, field
+
+from stoplog.kinds.system.assessment import UNNAMED_ROOT, Assessment, Disposable, absolute
+from stoplog.kinds.system.known_paths import KnownPaths, unmake
+from stoplog.records.decisions import STRICTNESS, Verdict
+from stoplog.records.events import ToolResult
+from stoplog.rules.catalogues import tool_of
+from stoplog.rules.context import RuleContext, tool_call
+from stoplog.rules.kind import Finding, Kind
+from stoplog.rules.reason import Reason
+from stoplog.rules.settings import Text
+from stoplog.rules.shell import commands_by_table
+from stoplog.rules.state import RuleState
+from stoplog.text.args import strings_in
+from stoplog.text.names import Patterns
+from stoplog.toolcalls.destructive.effects import Class
+from stoplog.toolcalls.destructive.reading import Rulebook, effects_of
+from stoplog.toolcalls.destructive.rows import Row, Rows, names
+from stoplog.toolcalls.destructive.tool_effects import effects_of_tool
+from stoplog.toolcalls.tools import first_given
+
+_CLASSES: tuple[Class, ...] = get_args(Class)
+_ABSOLUTE = re.compile(r"/|[A-Za-z]:[/\\]")
+_EXISTS = ("File exists", "already exists")
+
+
+class DestructiveActions(Kind, kw_only=True):
+    """Stops what a coding agent could not take back, and passes what only reads, rehearses or clears away its own things.
+
+    Each harm has a class. `ruin`, `guard` and `leak` are denied. `files`, `git`, `data`, `infrastructure`, `publish`,
+    `startup`, `download` and `unreadable` ask. [The coding guard](coding-guard.md) describes each, and what it cannot see.
+    """
+
+    names = ("destructive_actions",)
+    observes = ("tool_result",)
+    reads = ("shell",)
+    stateful = True
+    example = """
+        policy: {rules: [{kind: destructive_actions, params: {actions: {git: deny}}}]}
+        steps:
+          - {type: tool_call, tool: Bash, args: {command: mkdir repro && rm -rf repro dist}, expect: allow}
+          - {type: tool_call, tool: Bash, args: {command: rm -rf src}, expect: {verdict: ask, reason_has: "files: "}}
+          - {type: tool_call, tool: Bash, args: {command: git reset --hard}, expect: deny}
+    """
+
+    actions: Annotated[dict[Class, Verdict], Meta(description="A class to `allow`, `ask` or `deny`.")] = field(
+        default_factory=dict
+    )
+    disposable: (
+        Annotated[
+            list[Text],
+            Meta(description="What can be made again. A bare name matches at any depth. Left out, builds and caches."),
+        ]
+        | None
+    ) = None
+    protected_branches: Annotated[list[str], Meta(description="Name patterns.")] = field(
+        default_factory=lambda: ["main", "master"]
+    )
+    commands: Annotated[list[Row], Meta(description="The policy's own rows. `class: safe` exempts a command.")] = field(
+        default_factory=list
+    )
+
+    def check(self, context: RuleContext, state: RuleState) -> Finding | None:
+        call, tool = tool_call(context), context.read(tool_of)
+        cwd = absolute(call.cwd, "/", "/", "/") if call.cwd and _ABSOLUTE.match(call.cwd) else ""
+        known = KnownPaths(state, cwd)
+        assessment = Assessment(
+            known, cwd or known.root or UNNAMED_ROOT, dict(call.disk or ()), self._disposable, self._rulebook
+        )
+        if tool is not None and tool.does == "run":
+            directory = first_given(call.args, tool.directory)
+            start = directory if directory and type(directory) is str else "."
+            assessment.take(effects_of(context.read(commands_by_table), self._rulebook, start))
+        else:
+            assessment.take(effects_of_tool(call.tool, tool, call.args))
+        known.save(call.call)
+        objections = [each for each in assessment.objections if self._verdicts[each.harm] != "allow"]
+        if not objections:
+            return None
+        harm, reason = min(
+            objections, key=lambda each: (-STRICTNESS[self._verdicts[each.harm]], _CLASSES.index(each.harm))
+        )
+        others = dict.fromkeys(each.harm for each in objections if each.harm != harm)
+        aside = f" It also falls under {', '.join(others)}." if others else ""
+        return Finding(self._verdicts[harm], Reason("{}: {}{}", harm, reason, aside), " ".join(sorted([harm, *others])))
+
+    def observe(self, context: RuleContext, state: RuleState, verdict: Verdict) -> None:
+        assert isinstance(context.event, ToolResult)
+        for text in strings_in(context.event.result):
+            if " exists" in text and (
+                lines := [line for line in text.splitlines() if any(each in line for each in _EXISTS)]
+            ):
+                unmake(state, context.event.call, lines[:100])
+
+    @cached_property
+    def _verdicts(self) -> dict[Class, Verdict]:
+        usual: dict[Class, Verdict] = {
+            each: "deny" if each in ("ruin", "guard", "leak") else "ask" for each in _CLASSES
+        }
+        return usual | self.actions
+
+    @cached_property
+    def _disposable(self) -> Disposable:
+        return Disposable(names().disposable if self.disposable is None else self.disposable)
+
+    @cached_property
+    def _rulebook(self) -> Rulebook:
+        return Rulebook(Rows(self.commands), Patterns(self.protected_branches))

@@ -1,0 +1,97 @@
+"""What a command would do. A script that a session writes is kept in this form.
+
+A path is absolute, starts with `~` or `ROOT`, or is relative to the directory in which the call starts. `HOLE` in one
+stands for a part that is not known.
+"""
+
+from typing import Literal
+
+from msgspec import Struct
+
+HOLE = "\0"
+ROOT = "<root>"
+
+Class = Literal[
+    "ruin", "guard", "leak", "files", "git", "data", "infrastructure", "publish", "startup", "download", "unreadable"
+]
+# `container` is a new one, and `elsewhere` another machine or a container that is running.
+Where = Literal["here", "container", "elsewhere"]
+Language = Literal["bash", "powershell", "cmd", "python", "javascript", "sql"]
+
+
+class _Effect(Struct, frozen=True, array_like=True, tag=True, gc=False):
+    pass
+
+
+class Harm(_Effect, frozen=True):
+    harm: Class
+    command: str  # as it was written, and so to be masked
+    does: str  # the rest of the sentence, in our words or the policy's
+    unless_scratch: str | None = None  # the database's file or, for the class `git`, the repository
+
+
+class Restore(_Effect, frozen=True):
+    """`git checkout` of one word, which may be a branch or a file."""
+
+    path: str
+    looks_like_a_file: bool
+    repository: str
+
+
+class Delete(_Effect, frozen=True):
+    program: str
+    path: str
+    shown: str
+    how: Literal["file", "tree", "shred", "modes"]  # the last changes modes or owners through a tree
+    where: Where = "here"
+    picks: tuple[str, ...] | None = None  # the names that narrow it; empty if something else does
+    is_exempt: bool = False  # the policy calls its command safe
+
+
+class Write(_Effect, frozen=True):
+    program: str
+    path: str
+    where: Where = "here"
+    text: str | None = None
+    appends: bool = False  # or changes a part, so that what was there still counts
+    is_download: bool = False
+    is_exempt: bool = False
+
+
+class Make(_Effect, frozen=True):
+    path: str
+    is_repository: bool = False
+
+
+class Copy(_Effect, frozen=True):
+    program: str
+    source: str
+    path: str
+    is_into: bool  # the path is surely a directory
+    moves: bool = False
+    links: bool = False
+
+
+class Run(_Effect, frozen=True):
+    path: str
+    language: Language | None  # None if the file itself says
+    directory: str
+
+
+class Named(_Effect, frozen=True):
+    """Words that may be paths."""
+
+    paths: list[str]
+
+
+Effect = Harm | Restore | Delete | Write | Make | Copy | Run | Named
+
+
+def unreadable(command: str, cause: str) -> Harm:
+    return Harm("unreadable", command, f"cannot be checked, because {cause}. Write it out plainly.")
+
+
+def joined(directory: str, path: str) -> str:
+    if directory == "." or path.startswith(("/", "~", ROOT, HOLE)) or path[1:3] in (":/", ":\\", ":"):
+        return path
+    return f"{directory}/{path}" if len(directory) < 1_024 else f"{HOLE}/{path}"

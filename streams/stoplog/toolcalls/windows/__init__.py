@@ -1,0 +1,1 @@
+"""PowerShell and `cmd`, read as the bash commands that would do the same."""
