@@ -35,8 +35,8 @@ for (const [name, runner] of Object.entries<Runner>(runners)) {
       s.options = { user: "u1" };
       assert.equal((await s.run()).text, "all done");
       assert.deepEqual(s.ran, ["hello"]);
-      const types = s.log.map(([event]) => event.type).sort();
-      assert.equal(types.join(" "), "llm_request llm_request request response tool_call tool_result usage usage");
+      const types = s.log.map(([event]) => event.type);
+      assert.equal(types.join(" "), "request llm_request usage tool_call tool_result llm_request usage response");
       assert(s.log.every(([event, decision]) => event.user === "u1" && decision.verdict === "allow"));
       const [used] = s.events("usage");
       const [asked] = s.events("llm_request");

@@ -37,7 +37,10 @@ export function judging(reporter: Reporter, liveText: boolean): LanguageModelMid
   };
 }
 
-/** Holds everything from the first text on, to keep the order. With `liveText`, only the part that starts the tools. */
+/**
+ * Text is held until it is judged, and a tool call until the reply's usage counts against its budget. All that follows
+ * them is held too, to keep the order.
+ */
 function judgedStream(call: ModelCall, liveText: boolean, signal?: AbortSignal): TransformStream<Streamed, Streamed> {
   const held: Streamed[] = [];
   let said = "";
@@ -48,7 +51,7 @@ function judgedStream(call: ModelCall, liveText: boolean, signal?: AbortSignal):
       if (part.type === "text-delta") said += part.delta;
       if (part.type === "finish") await call.usage(part.usage);
       continues ||= continuesRun(part);
-      if (held.length > 0 || part.type === "finish" || (!liveText && showsText(part))) held.push(part);
+      if (held.length > 0 || continues || part.type === "finish" || (!liveText && showsText(part))) held.push(part);
       else stream.enqueue(part);
     },
 
