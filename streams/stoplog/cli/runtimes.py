@@ -1,18 +1,16 @@
-"""`hook`, `mcp`, `serve` and `token`: how runtimes reach the engine."""
+"""`hook`, `serve` and `token`: how runtimes reach the engine."""
 
 import contextlib
-import uuid
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Exit, Option, Typer
+from typer import Argument, Option, Typer
 
-from stoplog.adapters.choosing import TIMEOUT, reporter_for
+from stoplog.adapters.choosing import TIMEOUT
 from stoplog.adapters.reporter import APPROVAL_TIMEOUT
 from stoplog.cli.logs import start_logging
-from stoplog.cli.options import Brokers, Json, KafkaConfig, Prefix, load_policy
+from stoplog.cli.options import Brokers, Json, KafkaConfig, Prefix
 from stoplog.cli.printing import announce, say
-from stoplog.host.files import InputError
 from stoplog.kafka.connection import DEFAULT_PREFIX, Connection
 from stoplog.web.tokens import Role, add_token
 
@@ -65,41 +63,6 @@ def claude_code(
     arguments = [f"--{name.replace('_', '-')}={value}" for name, value in options.items()]
     installing.install(file, arguments, approval_timeout + 6 * timeout)
     say(f"Added the hook to {file}.")
-
-
-@commands.command()
-def mcp(
-    command: Annotated[list[str], Argument(metavar="-- CMD…", help="The MCP server.")],
-    policy: Annotated[Path | None, Option(metavar="FILE", help="Decide in this process, with no Kafka.")] = None,
-    name: Annotated[str | None, Option(metavar="NAME", help="Report tools as mcp__NAME__TOOL.")] = None,
-    session: Annotated[str | None, Option(metavar="ID", help="By default a new one for each run.")] = None,
-    url: Url = None,
-    token: Annotated[str | None, Option(envvar="STOPLOG_TOKEN", hidden=True)] = None,
-    brokers: Brokers = None,
-    prefix: Prefix = DEFAULT_PREFIX,
-    kafka_config: KafkaConfig = None,
-    reply_to: ReplyTo = None,
-    user: User = None,
-    agent: Agent = None,
-    workspace: Workspace = None,
-    timeout: Timeout = TIMEOUT,
-    wait: Wait = False,
-    approval_timeout: ApprovalTimeout = APPROVAL_TIMEOUT,
-) -> None:
-    """Stand between an MCP client and a server on stdio, and guard its tool calls."""
-    from stoplog.adapters.mcp import relay
-    from stoplog.adapters.options import Decisions
-    from stoplog.embedded.guard import Guard
-
-    options = _given(url=url, token=token, brokers=brokers, prefix=prefix, kafka_config=kafka_config, reply_to=reply_to)
-    # In process there is no approver to wait for.
-    options |= _given(user=user, agent=agent, workspace=workspace, approval_timeout=0 if policy else approval_timeout)
-    try:
-        engine = Decisions(Guard(load_policy(policy))) if policy else None
-        reporter = reporter_for(options | _given(timeout=timeout, wait=wait), engine)
-    except ValueError as error:
-        raise InputError(str(error)) from None
-    raise Exit(relay(command, reporter, session or uuid.uuid4().hex, f"mcp__{name}__" if name else ""))
 
 
 @commands.command()
