@@ -1,5 +1,6 @@
 """`mcp`: the proxy for MCP servers."""
 
+import contextlib
 import uuid
 from pathlib import Path
 from typing import Annotated
@@ -9,6 +10,7 @@ from typer import Argument, Exit, Option, Typer
 from stoplog.adapters.choosing import TIMEOUT, reporter_for
 from stoplog.adapters.reporter import APPROVAL_TIMEOUT
 from stoplog.cli.options import Brokers, KafkaConfig, Prefix, load_policy
+from stoplog.cli.printing import announce
 from stoplog.cli.runtimes import Agent, ApprovalTimeout, ReplyTo, Timeout, Url, User, Wait, Workspace, _given
 from stoplog.host.files import InputError
 from stoplog.kafka.connection import DEFAULT_PREFIX
@@ -18,7 +20,10 @@ commands = Typer()
 
 @commands.command()
 def mcp(
-    command: Annotated[list[str], Argument(metavar="-- CMD…", help="The MCP server.")],
+    command: Annotated[list[str] | None, Argument(metavar="[-- CMD…]", help="An MCP server on stdio.")] = None,
+    upstream: Annotated[str | None, Option(metavar="URL", help="An MCP server on Streamable HTTP.")] = None,
+    host: Annotated[str, Option(help="Where to listen, with --upstream.")] = "127.0.0.1",
+    port: Annotated[int, Option(min=0, max=65_535, metavar="N", help="With --upstream.")] = 8643,
     policy: Annotated[Path | None, Option(metavar="FILE", help="Decide in this process, with no Kafka.")] = None,
     name: Annotated[str | None, Option(metavar="NAME", help="Report tools as mcp__NAME__TOOL.")] = None,
     session: Annotated[str | None, Option(metavar="ID", help="By default a new one for each run.")] = None,
@@ -35,11 +40,13 @@ def mcp(
     wait: Wait = False,
     approval_timeout: ApprovalTimeout = APPROVAL_TIMEOUT,
 ) -> None:
-    """Stand between an MCP client and a server on stdio, and guard its tool calls."""
+    """Stand between an MCP client and a server, and guard its tool calls and what they return."""
     from stoplog.adapters.mcp import relay
     from stoplog.adapters.options import Decisions
     from stoplog.embedded.guard import Guard
 
+    if bool(command) == (upstream is not None):
+        raise InputError("Name one MCP server: its command after `--`, or its address with --upstream.")
     options = _given(url=url, token=token, brokers=brokers, prefix=prefix, kafka_config=kafka_config, reply_to=reply_to)
     # In process there is no approver to wait for.
     options |= _given(user=user, agent=agent, workspace=workspace, approval_timeout=0 if policy else approval_timeout)
@@ -48,4 +55,11 @@ def mcp(
         reporter = reporter_for(options | _given(timeout=timeout, wait=wait), engine)
     except ValueError as error:
         raise InputError(str(error)) from None
-    raise Exit(relay(command, reporter, session or uuid.uuid4().hex, f"mcp__{name}__" if name else ""))
+    tool_prefix = f"mcp__{name}__" if name else ""
+    if upstream is None:
+        raise Exit(relay(command or (), reporter, session or uuid.uuid4().hex, tool_prefix))
+    from stoplog.adapters.mcp_http import Proxy
+
+    proxy = Proxy(upstream, reporter, session, tool_prefix)
+    with contextlib.suppress(KeyboardInterrupt):
+        proxy.serve(host, port, lambda url: announce(False, None, f"Serving at {url}"))
