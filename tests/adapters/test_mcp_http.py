@@ -5,12 +5,10 @@ import contextlib
 import json
 import socket
 import subprocess
-import threading
 from typing import Annotated
 
 import httpx
 import pytest
-import uvicorn
 from mcp import Client, MCPError
 from mcp.server import MCPServer
 from mcp.server.mcpserver import Context
@@ -21,6 +19,7 @@ from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 
 from stoplog.host import children
+from tests.adapters.loopback import listening
 from tests.commands import STOPLOG, eventually, stoplog, write_policy
 
 EMAIL = "kim@example.net"
@@ -67,20 +66,9 @@ def sdk_server(**options):
 
 
 @contextlib.contextmanager
-def listening(app):
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        server = uvicorn.Server(uvicorn.Config(app, log_level="critical", timeout_graceful_shutdown=1))
-        thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
-        thread.start()
-        yield f"http://127.0.0.1:{listener.getsockname()[1]}/mcp"
-        server.should_exit = True
-        thread.join()
-
-
-@contextlib.contextmanager
 def proxying(upstream, folder, *rules):
     policy = write_policy(folder / "policy.json", *RULES, *rules)
-    command = [*STOPLOG, "mcp", "--policy", str(policy), "--upstream", upstream, "--port", "0"]
+    command = [*STOPLOG, "mcp", "--policy", str(policy), "--upstream", f"{upstream}/mcp", "--port", "0"]
     with (folder / "stderr").open("w") as stderr:
         process = children.start(command, stdout=subprocess.PIPE, stderr=stderr)
     try:
@@ -279,7 +267,7 @@ def test_a_reply_that_is_no_message_is_replaced(scripted, reply, status, words):
 def test_a_server_that_is_down_gives_an_error(tmp_path):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
-        with proxying(f"http://127.0.0.1:{closed.getsockname()[1]}/mcp", tmp_path) as url:
+        with proxying(f"http://127.0.0.1:{closed.getsockname()[1]}", tmp_path) as url:
             answer = httpx.post(url, json=tool_call("ls"), headers=ACCEPT)
     assert url.startswith("http://127.0.0.1:") and (answer.status_code, answer.json()["id"]) == (502, 1)
 
