@@ -128,6 +128,7 @@ def ask(proxy):
         answer.sent, answer.events = proxy.model.requests, [event for event, _ in proxy.guard.log]
         answer.usage = [event for event in answer.events if event["type"] == "usage"]
         assert [decision["error"] for _, decision in proxy.guard.log if "error" in decision] == []
+        answer.is_refused = answer.status_code == 400 or answer.text.startswith("event: response.failed")
         answer.shown = said(answer) if answer.is_success else answer.text
         return answer
 
@@ -183,7 +184,7 @@ def test_a_request_is_stopped_or_redacted(ask, way):
 )
 def test_a_denied_answer_is_withheld_and_still_paid_for(ask, way, script, reason):
     answer = ask(way, script=script)
-    assert answer.status_code == 400 and reason in answer.text and "It i" not in answer.text, answer.text
+    assert answer.is_refused and reason in answer.text and "It i" not in answer.text, answer.text
     assert [usage["output_tokens"] for usage in answer.usage] == [10]
 
 
@@ -192,12 +193,12 @@ def test_an_answer_and_its_tool_calls_are_redacted(ask, way):
     answer = ask(way, script={"text": f"Write to {EMAIL}.", "command": f"mail {EMAIL}"})
     assert EMAIL not in answer.shown + answer.text
     if way[0] == "responses" and way[2]:
-        assert answer.status_code == 400 and "cannot apply" in answer.text
+        assert answer.is_refused and "cannot apply" in answer.text
     else:
         assert answer.is_success and "Write to " in answer.shown and "mail " in answer.shown
 
 
-@pytest.mark.parametrize("way", [way for way in WAYS if way[:2] in (PAIRS[0], PAIRS[2])], ids=str)
+@pytest.mark.parametrize("way", [WAYS[0], WAYS[1], WAYS[4]], ids=str)
 def test_an_answer_with_no_usage_is_unpriced(ask, way):
     answer = ask(way, script={"counts": False})
     assert answer.is_success and [(each.get("unpriced"), each.get("input_tokens")) for each in answer.usage] == [

@@ -16,6 +16,7 @@ REQUEST_TEXT = {"system": "system", "instructions": "system", "messages": "user"
 # Names, ids and media. A model does not read them as text, and a rewrite would break them.
 _NOT_TEXT = {"type", "role", "id", "name", "status", "tool_call_id", "tool_use_id", "call_id", "cache_control"}
 _NOT_TEXT |= {"signature", "encrypted_content", "image_url", "input_audio", "file_data", "file_id", "media_type"}
+_NOT_TEXT |= {"detail", "phase"}
 _MEDIA = ("base64", "redacted_thinking")
 _ROLES = {"tool_result": "tool", "function_call_output": "tool", "custom_tool_call_output": "tool"}
 _ROLES |= dict.fromkeys(("function_call", "custom_tool_call", "reasoning"), "assistant")
@@ -125,7 +126,7 @@ def _chat(parts: list[Any]) -> Answer:
             answer.texts[index].add(choice, "text").add(message, "content").add(message, "refusal")
             answer.thoughts[index].add(message, "reasoning_content")
             answer.copies += [(choice, "logprobs"), (message, "thinking_blocks"), (message, "provider_specific_fields")]
-            functions = [("legacy", at(message, "function_call"))]
+            functions: list[tuple[Any, Any]] = [("legacy", at(message, "function_call"))]
             for place, made in enumerate(at(message, "tool_calls") or ()):
                 number = at(made, "index") if at(choice, "delta") else place
                 functions.append((number, at(made, "function") or at(made, "custom")))
@@ -135,7 +136,8 @@ def _chat(parts: list[Any]) -> Answer:
                     if str(call.name) != at(function, "name"):  # some providers repeat it in every chunk
                         call.name.add(function, "name")
                     call.text.add(function, "arguments").add(function, "input")
-        if usage := at(part, "usage"):
+        # A stream whose caller asked for no usage has it hidden in its last chunk.
+        if usage := at(part, "usage") or at(part, "_hidden_params", "usage"):
             answer.usage = _usage(usage, "prompt_tokens", "completion_tokens")
     return answer
 
@@ -160,7 +162,7 @@ def _messages(parts: list[Any]) -> Answer:
         blocks = [*enumerate(at(message, "content") or ())]
         blocks += [(at(part, "index"), at(part, name)) for name in ("content_block", "delta")]
         for index, block in blocks:
-            answer.texts[None].add(block, "text")
+            answer.texts[index].add(block, "text")
             answer.thoughts[index].add(block, "thinking")
             if at(block, "type") == "tool_use":
                 answer.calls[index] = ToolUse(Text().add(block, "name"), block=block)
@@ -187,7 +189,7 @@ def _responses(parts: list[Any]) -> Answer:
     finished = [at(part, "item") for part in parts if at(part, "type") == "response.output_item.done"]
     for index, item in enumerate(at(response, "output") or finished):
         kind = at(item, "type")
-        text = answer.texts[None] if kind == "message" else answer.thoughts[index]
+        text = answer.texts[index] if kind == "message" else answer.thoughts[index]
         for block in [*(at(item, "content") or ()), *(at(item, "summary") or ())]:
             text.add(block, "text").add(block, "refusal")
             answer.copies.append((block, "logprobs"))

@@ -68,7 +68,7 @@ class Proxy:
         if not is_address or "@" in address.netloc:
             raise InputError("--upstream takes an address like https://example.com/mcp, with no password in it.")
         self._upstream = upstream
-        self._judge_for = lambda name: Judge(reporter, session or name, tool_prefix)
+        self._judge_for: Callable[[str], Judge] = lambda name: Judge(reporter, session or name, tool_prefix)
         self._sessionless = self._judge_for(uuid.uuid4().hex)
         self._sessions: Recent[_Session] = Recent()
 
