@@ -2,7 +2,7 @@
 
     python -m benchmarks.coding_starter [stops] [cost] [shares] [listing]
 
-Every action counts as having run, as it did. `shares` splits the cost by rule and `listing` prints each stop; these
+`shares` splits the cost by rule and `listing` prints each stop; these
 two run only when named.
 """
 
@@ -15,8 +15,8 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.decision import Work, microseconds, report, standard_library
-from benchmarks.recorded import CODING, recorded_lines
-from stoplog import Policy
+from benchmarks.recorded import CODING, recorded_events, recorded_lines
+from stoplog import Guard, Policy
 from stoplog.facts.live import LiveFacts, shares_in
 from stoplog.kernel.decide import Kernel
 from stoplog.kernel.situation import ProductionVerdict
@@ -26,7 +26,7 @@ from stoplog.records.decisions import Decision
 STARTER = Path(__file__).resolve().parents[1] / "examples" / "coding.yaml"
 ROUNDS = 5
 
-_PARTICULARS = re.compile(r"(?:(?<=delete )|(?<=of ))`[^`]*`|\$[\d.]+|, and only known paths.*")
+_PARTICULARS = re.compile(r"(?<=\w )`.*|\$[\d.]+")
 
 
 def _kernel() -> Kernel:
@@ -35,12 +35,17 @@ def _kernel() -> Kernel:
 
 
 def decided() -> Iterator[tuple[dict[str, Any], Decision]]:
-    kernel, policy = _kernel(), Policy.load(STARTER)
-    for raw in recorded_lines(*CODING):
-        decision = kernel.decide(policy, raw, production=ProductionVerdict()).decision
+    """Every ask is approved at once."""
+    guard = Guard(Policy.load(STARTER))
+    for event in recorded_events(*CODING):
+        decision = guard.check(event)
         if decision.error:
             raise SystemExit(f"{decision.session}, {decision.event}: {decision.error.message}")
-        yield json.loads(raw), decision
+        if decision.verdict == "ask":
+            guard.check(
+                {"type": "approval", "ask": event["id"], "approved": True} | {k: event[k] for k in ("session", "time")}
+            )
+        yield event, decision
 
 
 def stops() -> None:

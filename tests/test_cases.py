@@ -32,7 +32,10 @@ def test_example(name):
 
 @pytest.mark.skipif(not (SHARED / "cases").is_dir(), reason="the acceptance cases are not in ../shared/cases")
 def test_acceptance_cases():
-    files = [*sorted((SHARED / "cases").glob("*.yaml")), *(SHARED / "cases").glob("new/memory.yaml")]
+    files = [
+        *sorted((SHARED / "cases").glob("*.yaml")),
+        *(SHARED / f"cases/new/{name}.yaml" for name in ("memory", "destructive", "incidents")),
+    ]
     cases = [case for path in files for case in read_cases(path)]
     assert cases
     assert [failure for case in cases if (failure := run_case(case))] == []

@@ -10,4 +10,8 @@ def test_nothing_of_a_released_surface_is_lost(cluster):
     today = set(surface(cluster.worker().get("/metrics")[1]))
     released = [line for path in Path(__file__).parent.glob("surface-*.txt") for line in path.read_text().splitlines()]
     assert len(released) > 500
-    assert [line for line in released if line not in today] == []
+    # Requiring nothing any more breaks no program.
+    lost = [
+        line for line in released if line not in today and line.partition(" requires ")[0] + " requires []" not in today
+    ]
+    assert lost == []

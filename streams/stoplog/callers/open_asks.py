@@ -55,7 +55,7 @@ class OpenAsks:
     def observe(self, decision: Decision, record: Record | None = None) -> OpenAsk | None:
         """Takes a session's decisions in order, without resends. Returns the ask that this one opens."""
         session, name = key = ask_of(decision)
-        if decision.time is None:
+        if decision.time is None or decision.recheck:
             return None
         with self._lock:
             if decision.seq == 1:

@@ -6,7 +6,7 @@ from typing import Any
 
 from stoplog.callers.open_asks import OpenAsks
 from stoplog.callers.outgoing import Checkable, serialise
-from stoplog.callers.waiting import LONGEST_WAIT, answer_for, no_answer
+from stoplog.callers.waiting import LONGEST_WAIT, after_recheck, answer_for, no_answer, recheck_of
 from stoplog.facts.fetching import Scores, with_slow_facts
 from stoplog.facts.live import LiveFacts, shares_in
 from stoplog.host.clock import wall_clock
@@ -50,9 +50,11 @@ class Guard:
         if decision.verdict != "ask":
             return decision
         try:
-            return answer_for(decision, self._asks.final(decision)[0].result(min(timeout, LONGEST_WAIT)))
+            final = self._asks.final(decision)[0].result(min(timeout, LONGEST_WAIT))
         except TimeoutError:
             return no_answer(decision, timeout)
+        again = recheck_of(decision, final)
+        return after_recheck(decision, self.check(again)) if again else answer_for(decision, final)
 
     def _decide(self, raw: bytes, fetched: Scores) -> Decision:
         with self._lock:

@@ -13,7 +13,7 @@ from typing import Any, Literal, Self
 import msgspec
 
 from stoplog.callers.outgoing import Checkable, serialise
-from stoplog.callers.waiting import LONGEST_WAIT, answer_for, no_answer
+from stoplog.callers.waiting import LONGEST_WAIT, after_recheck, answer_for, no_answer, recheck_of
 from stoplog.kafka.connection import DEFAULT_PREFIX, Connection, KafkaError, Properties, Unreachable
 from stoplog.kafka.exchange import Exchange
 from stoplog.kafka.resolutions import Resolutions, follow
@@ -131,9 +131,11 @@ class Client(_Calls):
         try:
             if not self._exchange.ready.wait(deadline - time.monotonic()):
                 raise TimeoutError
-            return answer_for(decision, self._final(decision).result(deadline - time.monotonic()))
+            final = self._final(decision).result(deadline - time.monotonic())
         except TimeoutError:
             return no_answer(decision, timeout)
+        again = recheck_of(decision, final)
+        return after_recheck(decision, self.check(again)) if again else answer_for(decision, final)
 
     def close(self) -> None:
         self._closer()
@@ -172,7 +174,10 @@ class AsyncClient(_Calls):
             final = self._final(decision)
             await asyncio.wait([_signal(final)], timeout=max(deadline - time.monotonic(), 0))
             if final.done():
-                return answer_for(decision, final.result())
+                again = recheck_of(decision, final.result())
+                return (
+                    after_recheck(decision, await self.check(again)) if again else answer_for(decision, final.result())
+                )
         return no_answer(decision, timeout)
 
     async def _ready(self, deadline: float) -> bool:

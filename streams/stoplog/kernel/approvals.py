@@ -25,10 +25,25 @@ def hold(evaluation: Evaluation, call: ToolCall) -> Evaluation:
     situation, error = evaluation.situation, evaluation.error
     waiting, name = _open_asks(situation), _name_in(situation, call)
     ask = next((ask for ask in waiting if ask.call == name), None) or _in_first_form(situation, waiting, call, name)
-    if ask is None and len(waiting) >= HELD_CALLS and evaluation.shown.verdict == "ask":
+    if ask is not None and ask.behind:  # no approver sees it, so it is not joined but made anew
+        ask = None
+    shared = _shared(evaluation.shown)
+    behind = (
+        next((each for each in waiting if each.shared == shared and not each.behind), None)
+        if shared and not ask
+        else None
+    )
+    is_full = sum(not each.behind for each in waiting) >= HELD_CALLS
+    if ask is None and behind is None and is_full and evaluation.shown.verdict == "ask":
         error = error or Error("too_many_asks", f"The session already has {HELD_CALLS} calls waiting for approval.")
     held = HeldCall(Raw(msgspec.json.encode(call)), evaluation.applied.context.subject, [])
-    return replace(evaluation, ask=ask, held=held, error=error)
+    return replace(evaluation, ask=ask, behind=behind, held=held, error=error)
+
+
+def _shared(findings: Findings) -> list[str]:
+    if any(each.is_enforced and not each.is_shared for each in findings.asks):
+        return []
+    return [fingerprint(each.name) for each in findings.asks if each.is_enforced]
 
 
 def name_of_call(call: ToolCall, who: Subject) -> str:
@@ -75,7 +90,7 @@ def evaluate(situation: Situation, approval: Approval) -> Evaluation:
     call = msgspec.json.decode(held.event, type=ToolCall)
     # Who acts was settled when the call was made, but the session may have moved to another model since.
     subject = replace(held.subject, model=call.model or situation.subject.model)
-    shown, applied = situation.findings(call, subject, WaivedReasons(ask))
+    shown, applied = situation.findings(call, subject, None if approval.recheck else WaivedReasons(ask))
     return Evaluation(situation, shown, applied, situation.error, resolves=ask.id, ask=ask, held=held)
 
 
@@ -126,17 +141,29 @@ def apply(evaluation: Evaluation, verdict: Verdict) -> None:
             assert type(event) is ToolCall
             sweep_at = situation.watermark and situation.watermark + situation.policy.approval_ttl
             ask = Ask(event.id, _name_in(situation, event), situation.clock, sweep_at, event.id, [], [], False, [])
+            if behind := evaluation.behind:
+                ask = replace(ask, behind=behind.id)
+                still_open = [_listening(each, reply_to) if each is behind else each for each in still_open]
+                # The oldest of those that wait unseen makes room.
+                unseen = [each for each in still_open if each.behind]
+                still_open = [each for each in still_open if each not in unseen[: 1 - HELD_CALLS]]
         elif type(event) is ToolCall:
             ask = replace(ask, newest=event.id, callers=[*ask.callers, fingerprint(event.id)][-CALLERS_PER_ASK:])
-        if reply_to is not None and reply_to not in ask.reply_to:
-            ask = replace(ask, reply_to=[*ask.reply_to[1 - CALLERS_PER_ASK :], reply_to])
-        ask = _record_prompt(session, ask, evaluation.held, evaluation.applied)
+        ask = _record_prompt(session, _listening(ask, reply_to), evaluation.held, evaluation.applied)
         still_open = list({each.call: each for each in (*still_open, ask)}.values())
     elif evaluation.resolves and ask is not None and (production is None or production.resolves):
         still_open = [other for other in still_open if other.call != ask.call]
+        if verdict == "deny":
+            still_open = [other for other in still_open if other.behind != ask.id]
     elif len(still_open) == session.head.held:
         return
     keep(session, still_open)
+
+
+def _listening(ask: Ask, reply_to: str | None) -> Ask:
+    if reply_to is None or reply_to in ask.reply_to:
+        return ask
+    return replace(ask, reply_to=[*ask.reply_to[1 - CALLERS_PER_ASK :], reply_to])
 
 
 def _record_prompt(session: Session, ask: Ask, held: HeldCall, findings: Findings) -> Ask:
@@ -147,7 +174,9 @@ def _record_prompt(session: Session, ask: Ask, held: HeldCall, findings: Finding
     peaks = [(c.rule, c.target, c.value) for c in findings.changes if c.operation == "peak" and c.rule in asking]
     session.rows[_held_key(session, ask)] = HeldCall(held.event, held.subject, peaks)
     digests = [*earlier[: CALLERS_PER_ASK - 1], session.head.digest]
-    return replace(ask, shown=ask.shown + unseen, digests=digests, signed=ask.signed or findings.signed)
+    return replace(
+        ask, shown=ask.shown + unseen, digests=digests, signed=ask.signed or findings.signed, shared=_shared(findings)
+    )
 
 
 def every_ask(session: Session) -> list[Ask]:

@@ -203,7 +203,7 @@ def seal(evaluation: Evaluation) -> EncodedDecision:
 def _with_findings(allowed: Decision, evaluation: Evaluation) -> Decision:
     shown, ask, resolves = evaluation.shown, evaluation.ask, evaluation.resolves
     denial = evaluation.error.message if evaluation.error else evaluation.refusal
-    verdict = "deny" if denial else shown.verdict
+    verdict, joined = "deny" if denial else shown.verdict, ask or evaluation.behind
     return replace(
         allowed,
         verdict=verdict,
@@ -213,7 +213,8 @@ def _with_findings(allowed: Decision, evaluation: Evaluation) -> Decision:
         obligations=(shown.context.obligations or None) if verdict != "deny" else None,
         signed=verdict == "ask" and (shown.signed or (ask is not None and ask.signed)),
         resolves=resolves,
-        joins=ask.id if ask and verdict == "ask" and not resolves else None,
+        joins=joined.id if joined and verdict == "ask" and not resolves else None,
+        recheck=verdict == "ask" and evaluation.behind is not None,
         releases=ask.newest if ask and ask.newest != ask.id and verdict == "allow" and resolves else None,
         error=evaluation.error or shown.error,
     )
@@ -238,7 +239,7 @@ def apply(evaluation: Evaluation, sealed: EncodedDecision, budgets: Rows) -> Non
 
     ran = verdict == "allow" or context.event.type not in PRE_PHASES
     changes = evaluation.applied.changes
-    if ran and evaluation.resolves and evaluation.held:
+    if ran and evaluation.held and context.is_granted:
         changes = changes + approvals.changes_on_grant(evaluation.held)
     for change in changes:
         if not (ran or change.always):

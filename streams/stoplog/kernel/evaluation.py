@@ -28,6 +28,8 @@ class RuleAsk(Struct, frozen=True, gc=False):
 
     rule: str  # the key of its state
     name: str
+    is_enforced: bool
+    is_shared: bool
 
 
 class Findings(Struct, frozen=True):
@@ -231,4 +233,9 @@ def _stricter(one: Verdict, other: Verdict) -> Verdict:
 
 def _ask_of(rule: Rule, finding: Finding) -> RuleAsk:
     """The mode is in its name: an ask that was only a shadow when it was shown is not waived once it is enforced."""
-    return RuleAsk(rule.key, f"{rule.key}|{rule.mode[0]}{'!' if finding.signed else ''}|{finding.topic}")
+    return RuleAsk(
+        rule.key,
+        f"{rule.key}|{rule.mode[0]}{'!' if finding.signed else ''}|{finding.topic}",
+        rule.mode == "enforce",
+        finding.is_shared,
+    )

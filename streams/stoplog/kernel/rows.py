@@ -85,6 +85,8 @@ class Ask(Struct, array_like=True, frozen=True):
     signed: bool
     digests: list[str]  # the decisions that showed all of `shown`: a signature must cover one
     reply_to: list[str] = field(default_factory=list)  # where its callers listen
+    shared: list[str] = field(default_factory=list)  # of `shown`, where those alone hold the call
+    behind: str = ""  # the id of an ask with the same `shared`, which approvers see in place of this one
 
 
 class Asks(Struct, array_like=True):

@@ -82,6 +82,7 @@ class Evaluation(Struct, frozen=True):
     resolves: str | None = None
     ask: Ask | None = None  # the open ask that the event answers or joins
     held: HeldCall | None = None
+    behind: Ask | None = None  # an open ask about the same thing, for which this call waits
     usage: tuple[Spend, Spend] | None = None  # what it adds, and the highest report of its call
 
 

@@ -49,6 +49,7 @@ class Decision(Struct, frozen=True, kw_only=True, omit_defaults=True):
     resolves: str | None = None
     joins: str | None = None
     releases: str | None = None
+    recheck: bool = False  # the ask that it joins is another call's; once that is granted, this one is checked again
     error: Error | None = None
     policy: str | None = None
     facts: dict[str, Any] | None = None

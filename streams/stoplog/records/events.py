@@ -124,6 +124,7 @@ class Approval(Event, frozen=True, kw_only=True, tag="approval"):
     approved: bool
     by: Name | None = None
     signature: Name | None = None
+    recheck: bool | None = None  # checks the held call again, and waives nothing
 
 
 AnyEvent = Request | LlmRequest | ToolCall | SkillLoad | ToolResult | LlmResponse | Response | Usage | Approval

@@ -26,6 +26,7 @@ class Finding(NamedTuple):
     reason: Reason | str = ""
     topic: str = ""  # tells one rule's asks apart: a grant waives only the topics that were shown
     signed: bool = False  # only a signed approval answers this ask
+    is_shared: bool = False  # it is about the session and not this call, so one answer serves every call that waits
 
 
 class Rewrite(NamedTuple):

@@ -34,12 +34,17 @@ def least_spend(usd: float) -> int:
     return max(billionths(usd), 1)
 
 
-class Budget(Kind):
+class Budget(Kind, kw_only=True):
     """Its unit is the session, unless a subclass says otherwise."""
 
     phases = ("request", "tool_call")
     stateful = True
     label: ClassVar[str] = "This session"
+
+    ask_once: Annotated[
+        bool,
+        Meta(description="While a threshold's ask is open, later calls wait behind it, and are then checked again."),
+    ] = False
 
     def _unit(self, context: RuleContext) -> str:
         """Part of each ask's topic, so that a grant for one unit waives nothing for another."""
@@ -63,7 +68,12 @@ class Budget(Kind):
         return threshold
 
     def _ask(self, context: RuleContext, about: object, why: str) -> Finding:
-        return Finding("ask", f"{self.label} {why}, so going on needs approval.", f"{about}/{self._unit(context)}")
+        return Finding(
+            "ask",
+            f"{self.label} {why}, so going on needs approval.",
+            f"{about}/{self._unit(context)}",
+            is_shared=self.ask_once,
+        )
 
 
 class TokenBudget(Budget, kw_only=True):

@@ -10,14 +10,17 @@ from msgspec import Meta, field
 from stoplog.records.canonical import fingerprint
 from stoplog.records.decisions import Verdict
 from stoplog.records.events import ToolCall, ToolResult
+from stoplog.rules.catalogues import tool_of
 from stoplog.rules.context import RuleContext
 from stoplog.rules.kind import Finding, Kind, Objection
 from stoplog.rules.reason import Reason, quoted
 from stoplog.rules.series import Series, Stored
 from stoplog.rules.settings import Settings
+from stoplog.rules.shell import commands_by_table
 from stoplog.rules.state import RuleState, Table, Value
 from stoplog.rules.validation import Problem
 from stoplog.text.names import Patterns
+from stoplog.toolcalls.destructive.activity import edits, waits
 from stoplog.toolcalls.failures import failed_by_status, reads_as_failure
 
 _DEFAULT_WINDOW = 10
@@ -30,6 +33,7 @@ _HISTORY = Value[list[Any]]([0, 0, [], []])
 _CALLS_BY_ID = Table[str]("call/")
 _OLDER = Table[Stored]("older/")
 _RESULTS = Table[list[str]]("results/")
+_EDITS = Table[list[str]]("edits")
 _FAILURES = Value(0)
 _FAILURES_BY_TOOL = Table[int]()
 
@@ -95,6 +99,13 @@ class DetectLoop(Kind, kw_only=True):
         | None
     ) = None
 
+    ignore_waiting: Annotated[
+        bool, Meta(description="Polling a process or a background task never loops, and takes no place in the window.")
+    ] = False
+    reset_on_edit: Annotated[
+        bool, Meta(description="A new edit of a file empties the history of all but edits, so a test may run again.")
+    ] = False
+
     def problems(self, settings: Settings, phases: tuple[str, ...]) -> Iterator[Problem]:
         return _window_problems(self.window, self.threshold, "threshold")
 
@@ -103,12 +114,23 @@ class DetectLoop(Kind, kw_only=True):
         assert isinstance(event, ToolCall)
         if self.ignore_tools and event.tool in self._ignored_tools:
             return None
+        is_edit = False
+        if (self.ignore_waiting or self.reset_on_edit) and (tool := context.read(tool_of)):
+            commands = context.read(commands_by_table)
+            if self.ignore_waiting and waits(tool, event.args, commands):
+                return None
+            is_edit = self.reset_on_edit and edits(tool, event.args, commands)
         call = self._print(event.tool, event.args)
         if self.results and event.call:
             _CALLS_BY_ID.set(state, event.call, call)
 
         # Calls are numbered from 0. `start` is the first since the history was emptied, and `number` is this one.
         start, number, recent, streaks = _HISTORY.get(state)
+        if is_edit:
+            edited = _EDITS.get(state, "") or []
+            if call not in edited:
+                start, recent, streaks = number, [each for each in recent if each in edited], []
+                _EDITS.set(state, "", [*edited[1 - _RECENT :], call])
         streaks = self._streaks(call, recent, streaks) if self.max_period else []
         loop = self._repetition(call, start, number, recent, state) or (streaks and self._cycle(streaks))
         if loop and not (self.results and _makes_progress(call, state)):

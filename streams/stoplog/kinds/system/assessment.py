@@ -126,7 +126,7 @@ class Assessment:
         is_own = self._disk.get(path) == "absent" or self._is_disposable(path)
         for place in _upwards(path):
             known = self._known[place]
-            if known.moved_in or self._disk.get(place) == "link" and not places.is_whole(place):
+            if known.moved_in or (self._disk.get(place) == "link" and not places.is_whole(place)):
                 return False
             is_own = is_own or known.made or (known.written and place == path)
         return is_own
@@ -138,8 +138,7 @@ class Assessment:
             return any(name in self._disposable.names for name in path[len(self._root) + 1 :].split("/"))
         return places.is_temporary(path) or (self._root == "/" and basename(path) in self._disposable.names)
 
-    def _is_own_repository(self, directory: str) -> bool:
-        path = self._absolute(directory)
+    def _is_own_repository(self, path: str) -> bool:
         if is_inside(path, self._root) and not any(self._known[place].repository for place in _upwards(path)):
             return False
         return self._is_scratch(path)
@@ -161,9 +160,9 @@ class Assessment:
                 self._known.name(path)
 
     def _harm(self, effect: Harm) -> None:
-        if (place := effect.unless_scratch) is not None:
-            if self._is_own_repository(place) if effect.harm == "git" else self._is_scratch(self._absolute(place)):
-                return
+        is_own = self._is_own_repository if effect.harm == "git" else self._is_scratch
+        if effect.unless_scratch is not None and is_own(self._absolute(effect.unless_scratch)):
+            return
         self._object(effect.harm, "{} {}", quoted(effect.command) if effect.command else "The command", effect.does)
 
     def _restore(self, effect: Restore) -> None:
@@ -355,7 +354,7 @@ class Assessment:
             or path in self._scripts
             or (known.language is None and effect.language not in (None, "bash"))
         ):
-            return
+            return None
         if len(self._scripts) >= _SCRIPT_DEPTH:
             return self._harm(unreadable(basename(path), "its scripts run one another too deeply"))
         cwd, self._cwd = self._cwd, self._absolute(effect.directory)

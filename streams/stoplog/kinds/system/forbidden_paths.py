@@ -1,23 +1,26 @@
 """Paths that no tool may touch."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from functools import cached_property
 from typing import Annotated, Any
 
-from msgspec import Meta
+from msgspec import Meta, field
 
 from stoplog.records.events import ToolCall
+from stoplog.rules.catalogues import tool_of
 from stoplog.rules.context import RuleContext
 from stoplog.rules.kind import Finding, Kind
 from stoplog.rules.reason import backticked
 from stoplog.rules.settings import Settings, Text
-from stoplog.rules.shell import commands_of, unreadable_reason
+from stoplog.rules.shell import commands_by_table, commands_of, unreadable_reason
 from stoplog.rules.state import RuleState
 from stoplog.rules.validation import Problem
+from stoplog.text.args import strings_in
 from stoplog.text.globs import Glob, suspects
+from stoplog.toolcalls.destructive.opening import opened_words
 from stoplog.toolcalls.shell.command import Command
-from stoplog.toolcalls.tools import SHELL_TOOLS
+from stoplog.toolcalls.tools import TOOLS, Tool, first_given
 
 # Arguments that hold what is written, said or searched for, in lower case and without `_`.
 _NOT_PATHS = frozenset(
@@ -59,6 +62,22 @@ class BlockForbiddenPaths(Kind, kw_only=True):
 
     patterns: Annotated[list[Text], Meta(min_length=1, description="Globs, such as `.env`, `*.pem` or `~/.ssh`.")]
 
+    exceptions: Annotated[list[Text], Meta(description="Globs that pass all the same, such as `.env.example`.")] = (
+        field(default_factory=list)
+    )
+    opened_only: Annotated[
+        bool,
+        Meta(
+            description="Goes by the table of runtimes' tools and the call's `cwd`, and passes a word that its program "
+            "would not open, as in `echo .env`. A search's glob counts as the files that it picks."
+        ),
+    ] = False
+    pass_unreadable: Annotated[bool, Meta(description="Leaves a command that cannot be read to another rule.")] = False
+
+    @cached_property
+    def _exceptions(self) -> list[Glob]:
+        return list(map(Glob, self.exceptions))
+
     @cached_property
     def _globs(self) -> list[Glob]:
         return list(map(Glob, self.patterns))
@@ -71,29 +90,44 @@ class BlockForbiddenPaths(Kind, kw_only=True):
     def check(self, context: RuleContext, state: RuleState) -> Finding | None:
         event = context.event
         assert isinstance(event, ToolCall)
-        commands = context.read(commands_of)
+        commands = context.read(commands_by_table if self.opened_only else commands_of)
+        tool = context.read(tool_of) if self.opened_only else None
         # Nearly every call ends with this first look, which only searches its words for the patterns' plain text.
-        paths = [] if commands and len(event.args) == 1 else _paths_in(event)
-        words = paths.copy()
+        paths = [] if commands and len(event.args) == 1 else _paths_in(event, context.settings, tool)
+        words = [*paths, event.cwd or ""] if self.opened_only else paths.copy()
         for command in commands:
-            if command.unreadable:
+            if command.unreadable and not self.pass_unreadable:
                 return Finding("deny", unreadable_reason(commands) or "")
             for word in command.written:
                 words.append(word.text)
             if command.redirections or command.words is not command.written:
                 words += _words_of(command)
         if globs := suspects(self._globs, "\0".join(words)):
-            paths += _paths_of(commands, event.args.get("workdir", event.args.get("cwd")))
+            workdir = (
+                first_given(event.args, tool.directory) if tool else event.args.get("workdir", event.args.get("cwd"))
+            )
+            paths += _paths_of(commands, workdir, self.opened_only)
+            if self.opened_only:
+                paths += [re.sub(r"\*+", filler, path) for path in paths if "*" in path for filler in ("", "x")]
+                paths += [_joined(event.cwd, path) for path in paths] if event.cwd else ()
+            paths = [path for path in paths if not any(each.matches_any([path]) for each in self._exceptions)]
             for glob in globs:
                 if glob.matches_any(paths):
                     return Finding("deny", f"The call names a path that the forbidden {backticked(glob.text)} covers.")
         return None
 
 
-def _paths_in(call: ToolCall) -> list[str]:
+def _paths_in(call: ToolCall, settings: Settings, tool: Tool | None) -> list[str]:
     """Any string may be a path, and so may a key that looks like one, as in `{"files": {".env": "…"}}`."""
-    skipped = "command" if call.tool in SHELL_TOOLS else "pattern" if call.tool in _SEARCH_TOOLS else None
-    items: list[tuple[str, Any]] = [item for item in call.args.items() if item[0] != skipped]
+    if tool is not None and tool.does in ("read", "search", "write", "delete", "fetch"):
+        named = strings_in([call.args.get(key) for key in (*tool.subject, *tool.globs, "paths")])
+        return [path for path in named if not _WEB_ADDRESS.match(path) and (tool.does != "fetch" or " " not in path)]
+    skipped: Container[str] = ("pattern",) if call.tool in _SEARCH_TOOLS else ()
+    if call.tool in settings.shell_tools:
+        skipped = TOOLS[call.tool].subject
+    elif tool is not None and tool.does == "run":
+        skipped = tool.subject
+    items: list[tuple[str, Any]] = [item for item in call.args.items() if item[0] not in skipped]
     paths: list[str] = []
     for key, value in items:  # grows as containers are opened
         if isinstance(value, dict):
@@ -124,12 +158,13 @@ def _words_of(command: Command) -> list[str]:
     return words
 
 
-def _paths_of(commands: list[Command], workdir: object) -> Iterator[str]:
+def _paths_of(commands: list[Command], workdir: object, opened_only: bool) -> Iterator[str]:
     """Each word and its pieces: as written, and from the directory that the last `cd` went to."""
     directory = workdir if isinstance(workdir, str) else ""
+    has_xargs = any(word.text == "xargs" for command in commands for word in command.written[:2])
     for command in commands:
         here = _joined(directory, *(word.text for _, word in command.directories))
-        for word in _words_of(command):
+        for word in opened_words(command, has_xargs) if opened_only else _words_of(command):
             if not _WEB_ADDRESS.match(word) and not _LEAVES_OUT.match(word):
                 for path in dict.fromkeys((word, *_BETWEEN_PIECES.split(word))):
                     if path:

@@ -11,13 +11,13 @@ rules:
     kind: BlockSecrets
     phases: [tool_call]
 
-  # Denies a call that names one of these, such as `cat ~/.ssh/id_rsa`. A directory covers all that is in it.
+  # Denies a call that opens one of these, such as `cat ~/.ssh/id_rsa`. A directory covers all that is in it.
   - name: paths
     kind: BlockForbiddenPaths
     params:
       patterns:
         - .env
-        - .env.{local,prod,production}
+        - .env.*
         - .git-credentials
         - ~/.ssh
         - ~/.gnupg
@@ -27,6 +27,9 @@ rules:
         - ~/.kube/config
         - ~/.docker/config.json
         - /etc/shadow
+      exceptions: [".env.{example,sample,template,dist,defaults}", ".env.*.{example,sample,template}", .env.d.ts]
+      opened_only: true # `echo .env >> .gitignore` and `jq .env task.json` pass
+      pass_unreadable: true # the first rule asks about those
 
   # Asks when the same call comes a third time among the last ten, or a cycle of calls ends its third round.
   - name: loop
@@ -36,6 +39,8 @@ rules:
       ignore_args: [description, timeout] # an agent rewords these when it retries
       ignore_tools: [TodoWrite, update_plan]
       max_period: 5
+      ignore_waiting: true # polling a process is no loop
+      reset_on_edit: true # nor is running a test again after an edit
 
   # Withholds a result, and says to try another way, once a tool has failed this often in a row.
   - name: thrashing
@@ -50,6 +55,7 @@ rules:
     kind: cost_budget
     params:
       ask_thresholds_usd: [25, 50]
+      ask_once: true # later calls wait behind the first, so an approver sees one ask
       max_cost_usd: 100
       on_unpriced: allow # a model with no known price adds no spend; give it one under `models`
       cap_priced: true # the spend that is known still counts
