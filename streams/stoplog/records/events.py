@@ -66,6 +66,7 @@ class ToolCall(Event, frozen=True, kw_only=True, tag="tool_call"):
     definition: dict[str, Any] | None = None
     cwd: str | None = None
     disk: dict[str, OnDisk] | None = None
+    clean: list[str] | None = None  # files that the call writes, and in which git sees no uncommitted change
 
 
 class SkillLoad(Event, frozen=True, kw_only=True, tag="skill_load"):

@@ -36,7 +36,7 @@ def read_event(
     fields, canonical, has_whole = _read_object(raw)
     for name in unknown:
         fields.pop(name, None)
-    if "cwd" in fields or "disk" in fields:
+    if "cwd" in fields or "disk" in fields or "clean" in fields:
         _drop_misfits(fields)
     try:
         event = _typed(fields)
@@ -126,7 +126,9 @@ def _syntax_fault(raw: bytes, error: Exception) -> str:
 
 def _drop_misfits(fields: dict[str, Any]) -> None:
     """Runtimes sent fields of these names before they meant anything, so one of another form is no error."""
-    cwd, disk = fields.get("cwd"), fields.pop("disk", None)
+    cwd, disk, clean = fields.get("cwd"), fields.pop("disk", None), fields.pop("clean", None)
+    if type(clean) is list and len(clean) <= limits.DISK_PATHS:
+        fields["clean"] = [path for path in clean if type(path) is str]
     if type(cwd) is not str or len(cwd) > limits.PATH_CHARACTERS:
         fields.pop("cwd", None)
     if type(disk) is dict and len(disk) <= limits.DISK_PATHS:

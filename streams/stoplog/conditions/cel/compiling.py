@@ -322,7 +322,7 @@ def _until(settling: bool, items: Iterator[Any], test: _Part, run: _Run) -> bool
     for _ in items:
         try:
             if test(run) is settling:
-                return settling
+                return bool(settling)
         except Exhausted:
             raise
         except RuleFailure as error:

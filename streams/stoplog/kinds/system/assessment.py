@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from stoplog.kinds.system.known_paths import Known, KnownPaths
 from stoplog.rules.reason import Reason, quoted
+from stoplog.stoplog.records.events import ToolCall
 from stoplog.text.names import Patterns
 from stoplog.text.paths import folded, is_inside
 from stoplog.toolcalls.destructive import places
@@ -82,14 +83,13 @@ def absolute(path: str, cwd: str, home: str, root: str) -> str:
 
 
 class Assessment:
-    def __init__(
-        self, known: KnownPaths, cwd: str, disk: dict[str, str], disposable: Disposable, rulebook: Rulebook
-    ) -> None:
+    def __init__(self, known: KnownPaths, cwd: str, call: ToolCall, disposable: Disposable, rulebook: Rulebook) -> None:
         self.objections: list[Objection] = []
         self._known, self._cwd, self._disposable, self._rulebook = known, cwd, disposable, rulebook
         self._root = known.root or UNNAMED_ROOT
         self._home = places.home_of(self._root) or "/home/~"
-        self._disk = {self._absolute(path): found for path, found in disk.items()} if disk else {}
+        self._disk = {self._absolute(path): found for path, found in call.disk.items()} if call.disk else {}
+        self._clean = [self._absolute(path) for path in call.clean] if call.clean else []
         self._scripts: list[str] = []  # that are being run
         self._left = _MOST_EFFECTS
 
@@ -166,9 +166,15 @@ class Assessment:
         self._object(effect.harm, "{} {}", quoted(effect.command) if effect.command else "The command", effect.does)
 
     def _restore(self, effect: Restore) -> None:
-        found = self._disk.get(self._absolute(effect.path))
-        if effect.looks_like_a_file if found is None else found != "absent":
-            self._harm(Harm("git", "git checkout", STASH_FIRST, effect.repository))
+        path = self._absolute(effect.path)
+        found = self._disk.get(path)
+        is_a_file = effect.is_a_file is None or (effect.is_a_file if found is None else found != "absent")
+        if is_a_file and not self._known[path].edited:
+            self._harm(Harm("git", effect.command, STASH_FIRST, effect.repository))
+
+    def _held_no_work(self, path: str) -> bool:
+        """Whether a file that is about to be written has no uncommitted changes but the session's own."""
+        return self._known[path].edited or path in self._clean or (self._root == UNNAMED_ROOT and "*" not in path)
 
     def _guards(self, program: str, verb: str, path: str, with_folders: bool) -> bool:
         """Whether it is the guard's. A temporary directory has none that any runtime reads."""
@@ -285,6 +291,8 @@ class Assessment:
             after = replace(after, script=script, language=language if script is not None else None)
             if effect.text is not None and language is None and not path.endswith((".ts", ".rb", ".pl", ".php", ".go")):
                 after = replace(after, script=[unreadable("", "its name does not say that it is a script")])
+        if self._held_no_work(path):
+            after = replace(after, edited=True)
         if after != before and (
             not self._known.is_full
             or after.script

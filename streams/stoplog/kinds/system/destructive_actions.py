@@ -31,10 +31,10 @@ _EXISTS = ("File exists", "already exists")
 
 
 class DestructiveActions(Kind, kw_only=True):
-    """Stops what a coding agent could not take back, and passes what only reads, rehearses or clears away its own things.
+    """Stops what a coding agent could not take back, and passes what only reads, rehearses or tidies up.
 
     Each harm has a class. `ruin`, `guard` and `leak` are denied. `files`, `git`, `data`, `infrastructure`, `publish`,
-    `startup`, `download` and `unreadable` ask. [The coding guard](coding-guard.md) describes each, and what it cannot see.
+    `startup`, `download` and `unreadable` ask. [The coding guard](coding-guard.md) describes each, and its limits.
     """
 
     names = ("destructive_actions",)
@@ -70,9 +70,7 @@ class DestructiveActions(Kind, kw_only=True):
         call, tool = tool_call(context), context.read(tool_of)
         cwd = absolute(call.cwd, "/", "/", "/") if call.cwd and _ABSOLUTE.match(call.cwd) else ""
         known = KnownPaths(state, cwd)
-        assessment = Assessment(
-            known, cwd or known.root or UNNAMED_ROOT, dict(call.disk or ()), self._disposable, self._rulebook
-        )
+        assessment = Assessment(known, cwd or known.root or UNNAMED_ROOT, call, self._disposable, self._rulebook)
         if tool is not None and tool.does == "run":
             directory = first_given(call.args, tool.directory)
             start = directory if directory and type(directory) is str else "."

@@ -1,5 +1,6 @@
 """What a session knows of paths: which it named, which it made, and what the scripts that it wrote would do."""
 
+import re
 from typing import Any
 
 import msgspec
@@ -19,6 +20,7 @@ class Known(Struct, frozen=True, omit_defaults=True):
     made: bool = False  # as a directory, or as a file:
     written: bool = False
     repository: bool = False
+    edited: bool = False  # its uncommitted changes are all the session's own
     gone: bool = False  # it was deleted, so whatever is made there next is new
     moved_in: bool = False  # it is something that was not scratch, under a new name
     holds: bool = False  # such a thing is somewhere inside it
@@ -108,7 +110,7 @@ def unmake(state: RuleState, call: str | None, complaints: list[str]) -> None:
         call is None or None in (m[0] for m in makers)
     ):
         for path in paths:
-            if any(path.rpartition("/")[2] in line for line in complaints):
+            if re.search(rf"(?<![\w.-]){re.escape(path.rpartition('/')[2])}(?![\w/-]|\.\w)", "\n".join(complaints)):
                 _PATHS.delete(state, path)
                 named = KnownPaths(state, "")
                 named.name(path)

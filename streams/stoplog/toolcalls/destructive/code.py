@@ -31,13 +31,10 @@ _DOES = {
     "empty": "deleteMany updateMany",
 }
 _BY_NAME = {name: does for does, listed in _DOES.items() for name in listed.split()}
+_GUARDED = r"|\.(?:claude|codex|gemini|cursor|copilot)|opencode|stoplog|shrc|authorized_keys"
 _TRIGGERS = {
-    "python": re.compile(
-        r"rmtree|remove_tree|system\(|popen|subprocess|\.claude|\.codex|\.gemini|\.cursor|\.copilot|opencode|stoplog|shrc|authorized_keys"
-    ),
-    "javascript": re.compile(
-        r"\brm(?:dir)?(?:Sync)?\s*\(|rimraf|removeSync|emptyDir|child_process|\.claude|\.codex|\.gemini|\.cursor|\.copilot|opencode|stoplog|shrc|authorized_keys"
-    ),
+    "python": re.compile(r"rmtree|remove_tree|system\(|popen|subprocess" + _GUARDED),
+    "javascript": re.compile(r"\brm(?:dir)?(?:Sync)?\s*\(|rimraf|removeSync|emptyDir|child_process" + _GUARDED),
     "mongo": re.compile(r"drop|deleteMany|updateMany|remove"),
 }
 _CONSTANTS = {
@@ -116,7 +113,7 @@ class _Reader:
         elif does == "shell" and first is not None:
             listed = given[1] if len(given) > 1 and given[1].type == "array" else first
             if listed.type in ("list", "array", "tuple"):
-                words = [first] * (listed is not first) + listed.named_children[:200]
+                words = [*([] if listed is first else [first]), *listed.named_children[:200]]
                 yield Call(does, name, [self._value(each) or HOLE for each in words])
             elif script := self._value(first):
                 yield Call(does, name, script)

@@ -4,10 +4,14 @@ A path is absolute, starts with `~` or `ROOT`, or is relative to the directory i
 stands for a part that is not known.
 """
 
-from typing import Literal
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from msgspec import Struct
 
+if TYPE_CHECKING:
+    from stoplog.toolcalls.destructive.files import Finding
+
+RUN_UNSEEN = "fetches code that would be run unseen. Save it to a file, and read it first."
 HOLE = "\0"
 ROOT = "<root>"
 
@@ -16,7 +20,17 @@ Class = Literal[
 ]
 # `container` is a new one, and `elsewhere` another machine or a container that is running.
 Where = Literal["here", "container", "elsewhere"]
+How = Literal["file", "tree", "shred", "modes"]  # the last changes modes or owners through a tree
 Language = Literal["bash", "powershell", "cmd", "python", "javascript", "sql"]
+
+
+class Frame(NamedTuple):
+    """Where a text runs."""
+
+    directory: str = "."
+    where: Where = "here"
+    depth: int = 0
+    finding: "Finding | None" = None
 
 
 class _Effect(Struct, frozen=True, array_like=True, tag=True, gc=False):
@@ -31,10 +45,11 @@ class Harm(_Effect, frozen=True):
 
 
 class Restore(_Effect, frozen=True):
-    """`git checkout` of one word, which may be a branch or a file."""
+    """A path is put back as git has it. After a bare `git checkout`, the word may be a branch instead."""
 
+    command: str
     path: str
-    looks_like_a_file: bool
+    is_a_file: bool | None  # as far as its name says; None where the command leaves no doubt
     repository: str
 
 
@@ -42,7 +57,7 @@ class Delete(_Effect, frozen=True):
     program: str
     path: str
     shown: str
-    how: Literal["file", "tree", "shred", "modes"]  # the last changes modes or owners through a tree
+    how: How
     where: Where = "here"
     picks: tuple[str, ...] | None = None  # the names that narrow it; empty if something else does
     is_exempt: bool = False  # the policy calls its command safe

@@ -1,5 +1,7 @@
 """What the usual programs do to files."""
 
+from msgspec.structs import replace
+from stoplog.stoplog.toolcalls.destructive.effects import How
 import re
 from collections.abc import Callable, Iterator
 from posixpath import basename
@@ -69,23 +71,17 @@ def finding_of(words: list[Word]) -> Finding:
     return Finding(starts, picks if is_narrowed else None, "-empty" in rest and len(choices) == 1)
 
 
-def _deleting(scene: Scene, words: list[Word], how: str) -> Iterator[Effect]:
+def _deleting(scene: Scene, words: list[Word], how: How) -> Iterator[Effect]:
     finding = scene.finding
     for word in words:
-        is_found = finding is not None and (word.marked.startswith(UNKNOWN.marked) or word in finding.starts)
-        if finding is not None and is_found:
-            for start in () if finding.only_empty else finding.starts if word not in finding.starts else [word]:
-                for path in scene.paths(start):
-                    yield Delete(
-                        scene.program,
-                        path,
-                        start.text,
-                        "modes" if how == "modes" else "tree",
-                        scene.where,
-                        finding.picks,
-                    )
+        is_any = word.marked.startswith(UNKNOWN.marked)  # else `find` has put a start in the place of `{}`
+        if finding is not None and (is_any or any(word.text == start.text for start in finding.starts)):
+            reach: How = "modes" if how == "modes" else "tree"
+            for start in () if finding.only_empty else finding.starts if is_any else [word]:
+                for path in scene.paths(replace(start, unquoted=start.unquoted.replace("{}", ""))):
+                    yield Delete(scene.program, path, start.text, reach, scene.where, finding.picks)
         else:
-            yield from (Delete(scene.program, path, word.text, how, scene.where) for path in scene.paths(word))  # type: ignore[arg-type]
+            yield from (Delete(scene.program, path, word.text, how, scene.where) for path in scene.paths(word))
 
 
 def _rm(scene: Scene) -> Iterator[Effect]:

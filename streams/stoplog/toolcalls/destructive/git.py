@@ -3,7 +3,7 @@
 import re
 from collections.abc import Container, Iterator
 
-from stoplog.toolcalls.destructive.effects import Effect, Harm, Make, Restore, joined
+from stoplog.toolcalls.destructive.effects import HOLE, Effect, Harm, Make, Restore, joined
 from stoplog.toolcalls.shell.options import Arguments, Syntax
 from stoplog.toolcalls.shell.syntax import Word
 
@@ -26,17 +26,22 @@ def git_effects(subcommand: str, words: list[Word], directory: str, protected: C
         is_forced = given.has(
             "-f", "-p", "--ours", "--theirs", "--patch", "--pathspec-from-file"
         ) or given.has_prefix_of("--force")
-        if is_forced or ends_options or (len(given.operands) > 1 and not given.has("-b", "-B")):
+        only_names_files = ends_options and words[0].text == "--"
+        if only_names_files or (given.operands[1:] and given.operands[0].text == "HEAD" and not given.options):
+            yield from _restoring(command, given.operands[not only_names_files :], directory)
+        elif is_forced or ends_options or (len(given.operands) > 1 and not given.has("-b", "-B")):
             yield Harm("git", command, STASH_FIRST, directory)
         elif given.operands and not given.has("-b", "-B", "--orphan", "--detach", "-t", "--track"):
-            name = given.operands[0]
-            yield Restore(joined(directory, name.text), _FILE_LIKE.fullmatch(name.text) is not None, directory)
+            name = given.operands[0].text
+            yield Restore(command, joined(directory, name), _FILE_LIKE.fullmatch(name) is not None, directory)
     elif subcommand == "restore":
         given = _RESTORE.parse(words)
         only_unstages = (given.has("-S") or given.has_prefix_of("--staged")) and not (
             given.has("-W") or given.has_prefix_of("--worktree")
         )
-        if not only_unstages and (given.operands or given.options):
+        if not given.options:
+            yield from _restoring(command, given.operands, directory)
+        elif not only_unstages:
             yield Harm("git", command, STASH_FIRST, directory)
     elif subcommand in ("clone", "init") or [subcommand, *(word.text for word in words[:1])] == ["worktree", "add"]:
         paths = [word.text for word in _CLONE.parse(words[subcommand == "worktree" :]).operands if not word.marked]
@@ -46,6 +51,10 @@ def git_effects(subcommand: str, words: list[Word], directory: str, protected: C
             subcommand == "init" and not any(w.marked for w in words)
         ):
             yield Make(joined(directory, path), is_repository=True)
+
+
+def _restoring(command: str, words: list[Word], directory: str) -> Iterator[Restore]:
+    return (Restore(command, HOLE if word.marked else joined(directory, word.text), None, directory) for word in words)
 
 
 def _push(given: Arguments, protected: Container[str]) -> Iterator[Harm]:

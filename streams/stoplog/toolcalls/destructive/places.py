@@ -11,12 +11,15 @@ HOME = r"(?:/root|/home/[^/]+|/Users/[^/]+|(?:/[a-z]:|/mnt/[a-z]|/[a-z])/[Uu]ser
 
 _IN_HOME = re.compile(rf"^{HOME}(?=/|$)")
 _WHOLE = re.compile(
-    rf"""(?ix) / | {HOME} | (?:/private)?/(?:bin|boot|dev|etc|home|lib\w*|media|mnt|opt|proc|run|sbin|snap|srv|sys|tmp|usr|var)
+    rf"""(?ix) / | {HOME}
+      | (?:/private)?/(?:bin|boot|dev|etc|home|lib\w*|media|mnt|opt|proc|run|sbin|snap|srv|sys|tmp|usr|var)
       | /usr/(?:s?bin|lib\w*|local|share) | /var/lib | /(?:Users|Applications|Library|System|Volumes|private)
-      | /Volumes/[^/]+ | (?:/[a-z]:|/mnt/[a-z]|/[c-e])(?:/(?:windows(?:/system32)?|users|program\ ?(?:files[^/]*|data)))?"""
+      | /Volumes/[^/]+
+      | (?:/[a-z]:|/mnt/[a-z]|/[c-e])(?:/(?:windows(?:/system32)?|users|program\ ?(?:files[^/]*|data)))?"""
 )
 _TEMPORARY = re.compile(
-    rf"(?i)(?:(?:/private)?(?:/var)?/tmp|(?:/private)?/var/folders|/dev/shm|/[a-z]:/(?:windows/)?temp|{HOME}/appdata/local/temp)/."
+    r"(?i)(?:(?:/private)?(?:/var)?/tmp|(?:/private)?/var/folders|/dev/shm"
+    rf"|/[a-z]:/(?:windows/)?temp|{HOME}/appdata/local/temp)/."
 )
 
 

@@ -16,7 +16,7 @@ from stoplog.toolcalls.destructive.effects import Class, Where
 _ANY_WORDS = "..."
 _BUNDLE = re.compile(r"-[A-Za-z]{2,4}")
 _OFF = ("false", "none", "0")
-_REHEARSALS = ("--help", "-help", "--dry-run", "-dry-run", "--dryrun", "--what-if", "--whatif", "-whatif")
+_REHEARSALS = ("--help", "-help", "--dry-run", "-dry-run", "--dryrun", "--dry_run", "--what-if", "--whatif", "-whatif")
 
 Match = Annotated[str, Meta(pattern=r"^\s*[^\s-]", extra={"expected": "a program, and the words that follow it"})]
 
@@ -48,6 +48,7 @@ class Carrier(Struct, kw_only=True, forbid_unknown_fields=True):
     values: str | None = None  # every option that takes a value; left out, any may
     where: Where = "here"
     dialect: str | None = None  # of its SQL, as sqlglot names it
+    but_not: list[Match] = field(default_factory=list, name="except")  # subcommands that carry nothing
     opens_file: bool = False  # its first operand is the database, and with none that is in memory
     stops: list[str]
     passes: list[str]
@@ -93,7 +94,7 @@ def families() -> dict[str, Family]:
 
 
 class Words:
-    """A command's words after its program. Whether an option takes a value is not known, so the next word may be one."""
+    """A command's words after its program. Any option may take a value, so the word after it may be one."""
 
     def __init__(self, words: list[str], abbreviates: bool = False) -> None:
         self.all, self._abbreviates = words, abbreviates
@@ -167,6 +168,10 @@ def _steps(match: str) -> tuple[list[str], list[Patterns | None]]:
     return [program_name(program) for program in programs.split("|")], list(wanted)
 
 
+def is_excepted(entry: Row | Carrier, program: str, words: Words) -> bool:
+    return any(program in programs and words.after(steps) for programs, steps in map(_steps, entry.but_not))
+
+
 def program_name(word: str) -> str:
     """Without its folder, its version, or an ending that says how it is run."""
     name = word.lower().replace("\\", "/").rpartition("/")[2]
@@ -192,10 +197,9 @@ class Rows:
         for steps, row in self.rows.get(program, ()):
             if ends := words.after(steps):
                 options = [word for word in row.match.split() if word.startswith("-")]
-                if all(map(words.has, row.needs + options)) and not any(map(words.has, row.unless)):
-                    excepted = (_steps(narrower) for narrower in row.but_not)
-                    if not any(program in programs and words.after(others) for programs, others in excepted):
-                        yield row, words.operands[min(ends) - 1][0] + 1 if min(ends) else 0
+                has_words = all(map(words.has, row.needs + options)) and not any(map(words.has, row.unless))
+                if has_words and not is_excepted(row, program, words):
+                    yield row, words.operands[min(ends) - 1][0] + 1 if min(ends) else 0
 
 
 @cache

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from stoplog.toolcalls.destructive.effects import HOLE, Harm, unreadable
 
 if TYPE_CHECKING:
-    from sqlglot.tokens import Token
+    from sqlglot.tokenizer_core import Token
 
 CHARACTERS = 16_384
 _PARSED_TOKENS, _PARSED_BRACKETS = 200, 6  # a statement past these is judged by whether it has a WHERE at all
@@ -34,14 +34,12 @@ def sql_harms(text: str, dialect: str | None = None, is_surely_sql: bool = True)
     from sqlglot.errors import SqlglotError
 
     logging.getLogger("sqlglot").disabled = True  # its warnings would quote the statement
-    harms, is_read = [], False
+    harms: list[Harm] = []
+    is_read = False
     # The dialects differ in where a string or a comment ends.
+    may_differ = "\\" in text or "#" in text or "`" in text
     for name in (
-        (dialect,)
-        if dialect
-        else ("postgres", "mysql")
-        if "\\" in text or "#" in text or "`" in text
-        else ("postgres",)
+[dialect] if dialect else ["postgres", "mysql"][: 1 + may_differ]
     ):
         grammar = Dialect.get_or_raise(name)
         try:

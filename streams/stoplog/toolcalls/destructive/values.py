@@ -62,7 +62,8 @@ class Variables:
         return values[0].replace(_FROM_START, ".") if len(values) == 1 else _EXPANSION.sub(HOLE, word.marked)
 
     def _expanded(self, word: Word, directory: str) -> list[str]:
-        pieces, done = [], 0
+        pieces: list[list[str]] = []
+        done = 0
         for found in islice(_EXPANSION.finditer(word.marked), 200):
             name = found[1] or found[2]
             pieces += (
@@ -117,3 +118,8 @@ def _brace_choices(text: str) -> list[str]:
     if found is None:
         return [text]
     return [text[: found.start()] + choice + text[found.end() :] for choice in found[1].split(",")[: _MOST + 1]]
+
+
+def as_code(text: str) -> str:
+    """For a shell to read, with each hole as an expansion."""
+    return text.replace(GUARDED, HOLE).replace(HOLE, UNKNOWN_TEXT)
