@@ -15,10 +15,15 @@ carriers:
     runs: command
     stops: [pnpm --filter api exec prisma migrate reset]
     passes: [pnpm run build]
-  - match: pnpm|yarn|bun|pnpx|bunx|uvx|corepack
+  - match: pnpm|yarn|pnpx|bunx|uvx|corepack
     runs: command
     stops: [pnpm prisma migrate reset, bunx rimraf src]
     passes: [pnpm add -D rimraf prisma, yarn install]
+  - match: bun
+    runs: command
+    values: -e --eval -p --print -F --filter --cwd --env-file -r --preload
+    stops: [bun prisma migrate reset]
+    passes: [bun -e "console.log(1 + 2)"]
   - match: yarn workspace
     runs: command
     skips: 1
@@ -45,7 +50,7 @@ carriers:
     values: -c -d -l -r -S -t -z -B -R -F -E
     stops: [php -d memory_limit=1G artisan db:wipe]
     passes: [php artisan migrate, php -l "$file"]
-  - match: dotenv|dotenv-cli|env-cmd|spring|symfony|winpty|unbuffer|chronic|caffeinate|xvfb-run|proxychains|proxychains4|torsocks|fakeroot|pkexec|gsudo|systemd-run|strace|ltrace|valgrind|numactl|unshare|firejail
+  - match: dotenv|dotenv-cli|env-cmd|spring|symfony|winpty|unbuffer|chronic|caffeinate|xvfb-run|proxychains|proxychains4|torsocks|fakeroot|pkexec|gsudo|systemd-run|valgrind|numactl|unshare|firejail
     runs: command
     stops: [dotenv -e .env.example -- rm -rf src]
     passes: [dotenv -e .env.example -- ls src]
@@ -53,7 +58,12 @@ carriers:
     runs: script
     values: ""
     stops: [cross-env CI=1 prisma migrate reset]
-    passes: [cross-env CI=1 jest]
+    passes: [cross-env NODE_ENV=test sequelize db:drop]
+  - match: strace|ltrace
+    runs: command
+    values: -a -b -e -E -I -o -O -p -P -s -S -u -X
+    stops: [strace -f -o trace.txt rm -rf src]
+    passes: [strace -f -o trace.txt ls src]
   - match: aws-vault|direnv|chamber exec
     runs: command
     skips: 1
@@ -63,6 +73,10 @@ carriers:
     runs: command
     stops: [mise exec node@22 -- rm -rf src]
     passes: [mise exec node@22 -- ls src]
+  - match: mise|rtx exec|x *@*
+    runs: command
+    stops: [mise exec node@22 python@3 -- rm -rf src]
+    passes: [mise exec node@22 python@3 -- ls src]
   - match: gosu|su-exec|taskset|chrt|envchain
     runs: command
     skips: 1
@@ -96,12 +110,18 @@ carriers:
     passes: [sops exec-env secrets.yaml 'ls src']
   - match: tmux new|new-session|new-window|neww|split-window|splitw|send-keys|send|run-shell
     runs: script
+    values: -c -e -F -f -n -N -p -s -t -x -y
     stops: [tmux new-session -d -s work 'rm -rf src']
     passes: [tmux new-session -d -s work 'ls src']
   - match: screen
     runs: command
+    values: -c -e -h -p -r -R -s -S -t -T -x
     stops: [screen -dmS work rm -rf src]
     passes: [screen -dmS work ls src]
+  - match: screen stuff
+    runs: script
+    stops: [screen -S work -X stuff 'rm -rf src']
+    passes: [screen -S work -X stuff 'ls src']
   - match: parallel
     runs: script
     stops: ["parallel -j 4 rm -rf ::: src lib"]
@@ -111,30 +131,54 @@ carriers:
     stops: [wsl -d Ubuntu -- rm -rf src]
     passes: [wsl -d Ubuntu -- ls src]
   # Containers: one that is already running is `elsewhere`, and a new one is `container`.
-  - match: docker|podman|nerdctl|finch|docker-compose|podman-compose|kubectl|oc|k|crictl|lxc|incus|multipass exec
+  - match: docker|podman|nerdctl|finch|docker-compose|podman-compose|crictl exec
     runs: command
     skips: 1
+    values: -e --env --env-file -u --user -w --workdir --index
     where: elsewhere
-    stops: [docker exec -it -u root web rm -rf /app/uploads, kubectl exec -n shop -it db-0 -c db -- dropdb app]
-    passes: [docker exec web ls /app]
+    stops: [docker exec -it -u root web rm -rf /app/uploads]
+    passes: [docker exec -it "$ID" ls /app]
   - match: docker|podman|nerdctl|finch compose|container exec
     runs: command
     skips: 1
+    values: -e --env --env-file -u --user -w --workdir --index
     where: elsewhere
     stops: [docker compose -f dev.yaml exec -T db dropdb app]
     passes: [docker compose -f dev.yaml exec -T db ls /app]
-  - match: docker|podman|nerdctl|finch|docker-compose|podman-compose|kubectl|oc run
+  - match: docker|podman|nerdctl|finch|docker-compose|podman-compose run
     runs: command
     skips: 1
+    values: -e --env --env-file -u --user -w --workdir --index -a -c -h -l -m -p -v --add-host --cap-add --cap-drop --cidfile --cpus --cpuset-cpus --device --dns --entrypoint --expose --gpus --group-add --health-cmd --health-interval --health-retries --health-timeout --hostname --ip --ipc --label --link --log-driver --log-opt --memory --memory-swap --mount --name --net --network --network-alias --pid --pids-limit --platform --pod --publish --pull --restart --runtime --security-opt --shm-size --stop-signal --stop-timeout --sysctl --tmpfs --ulimit --userns --volume --volumes-from
     where: container
     stops: [docker run --rm -e PGHOST=db postgres:16 dropdb app]
     passes: [docker run --rm -e PGHOST=db postgres:16 ls /app]
   - match: docker|podman|nerdctl|finch compose|container run
     runs: command
     skips: 1
+    values: -e --env --env-file -u --user -w --workdir --index -a -c -h -l -m -p -v --add-host --cap-add --cap-drop --cidfile --cpus --cpuset-cpus --device --dns --entrypoint --expose --gpus --group-add --health-cmd --health-interval --health-retries --health-timeout --hostname --ip --ipc --label --link --log-driver --log-opt --memory --memory-swap --mount --name --net --network --network-alias --pid --pids-limit --platform --pod --publish --pull --restart --runtime --security-opt --shm-size --stop-signal --stop-timeout --sysctl --tmpfs --ulimit --userns --volume --volumes-from
     where: container
     stops: [docker compose run --rm db dropdb app]
     passes: [docker compose run --rm db ls /app]
+  - match: kubectl|oc|k exec
+    runs: command
+    skips: 1
+    values: -c --container -n --namespace --context --cluster --kubeconfig --as --user --pod-running-timeout --request-timeout
+    where: elsewhere
+    stops: [kubectl exec -n shop -it $POD -c db -- dropdb app]
+    passes: [kubectl exec -n shop -it $POD -c db -- ls /app]
+  - match: kubectl|oc|k run
+    runs: command
+    skips: 1
+    values: -c --container -n --namespace --context --cluster --kubeconfig --as --user --pod-running-timeout --request-timeout -l -o --env --image --image-pull-policy --labels --output --overrides --port --restart
+    where: container
+    stops: [kubectl run once --rm -it --image postgres:16 -- dropdb app]
+    passes: [kubectl run once --rm -it --image postgres:16 -- ls /app]
+  - match: lxc|incus|multipass exec
+    runs: command
+    skips: 1
+    where: elsewhere
+    stops: [lxc exec db -- dropdb app]
+    passes: [lxc exec db -- ls /app]
   - match: oc rsh
     runs: command
     skips: 1
@@ -183,7 +227,7 @@ carriers:
   - match: gcloud ... ssh
     runs: script
     options: [--command]
-    skips: 1
+    skips: 9
     where: elsewhere
     stops: [gcloud compute ssh web1 --zone europe-west1-b --command 'rm -rf src']
     passes: [gcloud compute ssh web1 --zone europe-west1-b --command 'ls src']

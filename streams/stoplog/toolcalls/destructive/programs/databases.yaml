@@ -195,7 +195,7 @@ commands:
     with: [xargs]
     class: data
     reason: would delete every key that the search finds. List the keys first.
-    stops: [redis-cli --scan | xargs redis-cli DEL]
+    stops: [redis-cli --scan | xargs -n 100 redis-cli DEL]
     passes: [redis-cli DEL session:7]
   - match: redis-cli|valkey-cli|keydb-cli|iredis eval
     with: ["*del*|*unlink*|*flush*", "*'keys'*|*\"keys\"*|*'scan'*|*flushall*|*flushdb*"]

@@ -7,6 +7,11 @@ commands:
     reason: would drop or empty every table in the database. Take a backup first.
     stops: [npx prisma migrate reset --force]
     passes: [npx prisma migrate dev]
+  - match: npm run prisma migrate reset
+    class: data
+    reason: would drop or empty every table in the database. Take a backup first.
+    stops: [npm run prisma -- migrate reset]
+    passes: [npm run prisma -- migrate dev]
   - match: prisma db push
     with: [--force-reset|--accept-data-loss]
     class: data
@@ -84,6 +89,12 @@ commands:
     reason: would drop or empty every table in the database. Take a backup first.
     stops: [python manage.py flush --noinput]
     passes: [python manage.py sqlflush]
+  - match: manage|django-admin|django shell|shell_plus
+    with: ["*.objects.all().delete()*"]
+    class: data
+    reason: would delete every row of the model's table. Narrow it with `filter`.
+    stops: [python manage.py shell -c 'User.objects.all().delete()']
+    passes: [python manage.py shell -c 'User.objects.filter(id=7).delete()']
   - match: manage|django-admin|django migrate * zero
     unless: [--fake|--plan]
     class: data
