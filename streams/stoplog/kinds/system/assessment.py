@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from stoplog.kinds.system.known_paths import Known, KnownPaths
 from stoplog.rules.reason import Reason, quoted
-from stoplog.stoplog.records.events import ToolCall
+from stoplog.records.events import ToolCall
 from stoplog.text.names import Patterns
 from stoplog.text.paths import folded, is_inside
 from stoplog.toolcalls.destructive import places

@@ -1,12 +1,13 @@
 """What the usual programs do to files."""
 
-from msgspec.structs import replace
-from stoplog.stoplog.toolcalls.destructive.effects import How
 import re
 from collections.abc import Callable, Iterator
 from posixpath import basename
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
+from stoplog.toolcalls.destructive.effects import How
 from stoplog.toolcalls.destructive.effects import HOLE, Copy, Delete, Effect, Make, Where, Write
 from stoplog.toolcalls.shell.command import Command
 from stoplog.toolcalls.shell.locations import is_sink

@@ -13,7 +13,8 @@ from stoplog.toolcalls.shell.command import Command
 _PIECES = re.compile(r"[=@<]")
 _REMOTE = re.compile(r"[^/]{2,}?:")
 _GATEWAY = re.compile(
-    r"(?i)(?::8642|stoplog|(?:localhost|127\.0\.0\.1|\[::1\]):?\d*)[^ ]*?/api/v2/(?:approvals|check|wait|policies(?!/c)|overrides|stop)"
+    r"(?i)(?::8642|stoplog|(?:localhost|127\.0\.0\.1|\[::1\]):?\d*)[^ ]*?"
+    r"/api/v2/(?:approvals|check|wait|policies(?!/c)|overrides|stop)"
 )
 _SENDS = (
     "-d|--data|--data-raw|--data-binary|--data-urlencode|--json|-F|--form|-T|--post-data|--post-file|post|put|delete"

@@ -1,6 +1,5 @@
 """From a call's commands to their effects, through every carrier and language. No session or disk is consulted."""
 
-from stoplog.stoplog.toolcalls.destructive.rows import is_excepted
 from collections.abc import Container, Iterable
 from functools import cache, partial
 from itertools import islice, takewhile
@@ -8,6 +7,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from stoplog.toolcalls.destructive.rows import is_excepted
 from stoplog.toolcalls.destructive import files
 from stoplog.toolcalls.destructive.carriers import read_carried
 from stoplog.toolcalls.destructive.effects import (

@@ -38,9 +38,7 @@ def sql_harms(text: str, dialect: str | None = None, is_surely_sql: bool = True)
     is_read = False
     # The dialects differ in where a string or a comment ends.
     may_differ = "\\" in text or "#" in text or "`" in text
-    for name in (
-[dialect] if dialect else ["postgres", "mysql"][: 1 + may_differ]
-    ):
+    for name in [dialect] if dialect else ["postgres", "mysql"][: 1 + may_differ]:
         grammar = Dialect.get_or_raise(name)
         try:
             harms = harms or list(
@@ -94,11 +92,8 @@ def _harms(tokens: "list[Token]", grammar: Any, is_surely_sql: bool) -> Iterator
         if words[0] == "TRUNCATE":
             yield Harm("data", command, f"would empty the table. {_BACKUP}")
         elif words[0] == "DROP" or (words[0] == "ALTER" and _drops_data(words)):
-            yield Harm(
-                "data",
-                command,
-                f"would remove {'it with all its data' if words[1:2] and words[1] in _OBJECTS else 'part of the database'}. {_BACKUP}",
-            )
+            lost = "it with all its data" if words[1:2] and words[1] in _OBJECTS else "part of the database"
+            yield Harm("data", command, f"would remove {lost}. {_BACKUP}")
         elif words[0] != "ALTER" and (_changes_every_row(tree) if tree else _lacks_where(words)):
             yield Harm(
                 "data",

@@ -16,9 +16,10 @@ carriers:
     stops: [pnpm --filter api exec prisma migrate reset]
     passes: [pnpm run build]
   - match: pnpm|yarn|pnpx|bunx|uvx|corepack
+    except: [pnpm|yarn rm|install|exec|dlx|run]
     runs: command
     stops: [pnpm prisma migrate reset, bunx rimraf src]
-    passes: [pnpm add -D rimraf prisma, yarn install]
+    passes: [pnpm add -D rimraf prisma, yarn install, pnpm rm -r lodash]
   - match: bun
     runs: command
     values: -e --eval -p --print -F --filter --cwd --env-file -r --preload
