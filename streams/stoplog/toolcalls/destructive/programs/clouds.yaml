@@ -7,13 +7,13 @@ commands:
     stops: [aws --region eu-west-1 rds delete-db-instance --db-instance-identifier main]
     passes: [aws rds delete-db-instance help, aws lambda invoke --function-name delete-user out.json]
   - match: gcloud ... delete|destroy|purge|rm
-    except: [gcloud config|components|help|topic, gcloud ... describe|list|deploy|create|call|read|ssh|execute]
+    except: [gcloud config|components|help|topic, gcloud ... ssh]
     class: infrastructure
     reason: would delete cloud resources, with any data in them. Describe or list them first.
     stops: [gcloud projects delete shop-prod --quiet, 'gcloud storage rm -r gs://logs']
-    passes: [gcloud config configurations delete old]
+    passes: [gcloud config configurations delete old, gcloud compute instances list]
   - match: az ... delete|delete-*|purge|remove
-    except: [az extension|config|find|alias, az ... list|show|create]
+    except: [az extension|config|find|alias]
     class: infrastructure
     reason: would delete cloud resources, with any data in them. Describe or list them first.
     stops: [az group delete -n prod --yes]

@@ -13,11 +13,11 @@ commands:
     stops: [pkill -f stoplog]
     passes: [pkill -f vite]
   - match: systemctl|launchctl|supervisorctl|pm2|sc|service|brew|docker|podman|docker-compose|kubectl|helm ... stop|kill|disable|mask|unload|bootout|remove|rm|delete|down|pause|restart|scale|uninstall
-    with: [stoplog*|*/stoplog*|*.stoplog*|*-stoplog*|*_stoplog*]
+    with: [stoplog*|*/stoplog|*/stoplog-*|*.stoplog*|*-stoplog*|*_stoplog*]
     class: guard
     reason: would stop the guard that watches this session. Ask your user.
     stops: [systemctl --user stop stoplog, docker stop stoplog-worker]
-    passes: [systemctl status stoplog]
+    passes: [systemctl status stoplog, docker compose -f /srv/stoplog/test.yml down]
   - match: pip|pip3|pipx|uv|poetry|pdm|pipenv|conda|mamba|micromamba|brew|apt|apt-get ... uninstall|remove|purge ... stoplog|stoplog[*|stoplog=*
     class: guard
     reason: would uninstall the guard that watches this session. Ask your user.

@@ -86,6 +86,13 @@ commands:
     reason: would delete the originals once it has read them. Check the copy first.
     stops: [tar czf a.tgz src --remove-files]
     passes: [tar czf a.tgz src]
+  - match: rsync
+    with: [--remove-source-files]
+    unless: [-n]
+    class: files
+    reason: would delete the originals once it has read them. Check the copy first.
+    stops: [rsync -a --remove-source-files src/ out/]
+    passes: [rsync -a src/ out/]
   - match: crontab
     unless: [-l, -T, -V]
     class: startup
