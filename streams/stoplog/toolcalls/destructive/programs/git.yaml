@@ -33,7 +33,7 @@ commands:
     stops: [git read-tree --reset -u HEAD]
     passes: [git read-tree HEAD]
   - match: git clean
-    unless: [-n]
+    unless: [-n, -h]
     class: git
     reason: would delete untracked files, of which git has no copy. List them with `git clean -n` first.
     stops: [git clean -fdx]
@@ -99,7 +99,7 @@ commands:
     stops: [git gc --prune=now]
     passes: [git gc --aggressive]
   - match: git prune
-    unless: [-n]
+    unless: [-n, -h]
     class: git
     reason: would erase the records from which lost commits are recovered.
     stops: [git prune]

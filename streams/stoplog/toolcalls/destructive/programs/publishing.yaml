@@ -41,13 +41,14 @@ commands:
     stops: [mix hex.publish]
     passes: [mix hex.info]
   - match: mvn|mvnw|lein ... deploy|deploy:*|release:perform
+    unless: [-pl=deploy, -Dmaven.deploy.skip]
     class: publish
     reason: would release a package, which cannot be taken back. Rehearse with `--dry-run` where there is one.
     stops: [mvn clean deploy]
     passes: [mvn clean install]
   - match: gradle|gradlew|sbt ... publish*|*:publish*|uploadarchives|jib|ci-release
     unless: [-m]
-    except: [gradle|gradlew|sbt ... *mavenlocal|publishlocal*|publishm2]
+    except: [gradle|gradlew|sbt ... *mavenlocal|publishlocal*|publishm2|tasks|help]
     class: publish
     reason: would release a package, which cannot be taken back. Rehearse with `--dry-run` where there is one.
     stops: [./gradlew build publish]
@@ -130,6 +131,12 @@ commands:
     reason: would merge a pull request into a shared branch. Leave that to its reviewers.
     stops: [gh pr merge 12 --squash]
     passes: [gh pr view 12]
+  - match: az repos pr update|create
+    with: [--status=completed|--auto-complete=true]
+    class: publish
+    reason: would merge a pull request into a shared branch. Leave that to its reviewers.
+    stops: [az repos pr update --id 1 --status completed]
+    passes: [az repos pr show --id 1]
   - match: gh|glab api */pulls/*/merge|*/merge_requests/*/merge
     with: [-X=put|--method=put]
     class: publish
@@ -160,6 +167,12 @@ commands:
     reason: would deploy to what users see. Try a preview or a staging environment first.
     stops: [sls deploy --stage prod]
     passes: [sls deploy --stage dev]
+  - match: npm|pnpm|yarn|bun|make|just|task ... deploy:prod*|deploy-prod*|deploy_prod*
+    unless: [-n]
+    class: publish
+    reason: would deploy to what users see. Try a preview or a staging environment first.
+    stops: ['npm run deploy:prod']
+    passes: ['npm run deploy:staging']
   - match: cap production deploy
     class: publish
     reason: would deploy to what users see. Try a preview or a staging environment first.
