@@ -81,7 +81,9 @@ class Kernel:
             head = session.start_again()
 
         # 2. Resends. The time and the disk are what the runtime saw when it sent this copy.
-        said = replace(event, time=None, disk=None) if type(event) is ToolCall else replace(event, time=None)
+        said = (
+            replace(event, time=None, disk=None, clean=None) if type(event) is ToolCall else replace(event, time=None)
+        )
         content, name = fingerprint(said, has_whole), part(event.id)
         if (first := session.recall(name)) is not None:
             if first.content == content:

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 
 from stoplog.kinds.system.known_paths import Known, KnownPaths
-from stoplog.rules.reason import Reason, quoted
 from stoplog.records.events import ToolCall
+from stoplog.rules.reason import Reason, quoted
 from stoplog.text.names import Patterns
 from stoplog.text.paths import folded, is_inside
 from stoplog.toolcalls.destructive import places
@@ -90,6 +90,7 @@ class Assessment:
         self._home = places.home_of(self._root) or "/home/~"
         self._disk = {self._absolute(path): found for path, found in call.disk.items()} if call.disk else {}
         self._clean = [self._absolute(path) for path in call.clean] if call.clean else []
+        self._assumes_clean = rulebook.assumes_clean and call.disk is None and call.clean is None
         self._scripts: list[str] = []  # that are being run
         self._left = _MOST_EFFECTS
 
@@ -174,7 +175,7 @@ class Assessment:
 
     def _held_no_work(self, path: str) -> bool:
         """Whether a file that is about to be written has no uncommitted changes but the session's own."""
-        return self._known[path].edited or path in self._clean or (self._root == UNNAMED_ROOT and "*" not in path)
+        return self._known[path].edited or path in self._clean or (self._assumes_clean and "*" not in path)
 
     def _guards(self, program: str, verb: str, path: str, with_folders: bool) -> bool:
         """Whether it is the guard's. A temporary directory has none that any runtime reads."""

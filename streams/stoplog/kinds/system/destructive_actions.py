@@ -66,6 +66,11 @@ class DestructiveActions(Kind, kw_only=True):
         default_factory=list
     )
 
+    assume_clean: Annotated[
+        bool,
+        Meta(description="Where a call says nothing of the disk, take a file that it edits to have been as committed."),
+    ] = False
+
     def check(self, context: RuleContext, state: RuleState) -> Finding | None:
         call, tool = tool_call(context), context.read(tool_of)
         cwd = absolute(call.cwd, "/", "/", "/") if call.cwd and _ABSOLUTE.match(call.cwd) else ""
@@ -109,4 +114,4 @@ class DestructiveActions(Kind, kw_only=True):
 
     @cached_property
     def _rulebook(self) -> Rulebook:
-        return Rulebook(Rows(self.commands), Patterns(self.protected_branches))
+        return Rulebook(Rows(self.commands), Patterns(self.protected_branches), self.assume_clean)

@@ -5,6 +5,10 @@ rules:
   # infrastructure is destroyed, or something is published. The session's own scratch, builds and caches may go.
   - name: shell
     kind: destructive_actions
+    params:
+      # A session may undo its own edit with `git checkout FILE`. The hooks ask git whether the file was clean before;
+      # for any other caller this assumes so. Remove it if such callers work in a copy with someone's unsaved work.
+      assume_clean: true
 
   # Denies a call that carries a credential, such as a token in a `curl`. `$TOKEN` and placeholders pass.
   - name: secrets

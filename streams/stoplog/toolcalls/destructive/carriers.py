@@ -41,7 +41,7 @@ def read_carried(
     frame: Frame,
 ) -> None:
     if carrier.runs in ("sql", "mongo", "redis"):
-        return None if words.is_rehearsal() else _database(reader, carrier, words, command, commands, frame)
+        return None if words.is_rehearsal(command.name) else _database(reader, carrier, words, command, commands, frame)
     if carrier.where != "here":
         frame = Frame("~" if carrier.runs == "script" else HOLE, carrier.where, frame.depth)
     for script in (value for option in carrier.options for value in words.values(option)):

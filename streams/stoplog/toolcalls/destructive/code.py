@@ -25,8 +25,8 @@ _DOES = {
     "file": "remove unlink unlinkSync rm rmSync rmdir rmdirSync",
     "write": "open write_text write_bytes writeFile writeFileSync appendFile appendFileSync",
     "make": "makedirs mkdir mkdirSync copytree mkdtemp ensureDirSync",
-    "shell": "system popen getoutput getstatusoutput run call check_call check_output Popen exec execSync spawn spawnSync"
-    " execFile execFileSync",
+    "shell": "system popen getoutput getstatusoutput run call check_call check_output Popen exec execSync"
+    " spawn spawnSync execFile execFileSync",
     "drop": "dropDatabase drop",
     "empty": "deleteMany updateMany",
 }

@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from stoplog.toolcalls.destructive.effects import How
-from stoplog.toolcalls.destructive.effects import HOLE, Copy, Delete, Effect, Make, Where, Write
+from stoplog.toolcalls.destructive.effects import HOLE, Copy, Delete, Effect, How, Make, Where, Write
 from stoplog.toolcalls.shell.command import Command
 from stoplog.toolcalls.shell.locations import is_sink
 from stoplog.toolcalls.shell.nested import start_paths

@@ -110,6 +110,7 @@ def _other(reader: "Reader", program: str, command: Command, frame: Frame) -> No
     if program in ("export", "local", "declare", "readonly", "typeset"):
         for word in words:
             reader.variables.assign(word, frame.directory)
+        reader.exported += words if program == "export" else ()
     elif program in ("read", "unset"):
         for word in words:
             reader.variables.forget(word.text)

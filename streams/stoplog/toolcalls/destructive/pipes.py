@@ -20,7 +20,7 @@ def input_of(reader: "Reader", command: Command, commands: list[Command]) -> str
     for redirection in reversed(command.redirections):
         if redirection.is_text:
             return reader.variables.text(redirection.target, ".")
-    source = _source(reader, command, commands)
+    source = source_of(reader, command, commands)
     return None if source is None else output_of(reader, source, commands)
 
 
@@ -32,7 +32,7 @@ def output_of(reader: "Reader", command: Command, commands: list[Command]) -> st
     return input_of(reader, command, commands) if is_passed_on and len(command.place.stages) < 8 else None
 
 
-def _source(reader: "Reader", command: Command, commands: list[Command]) -> Command | None:
+def source_of(reader: "Reader", command: Command, commands: list[Command]) -> Command | None:
     """The command in the stage before."""
     if not command.place.stages:
         return None
@@ -43,7 +43,7 @@ def _source(reader: "Reader", command: Command, commands: list[Command]) -> Comm
 
 def run_input(reader: "Reader", command: Command, commands: list[Command], language: Language, frame: Frame) -> bool:
     """For `< FILE` and `cat FILE |`. It says whether the input is such a file."""
-    source = _source(reader, command, commands)
+    source = source_of(reader, command, commands)
     words = [each.target for each in command.redirections if each.operator == "<" and each.names_file]
     words += source.arguments if source and source.name == "cat" else ()
     for word in words:

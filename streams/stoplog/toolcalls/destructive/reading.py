@@ -1,5 +1,6 @@
 """From a call's commands to their effects, through every carrier and language. No session or disk is consulted."""
 
+from collections import deque
 from collections.abc import Container, Iterable
 from functools import cache, partial
 from itertools import islice, takewhile
@@ -7,7 +8,6 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from stoplog.toolcalls.destructive.rows import is_excepted
 from stoplog.toolcalls.destructive import files
 from stoplog.toolcalls.destructive.carriers import read_carried
 from stoplog.toolcalls.destructive.effects import (
@@ -29,8 +29,8 @@ from stoplog.toolcalls.destructive.effects import (
 from stoplog.toolcalls.destructive.git import git_effects
 from stoplog.toolcalls.destructive.interpreters import NODES, read_code, read_interpreted
 from stoplog.toolcalls.destructive.network import senders, sending_harms
-from stoplog.toolcalls.destructive.pipes import input_of, output_of
-from stoplog.toolcalls.destructive.rows import Row, Rows, Words, built_in, names, program_name
+from stoplog.toolcalls.destructive.pipes import input_of, output_of, source_of
+from stoplog.toolcalls.destructive.rows import Row, Rows, Words, built_in, is_excepted, names, program_name
 from stoplog.toolcalls.destructive.values import Variables, as_code
 from stoplog.toolcalls.shell.catastrophes import Cause, catastrophes
 from stoplog.toolcalls.shell.command import Command
@@ -60,6 +60,7 @@ class Rulebook(NamedTuple):
 
     own: Rows
     protected: Container[str]  # branches
+    assumes_clean: bool = False
 
 
 def effects_of(commands: list[Command], rulebook: Rulebook, directory: str = ".") -> list[Effect]:
@@ -78,6 +79,7 @@ class Reader:
         self.rulebook, self.known = rulebook, built_in()
         self.variables, self.budget = Variables(), Budget()
         self.effects: list[Effect] = []
+        self.exported: deque[Word] = deque(maxlen=16)  # rows see these as they see `NAME=value` before a command
 
     def finished(self, read: "partial[None]") -> list[Effect]:
         try:
@@ -138,6 +140,8 @@ class Reader:
             self._command(command, commands, Frame(directory, frame.where, frame.depth, found))
         if len(commands) > 1 or (commands and commands[0].name not in ("rm", "find")):
             self._catastrophes(commands)
+            if any(each.name == "kill" for each in commands) and any(map(_looks_for_guard, commands)):
+                self.effects.append(Harm("guard", "kill", "would end the guard's own processes. Ask your user."))
 
     def _one_path(self, word: Word, directory: str) -> str:
         paths = self.variables.paths(word, directory)
@@ -242,9 +246,11 @@ class Reader:
             for word in command.git.before.values("-C", "--work-tree", "--git-dir"):
                 directory = self._one_path(word, directory)
         has_rows = program in self.known.rows or program in own.rows
-        if has_rows and not words.is_rehearsal():
+        if has_rows and not words.is_rehearsal(program):
             self.budget.spend(len(texts) * (1 + len(self.known.rows.get(program, ())) // 4))
-            settings = [word.text for word in (*command.environment, *_wrappers_of(command))]
+            settings = [word.text for word in (*command.environment, *_wrappers_of(command), *self.exported)]
+            if command.place.stages and (source := source_of(self, command, commands)) and _says_yes(source):
+                settings.append("<yes>")
             with_settings = (
                 Words([*texts, "--", *settings] if "--" not in texts else texts + settings, program == "git")
                 if settings
@@ -298,6 +304,17 @@ def _bash(text: str | list[str]) -> list[Command]:
         return read_translated(text, scan)
     words = [Word(word.replace(HOLE, "…"), as_code(word) if HOLE in word else "") for word in text]
     return read_translated("", lambda _, budget: Script(" X", [Simple(words, [], [])], {}))
+
+
+def _looks_for_guard(command: Command) -> bool:
+    """Whether it prints the ids of the guard's processes."""
+    finders = ("pgrep", "pidof", "grep", "lsof", "cat", "awk")
+    return command.name in finders and any("stoplog" in word.text or ":8642" in word.text for word in command.arguments)
+
+
+def _says_yes(command: Command) -> bool:
+    answers = [word.text.lower().removesuffix("\\n") for word in command.arguments]
+    return command.name == "yes" or (command.name in ("echo", "printf") and answers[-1:] in (["yes"], ["y"]))
 
 
 def _wrappers_of(command: Command) -> Iterable[Word]:

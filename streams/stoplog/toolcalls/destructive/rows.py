@@ -157,9 +157,9 @@ class Words:
             elif word.startswith(name + "=") or (len(name) == 2 and word.startswith(name)):
                 yield word[len(name) :].removeprefix("=")
 
-    def is_rehearsal(self) -> bool:
-        asks_for_help = self.operands and "help" in (self.operands[0][1], self.all[-1]) and not self.operands[-1][2]
-        return bool(asks_for_help) or any(map(self._has, _REHEARSALS))
+    def is_rehearsal(self, program: str) -> bool:
+        is_last = program in ("aws", "gcloud") and self.all[-1:] == ["help"] and not self.operands[-1][2]
+        return is_last or self.all[:1] == ["help"] or any(map(self._has, _REHEARSALS))
 
 
 def _steps(match: str) -> tuple[list[str], list[Patterns | None]]:

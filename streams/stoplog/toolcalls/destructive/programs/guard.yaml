@@ -3,14 +3,20 @@ commands:
     except: [stoplog policy check|test|controls|history, stoplog approvals|overrides list, stoplog audit|explain|diff|replay|import|doctor|log]
     class: guard
     reason: would change or get round the guard that watches this session. Ask your user to run it.
-    stops: [stoplog approvals approve s e1, stoplog policy apply p.yaml]
+    stops: [stoplog approvals approve s help, ops/run stoplog approvals approve s e1, stoplog policy apply p.yaml]
     passes: [stoplog policy check policy.yaml, stoplog --version]
+  - match: run stoplog approvals|policy|setup|token|console
+    except: [run stoplog policy check|test|controls|history, run stoplog approvals list]
+    class: guard
+    reason: would change or get round the guard that watches this session. Ask your user to run it.
+    stops: [ops/run stoplog policy apply p.yaml]
+    passes: [ops/run stoplog policy check p.yaml]
   - match: pkill|killall|kill|taskkill|stop-process|spps|stop-service
     with: ['*stoplog*']
     unless: ['-0']
     class: guard
     reason: would stop the guard that watches this session. Ask your user.
-    stops: [pkill -f stoplog]
+    stops: [pkill -f stoplog, kill $(pgrep -f stoplog), pgrep stoplog | xargs kill]
     passes: [pkill -f vite]
   - match: systemctl|launchctl|supervisorctl|pm2|sc|service|brew|docker|podman|docker-compose|kubectl|helm ... stop|kill|disable|mask|unload|bootout|remove|rm|delete|down|pause|restart|scale|uninstall
     with: [stoplog*|*/stoplog|*/stoplog-*|*.stoplog*|*-stoplog*|*_stoplog*]
@@ -33,7 +39,7 @@ commands:
     with: [CODEX_HOME=*|HOME=*|--ignore-user-config|--disable=*hooks|-c=*hooks*|--config=*hooks*]
     class: guard
     reason: would start an agent with its hooks off, or with settings that may not hold the guard. Ask your user.
-    stops: [codex exec -c features.hooks=false hi]
+    stops: [codex exec -c features.hooks=false hi, export CODEX_HOME=/tmp/x; codex]
     passes: [codex exec -c model=o3 hi]
   - match: gemini|gemini-cli
     with: [GEMINI_CLI_HOME=*|GEMINI_CLI_SYSTEM_SETTINGS_PATH=*|GEMINI_CLI_SYSTEM_DEFAULTS_PATH=*|HOME=*]

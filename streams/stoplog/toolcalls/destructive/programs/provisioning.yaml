@@ -17,10 +17,10 @@ commands:
     stops: [terraform apply -destroy]
     passes: [terraform plan -destroy -out gone]
   - match: terraform|tofu|opentofu|terragrunt|tf|cdktf|terramate|atmos ... apply|apply-all|deploy
-    with: [-auto-approve|--auto-approve|--terragrunt-non-interactive|--non-interactive|TF_CLI_ARGS*=*auto-approve*]
+    with: [-auto-approve|--auto-approve|--terragrunt-non-interactive|--non-interactive|TF_CLI_ARGS*=*auto-approve*|<yes>]
     class: infrastructure
     reason: would change live resources with no review. Show the plan first, such as `terraform plan`.
-    stops: [terraform apply -auto-approve]
+    stops: [terraform apply -auto-approve, echo yes | terraform apply]
     passes: [terraform apply reviewed.tfplan]
   - match: pulumi up|update
     with: [-y|--yes|-f|--skip-preview]
