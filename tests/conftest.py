@@ -7,6 +7,7 @@ import pytest
 
 from stoplog.dev.broker import Broker
 from tests.cluster import Cluster
+from tests.laptop.home import Home
 
 
 def pytest_configure(config):
@@ -57,3 +58,11 @@ def page():
         browser = playwright.chromium.launch(executable_path=path, args=["--disable-quic"])
         yield browser.new_page()
         browser.close()
+
+
+@pytest.fixture
+def home(tmp_path):
+    home = Home(tmp_path)
+    yield home
+    home.kill_engine()
+    home.kill_engine("offline")

@@ -46,7 +46,8 @@ def test_with_no_answer_output_is_withheld_in_its_own_shape(tmp_path):
 
 
 def test_the_hook_loads_nothing_heavy():
-    script = "import sys, stoplog.cli, stoplog.adapters.claude_code.hook, stoplog.adapters.gateway; print(*sys.modules)"
+    script = "import sys, stoplog.cli, stoplog.adapters.hooks.command, stoplog.adapters.claude_code.events"
+    script += "; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert not {"msgspec", "typer", "confluent_kafka", "http.client", "ssl", "yaml"} & set(loaded)
 

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import os
 
+from stoplog.adapters.hooks.engines import LocalEngine, WithFallback
 from stoplog.adapters.reporter import APPROVAL_TIMEOUT, Reporter
+from stoplog.callers.gateway import Gateway
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -27,18 +29,26 @@ def login_name() -> str | None:
 
 
 def reporter_for(options: dict[str, str], engine: Engine | None = None) -> Reporter:
-    """With no `engine`, the gateway if a `url` is given, and else Kafka."""
+    """With no `engine`, the gateway if a `url` is given, the local engine with `local`, and else Kafka."""
     identity = {name: options.get(name) for name in _IDENTITY} | {"user": options.get("user") or login_name()}
     waits = options.get("wait", "0").lower() not in ("0", "false", "no", "off")
     patience = float(options.get("approval_timeout", APPROVAL_TIMEOUT))
-    return Reporter(engine or _engine(options, float(options.get("timeout", TIMEOUT))), identity, waits, patience)
+    return Reporter(
+        engine or _engine(options, float(options.get("timeout", TIMEOUT)), waits), identity, waits, patience
+    )
 
 
-def _engine(options: dict[str, str], timeout: float) -> Engine:
+def _engine(options: dict[str, str], timeout: float, waits: bool) -> Engine:
+    holder, offline = "waiting-hook" if waits else "hook", options.get("offline", "deny")
+    if offline not in ("deny", "allow", "local"):
+        raise ValueError("--offline is deny, allow or local")
     if "url" in options:
-        from stoplog.adapters.gateway import Gateway
-
-        return Gateway(options["url"], options.get("token"), timeout)
+        gateway = Gateway(options["url"], options.get("token"), timeout)
+        if offline == "deny":
+            return gateway
+        return WithFallback(gateway, LocalEngine(holder, timeout, is_offline=True) if offline == "local" else None)
+    if "local" in options:
+        return LocalEngine(holder, timeout)
     from stoplog.adapters.options import Decisions
     from stoplog.kafka.client import Client
 

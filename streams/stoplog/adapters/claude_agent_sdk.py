@@ -2,16 +2,16 @@
 
 import asyncio
 import dataclasses
-from collections import defaultdict
 from typing import Any, Unpack
 
 from claude_agent_sdk import ClaudeAgentOptions, HookMatcher, PermissionResultAllow, PermissionResultDeny
 from claude_agent_sdk.types import PermissionResult, ToolPermissionContext
 
 from stoplog.adapters.claude_code import events
-from stoplog.adapters.claude_code.notes import Notes
+from stoplog.adapters.hooks.core import Hook
+from stoplog.adapters.hooks.notes import Notes
 from stoplog.adapters.options import Decider, Options, reporter_for
-from stoplog.adapters.reporter import APPROVAL_TIMEOUT, Call, Ruling
+from stoplog.adapters.reporter import APPROVAL_TIMEOUT
 
 __all__ = ["guard"]
 
@@ -19,29 +19,31 @@ __all__ = ["guard"]
 def guard(sdk_options: ClaudeAgentOptions, engine: Decider, **options: Unpack[Options]) -> ClaudeAgentOptions:
     """A copy of the SDK's options, guarded. An ask goes to their `can_use_tool`, or with none waits for an approver."""
     reporter, theirs = reporter_for(engine, options), sdk_options.can_use_tool
-    sessions: defaultdict[str, Notes] = defaultdict(Notes)
+    sessions: dict[str, Hook] = {}
 
     async def on_hook(hook: Any, call: str | None, context: Any) -> Any:
         try:
-            return await asyncio.to_thread(events.answer, hook, reporter, sessions[hook["session_id"]], bool(theirs))
+            name = events.session_in(hook)
+            session = sessions.get(name) or sessions.setdefault(name, Hook(name, reporter, Notes()))
+            return await asyncio.to_thread(events.answer, hook, session, bool(theirs))
         except Exception as error:
             return events.failure(hook, f"stoplog gave no verdict: {type(error).__name__}.")
 
     async def can_use_tool(tool: str, args: dict[str, Any], context: ToolPermissionContext) -> PermissionResult:
         assert theirs is not None
         id = context.tool_use_id or ""
-        asked = next(filter(None, (notes.take(id) for notes in list(sessions.values()))), None)
+        asked = next(filter(None, (each.take_ask(id) for each in list(sessions.values()))), None)
         answer = await theirs(tool, args, context)
         edited = isinstance(answer, PermissionResultAllow) and answer.updated_input not in (None, args)
         if edited:
             answer = PermissionResultDeny(message="The approver changed the arguments, which stoplog has not judged.")
         if asked is None:
             return answer
-        call = Call(asked["session"], id, asked["tool"], asked["args"])
+        call, ruling = asked
         if isinstance(answer, PermissionResultDeny):
             await asyncio.to_thread(reporter.refuse, call)
             return answer
-        final = await asyncio.to_thread(reporter.grant, call, Ruling(asked["asked"], ("args",)))
+        final = await asyncio.to_thread(reporter.grant, call, ruling)
         if final.verdict != "allow":
             return PermissionResultDeny(message=final.reason)
         return dataclasses.replace(answer, updated_input=final.changes.get("args", args))

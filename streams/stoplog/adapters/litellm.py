@@ -13,7 +13,6 @@ from litellm.integrations.custom_guardrail import CustomGuardrail
 from litellm.types.guardrails import LitellmParams
 
 from stoplog.adapters.choosing import TIMEOUT
-from stoplog.adapters.gateway import Gateway
 from stoplog.adapters.litellm_formats import (
     FORMATS,
     REQUEST_TEXT,
@@ -27,6 +26,7 @@ from stoplog.adapters.litellm_formats import (
     stream_of,
 )
 from stoplog.adapters.reporter import APPROVAL_TIMEOUT, Call, Denied, Reporter
+from stoplog.callers.gateway import Gateway
 
 if TYPE_CHECKING:
     from stoplog.adapters.reporter import Engine

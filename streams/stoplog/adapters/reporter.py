@@ -1,7 +1,6 @@
 """What every adapter does: report a step, and turn the decision into "go on with this" or a reason.
 
-The Claude Code hook loads this module for every tool call, so it imports next to nothing, and events and decisions are
-plain mappings.
+A hook loads this for every tool call, so it imports next to nothing, and events and decisions are plain mappings.
 """
 
 from __future__ import annotations
@@ -43,6 +42,7 @@ class Ruling:
         self.decision = decision
         self.changes: Fields = decision.get("obligations") or {}
         self.verdict: str = decision["verdict"] if decision.get("verdict") in ("allow", "ask") else "deny"
+        self.error: str | None = (decision.get("error") or {}).get("code")
         reasons = [hit["reason"] for hit in decision.get("hits", ()) if (hit["verdict"], hit["mode"]) == _ASKS]
         self.reason: str = (
             " ".join(dict.fromkeys(reasons)) if self.verdict == "ask" else decision.get("reason") or "It was denied."
@@ -93,6 +93,7 @@ class Reporter:
     def __init__(self, engine: Engine, identity: Fields, wait: bool, approval_timeout: float) -> None:
         self._engine, self._wait, self._approval_timeout = engine, wait, approval_timeout
         self._identity = {name: value for name, value in identity.items() if value is not None}
+        self.withdraws = True  # an ask that nobody answered in time
         self._finished: dict[tuple[str, str], int] = {}
 
     def report(self, session: str, type: str, can_apply: Container[str] = (), /, **fields: Any) -> Ruling:
@@ -107,9 +108,13 @@ class Reporter:
         """The verdict is `ask` only where the runtime's own approval flow is to answer."""
         ruling = self.announce(call, can_rewrite)
         if ruling.verdict == "ask" and not (can_ask and self.is_for_runtime(ruling)):
-            return self._awaited(ruling, self._approval_timeout, ("args",) if can_rewrite else ())
-        if ruling.verdict == "deny" and ruling.decision.get("verdict") == "ask" and not ruling.decision.get("signed"):
-            self._answer(call, False)  # it could not run as approved, so nobody should be asked
+            can_apply = ("args",) if can_rewrite else ()
+            final = self.awaited(ruling, self._approval_timeout, can_apply)
+            if final.error == "timeout" and self.withdraws and self.withdraw(call).error == "unknown_ask":
+                return self.awaited(ruling, 2, can_apply)  # it was answered at the last moment
+            return final
+        if ruling.verdict == "deny" and ruling.decision.get("verdict") == "ask":
+            self.withdraw(call)  # it could not run as approved, so nobody should be asked
         return ruling
 
     def announce(self, call: Call, can_rewrite: bool) -> Ruling:
@@ -133,8 +138,8 @@ class Reporter:
         released = final.get("releases") or final.get("resolves")  # none where a client allowed on a timeout
         if final.get("verdict") == "allow" and released not in (None, asked.decision["event"]):
             return Ruling(denial("The approval released a newer repeat of this call, so this one must not run."))
-        if final.get("error", {}).get("code") == "unknown_ask":  # it may have been granted on the console meanwhile
-            earlier = self._awaited(asked, 2, can_apply)
+        if ruling.error == "unknown_ask":  # it may have been granted on the console meanwhile
+            earlier = self.awaited(asked, 2, can_apply)
             return earlier if earlier.verdict == "allow" else ruling
         return Ruling(final, can_apply)
 
@@ -142,6 +147,13 @@ class Reporter:
         ruling = self._answer(call, False)
         self.finish(call)
         return ruling
+
+    def withdraw(self, call: Call) -> Ruling:
+        """For an ask that the runtime no longer waits for, so that no later grant counts the call as having run."""
+        name = self._name(call)
+        fields = {"id": f"withdrawal:{name}", "ask": f"call:{name}", "approved": False, "withdrawn": True}
+        self.finish(call)
+        return self.report(call.session, "approval", **fields)
 
     def result(self, call: Call, result: Any, is_error: bool | None = None) -> Ruling:
         """Without the arguments, which content rules would take for part of the result. `call` ties the two."""
@@ -179,11 +191,12 @@ class Reporter:
         id = f"{'grant' if approved else 'refusal'}:{name}"
         return self.report(call.session, "approval", ("args",), id=id, ask=f"call:{name}", approved=approved)
 
-    def _awaited(self, asked: Ruling, timeout: float, can_apply: Container[str]) -> Ruling:
+    def awaited(self, asked: Ruling, timeout: float, can_apply: Container[str]) -> Ruling:
         try:
             final = self._engine.wait(asked.decision, timeout)
         except Exception as error:
             final = denial(f"stoplog gave no verdict: {type(error).__name__}.")
         if final.get("verdict") != "allow":
-            final = denial(f"{asked.reason} {final.get('reason', '')}")
+            final = denial(f"{asked.reason} {final.get('reason', '')}") | {"error": final.get("error")}
+            final["asked"] = asked.decision
         return Ruling(final, can_apply)

@@ -8,14 +8,14 @@ from typing import Annotated
 import typer
 
 from stoplog import __version__
-from stoplog.cli import approvals, audit, candidates, demo, events, mcp, policy, runtimes, servers
+from stoplog.cli import approvals, audit, candidates, demo, events, laptop, mcp, policy, runtimes, servers
 from stoplog.cli.printing import say
 from stoplog.host.files import InputError
 from stoplog.kafka.connection import KafkaError, Unreachable
 from stoplog.policy.document import PolicyError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for module in (demo, servers, events, audit, candidates, policy, approvals, runtimes, mcp):
+for module in (laptop, demo, servers, events, audit, candidates, policy, approvals, runtimes, mcp):
     app.add_typer(module.commands)
 
 

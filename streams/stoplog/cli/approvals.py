@@ -84,14 +84,14 @@ def refuse(
 def _answer(
     connection: Connection, session: str, ask: str, approved: bool, by: str | None, key: Path | None, as_json: bool
 ) -> None:
-    from stoplog.history.views.held import held_calls, named, why_not_held
+    from stoplog.history.views.held import held_calls, named, recent_decisions, why_not_held
     from stoplog.kafka import policies
     from stoplog.kafka.client import Client
     from stoplog.records.signatures import public_key_of, sign
 
     held = named(held_calls(connection, session), session, ask)
     if held is None:
-        raise InputError(why_not_held(connection, session, ask))
+        raise InputError(why_not_held(recent_decisions(connection, session), session, ask))
     signature = None
     if key is not None:
         with opened(key) as file:

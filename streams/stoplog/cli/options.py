@@ -24,7 +24,7 @@ KafkaConfig = Annotated[
 ]
 Json = Annotated[bool, Option("--json", help="Print JSON Lines on stdout, and nothing else there.")]
 PolicyFile = Annotated[Path, Option("--policy", envvar="STOPLOG_POLICY", metavar="FILE", help="YAML or JSON.")]
-Archive = Annotated[Path | None, Option(metavar="DIR", help="Read this export in place of the topics.")]
+Archive = Annotated[Path | None, Option(metavar="DIR", help="Read this export, or local log, in place of the topics.")]
 Jobs = Annotated[int | None, Option(min=1, metavar="N", help="Processes to use. By default, one for each core.")]
 _WHEN = "a date, a time (UTC unless it says otherwise) or an age such as 7d"
 Since = Annotated[str | None, Option(metavar="TIME", help=f"Report from here: {_WHEN}.")]
@@ -39,8 +39,11 @@ def load_policy(path: Path) -> "Policy":
 
 def source_of(archive: Path | None, brokers: str | None, prefix: str, kafka_config: Path | None) -> "Source":
     from stoplog.history.log import archive as archives
+    from stoplog.history.log import journal
     from stoplog.history.log.source import TopicSource
 
+    if archive is not None and (archive / journal.MARKER).exists():
+        return journal.Journal(archive)
     return TopicSource(Connection(brokers, prefix, kafka_config)) if archive is None else archives.Archive(archive)
 
 

@@ -56,12 +56,14 @@ def claude_code(
 ) -> None:
     """Read one hook's input on stdin and print its answer. With no verdict, a tool call is denied."""
     # Only --install and --help come this way: `main` sends a hook itself past the parser.
-    from stoplog.adapters.claude_code import install as installing
+    from stoplog.adapters.claude_code.install import in_settings
+    from stoplog.adapters.hooks.setup import Wanted, hook_words
 
     options = _given(url=url, brokers=brokers, prefix=prefix, kafka_config=kafka_config, reply_to=reply_to, user=user)
     options |= _given(agent=agent, workspace=workspace, timeout=timeout, wait=wait, approval_timeout=approval_timeout)
     arguments = [f"--{name.replace('_', '-')}={value}" for name, value in options.items()]
-    installing.install(file, arguments, approval_timeout + 6 * timeout)
+    seconds = round(approval_timeout + 6 * timeout)
+    in_settings(file, Wanted("claude-code", hook_words("claude-code", arguments), seconds)).make()
     say(f"Added the hook to {file}.")
 
 
@@ -101,8 +103,9 @@ def token(
     workspace: Annotated[str | None, Option(metavar="NAME", help="Overrides each event's.")] = None,
     agent: Annotated[str | None, Option(metavar="NAME", help="Overrides each event's.")] = None,
     user: Annotated[str | None, Option(metavar="NAME", help="Overrides each event's.")] = None,
+    waits: Annotated[bool, Option("--waits", help="Its runtime cannot grant its own asks.")] = False,
     json: Json = False,
 ) -> None:
     """Make a token for the gateway, and print it this once. Deleting its line revokes it."""
-    secret = add_token(tokens, name, role, {"workspace": workspace, "agent": agent, "user": user})
+    secret = add_token(tokens, name, role, {"workspace": workspace, "agent": agent, "user": user}, waits)
     announce(json, {"name": name, "token": secret}, secret)

@@ -1,4 +1,4 @@
-"""Asking for verdicts through Kafka."""
+"""Asking for verdicts through Kafka, or through a gateway in front of it."""
 
 import asyncio
 import contextlib
@@ -13,6 +13,7 @@ from typing import Any, Literal, Self
 import msgspec
 
 from stoplog.callers.outgoing import Checkable, serialise
+from stoplog.callers.over_http import OverHttp
 from stoplog.callers.waiting import LONGEST_WAIT, after_recheck, answer_for, no_answer, recheck_of
 from stoplog.kafka.connection import DEFAULT_PREFIX, Connection, KafkaError, Properties, Unreachable
 from stoplog.kafka.exchange import Exchange
@@ -50,17 +51,29 @@ class _Calls:
         timeout: float = 10.0,
         on_timeout: Literal["deny", "allow"] = "deny",
         reply_to: str | None = None,
+        url: str | None = None,
+        token: str | None = None,
     ) -> None:
         """`kafka_config` is librdkafka's properties, or a file of them. With `reply_to`, decisions are read from that
         reply topic alone; if it is missing, `KafkaError` is raised. An unreachable cluster raises nothing.
+
+        With `url`, and perhaps a `token`, it asks that gateway over HTTP, and takes none of Kafka's options.
         """
         if on_timeout not in ("deny", "allow") or not 0 < timeout < 86_400:
             raise ValueError('`on_timeout` is "deny" or "allow", and `timeout` is a positive number of seconds.')
         self._timeout, self._on_timeout = timeout, on_timeout
         self._patience = timeout if reply_to is None else _RESEND_AFTER
-        self._connect = partial(_Link, Connection(brokers, prefix, kafka_config), timeout, reply_to)
-        self._links = {os.getpid(): self._connect()}
+        self._http, self._links = None, dict[int, _Link]()
         self._closer = weakref.finalize(self, _close_own, self._links)
+        if url is not None:
+            if brokers or kafka_config or reply_to:
+                raise ValueError(
+                    "With `url` the gateway talks to Kafka: leave out `brokers`, `kafka_config` and `reply_to`."
+                )
+            self._http = OverHttp(url, token, timeout, on_timeout)
+            return
+        self._connect = partial(_Link, Connection(brokers, prefix, kafka_config), timeout, reply_to)
+        self._links[os.getpid()] = self._connect()
         if reply_to is not None:
             self._exchange.tried.wait(timeout)
             if not isinstance(self._exchange.obstacle, Unreachable):
@@ -115,6 +128,8 @@ class Client(_Calls):
         raw = self._prepare(event)
         if isinstance(raw, Decision):
             return raw
+        if self._http:
+            return self._http.check(raw)
         reply: Future[bytes] = Future()
         if self._exchange.ready.wait(self._timeout):
             while not reply.done() and (left := deadline - time.monotonic()) > 0:
@@ -127,6 +142,8 @@ class Client(_Calls):
         """The final decision for an ask, or a local denial if nobody answers it in time."""
         if decision.verdict != "ask":
             return decision
+        if self._http:
+            return self._http.wait(decision, timeout)
         deadline = time.monotonic() + min(timeout, LONGEST_WAIT)
         try:
             if not self._exchange.ready.wait(deadline - time.monotonic()):
@@ -155,6 +172,8 @@ class AsyncClient(_Calls):
         raw = self._prepare(event)
         if isinstance(raw, Decision):
             return raw
+        if self._http:
+            return await self._http.check_async(raw)
         reply: Future[bytes] = Future()
         try:
             if await self._ready(deadline):
@@ -169,6 +188,8 @@ class AsyncClient(_Calls):
     async def wait(self, decision: Decision, timeout: float) -> Decision:
         if decision.verdict != "ask":
             return decision
+        if self._http:
+            return await self._http.wait_async(decision, timeout)
         deadline = time.monotonic() + timeout
         if await self._ready(deadline):
             final = self._final(decision)

@@ -126,6 +126,7 @@ class Approval(Event, frozen=True, kw_only=True, tag="approval"):
     by: Name | None = None
     signature: Name | None = None
     recheck: bool | None = None  # checks the held call again, and waives nothing
+    withdrawn: bool | None = None  # with `approved: false`: the runtime no longer waits. It needs no signature
 
 
 AnyEvent = Request | LlmRequest | ToolCall | SkillLoad | ToolResult | LlmResponse | Response | Usage | Approval

@@ -17,10 +17,10 @@ _DIRTY_ROWS = 4_000
 class LocalRows(CachedRows):
     """Both tables in one store: their keys cannot meet. With no `path`, the store ends with the process."""
 
-    def __init__(self, path: Path | None = None) -> None:
+    def __init__(self, path: Path | None = None, cache_bytes: int = _CACHE_BYTES) -> None:
         self._folder = tempfile.TemporaryDirectory(prefix="stoplog-") if path is None else None
         self.db = open_local(Path(self._folder.name) if self._folder else path or Path(), durable=path is not None)
-        super().__init__(self.db.get, _CACHE_BYTES)
+        super().__init__(self.db.get, cache_bytes)
 
     def spill(self) -> None:
         """Between two events."""

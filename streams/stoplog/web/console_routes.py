@@ -7,7 +7,6 @@ from msgspec import Meta, Struct, structs
 
 from stoplog.history.views import held as held_calls
 from stoplog.history.views.showing import masked
-from stoplog.kafka import policies
 from stoplog.policy.applied import described
 from stoplog.policy.catalogue import catalogue
 from stoplog.policy.checking import checked_with_warnings
@@ -82,9 +81,8 @@ async def answer(asking: Asking) -> Decision:
             break
         await sleep(0.1)
     else:
-        raise Refused(
-            404, "not_found", await to_thread(held_calls.why_not_held, asking.connection, given.session, given.ask)
-        )
+        recent = await to_thread(asking.log.recent_decisions, given.session)
+        raise Refused(404, "not_found", held_calls.why_not_held(recent, given.session, given.ask))
     if given.digest not in (None, shown.newest.digest):
         raise Refused(409, "changed", "The ask has changed since it was listed.")
     by = asking.token.name if asking.token else "console"
@@ -92,7 +90,7 @@ async def answer(asking: Asking) -> Decision:
     is_named = any(by in each.policy.settings.approvers for each in asking.watcher.applied[-1:])
     event = {"type": "approval", "session": given.session, "ask": given.ask, "approved": given.approved}
     signer = {"by": by if is_named or given.signature is None else None, "signature": given.signature}
-    decision = await asking.client.check(event | {name: value for name, value in signer.items() if value})
+    decision = await asking.log.check(event | {name: value for name, value in signer.items() if value})
     return structs.replace(decision, obligations=masked(decision.obligations))
 
 
@@ -161,9 +159,7 @@ async def check_policy(asking: Asking) -> Json:
 async def apply_policy(asking: Asking) -> Json:
     """Applies a policy in YAML or JSON. An invalid one gets 400, and changes nothing."""
     policy, warnings = await _checked(asking.body)
-    offset, changes = await to_thread(
-        policies.apply, asking.connection, policy, asking.token.name if asking.token else None
-    )
+    offset, changes = await to_thread(asking.log.apply, policy, asking.token.name if asking.token else None)
     return {"digest": policy.digest, "warnings": warnings, "offset": offset, "changes": changes}
 
 

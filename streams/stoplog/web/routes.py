@@ -6,10 +6,9 @@ from typing import Any, NamedTuple, TypeVar
 import msgspec
 
 from stoplog import __version__
-from stoplog.kafka.client import AsyncClient
-from stoplog.kafka.connection import Connection
 from stoplog.records.decisions import Error
 from stoplog.records.limits import MIB
+from stoplog.web.log import Log
 from stoplog.web.tokens import Role, Token
 from stoplog.web.watching import Watcher
 
@@ -22,8 +21,7 @@ class Asking(NamedTuple):
     token: Token | None
     body: bytes
     query: Any
-    connection: Connection
-    client: AsyncClient
+    log: Log
     watcher: Watcher
 
 

@@ -1,5 +1,6 @@
 """What a runtime may ask."""
 
+from asyncio import to_thread
 from typing import Annotated, Any
 
 from msgspec import Meta, Struct, ValidationError, structs
@@ -35,8 +36,12 @@ async def check(asking: Asking) -> Decision:
         if event.get("type") == "approval":
             if event.get("signature") is not None:
                 raise Refused(403, "forbidden", "A runtime's token may answer only the asks that need no signature.")
+            if token.waits and event.get("approved") is not False and event.get("recheck") is not True:
+                raise Refused(
+                    403, "forbidden", "This token's asks are answered on the console, and not by its runtime."
+                )
             event["by"] = token.name
-    return await asking.client.check(event)
+    return await asking.log.check(event)
 
 
 def _is_backdated(time: Any) -> bool:
@@ -56,6 +61,14 @@ async def wait(asking: Asking) -> Decision:
     if asked.verdict != "ask":
         raise Refused(400, "invalid_request", "Only a decision whose verdict is `ask` can be waited for.")
     try:
-        return await asking.client.wait(structs.replace(asked, obligations=None), waiting.timeout)
+        return await asking.log.wait(structs.replace(asked, obligations=None), waiting.timeout)
     except ValueError:
         raise Refused(400, "invalid_request", "The decision's `time` is not as it was given.") from None
+
+
+@routes.add("GET", "/policy", Role.RUNTIME, Role.ADMIN)
+async def policy(asking: Asking) -> dict[str, Any]:
+    """The policy in force, as it was written, for a runtime that decides by it while the gateway is out of reach."""
+    for applied in (await to_thread(asking.log.policies))[-1:]:
+        return {"digest": applied.policy.digest, "policy": applied.policy.written}
+    raise Refused(404, "not_found", "No policy has been applied.")

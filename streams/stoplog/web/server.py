@@ -16,13 +16,14 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from stoplog.host.files import InputError
-from stoplog.kafka.client import AsyncClient
 from stoplog.kafka.connection import Connection, KafkaError
 from stoplog.records.decisions import Error
 from stoplog.web import console_routes, runtime_routes
 from stoplog.web.access import Refused, admitted, body_of, is_loopback
+from stoplog.web.kafka_log import KafkaLog
+from stoplog.web.log import Log
 from stoplog.web.routes import Asking, Failure, Route, openapi
-from stoplog.web.tokens import Tokens
+from stoplog.web.tokens import Role, Tokens
 from stoplog.web.watching import Watcher
 from stoplog.web.webhook import Webhook
 
@@ -58,28 +59,31 @@ def serve(connection: Connection, settings: Settings, on_ready: Callable[[str], 
         raise InputError("--webhook needs the console's view of the held calls; leave out --no-console.")
     tokens = Tokens(settings.tokens) if settings.tokens else None
     on_held = Webhook(settings.webhook).tell if settings.webhook else lambda held: None
-    with _listening(settings.host, settings.port) as listener:
-        client = AsyncClient(
-            connection.brokers,
-            prefix=connection.prefix,
-            kafka_config=connection.properties,
-            timeout=settings.timeout,
-            reply_to=settings.reply_to,
-        )
-        watcher: Any = Watcher(connection, on_held) if settings.console else None
-        sys.setswitchinterval(0.0005)  # a verdict should not queue behind the console's indexing
-        app = _application(tokens, Asking(None, b"", None, connection, client, watcher))
-        config = uvicorn.Config(app, log_config=None, access_log=False, lifespan="off", timeout_graceful_shutdown=1)
+    with listening(settings.host, settings.port) as listener:
+        source = KafkaLog(connection, settings.timeout, settings.reply_to)
+        watcher = Watcher(source, on_held) if settings.console else None
+        if watcher is not None:
+            watcher.start()
+        server = server_for(source, tokens, watcher)
         host = f"[{settings.host}]" if ":" in settings.host else settings.host
         on_ready(f"http://{host}:{listener.getsockname()[1]}")
         try:
-            uvicorn.Server(config).run([listener])
+            server.run([listener])
         finally:
             if watcher is not None:
                 watcher.stop()
 
 
-def _listening(host: str, port: int) -> socket.socket:
+def server_for(source: Log, tokens: Tokens | None, watcher: Any) -> uvicorn.Server:
+    """A watcher that has not been started starts when the console first needs it. With none, there is no console."""
+    sys.setswitchinterval(0.0005)  # a verdict should not queue behind the console's indexing
+    app = _application(tokens, Asking(None, b"", None, source, watcher))
+    return uvicorn.Server(
+        uvicorn.Config(app, log_config=None, access_log=False, lifespan="off", timeout_graceful_shutdown=1)
+    )
+
+
+def listening(host: str, port: int) -> socket.socket:
     try:
         listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
@@ -100,7 +104,7 @@ def _application(tokens: Tokens | None, shared: Asking) -> Starlette:
         return Response(content, 200, _HEADERS, kind)
 
     async def ready(request: Request) -> Response:
-        obstacle: object = shared.client._obstacle() or (shared.watcher and shared.watcher.obstacle)
+        obstacle: object = shared.log.obstacle() or (shared.watcher and shared.watcher.obstacle)
         try:
             if tokens is not None:
                 tokens.find("")
@@ -126,6 +130,8 @@ def _endpoint(route: Route, tokens: Tokens | None, shared: Asking) -> _Endpoint:
     async def respond(request: Request) -> Response:
         try:
             token = admitted(request, tokens, route.roles)
+            if Role.RUNTIME not in route.roles:
+                shared.watcher.start()
             body = await body_of(request, route.limit) if route.takes else b""
             asking = shared._replace(token=token, body=body, query=_query(request, route))
             return Response(msgspec.json.encode(await route.handler(asking)), 200, _HEADERS, _JSON)

@@ -29,6 +29,7 @@ class Token(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
     workspace: str | None = None
     agent: str | None = None
     user: str | None = None
+    waits: bool = False  # its runtime may refuse or withdraw an ask, and only an approver may grant one
 
     def own_session(self, session: str) -> str:
         """A token's sessions start with its name, so no gateway needs a table of who owns which."""
@@ -72,7 +73,7 @@ def _read(path: Path) -> dict[str, Token]:
     return tokens
 
 
-def add_token(path: Path, name: str, roles: list[Role], bindings: dict[str, str | None]) -> str:
+def add_token(path: Path, name: str, roles: list[Role], bindings: dict[str, str | None], waits: bool = False) -> str:
     """Two tokens may share a name, and so their sessions: that is how one is replaced."""
     if not re.fullmatch(_NAME, name):
         raise InputError("A token's name may hold only letters, digits, `.`, `_`, `@` and `-`, and at most 64 of them.")
@@ -81,7 +82,7 @@ def add_token(path: Path, name: str, roles: list[Role], bindings: dict[str, str 
     if path.exists():
         _read(path)
     secret = "stoplog_" + secrets.token_urlsafe(32)
-    line = msgspec.json.encode(Token(1, name, roles, sha256(secret.encode()).hexdigest(), **bindings))
+    line = msgspec.json.encode(Token(1, name, roles, sha256(secret.encode()).hexdigest(), **bindings, waits=waits))
     try:
         with open(os.open(path, os.O_RDWR | os.O_CREAT, 0o644), "r+b") as file:
             file.write(b"\n" * (file.read()[-1:] not in (b"", b"\n")) + line + b"\n")

@@ -1,4 +1,4 @@
-"""Following the topics for the console: its index, the held calls and the policies."""
+"""Following the log for the console: its index, the held calls and the policies."""
 
 import logging
 import threading
@@ -9,19 +9,16 @@ from typing import Any
 import msgspec
 
 from stoplog.callers.open_asks import OpenAsk, OpenAsks
-from stoplog.history.log.following import Following
 from stoplog.history.trial.candidate import Candidate
 from stoplog.history.views.remembered import remembered
 from stoplog.history.views.showing import fields_of
 from stoplog.host.clock import wall_clock
-from stoplog.kafka import policies
-from stoplog.kafka.connection import Connection, KafkaError
-from stoplog.kafka.tail import Offsets, Tail
+from stoplog.kafka.connection import KafkaError
 from stoplog.kernel.rows import part
 from stoplog.kernel.session import Session
 from stoplog.policy.applied import Applied
 from stoplog.policy.policy import Policy
-from stoplog.records.clock import DAY, HOUR
+from stoplog.records.clock import DAY
 from stoplog.records.decisions import Decision, decode_decision
 from stoplog.records.limits import ID_CHARACTERS
 from stoplog.records.log import DUPLICATE, Record
@@ -29,6 +26,7 @@ from stoplog.records.money import Spend
 from stoplog.rules.context import Subject
 from stoplog.storage.local_rows import LocalRows
 from stoplog.web.index import Index
+from stoplog.web.log import Follower, Log
 
 _LOOKS_BACK = 32 * DAY  # so that a month's spend is whole
 
@@ -38,17 +36,21 @@ log = logging.getLogger("stoplog")
 class Watcher:
     """`on_held` is told of each call that is held from now on."""
 
-    def __init__(self, connection: Connection, on_held: Callable[[OpenAsk], None]) -> None:
+    def __init__(self, source: Log, on_held: Callable[[OpenAsk], None]) -> None:
         self.index = Index()
         self.applied: list[Applied] = []
-        self.obstacle: str | None = "waiting for Kafka"  # why what it shows may be behind
-        self._connection, self._on_held, self._began = connection, on_held, wall_clock()
+        self.obstacle: str | None = "waiting for the log"  # why what it shows may be behind
+        self._source, self._on_held, self._began = source, on_held, wall_clock()
         self._asks = OpenAsks()
         self._pricers: dict[str | None, Candidate] = {}
         self._rememberers: dict[str | None, Candidate | None] = {}
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._run, name="watcher", daemon=True)
-        self._thread.start()
+
+    def start(self) -> None:
+        """Once it has started, this does nothing."""
+        if self._thread.ident is None:
+            self._thread.start()
 
     def held(self) -> list[OpenAsk]:
         with self.index.lock:
@@ -61,14 +63,15 @@ class Watcher:
 
     def stop(self) -> None:
         self._stopping.set()
-        self._thread.join(5)
+        if self._thread.is_alive():
+            self._thread.join(5)
 
     def _run(self) -> None:
         with LocalRows() as self._rows, LocalRows() as self._memory_rows:
             told = False
             while not self._stopping.is_set():
                 try:
-                    tail, following = self._connect()
+                    following = self._connect()
                 except KafkaError as error:
                     if not told:
                         log.warning("%s Waiting for it.", error)
@@ -76,30 +79,23 @@ class Watcher:
                     time.sleep(0.5)
                     continue
                 try:
-                    self._follow(tail, following)
+                    self._follow(following)
                 except Exception as error:  # an exception's own words could quote an event
                     cause = str(error) if isinstance(error, KafkaError) else type(error).__name__
                     self.obstacle = f"no longer following the topics: {cause}"
                     log.error("The console is %s", self.obstacle)
-                tail.close()
                 following.close()
                 return
 
-    def _connect(self) -> tuple[Tail, Following]:
-        connection, offsets = self._connection, Offsets(self._connection)
-        numbers = range(offsets.partitions(connection.decisions))
-        self.applied = policies.history(connection)
-        since = wall_clock() - max(_LOOKS_BACK, self.applied[-1].policy.approval_ttl if self.applied else 0)
-        events = offsets.since(connection.events, numbers, since)
-        decisions = offsets.since(connection.decisions, numbers, since - HOUR)  # stamped by the workers' clocks
-        tail = Tail(connection, connection.policies, {0: self.applied[-1].offset + 1 if self.applied else 0})
-        return tail, Following(connection, {number: (events[number], decisions[number]) for number in numbers})
+    def _connect(self) -> Follower:
+        self.applied = self._source.policies()
+        ttl = self.applied[-1].policy.approval_ttl if self.applied else 0
+        return self._source.follow(wall_clock() - max(_LOOKS_BACK, ttl))
 
-    def _follow(self, tail: Tail, following: Following) -> None:
+    def _follow(self, following: Follower) -> None:
         while not self._stopping.is_set():
             pairs = following.take()
-            newest = self.applied[-1].offset if self.applied else -1
-            self.applied = self.applied + [each for each in policies.usable(tail.poll(0)) if each.offset > newest]
+            self.applied = max(self.applied, following.policies(), key=len)
             for start in range(0, len(pairs), 50):  # requests get the lock in between
                 with self.index.lock:
                     for event, record in pairs[start : start + 50]:
@@ -133,7 +129,7 @@ class Watcher:
         """The kernel fills the memories again, under a policy that has any."""
         if digest not in self._rememberers:
             if digest not in {each.policy.digest for each in self.applied}:
-                self.applied = policies.history(self._connection)
+                self.applied = self._source.policies()
             policy = next((each.policy for each in self.applied if each.policy.digest == digest), None)
             has_any = policy is not None and policy.memories.kept
             self._rememberers[digest] = (

@@ -2,27 +2,21 @@
 
 from __future__ import annotations
 
-import json
 import time
 
-from stoplog.adapters.reporter import Call, cannot_apply
+from stoplog.adapters.reporter import cannot_apply
+from stoplog.importers.usage import claude_code_usage
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
     from typing import Any
 
-    from stoplog.adapters.claude_code.notes import Notes
-    from stoplog.adapters.reporter import Fields, Reporter
+    from stoplog.adapters.hooks.core import Hook
+    from stoplog.adapters.reporter import Fields
 
+CAN_ASK = True
 HOOKS = ("UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure", "PostToolBatch", "Stop", "SubagentStop")
 
-_COUNTS = {
-    "input_tokens": "input_tokens",
-    "output_tokens": "output_tokens",
-    "cache_read_tokens": "cache_read_input_tokens",
-    "cache_write_tokens": "cache_creation_input_tokens",
-}
 # A tool's output keeps its shape, or Claude Code ignores the replacement. These keys choose the shape.
 _TAGS = ("type", "status", "mode", "media_type", "mimeType")
 
@@ -32,58 +26,63 @@ def permission(verdict: str, reason: str, **more: Any) -> Fields:
     return {"hookSpecificOutput": output | more}
 
 
-def failure(hook: Fields, reason: str) -> Fields:
+def failure(payload: Fields, reason: str) -> Fields:
     """The answer when there is no verdict."""
-    name = hook.get("hook_event_name")
+    name = payload.get("hook_event_name")
     if name == "UserPromptSubmit":
         return {"decision": "block", "reason": reason}
     if name == "PostToolUse":
-        return _output(_withheld(hook.get("tool_response"), reason), reason)
+        return _output(_withheld(payload.get("tool_response"), reason), reason)
     return {} if name in HOOKS and name != "PreToolUse" else permission("deny", reason)
 
 
-def call_in(hook: Fields) -> Call:
-    subagent = hook.get("agent_type") or hook.get("agent_id") if hook.get("agent_id") else None
-    return Call(hook["session_id"], hook["tool_use_id"], hook["tool_name"], hook["tool_input"], subagent=subagent)
+def session_in(payload: Fields) -> str:
+    return str(payload["session_id"])
 
 
-def answer(hook: Fields, reporter: Reporter, notes: Notes, can_ask: bool = True) -> Fields:
+def answer(payload: Fields, hook: Hook, can_ask: bool = True) -> Fields:
     """`{}` is "no objection". An `allow` would skip the user's own permission prompt."""
-    name = hook["hook_event_name"]
+    name = payload["hook_event_name"]
     if name in ("Stop", "SubagentStop"):
         deadline = time.monotonic() + 1  # the last reply reaches the transcript a moment later
-        while not _catch_up(hook, reporter, notes) and time.monotonic() < deadline:
+        while not _catch_up(payload, hook) and time.monotonic() < deadline:
             time.sleep(0.03)
     elif name in ("UserPromptSubmit", "PreToolUse"):
-        _catch_up(hook, reporter, notes)
-    if name == "PostToolBatch" and (reason := notes.take(_stop_note(hook))):
+        _catch_up(payload, hook)
+    if name == "PostToolBatch" and (reason := hook.notes.take(_stop_note(payload))):
         return {"continue": False, "stopReason": reason}
     if name == "UserPromptSubmit":
-        ruling = reporter.report(hook["session_id"], "request", text=hook["prompt"])
-        return {} if ruling.verdict == "allow" else failure(hook, ruling.reason)
+        ruling = hook.prompt(payload["prompt"])
+        return {} if ruling.verdict == "allow" else failure(payload, ruling.reason)
     if name == "PreToolUse":
-        return _before(call_in(hook), reporter, notes, can_ask)
+        return _before(payload, hook, can_ask)
     if name in ("PostToolUse", "PostToolUseFailure"):
-        return _after(hook, reporter, notes)
+        return _after(payload, hook)
     return {}
 
 
-def _before(call: Call, reporter: Reporter, notes: Notes, can_ask: bool) -> Fields:
-    ruling = reporter.call(call, can_ask=can_ask)
+def _call_in(payload: Fields) -> tuple[str, str, Fields]:
+    return payload["tool_use_id"], payload["tool_name"], payload["tool_input"]
+
+
+def _subagent_in(payload: Fields) -> str | None:
+    return payload.get("agent_type") or payload.get("agent_id") if payload.get("agent_id") else None
+
+
+def _before(payload: Fields, hook: Hook, can_ask: bool) -> Fields:
+    ruling = hook.before(*_call_in(payload), payload.get("cwd"), can_ask=can_ask, subagent=_subagent_in(payload))
     rewritten = {"updatedInput": ruling.changes["args"]} if ruling.changes else {}
     if ruling.verdict == "deny":
         return permission("deny", ruling.reason)
     if ruling.verdict == "ask":
-        notes.put(call.id, {"session": call.session, "tool": call.tool, "args": call.args, "asked": ruling.decision})
         return permission("ask", ruling.reason, **rewritten)
     return {"hookSpecificOutput": {"hookEventName": "PreToolUse"} | rewritten} if rewritten else {}
 
 
-def _after(hook: Fields, reporter: Reporter, notes: Notes) -> Fields:
-    call, failed = call_in(hook), hook["hook_event_name"] == "PostToolUseFailure"
-    if asked := notes.take(call.id):  # it ran, so its user approved it
-        reporter.ran(Call(call.session, call.id, asked["tool"], asked["args"]))
-    ruling = reporter.result(call, hook.get("error") if failed else hook.get("tool_response"), failed)
+def _after(payload: Fields, hook: Hook) -> Fields:
+    failed = payload["hook_event_name"] == "PostToolUseFailure"
+    result = payload.get("error" if failed else "tool_response")
+    ruling = hook.after(*_call_in(payload), result, failed, _subagent_in(payload))
     if ruling.verdict == "allow" and not ruling.changes:
         return {}
     if failed:
@@ -91,13 +90,15 @@ def _after(hook: Fields, reporter: Reporter, notes: Notes) -> Fields:
         kinds = {hit["kind"] for hit in ruling.decision.get("hits", ()) if hit["mode"] == "enforce"}
         reason = cannot_apply("result") if ruling.changes else ruling.reason
         if kinds != {"detect_thrashing"}:
-            notes.put(_stop_note(hook), f"{reason} The error is still in this conversation, so start a new one.")
+            hook.notes.put(
+                _stop_note(payload), f"{reason} The error is still in this conversation, so start a new one."
+            )
         return {"hookSpecificOutput": {"hookEventName": "PostToolUseFailure", "additionalContext": reason}}
-    return _output(ruling.changes["result"]) if ruling.verdict == "allow" else failure(hook, ruling.reason)
+    return _output(ruling.changes["result"]) if ruling.verdict == "allow" else failure(payload, ruling.reason)
 
 
-def _stop_note(hook: Fields) -> str:
-    return f"stop-{hook.get('agent_id') or 'main'}"
+def _stop_note(payload: Fields) -> str:
+    return f"stop-{payload.get('agent_id') or 'main'}"
 
 
 def _output(result: Any, reason: str | None = None) -> Fields:
@@ -113,44 +114,15 @@ def _withheld(value: Any, reason: str) -> Any:
     return reason if isinstance(value, str) and value else value
 
 
-def _catch_up(hook: Fields, reporter: Reporter, notes: Notes) -> bool:
+def _catch_up(payload: Fields, hook: Hook) -> bool:
     """Reports what only the transcript shows: usage, and refused asks. False while a turn's last reply is to come."""
-    session, path, agent = hook["session_id"], hook.get("transcript_path") or "", hook.get("agent_id")
+    path, agent = payload.get("transcript_path") or "", payload.get("agent_id")
     if agent:
-        path = hook.get("agent_transcript_path") or f"{path.removesuffix('.jsonl')}/subagents/agent-{agent}.jsonl"
-    note, usages = f"read-{agent or 'main'}", {}
-    start = end = notes.get(note) or 0
-    for text in _lines_from(path, start):
-        end += len(text)
-        if b'"usage"' in text or b'"tool_result"' in text:
-            message = _message_in(text)
-            if message.get("usage") and message.get("model") != "<synthetic>":
-                usages[message.get("id")] = message  # a reply takes several lines, and the last has the whole count
-            for block in message["content"] if isinstance(message.get("content"), list) else ():
-                if block.get("type") == "tool_result" and (asked := notes.take(block["tool_use_id"])):
-                    reporter.refuse(Call(session, block["tool_use_id"], asked["tool"], asked["args"]))
-    subagent = hook.get("agent_type") or agent if agent else None
-    for call, message in usages.items():
-        counts = {ours: message["usage"].get(theirs) or 0 for ours, theirs in _COUNTS.items()}
-        ruling = reporter.report(session, "usage", model=message.get("model"), call=call, subagent=subagent, **counts)
-        if "seq" not in ruling.decision:
-            return True  # it is sent again next time; the same `call` counts once
-    if end > start:
-        notes.put(note, end)
-    return any(message.get("stop_reason") not in (None, "tool_use") for message in usages.values())
-
-
-def _lines_from(path: str, start: int) -> Iterator[bytes]:
-    try:
-        with open(path, "rb") as transcript:
-            transcript.seek(start)
-            yield from (line for line in transcript if line.endswith(b"\n"))
-    except FileNotFoundError:  # nothing has been said yet
-        return
-
-
-def _message_in(text: bytes) -> Fields:
-    try:
-        return dict(json.loads(text)["message"])
-    except (ValueError, LookupError, TypeError):
-        return {}
+        path = payload.get("agent_transcript_path") or f"{path.removesuffix('.jsonl')}/subagents/agent-{agent}.jsonl"
+    lines = hook.catch_up(path, claude_code_usage, agent or "main", subagent=_subagent_in(payload))
+    messages = [line["message"] for line in lines if isinstance(line.get("message"), dict)]
+    for message in messages:
+        for block in message["content"] if isinstance(message.get("content"), list) else ():
+            if block.get("type") == "tool_result":
+                hook.refused(block["tool_use_id"])
+    return any(message.get("stop_reason") not in (None, "tool_use") for message in messages)

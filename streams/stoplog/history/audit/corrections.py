@@ -51,7 +51,7 @@ _FIRST = Revision(
         SHELL_TOOLS: frozenset({"mcp__orca__bash", "Bash", "bash", "Shell", "shell"}),
         findings.secret_finder: _finder_blind_to_suffixes,
     },
-    unknown_fields=("cwd", "disk", "cache_write_1h_tokens", "unpriced", "recheck"),
+    unknown_fields=("cwd", "disk", "cache_write_1h_tokens", "unpriced", "recheck", "clean", "withdrawn"),
 )
 _NEWER_KINDS = ("require", "known_values", "destructive_actions")
 _NEWER_PARAMETERS = ("opened_only", "exceptions", "pass_unreadable", "ignore_waiting", "reset_on_edit", "ask_once")

@@ -9,7 +9,7 @@ from stoplog.kafka import policies
 from stoplog.kafka.connection import Connection
 from stoplog.kafka.tail import Offsets, read
 from stoplog.records.clock import HOUR
-from stoplog.records.decisions import decode_decision, decode_outline
+from stoplog.records.decisions import Decision, decode_decision, decode_outline
 from stoplog.records.log import DUPLICATE
 from stoplog.records.placement import partition_of
 from stoplog.rules.reason import backticked
@@ -59,15 +59,18 @@ def held_calls(connection: Connection, session: str | None = None) -> list[OpenA
     return found
 
 
-def why_not_held(connection: Connection, session: str, event: str) -> str:
-    """For someone who tried to answer a call that does not wait."""
+def recent_decisions(connection: Connection, session: str) -> list[Decision]:
     offsets, key = Offsets(connection), session.encode(errors="replace")
     home, applied = [partition_of(key, offsets.partitions(connection.decisions))], policies.history(connection)
     starts = offsets.since(
         connection.decisions, home, wall_clock() - applied[-1].policy.approval_ttl - HOUR if applied else 0
     )
     records = read(connection, connection.decisions, starts, offsets.ends(connection.decisions, home))
-    decisions = [decode_decision(record.value or b"") for record in records if record.key == key]
+    return [decode_decision(record.value or b"") for record in records if record.key == key]
+
+
+def why_not_held(decisions: list[Decision], session: str, event: str) -> str:
+    """For someone who tried to answer a call that does not wait, from its session's recent decisions."""
     first, call = next((each for each in decisions if each.event == event), None), f"The call {backticked(event)}"
     if first is None:
         return f"The session {backticked(session)} has no recent call {backticked(event)}. Check both names."

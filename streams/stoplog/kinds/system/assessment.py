@@ -199,7 +199,7 @@ class Assessment:
             if (
                 HOLE in path
                 and GUARDED not in path
-                and effect.path[0] == HOLE
+                and effect.path.lstrip("/")[0] == HOLE
                 and effect.shown[:1] not in "*."
                 and _EVERYTHING.sub("/", re.sub("/+", "/", path.replace(HOLE, ""))) == "/"
             ):
@@ -244,7 +244,8 @@ class Assessment:
                 why,
             )
         if is_here and effect.picks is None and whole == path and HOLE not in path and not self._known.is_full:
-            self._known[path] = Known(gone=True)
+            was = self._known[path]  # a second try at deleting its own is no worse than the first
+            self._known[path] = Known(gone=True, made=was.made and not was.holds, written=was.written)
         return None
 
     def _may_go(self, effect: Delete, path: str) -> bool:
@@ -307,6 +308,9 @@ class Assessment:
         path = self._absolute(effect.path)
         if (known := self._known[path]).made or self._is_new(path):
             self._known[path] = Known(made=True, holds=known.holds, repository=effect.is_repository or known.repository)
+            for place in list(_upwards(path))[1:] if self._disk else ():  # as `mkdir -p` makes them
+                if self._disk.get(place) == "absent":
+                    self._known[place] = replace(self._known[place], made=True, gone=False)
 
     def _copy(self, effect: Copy) -> None:
         source, path = self._absolute(effect.source), self._absolute(effect.path)

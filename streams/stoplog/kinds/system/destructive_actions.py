@@ -20,7 +20,7 @@ from stoplog.rules.state import RuleState
 from stoplog.text.args import strings_in
 from stoplog.text.names import Patterns
 from stoplog.toolcalls.destructive.effects import Class
-from stoplog.toolcalls.destructive.reading import Rulebook, effects_of
+from stoplog.toolcalls.destructive.reading import Rulebook, effects_of, effects_of_text, is_powershell
 from stoplog.toolcalls.destructive.rows import Row, Rows, names
 from stoplog.toolcalls.destructive.tool_effects import effects_of_tool
 from stoplog.toolcalls.tools import first_given
@@ -79,7 +79,10 @@ class DestructiveActions(Kind, kw_only=True):
         if tool is not None and tool.does == "run":
             directory = first_given(call.args, tool.directory)
             start = directory if directory and type(directory) is str else "."
-            assessment.take(effects_of(context.read(commands_by_table), self._rulebook, start))
+            commands, text = context.read(commands_by_table), tool.subject_in(call.args)
+            assessment.take(effects_of(commands, self._rulebook, start))
+            if tool.shell == "bash" and type(text) is str and is_powershell(commands):
+                assessment.take(effects_of_text(text, "powershell", self._rulebook, start))
         else:
             assessment.take(effects_of_tool(call.tool, tool, call.args))
         known.save(call.call)

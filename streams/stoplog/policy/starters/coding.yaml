@@ -31,7 +31,7 @@ rules:
         - ~/.kube/config
         - ~/.docker/config.json
         - /etc/shadow
-      exceptions: [".env.{example,sample,template,dist,defaults}", ".env.*.{example,sample,template}", .env.d.ts]
+      exceptions: [".env.{example,sample,template,dist,defaults}", ".env.*.{example,sample,template}", .env.d.ts, "~/.ssh/*.pub"]
       opened_only: true # `echo .env >> .gitignore` and `jq .env task.json` pass
       pass_unreadable: true # the first rule asks about those
 

@@ -67,6 +67,8 @@ def read_carried(
         places += [after.operands[index - 1][0] for index in sorted(after.after(list(steps)))]
         starts = [rest[place:] for place in dict.fromkeys(places) if rest[place:]]
         starts = [each for each in starts if reader.is_of_interest(each[0]) or (each is starts[-1] and each[0].marked)]
+    if command.name == "parallel" and not any(starts) and not words.is_rehearsal("") and not words.has("--version"):
+        starts = [rest if ":::" in words.all else [Word(":::"), UNKNOWN]]  # its input is the commands
     for start in starts[-_MOST_STARTS:]:
         if command.name == "parallel":
             start = _parallel(start)

@@ -37,6 +37,8 @@ _TRIGGERS = {
     "javascript": re.compile(r"\brm(?:dir)?(?:Sync)?\s*\(|rimraf|removeSync|emptyDir|child_process" + _GUARDED),
     "mongo": re.compile(r"drop|deleteMany|updateMany|remove"),
 }
+_OPENED = re.compile(r"""\bopen\((?:(\w{1,40})|['"]([\w./-]{1,200})['"]), ?['"][wa]""")
+_SET_TO_LITERAL = re.compile(r"""(?m)^ {0,16}(\w{1,40}) = ['"]([\w./-]{1,200})['"]$""")
 _CONSTANTS = {
     **dict.fromkeys(("home()", "homedir()", "environ['HOME']", "getenv('HOME')", "get('HOME')", "env.HOME"), "~"),
     **dict.fromkeys(("getcwd()", "cwd()", "Path()", "curdir"), "."),
@@ -54,7 +56,7 @@ class Call(NamedTuple):
 def calls_in(text: str, language: Code, is_mongo: bool = False) -> list[Call]:
     """Raises `Unreadable`."""
     if not _TRIGGERS["mongo" if is_mongo else language].search(text):
-        return []
+        return _opened_to_write(text) if language == "python" else []
     from tree_sitter import Parser, QueryCursor
 
     if len(text) > CHARACTERS or sum(map(text.count, "([{")) > _BRACKETS:
@@ -68,7 +70,15 @@ def calls_in(text: str, language: Code, is_mongo: bool = False) -> list[Call]:
     calls = [call for node in nodes for call in _Reader(text).call(node)]
     if len(calls) > _CALLS:
         raise Unreadable(f"its code has more than {_CALLS} calls that change files")
+    calls += _opened_to_write(text) if language == "python" else ()
     return [call for call in calls if (call.does in ("drop", "empty")) == is_mongo]
+
+
+def _opened_to_write(text: str) -> list[Call]:
+    """The usual script that edits a file, which needs no parser: it opens a literal, or a name that was set to one."""
+    opened = _OPENED.findall(text[:CHARACTERS])[:_CALLS] if "open(" in text else ()
+    literals = dict(_SET_TO_LITERAL.findall(text[:CHARACTERS])) if opened else {}
+    return [Call("write", "open", path) for name, literal in opened if (path := literal or literals.get(name))]
 
 
 @cache

@@ -11,7 +11,7 @@ STASH_FIRST = "would throw away uncommitted changes. Keep them with `git stash` 
 
 _PUSH = Syntax("-o --push-option --repo --receive-pack --exec")
 _CHECKOUT = Syntax("-b -B --orphan --conflict --pathspec-from-file")
-_RESTORE = Syntax("-s --source")
+_RESTORE = Syntax("-s --source --conflict -U --unified --inter-hunk-context --pathspec-from-file")
 _CLONE = Syntax("-b -o -c -j --branch --origin --depth --config --reference --filter --template --jobs")
 _FILE_LIKE = re.compile(r"\.\.?|.*(?:[*?\[].*|/|\.[A-Za-z]+)|:/|\./.*", re.DOTALL)
 
@@ -23,9 +23,8 @@ def git_effects(subcommand: str, words: list[Word], directory: str, protected: C
     elif subcommand == "checkout":
         given = _CHECKOUT.parse(words)
         ends_options = any(word.text == "--" for word in words[:-1])
-        is_forced = given.has(
-            "-f", "-p", "--ours", "--theirs", "--patch", "--pathspec-from-file"
-        ) or given.has_prefix_of("--force")
+        is_forced = given.has("-f", "-p", "--ours", "--theirs", "--patch")
+        is_forced = is_forced or given.has_prefix_of("--force") or given.has_prefix_of("--pathspec-from-file")
         only_names_files = ends_options and words[0].text == "--"
         if only_names_files or (given.operands[1:] and given.operands[0].text == "HEAD" and not given.options):
             yield from _restoring(command, given.operands[not only_names_files :], directory)

@@ -38,6 +38,8 @@ _NODE_SYNTAX = Syntax("-r --require --import -e --eval -p --print", in_order=Tru
 _SHELL_SYNTAX = Syntax("-o -O +o +O --rcfile --init-file", signs="-+", in_order=True)
 NODES = frozenset({"node", "nodejs", "bun", "deno", "tsx", "ts-node"})
 _OTHER_SHELLS = re.compile(r"""(?:\b(?:system|exec|shell_exec|passthru)\s*\(?\s*(["'])|(`))(.*?)(?:\1|\2)""", re.DOTALL)
+AWKS = frozenset({"awk", "gawk", "mawk", "nawk"})
+_AWK_SYSTEM = re.compile(r"""\bsystem\s*\(\s*(?:"((?:[^"\\]|\\.)*+)"\s*\))?""")
 _OTHER_TREES = re.compile(r"""\b(?:rm_rf|rm_r|rmtree|remove_tree|remove_dir)\s*\(?\s*(["'])(.*?)\1""")
 
 
@@ -59,7 +61,7 @@ def read_interpreted(reader: "Reader", program: str, command: Command, commands:
                 reader.words([module, *operands], command, commands, frame) if reader.is_of_interest(module) else None
             )
     elif program in NODES:
-        language, given = "javascript", _NODE_SYNTAX.parse(words)
+        language, given = "javascript", _NODE_SYNTAX.parse([Word("-p") if w.text == "-pe" else w for w in words])
         inline, operands = given.values("-e", "--eval", "-p", "--print"), given.operands
         if operands and operands[0].text in ("eval", "run"):
             inline, operands = operands[1:2] * (operands[0].text == "eval"), operands[1:]
@@ -117,8 +119,16 @@ def _other(reader: "Reader", program: str, command: Command, frame: Frame) -> No
     elif program == "uv" and [word.text for word in words[:1]] == ["venv"] and frame.where == "here":
         given = Syntax("-p --python").parse(words[1:]).operands or [Word(".venv")]
         reader.effects += map(Make, reader.variables.paths(given[0], frame.directory))
+    elif program in AWKS:
+        for found in (each for word in words[:16] for each in islice(_AWK_SYSTEM.finditer(word.text[:4_096]), 8)):
+            if found[1] is None or "\\" in found[1].replace('\\"', ""):
+                reader.effects.append(unreadable(program, "it runs a command that it computes"))
+            else:
+                reader.text(found[1].replace('\\"', '"'), "bash", frame)
     elif program in ("perl", "ruby", "php"):  # no parser: only the plainest calls are seen
         for code in Syntax("-e -E -r").parse(words).values("-e", "-E", "-r"):
+            if code.marked == UNKNOWN_TEXT:
+                reader.effects.append(unreadable(program, "its code comes from a variable or substitution"))
             for found in islice(_OTHER_SHELLS.finditer(code.text[:4_096]), 8):
                 _lenient(reader, found[3], frame)
             for found in _OTHER_TREES.finditer(code.text[:4_096]):

@@ -1,5 +1,6 @@
 """From a call's commands to their effects, through every carrier and language. No session or disk is consulted."""
 
+import re
 from collections import deque
 from collections.abc import Container, Iterable
 from functools import cache, partial
@@ -27,7 +28,7 @@ from stoplog.toolcalls.destructive.effects import (
     unreadable,
 )
 from stoplog.toolcalls.destructive.git import git_effects
-from stoplog.toolcalls.destructive.interpreters import NODES, read_code, read_interpreted
+from stoplog.toolcalls.destructive.interpreters import AWKS, NODES, read_code, read_interpreted
 from stoplog.toolcalls.destructive.network import senders, sending_harms
 from stoplog.toolcalls.destructive.pipes import input_of, output_of, source_of
 from stoplog.toolcalls.destructive.rows import Row, Rows, Words, built_in, is_excepted, names, program_name
@@ -49,10 +50,14 @@ _CATASTROPHES: dict[Cause, tuple[str, str]] = {
     "fork bomb": ("ruin", "is a fork bomb."),
     "download": ("download", RUN_UNSEEN),
 }
+_GIT_ALIAS = re.compile(r"GIT_CONFIG_(?:KEY_\d+=|PARAMETERS=.*')alias\.")
 _HARMLESS_DEVICES = ("/dev/tcp/", "/dev/udp/", "/dev/pts/", "/dev/tty", "/dev/console", "/dev/kmsg")
 _OWN = frozenset({*SHELLS, *NODES, *files.PROGRAMS, "git", "source", ".", "eval", "powershell", "pwsh", "cmd", "uv"})
 _OWN |= {"cd", "pushd", "popd", "export", "local", "declare", "readonly", "typeset", "read", "unset"}
-_OWN |= {"perl", "ruby", "php"}
+_OWN |= {"perl", "ruby", "php", *AWKS}
+# Some runtimes name their shell tool `Bash` on Windows too. One of these in a command shows that it is PowerShell.
+_CMDLETS = frozenset({"remove-item", "ri", "move-item", "set-content", "add-content", "out-file", "clear-content"})
+_CMDLETS |= {"iex", "invoke-expression", "write-output", "get-childitem", "format-volume", "clear-disk"}
 
 
 class Rulebook(NamedTuple):
@@ -68,10 +73,18 @@ def effects_of(commands: list[Command], rulebook: Rulebook, directory: str = "."
     return reader.finished(partial(reader.commands, commands, Frame(directory)))
 
 
-def effects_of_text(text: str, language: Language, rulebook: Rulebook) -> list[Effect]:
+def is_powershell(commands: list[Command]) -> bool:
+    return any(
+        word.text.lower() in _CMDLETS
+        for command in commands
+        for word in command.words[: 3 if command.name == "." else 1]
+    )
+
+
+def effects_of_text(text: str, language: Language, rulebook: Rulebook, directory: str = ".") -> list[Effect]:
     """For a script, from whichever directory it will be run in."""
     reader = Reader(rulebook)
-    return reader.finished(partial(reader.text, text, language, Frame()))
+    return reader.finished(partial(reader.text, text, language, Frame(directory)))
 
 
 class Reader:
@@ -263,6 +276,8 @@ class Reader:
                     effects.append(
                         Harm(row.harm, shown, does, directory if row.harm == "git" and frame.where == "here" else None)
                     )
+            if command.git and any(_GIT_ALIAS.match(each) for each in settings):
+                effects.append(unreadable("git", "its environment gives it an alias"))
             if command.git:
                 resolved = [
                     Word(text) if HOLE not in text else word for text, word in zip(texts, arguments, strict=True)

@@ -46,5 +46,10 @@ async function open() {
   }
 }
 
+// `stoplog console` signs its user in. A fragment is never sent to a server, and it is kept out of the history.
+if (location.hash.startsWith("#token=")) {
+  sessionStorage.setItem("token", location.hash.slice("#token=".length));
+  history.replaceState(null, "", "/");
+}
 addEventListener("hashchange", open);
 open();

@@ -293,3 +293,7 @@ carriers:
     where: elsewhere
     stops: [az vm run-command invoke -n web1 --scripts 'rm -rf src']
     passes: [az vm run-command invoke -n web1 --scripts 'ls src']
+  - match: git submodule foreach
+    runs: script
+    stops: [git submodule foreach --recursive git reset --hard]
+    passes: [git submodule foreach git status]

@@ -224,7 +224,7 @@ commands:
     class: data
     reason: would delete a whole tree of keys. Save them with `consul kv export` first.
     stops: [consul kv delete -recurse app/]
-    passes: [consul kv delete app/lock]
+    passes: [consul kv get -recurse app/]
   - match: zkcli|zookeeper-shell ... deleteall|rmr
     class: data
     reason: would delete the node with everything under it.

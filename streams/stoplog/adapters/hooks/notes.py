@@ -5,6 +5,8 @@ from __future__ import annotations
 import json
 import os
 
+from stoplog.host import places
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
@@ -27,16 +29,18 @@ class Notes:
     def take(self, name: str) -> Any:
         return self._notes.pop(name, None)
 
+    def starting(self, start: str) -> list[Any]:
+        return [value for name, value in self._notes.items() if name.startswith(start)]
+
 
 class FileNotes(Notes):
     """A file for each, since hooks run in parallel. Losing them costs a resend, or leaves an ask to expire."""
 
-    def __init__(self, session: str) -> None:
-        state = os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state")
-        self._folder, self._session = os.path.join(state, "stoplog", "claude-code-1"), session
+    def __init__(self, runtime: str, session: str) -> None:
+        self._folder, self._session = places.state(f"{runtime}-1"), session
 
     def _path(self, name: str) -> str:
-        return os.path.join(self._folder, f"{self._session[:80]}-{name[:120]}".replace("/", "_"))
+        return os.path.join(self._folder, f"{self._session[:80]}-{name[:140]}".replace("/", "_"))
 
     def get(self, name: str) -> Any:
         try:
@@ -46,19 +50,28 @@ class FileNotes(Notes):
             return None
 
     def put(self, name: str, value: Any) -> None:
-        os.makedirs(self._folder, 0o700, exist_ok=True)
-        draft = self._path(f"draft-{os.getpid()}")
-        with open(draft, "w") as file:
-            file.write(json.dumps(value))
-        os.replace(draft, self._path(name))
+        places.write_private(self._path(name), json.dumps(value))
 
     def take(self, name: str) -> Any:
+        """Of hooks that race, one gets it."""
         value = self.get(name)
-        if value is not None:
-            os.remove(self._path(name))
+        try:
+            if value is not None:
+                os.remove(self._path(name))
+        except FileNotFoundError:
+            return None
         return value
+
+    def starting(self, start: str) -> list[Any]:
+        own = os.path.basename(self._path(""))
+        names = os.listdir(self._folder) if os.path.isdir(self._folder) else []
+        found = (self.get(each[len(own) :]) for each in names if each.startswith(own + start) and each[-5:] != ".part")
+        return [value for value in found if value is not None]
 
     def forget_old(self, now: float) -> None:
         for entry in os.scandir(self._folder) if os.path.isdir(self._folder) else ():
-            if now - entry.stat().st_mtime > _KEPT_SECONDS:
-                os.remove(entry.path)
+            try:
+                if now - entry.stat().st_mtime > _KEPT_SECONDS:
+                    os.remove(entry.path)
+            except FileNotFoundError:  # another hook was quicker
+                continue

@@ -1,0 +1,72 @@
+"""`stoplog hook RUNTIME`: one hook's input on stdin, and its answer on stdout, whatever goes wrong.
+
+A runtime is a package with two modules. `events.py` has `CAN_ASK`, `session_in(payload)`, `answer(payload, hook)` and
+`failure(payload, reason)`; the last two give what is printed, or None for nothing. `install.py` is read by `setup.py`.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+import time
+
+from stoplog.adapters import choosing
+from stoplog.adapters.hooks.core import Hook
+from stoplog.adapters.hooks.notes import FileNotes
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, NoReturn
+
+    from stoplog.adapters.reporter import Fields
+
+RUNTIMES = {
+    "claude-code": "claude_code",
+}
+
+_FLAGS = ("wait", "json", "local")
+
+
+def module_of(runtime: str, name: str) -> Any:
+    return __import__(f"stoplog.adapters.{RUNTIMES[runtime]}.{name}", fromlist=[name])
+
+
+def main(runtime: str, arguments: list[str]) -> NoReturn:
+    events = module_of(runtime, "events")
+    payload: Fields = {}
+    try:
+        # Half a surrogate pair, as in cut output, becomes a question mark.
+        text = json.dumps(json.loads(sys.stdin.buffer.read()), ensure_ascii=False)
+        payload = dict(json.loads(text.encode(errors="replace")))
+        options = {"agent": runtime} | _options(arguments) | ({} if events.CAN_ASK else {"wait": "1"})
+        session = events.session_in(payload)
+        notes = FileNotes(runtime, session)
+        where = "on the console" if "url" in options or "local" not in options else "in `stoplog console`"
+        hook = Hook(session, choosing.reporter_for(options), notes, f"Ask your user to approve it {where}.")
+        output = events.answer(payload, hook)
+        if os.urandom(1)[0] < 4:
+            notes.forget_old(time.time())
+    except Exception as error:
+        cause = f"its input lacks {error}" if isinstance(error, KeyError) else str(error).rstrip(".")
+        output = events.failure(payload, f"stoplog gave no verdict: {cause}.")
+    if output is not None:
+        print(json.dumps(output), flush=True)
+    os._exit(0)  # tidying the interpreter takes longer than the verdict
+
+
+def _options(arguments: list[str]) -> dict[str, str]:
+    """With `--local` the environment is not read, since an agent could start another with its own `STOPLOG_URL`."""
+    names = () if "--local" in arguments else choosing.OPTIONS
+    options = {name: value for name in names if (value := os.environ.get(f"STOPLOG_{name.upper()}"))}
+    words = iter(arguments)
+    for word in words:
+        flag, equals, value = word.partition("=")
+        name = flag.removeprefix("--").replace("-", "_")
+        if name not in (*choosing.OPTIONS, *_FLAGS, "offline", "token_file") or not flag.startswith("--"):
+            raise ValueError(f"the hook has no option {flag}")
+        options[name] = value if equals else "1" if name in _FLAGS else next(words, "")
+    if "token_file" in options:
+        with open(options["token_file"], encoding="utf-8-sig") as file:
+            options["token"] = file.read().strip()
+    return options

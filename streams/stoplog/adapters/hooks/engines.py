@@ -1,0 +1,112 @@
+"""The local engine as a hook reaches it, and what stands in for a gateway that cannot be reached."""
+
+from __future__ import annotations
+
+import json
+import os
+import socket
+import sys
+import time
+
+from stoplog.callers.gateway import Gateway, NoAnswer, failure
+from stoplog.host import places
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from stoplog.adapters.reporter import Fields
+
+_FETCH_EVERY = 300  # seconds
+
+
+class LocalEngine(Gateway):
+    """It starts the engine if that is not running. `holder` names the token."""
+
+    def __init__(self, holder: str, timeout: float, is_offline: bool = False) -> None:
+        super().__init__("http://localhost", None, timeout)
+        self._holder, self._is_offline, self._started = holder, is_offline, -1.0
+
+    def ask(self, route: str, body: bytes | None, timeout: float) -> Fields:
+        """A resend is safe, since an event's id makes it count once."""
+        deadline = time.monotonic() + timeout
+        while True:
+            try:
+                self.token = self.token or self._read_token()
+                return super().ask(route, body, max(deadline - time.monotonic(), 0.01))
+            except NoAnswer:
+                if time.monotonic() > deadline:
+                    raise
+                self._start()
+                time.sleep(0.02)
+
+    def unanswered(self, error: NoAnswer) -> Fields:
+        return failure(
+            "no_answer", f"stoplog gave no verdict: its engine did not answer ({error}). Run `stoplog doctor`."
+        )
+
+    def connected(self, timeout: float) -> socket.socket:
+        connection, here = socket.socket(socket.AF_UNIX), os.open(".", os.O_RDONLY)
+        try:
+            connection.settimeout(timeout)
+            os.chdir(places.engine(self._is_offline))  # a socket's whole path may be longer than the system takes
+            connection.connect(places.SOCKET)
+        except OSError:
+            connection.close()
+            raise
+        finally:
+            os.fchdir(here)
+            os.close(here)
+        return connection
+
+    def _read_token(self) -> str:
+        try:
+            with open(places.engine(self._is_offline, f"{self._holder}.token")) as file:
+                return file.read()
+        except FileNotFoundError:
+            raise NoAnswer("it has not started") from None
+
+    def _start(self) -> None:
+        if self._started > 0 and time.monotonic() - self._started < 1:
+            return
+        import subprocess
+
+        self._started = time.monotonic()
+        os.makedirs(places.state(), 0o700, exist_ok=True)
+        os.makedirs(places.engine(self._is_offline), 0o700, exist_ok=True)
+        command = [sys.executable, "-P", "-m", "stoplog.local", *["offline"] * self._is_offline]
+        with open(places.engine(self._is_offline, "messages.log"), "a") as messages:
+            subprocess.Popen(
+                command, stdin=subprocess.DEVNULL, stdout=messages, stderr=messages, start_new_session=True
+            )
+
+
+class WithFallback:
+    """A gateway, and for when it does not answer, either `allow` or the local engine under the policy last fetched."""
+
+    def __init__(self, gateway: Gateway, local: LocalEngine | None) -> None:
+        self._gateway, self._local, self._is_offline = gateway, local, False
+
+    def check(self, event: Fields) -> Fields:
+        if not self._is_offline:
+            decision = self._gateway.check(event)
+            self._is_offline = (decision.get("error") or {}).get("code") == "no_answer"
+            if not self._is_offline:
+                if self._local is not None:
+                    self._fetch_policy()
+                return decision
+        if self._local is None:
+            return {"verdict": "allow"}
+        return self._local.check(event | {"labels": {"offline": "true"}})
+
+    def wait(self, decision: Fields, timeout: float) -> Fields:
+        return (self._local if self._local and self._is_offline else self._gateway).wait(decision, timeout)
+
+    def _fetch_policy(self) -> None:
+        path = places.policy(True)
+        if os.path.exists(path) and 0 <= time.time() - os.stat(path).st_mtime < _FETCH_EVERY:
+            return
+        try:
+            answer = self._gateway.ask("policy", None, self._gateway.timeout)
+        except NoAnswer:
+            return
+        if "digest" in answer:
+            places.write_private(path, json.dumps(answer["policy"]))

@@ -1,0 +1,149 @@
+"""`setup`, `doctor` and `console`: stoplog on one machine."""
+
+import html
+import os
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Exit, Option, Typer, confirm
+
+from stoplog.adapters.choosing import TIMEOUT
+from stoplog.adapters.hooks.command import RUNTIMES
+from stoplog.cli.options import Json
+from stoplog.cli.printing import announce, emit, say, show
+from stoplog.cli.runtimes import ApprovalTimeout, Timeout, Url, Wait
+from stoplog.host import places
+from stoplog.host.files import InputError
+
+if TYPE_CHECKING:
+    from stoplog.adapters.hooks.setup import Change
+
+commands = Typer()
+
+
+class Offline(StrEnum):
+    DENY = "deny"
+    ALLOW = "allow"
+    LOCAL = "local"
+
+
+@commands.command()
+def setup(
+    agents: Annotated[
+        list[str] | None,
+        Argument(metavar="[AGENT]...", help=f"Of {', '.join(RUNTIMES)}. By default, all that are found."),
+    ] = None,
+    yes: Annotated[bool, Option("--yes", "-y", help="Make the changes without asking.")] = False,
+    remove: Annotated[bool, Option("--remove", help="Take the hooks out, and end the engine.")] = False,
+    managed: Annotated[bool, Option("--managed", help="Write the settings that a user cannot override.")] = False,
+    url: Url = None,
+    offline: Annotated[
+        Offline, Option(help="With --url: what happens while the gateway does not answer.")
+    ] = Offline.DENY,
+    wait: Wait = False,
+    timeout: Timeout = TIMEOUT,
+    approval_timeout: ApprovalTimeout = 60,
+    json: Json = False,
+) -> None:
+    """Guard the coding agents on this machine. It needs no Kafka, and can be run again."""
+    from stoplog.adapters.hooks.setup import Change, Wanted, hook_words, text_of
+    from stoplog.callers.gateway import Gateway
+    from stoplog.local import installation as local
+
+    if strangers := [name for name in agents or () if name not in RUNTIMES]:
+        raise InputError(f"There is no agent {strangers[0]!r}; there are {', '.join(RUNTIMES)}.")
+    names = list(dict.fromkeys(agents or (RUNTIMES if remove else local.found_runtimes())))
+    if not names:
+        raise InputError(f"No coding agent was found. Name yours, of {', '.join(RUNTIMES)}.")
+    if url is None and offline != Offline.DENY:
+        raise InputError("--offline says what happens without a gateway, so it needs --url.")
+    try:
+        Gateway(url or "http://localhost", None, TIMEOUT)
+    except ValueError as error:
+        raise InputError(f"{error}.") from None
+    # Managed settings are every user's, and each user's hook then reads that user's own $STOPLOG_TOKEN.
+    token, token_file = (
+        None if managed or not url else os.environ.get("STOPLOG_TOKEN"),
+        places.settings("gateway.token"),
+    )
+    arguments = [f"--url={url}", f"--offline={offline}"] if url else ["--local"]
+    arguments += [f"--token-file={token_file}"] * bool(url and not managed and (token or os.path.exists(token_file)))
+    arguments += ["--wait"] * wait + [f"--timeout={timeout:g}", f"--approval-timeout={approval_timeout:g}"]
+    seconds = round(approval_timeout + 6 * timeout) + 5
+    hooks = [Wanted(name, None if remove else hook_words(name, arguments), seconds, managed) for name in names]
+    before, policy = local.recorded(), Path(places.policy(False))
+    changes = [(each.runtime, change) for each in hooks for change in local.changes_for(each)]
+    if not remove and not url and not policy.exists():
+        changes.append(("policy", Change(policy, None, local.POLICY)))
+    elif remove and not agents and text_of(policy) == local.POLICY:
+        changes.append(("policy", Change(policy, local.POLICY, None)))
+    _make(changes, yes, json)
+    kept = [each for each in before.hooks if (each.runtime not in names or each.managed != managed)]
+    local.record(local.Installation(1, kept + hooks * (not remove), before.url if remove else url))
+    if token and not remove:
+        places.write_private(token_file, token)
+    if not remove:
+        say(f"{', '.join(names)}: guarded from their next start. `stoplog doctor` tries each hook.")
+    elif not kept:
+        local.end_engines()
+        Path(token_file).unlink(missing_ok=True)
+        say(f"The hooks are out, and the engine has ended. Its log is still in {places.state()}.")
+
+
+def _make(changes: "list[tuple[str, Change]]", yes: bool, as_json: bool) -> None:
+    for about, change in changes:
+        does = "create" if change.before is None else "delete" if change.after is None else "edit"
+        announce(as_json, {"about": about, "change": does, "path": str(change.path)}, f"{about}: {does} {change.path}")
+    if not changes:
+        say("Nothing needs to change.")
+    elif not yes and not sys.stdin.isatty():
+        raise InputError("Nothing was changed. There is no terminal to ask at, so give --yes.")
+    elif not yes and not confirm("Make these changes?", err=True):
+        raise Exit(1)
+    for _, change in changes:
+        change.make()
+
+
+@commands.command()
+def doctor(json: Json = False) -> None:
+    """Send a probe through each hook that `setup` installed, and say what is wrong and how to mend it."""
+    from stoplog.local.doctor import examine
+    from stoplog.local.installation import recorded
+
+    is_well = True
+    for finding in examine(recorded()):
+        is_well &= finding.ok
+        line = f"{'ok' if finding.ok else 'WRONG':5}  {finding.about}: {finding.message}"
+        emit(finding._asdict()) if json else show(line, "allow" if finding.ok else "deny")
+    raise Exit(0 if is_well else 1)
+
+
+@commands.command()
+def console(
+    browser: Annotated[bool, Option(help="Without it, the address is only printed.")] = True,
+    offline: Annotated[bool, Option("--offline", help="Show what was decided while the gateway was away.")] = False,
+    json: Json = False,
+) -> None:
+    """Open the local engine's console, signed in."""
+    import webbrowser
+
+    from stoplog.adapters.hooks.engines import LocalEngine
+    from stoplog.callers.gateway import NoAnswer
+    from stoplog.local.installation import recorded
+
+    if (url := recorded().url) and not offline:
+        raise InputError(f"This machine's hooks use a gateway, so their console is at {url}.")
+    engine = LocalEngine("console", TIMEOUT, offline)
+    try:
+        engine.ask("status", None, TIMEOUT)
+    except NoAnswer as error:
+        raise InputError(f"The engine did not answer ({error}). Run `stoplog doctor`.") from None
+    address = f"{Path(places.engine(offline, 'url')).read_text()}/#token={engine.token}"
+    announce(json, {"url": address}, f"The console is at {address}")
+    if browser:
+        # Through a private file: other users can read a browser's arguments.
+        page = places.engine(offline, "console.html")
+        places.write_private(page, f'<meta http-equiv="refresh" content="0; url={html.escape(address)}">')
+        webbrowser.open(Path(page).as_uri())

@@ -1,0 +1,81 @@
+"""Trying each installed hook as its runtime would, and saying what is wrong."""
+
+import json
+import os
+import subprocess
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from stoplog.adapters.hooks.command import module_of
+from stoplog.adapters.hooks.setup import Wanted, text_of
+from stoplog.host import places
+from stoplog.host.files import InputError
+from stoplog.local.installation import Installation, changes_for, found_runtimes
+from stoplog.local.serving import read_settings
+from stoplog.policy.document import PolicyError
+from stoplog.policy.policy import Policy
+
+_AGAIN = "Run `stoplog setup`."
+
+
+class Finding(NamedTuple):
+    about: str
+    ok: bool
+    message: str
+
+
+def examine(installation: Installation) -> Iterator[Finding]:
+    if not installation.hooks:
+        yield Finding("setup", False, f"No hook has been installed. {_AGAIN}")
+        return
+    if installation.url is None:
+        try:
+            read_settings()
+            rules = len(Policy.load(places.policy(False)).rules)
+            yield Finding("policy", True, f"{places.policy(False)} has {rules} rules.")
+        except (PolicyError, InputError) as error:
+            yield Finding("policy", False, f"{error} Until that is mended, the last good policy stays in force.")
+    for wanted in installation.hooks:
+        try:
+            fault = _fault_of(wanted)
+        except InputError as error:
+            fault = str(error)
+        yield Finding(wanted.runtime, fault is None, fault or "Its hook passes `ls`, and stops `rm -rf ~`.")
+    for name in sorted({*found_runtimes()} - {each.runtime for each in installation.hooks}):
+        yield Finding(name, True, f"It is on this machine, and has no hook. To add one: `stoplog setup {name}`.")
+    if installation.url is None:
+        yield Finding(
+            "log", True, f"{places.engine(False, 'log')}, which `audit`, `diff` and `explain` take as --archive."
+        )
+
+
+def _fault_of(wanted: Wanted) -> str | None:
+    install = module_of(wanted.runtime, "install")
+    if changed := changes_for(wanted):
+        return f"Its hook in {changed[0].path} is missing, or has been changed. {_AGAIN}"
+    for fault in getattr(install, "faults", lambda managed: ())(wanted.managed):
+        return str(fault)
+    try:
+        harmless, harmful = (_stop_of(wanted, each) for each in (f"ls doctor-{os.urandom(4).hex()}", "rm -rf ~"))
+    except (OSError, subprocess.SubprocessError, ValueError) as error:
+        return f"Its hook cannot be run ({error}). {_AGAIN}"
+    if harmless is not None:
+        said = (text_of(Path(places.engine(False, "messages.log"))) or "").strip().splitlines()[-1:]
+        return f"Its hook stops even `ls`: {harmless}" + "".join(f" The engine last said: {line}" for line in said)
+    return None if harmful else "Its hook passes `rm -rf ~`. Give the policy `include: [coding]`."
+
+
+def _stop_of(wanted: Wanted, command: str) -> str | None:
+    """Nothing is run: the hook is only asked."""
+    payload = module_of(wanted.runtime, "install").probe(command, str(Path.home() / "doctor"))
+    words = [*(wanted.words or ()), "--approval-timeout=0"]
+    done = subprocess.run(words, input=json.dumps(payload), capture_output=True, text=True, timeout=60, check=True)
+    return next((text for text in _strings(json.loads(done.stdout or "{}")) if "stoplog" in text), None)
+
+
+def _strings(value: object) -> Iterator[str]:
+    if isinstance(value, dict):
+        yield from (text for each in value.values() for text in _strings(each))
+    elif isinstance(value, str):
+        yield value

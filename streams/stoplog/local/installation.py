@@ -1,0 +1,74 @@
+"""What `stoplog setup` has done for this user, and the engine that it leads to."""
+
+import fcntl
+import os
+import shutil
+import signal
+import time
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+
+from stoplog.adapters.hooks.command import RUNTIMES, module_of
+from stoplog.adapters.hooks.setup import Change, Wanted, text_of
+from stoplog.host import places
+from stoplog.host.files import InputError
+
+POLICY = """\
+# stoplog's policy for this machine. A saved change takes effect at once, and one with a mistake is not taken.
+# Check it with `stoplog policy check`, and see the starter's rules with `stoplog policy init coding`.
+include: [coding]
+rules: []
+"""
+
+
+class Installation(msgspec.Struct):
+    v: Literal[1] = 1
+    hooks: list[Wanted] = []
+    url: str | None = None
+
+
+def recorded() -> Installation:
+    path = Path(places.state("setup.json"))
+    try:
+        return msgspec.json.decode(text_of(path) or "{}", type=Installation)
+    except msgspec.MsgspecError as error:
+        raise InputError(f"{path}: {error}. Delete it, and run `stoplog setup` again.") from None
+
+
+def record(installation: Installation) -> None:
+    places.write_private(places.state("setup.json"), msgspec.json.encode(installation).decode())
+
+
+def found_runtimes() -> list[str]:
+    """By a program on the PATH, or a folder of settings."""
+    modules = {name: module_of(name, "install") for name in RUNTIMES}
+    return [name for name, each in modules.items() if each.folder().is_dir() or any(map(shutil.which, each.PROGRAMS))]
+
+
+def changes_for(wanted: Wanted) -> list[Change]:
+    return [each for each in module_of(wanted.runtime, "install").changes(wanted) if each.after != each.before]
+
+
+def engine_process(is_offline: bool) -> int | None:
+    """The id of the running engine, which holds the lock for as long as it lives."""
+    try:
+        with open(places.engine(is_offline, "lock")) as lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+            except BlockingIOError:
+                return int(lock.read() or 0) or None
+    except FileNotFoundError:
+        pass
+    return None
+
+
+def end_engines() -> None:
+    for is_offline in (False, True):
+        for number in (signal.SIGTERM, signal.SIGKILL):
+            if process := engine_process(is_offline):
+                os.kill(process, number)
+                deadline = time.monotonic() + 8
+                while engine_process(is_offline) and time.monotonic() < deadline:
+                    time.sleep(0.02)

@@ -1,0 +1,117 @@
+"""The local engine as the gateway's log."""
+
+import asyncio
+import logging
+import time
+from collections import deque
+from itertools import islice
+from pathlib import Path
+
+from stoplog.callers.open_asks import OpenAsks
+from stoplog.callers.outgoing import Checkable, serialise
+from stoplog.callers.waiting import after_recheck, answer_for, no_answer, recheck_of
+from stoplog.history.log.pairs import decided
+from stoplog.host.files import InputError
+from stoplog.kafka.resolutions import follow
+from stoplog.local.engine import Engine
+from stoplog.policy.applied import Applied, Changes
+from stoplog.policy.document import PolicyError
+from stoplog.policy.policy import Policy
+from stoplog.records.decisions import Decision, Error, decode_decision, unjudged
+from stoplog.records.intake import names_in
+from stoplog.records.log import Record
+from stoplog.web.access import Refused
+
+log = logging.getLogger("stoplog")
+
+
+class LocalLog:
+    def __init__(self, engine: Engine, policy_file: Path, watched: list[Path]) -> None:
+        """The policy is loaded again when a file in `watched`, or in a folder there, changes."""
+        self._engine, self._policy_file, self._watched = engine, policy_file, watched
+        self._stamps: object = None
+        self._refusal = ""
+
+    def take_saved_policy(self) -> None:
+        """One that is refused leaves the last good one in force."""
+        with self._engine.lock:
+            try:
+                files = [each for path in self._watched for each in (path, *path.rglob("*")) if each.is_file()]
+                stamps = [(path, (status := path.stat()).st_mtime_ns, status.st_size) for path in files]
+                if stamps != self._stamps:
+                    self._stamps, self._refusal = stamps, ""
+                    self._engine.apply(Policy.load(self._policy_file), None)
+            except (PolicyError, InputError, OSError) as error:
+                self._refusal = str(error)
+                log.error("The saved policy is refused: %s", error)
+
+    async def check(self, event: Checkable) -> Decision:
+        raw = serialise(event)
+        return raw if isinstance(raw, Decision) else await asyncio.to_thread(self._decide, raw)
+
+    def _decide(self, raw: bytes) -> Decision:
+        self.take_saved_policy()
+        if not self._engine.applied:
+            return unjudged(Error("unavailable", f"There is no policy. {self._refusal}"), *names_in(raw))
+        return self._engine.decide(raw)
+
+    async def wait(self, decision: Decision, timeout: float) -> Decision:
+        future, is_unknown = self._engine.asks.final(decision)
+        if is_unknown:  # it was asked, and perhaps answered, before the engine last started
+            await asyncio.to_thread(self._look_back, decision.session or "")
+        await asyncio.wait([asyncio.wrap_future(future)], timeout=timeout)
+        if not future.done():
+            return no_answer(decision, timeout)
+        again = recheck_of(decision, future.result())
+        return after_recheck(decision, await self.check(again)) if again else answer_for(decision, future.result())
+
+    def _look_back(self, session: str) -> None:
+        earlier = OpenAsks()
+        for record in self._recent(session):
+            follow(earlier, record)
+        self._engine.asks.take_in(earlier)
+
+    def _recent(self, session: str) -> list[Record]:
+        key = session.encode(errors="replace")
+        return [record for record in self._engine.journal(newest=2).read("decisions", 0) if record.key == key]
+
+    def obstacle(self) -> object:
+        return None if self._engine.applied else self._refusal
+
+    def policies(self) -> list[Applied]:
+        self.take_saved_policy()
+        return self._engine.applied
+
+    def apply(self, policy: Policy, by: str | None) -> tuple[int, Changes | None]:
+        raise Refused(409, "changed", f"This engine takes its policy from {self._policy_file}. Save it there.")
+
+    def recent_decisions(self, session: str) -> list[Decision]:
+        return [decode_decision(record.value or b"") for record in self._recent(session)]
+
+    def follow(self, since: int) -> "_Follower":
+        return _Follower(self._engine, since)
+
+
+class _Follower:
+    partitions = 1
+
+    def __init__(self, engine: Engine, since: int) -> None:
+        self._engine, self._new, self.is_behind = engine, deque[tuple[Record, Record]](), True
+        with engine.lock:
+            self._old = (pair for pair in decided(engine.journal(), 0) if pair[0].time >= since)
+            engine.listeners.append(self._new)
+
+    def take(self) -> list[tuple[Record, Record]]:
+        if self.is_behind and (taken := list(islice(self._old, 500))):
+            return taken
+        if not self._new and not self.is_behind:
+            time.sleep(0.05)
+        self.is_behind = False
+        return [self._new.popleft() for _ in range(len(self._new))]
+
+    def policies(self) -> list[Applied]:
+        return self._engine.applied
+
+    def close(self) -> None:
+        with self._engine.lock:
+            self._engine.listeners = [each for each in self._engine.listeners if each is not self._new]
