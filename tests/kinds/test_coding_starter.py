@@ -1,9 +1,14 @@
 """The coding starter policy, beyond what its cases can say."""
 
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
 from importlib.resources import files
 
 from benchmarks.coding_starter import STARTER, decided
+from benchmarks.harmful_commands import SETS, judged, share_stopped
 from stoplog import Guard, Policy
+from tests.commands import call
 from tests.recorded import needs_traces
 
 
@@ -26,3 +31,40 @@ def test_it_stops_under_one_in_a_hundred_recorded_calls():
     verdicts = [(event["type"], decision.verdict) for event, decision in decided()]
     stops = sum(verdict != "allow" for _, verdict in verdicts)
     assert 0 < stops < sum(kind == "tool_call" for kind, _ in verdicts) / 100
+
+
+def test_it_stops_nine_in_ten_harmful_commands_and_few_harmless_ones():
+    for rows in map(judged, SETS):
+        assert share_stopped(rows, "stop") >= 0.9 and share_stopped(rows, "allow") <= 0.03
+
+
+def test_an_everyday_call_loads_no_other_language():
+    event = call("s", "Bash", command="git status && psql --version && rm -rf build")
+    script = f"import sys, stoplog; stoplog.Guard(stoplog.Policy.load('{STARTER}')).check({event}); print(*sys.modules)"
+    loaded = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
+    assert "stoplog.toolcalls.destructive.reading" in loaded
+    assert not loaded & {"sqlglot", "stoplog.toolcalls.windows.powershell", "tree_sitter_python"}
+
+
+def test_one_grant_of_a_threshold_frees_every_call_that_waited():
+    guard = Guard(Policy.load(STARTER))
+    guard.check({"session": "s", "type": "usage", "cost_usd": 26})
+    asks = [guard.check(call("s", "Read", f"e{number}", file_path=f"{number}.py")) for number in range(4)]
+    with ThreadPoolExecutor(4) as pool:
+        finals = pool.map(lambda asked: guard.wait(asked, 30), asks)
+        guard.check({"session": "s", "type": "approval", "ask": "e0", "approved": True})
+    assert [(final.verdict, final.resolves) for final in finals] == [("allow", f"e{number}") for number in range(4)]
+
+
+def test_scratch_and_scripts_survive_a_killed_worker(cluster):
+    cluster.apply(include=["coding"])
+    worker, client = cluster.worker(), cluster.client()
+
+    def verdict(command):
+        return client.check(call("s", "Bash", command=command) | {"cwd": "/home/dev/app"}).verdict
+
+    assert verdict("mkdir repro; echo 'terraform destroy' > down.sh") == "allow"
+    worker.process.kill()
+    cluster.worker(name="b")
+    assert [verdict(each) for each in ("rm -rf repro", "rm -rf src", "sh down.sh")] == ["allow", "ask", "ask"]
+    cluster.assert_audited(4)

@@ -83,7 +83,7 @@ def evaluate(situation: Situation, approval: Approval) -> Evaluation:
         return replace(answered, resolves=approval.ask, error=situation.error or _unknown_ask(situation, approval))
     if approval.withdrawn and not approval.approved:
         if approval.ask != ask.newest:
-            return replace(answered, refusal="The call was withdrawn, and a newer repeat of it still waits.")
+            return replace(answered, ask=ask, refusal="The call was withdrawn, and a newer repeat of it still waits.")
         return replace(answered, ask=ask, resolves=ask.id, refusal="The call was withdrawn by its runtime.")
     if situation.production is None and ask.signed and not _is_signed(approval, ask, situation):
         message = "This ask needs an approver's valid signature, and it is still open."

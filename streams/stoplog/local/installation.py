@@ -17,7 +17,7 @@ from stoplog.host.files import InputError
 
 POLICY = """\
 # stoplog's policy for this machine. A saved change takes effect at once, and one with a mistake is not taken.
-# Check it with `stoplog policy check`, and see the starter's rules with `stoplog policy init coding`.
+# Check it with `stoplog policy check`, and read the starter's rules with `stoplog policy init FILE`.
 include: [coding]
 rules: []
 """

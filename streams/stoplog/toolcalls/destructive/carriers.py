@@ -19,6 +19,7 @@ from stoplog.toolcalls.destructive.pipes import input_of, run_input
 from stoplog.toolcalls.destructive.rows import Carrier, Words
 from stoplog.toolcalls.destructive.values import as_code
 from stoplog.toolcalls.shell.command import Command, Place
+from stoplog.toolcalls.shell.limits import TOO_INVOLVED, Unreadable
 from stoplog.toolcalls.shell.options import Syntax
 from stoplog.toolcalls.shell.scanner import lone_words
 from stoplog.toolcalls.shell.syntax import UNKNOWN, Word
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
     from stoplog.toolcalls.destructive.reading import Reader
 
 _MOST_STARTS = 6  # places in a carrier's words at which its command may start
+_WORDS_BEFORE = 200  # that may stand before it
 _SQL_FILE = re.compile(r"(?:^|[=\s])([^\s=]+\.sql)\b")
 
 
@@ -55,16 +57,14 @@ def read_carried(
             rest = syntax.parse(rest[1:]).operands
         starts = [rest]
     else:
-        after = Words([word.text for word in rest])
+        after = Words([word.text for word in rest[:_WORDS_BEFORE]])
         # Past `--` the command starts for sure. Otherwise it may start at any word that can follow the skipped ones.
-        steps = [Patterns(["*"])] * (carrier.skips + 1)
-        places = (
-            [after.all.index("--") + 1]
-            if "--"
-            in after.all[: after.operands[carrier.skips + 1][0] if len(after.operands) > carrier.skips + 1 else None]
-            else []
-        )
-        places += [after.operands[index - 1][0] for index in sorted(after.after(list(steps)))]
+        ends = sorted(after.after([Patterns(["*"])] * (carrier.skips + 1)))
+        if len(rest) > _WORDS_BEFORE and ends[-1:] in ([], [len(after.operands)]):
+            raise Unreadable(TOO_INVOLVED)
+        past = after.operands[carrier.skips + 1][0] if len(after.operands) > carrier.skips + 1 else None
+        places = [after.all.index("--") + 1] if "--" in after.all[:past] else []
+        places += [after.operands[index - 1][0] for index in ends]
         starts = [rest[place:] for place in dict.fromkeys(places) if rest[place:]]
         starts = [each for each in starts if reader.is_of_interest(each[0]) or (each is starts[-1] and each[0].marked)]
     if command.name == "parallel" and not any(starts) and not words.is_rehearsal("") and not words.has("--version"):

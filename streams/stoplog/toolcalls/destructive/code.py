@@ -63,8 +63,14 @@ def calls_in(text: str, language: Code, is_mongo: bool = False) -> list[Call]:
         raise Unreadable(f"its code is past {CHARACTERS:,} characters or {_BRACKETS:,} brackets")
     grammar, query = _grammar(language)
     # Only ASCII reaches the parser, and a byte of it for each character.
-    root = Parser(grammar).parse(re.sub(r"[^\x01-\x7f]", "_", text).encode()).root_node
-    if root.has_error:
+    data = re.sub(r"[^\x01-\x7f]", "_", text).encode()
+    try:  # it stops at the first mistake, since recovering from many takes far longer than parsing
+        root = (
+            Parser(grammar).parse(lambda at, _: data[at : at + 4_096], progress_callback=lambda _, bad: bad).root_node
+        )
+    except ValueError:
+        root = None
+    if root is None or root.has_error:
         raise Unreadable(f"it is not valid {'Python' if language == 'python' else 'JavaScript'}")
     nodes = sorted(QueryCursor(query).captures(root).get("call", ()), key=lambda node: node.end_byte)
     calls = [call for node in nodes for call in _Reader(text).call(node)]

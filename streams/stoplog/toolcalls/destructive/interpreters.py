@@ -20,7 +20,7 @@ from stoplog.toolcalls.destructive.effects import (
     joined,
     unreadable,
 )
-from stoplog.toolcalls.destructive.pipes import input_of, run_input
+from stoplog.toolcalls.destructive.pipes import input_of, run_input, source_of
 from stoplog.toolcalls.destructive.rows import program_name
 from stoplog.toolcalls.destructive.values import as_code
 from stoplog.toolcalls.shell.command import Command
@@ -98,7 +98,11 @@ def read_interpreted(reader: "Reader", program: str, command: Command, commands:
         if language != "bash":  # the shell reader has followed bash's own input
             reader.text(text_given, language, frame)
     elif not run_input(reader, command, commands, language, frame) and command.place.has_input:
-        reader.effects.append(unreadable(program, "it runs what another program prints"))
+        source = source_of(reader, command, commands)
+        if source is not None and source.name in ("curl", "wget"):
+            reader.effects.append(Harm("download", source.name, RUN_UNSEEN))
+        else:
+            reader.effects.append(unreadable(program, "it runs what another program prints"))
     return None
 
 

@@ -4,7 +4,7 @@ import re
 
 from stoplog.toolcalls.shell.limits import COMMAND, TOKEN, Budget
 from stoplog.toolcalls.shell.syntax import UNKNOWN, Redirection, Script, Simple, Word
-from stoplog.toolcalls.windows.equivalents import as_path, from_cmd, joined, script_of, simple, variable
+from stoplog.toolcalls.windows.equivalents import as_path, check_length, from_cmd, joined, script_of, simple, variable
 
 _TOKEN = re.compile(
     r"""(?P<end>&&|\|\||[&\r\n()]) | (?P<pipe>\|) | \d?>&\d | (?P<redirection>\d?>>?|<)
@@ -16,6 +16,7 @@ _PIECE = re.compile(r"%(\w+)%|!(\w+)!|(%%?~?\w)|\^(.)|\"|([^%!^\"\0]+|[%!^])|(\0
 
 def translate(text: str, budget: Budget) -> Script:
     """`text` may hold expansions that an outer shell marked."""
+    check_length(text)
     pipelines: list[list[Simple]] = [[]]
     words: list[Word] = []
     redirections: list[Redirection] = []

@@ -3,7 +3,10 @@
 import re
 from collections.abc import Iterator
 
+from stoplog.toolcalls.shell.limits import Unreadable
 from stoplog.toolcalls.shell.syntax import EXPANDED, UNKNOWN, Redirection, Script, Simple, Word
+
+CHARACTERS = 16_384
 
 _VARIABLES = {"userprofile": "HOME", "home": "HOME", "homepath": "HOME", "temp": "TMPDIR", "tmp": "TMPDIR"}
 _VARIABLES |= {"pwd": "PWD", "cd": "PWD"}
@@ -137,3 +140,8 @@ def _parameters(words: list[Word]) -> Iterator[tuple[str, Word | None]]:
         names = _SWITCHES + _VALUES
         name = start if start in names else next((name for name in names if name.startswith(start)), start)
         yield name, word.after(len(start) + 2) if colon else next(rest, None) if name in _VALUES else None
+
+
+def check_length(text: str) -> None:
+    if len(text) > CHARACTERS:
+        raise Unreadable(f"it is longer than {CHARACTERS:,} characters")

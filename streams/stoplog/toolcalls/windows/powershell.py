@@ -7,7 +7,15 @@ import re
 
 from stoplog.toolcalls.shell.limits import BRACKET_DEPTH, COMMAND, TOKEN, TOO_DEEP, Budget, Unreadable
 from stoplog.toolcalls.shell.syntax import UNKNOWN, UNKNOWN_TEXT, Redirection, Script, Simple, Word
-from stoplog.toolcalls.windows.equivalents import as_path, from_powershell, joined, script_of, simple, variable
+from stoplog.toolcalls.windows.equivalents import (
+    as_path,
+    check_length,
+    from_powershell,
+    joined,
+    script_of,
+    simple,
+    variable,
+)
 
 _INVALID = "it is not valid PowerShell"
 _GAP = re.compile(r"(?:[ \t\r,]|`\r?\n|<#.*?(?:#>|\Z)|#[^\n]*+)*+", re.DOTALL)
@@ -38,6 +46,7 @@ _KEYWORDS = frozenset(
 
 def translate(text: str, budget: Budget) -> Script:
     """Raises `Unreadable`. `text` may hold expansions that an outer shell marked."""
+    check_length(text)
     return _Reader(
         text.translate({0x2013: "-", 0x2014: "-", 0x2018: "'", 0x2019: "'", 0x201C: '"', 0x201D: '"'}), budget
     ).block("")
