@@ -16,6 +16,7 @@ from stoplog.policy.document import parse
 from tests.gateway import serving
 from tests.recorded import ROOT
 
+TUTORIAL = ROOT / "docs/tutorial.md"
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
@@ -23,7 +24,9 @@ def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.S | re.M)
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "yaml")], ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if blocks(page, "yaml") and page != TUTORIAL], ids=lambda page: page.name
+)
 def test_policies_load_and_cases_hold(page):
     for text in blocks(page, "yaml"):
         value = parse(text, page.name).value
@@ -56,7 +59,17 @@ def test_commands_run_as_written(cluster, tmp_path):
         shutil.copytree(ROOT / folder, tmp_path / folder)
     (tmp_path / "tools.json").write_text('[{"name": "sum"}]')
     cluster.worker("--policy", ROOT / "examples/coding.yaml")
-    order = ["commands", "policies", "shell", "content", "gateway", "runtimes", "history", "runbook", "operations"]
+    order = [
+        "commands",
+        "policies",
+        "coding-guard",
+        "content",
+        "gateway",
+        "runtimes",
+        "history",
+        "runbook",
+        "operations",
+    ]
     env = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}", "XDG_STATE_HOME": str(tmp_path)}
     env |= {"STOPLOG_BROKERS": cluster.connection.brokers, "STOPLOG_PREFIX": cluster.connection.prefix}
     with serving(cluster) as url:
@@ -71,3 +84,26 @@ def test_commands_run_as_written(cluster, tmp_path):
     here = f"{cluster.connection.brokers!r}, prefix={cluster.connection.prefix!r}"
     script = blocks(ROOT / "docs/runtimes.md", "python")[0].replace('"localhost:9092"', here)
     assert subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path) == b"allow\n"
+
+
+def test_the_tutorial_runs_as_written(cluster, tmp_path):
+    """The cluster's worker stands in for `stoplog dev`, which has its own tests."""
+    shutil.copy(ROOT / "examples/tutorial/agent.py", tmp_path)
+    env = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+    env |= {"STOPLOG_BROKERS": cluster.connection.brokers, "STOPLOG_PREFIX": cluster.connection.prefix}
+    session, agent, runs = "", None, 0
+    for prose, language, text in re.findall(r"(.*?)^```(\w+)\n(.*?)^```", TUTORIAL.read_text(), re.S | re.M):
+        if language == "yaml":
+            (tmp_path / re.findall(r"`(\w+\.yaml)`:", prose)[-1]).write_text(text)
+        for command, *expected in (each.splitlines() for each in text.split("$ ")[1:] if language == "console"):
+            words = command.replace("SESSION", session).split()
+            if "`stoplog dev --policy policy.yaml`" in prose:
+                cluster.worker("--policy", tmp_path / "policy.yaml")
+                agent = subprocess.Popen(words, cwd=tmp_path, env=env, stdout=subprocess.PIPE, text=True)
+                printed = "".join(agent.stdout.readline() for _ in expected)
+                session = printed.split()[-2]
+            else:
+                printed = subprocess.check_output(words, cwd=tmp_path, env=env, text=True)
+            assert all(line.replace("SESSION", session).strip(" …") in printed for line in expected), printed
+            runs += 1
+    assert runs == 8 and agent.communicate(timeout=60)[0].startswith("allow refund A1 70")

@@ -18,16 +18,27 @@ from stoplog.web.tokens import Role, Token
 from tests.commands import call, write_lines
 from tests.stories import LEDGER_RULES, SESSION_RULES, random_events
 
-RULES = [*SESSION_RULES, *LEDGER_RULES, {"kind": "blast_radius"}]
+RULES = [*SESSION_RULES, *LEDGER_RULES, {"kind": "blast_radius"}, {"kind": "destructive_actions"}]
+RULES += [{"kind": "require", "params": {"tools": ["pay"], "that": "paid(args.to) < 3"}}]
+MEMORY = {"paid": {"tools": ["pay"], "key": "args.to", "add": "args.amount"}}
 
 
 def record(folder):
     folder.mkdir()
-    (folder / "policy.json").write_text(json.dumps({"version": 1, "rules": RULES}, indent=1) + "\n")
+    (folder / "policy.json").write_text(json.dumps({"version": 1, "rules": RULES, "memory": MEMORY}, indent=1) + "\n")
     events = [json.loads(raw) for raw in random_events(random.Random(7), 200, sessions=4, steps=[10**6])]
     when = {"time": events[120]["time"]}
     before = [*events[:120], call("held", "deploy", "e1") | when, call("held", "Bash", "e2", command="rm -r ~") | when]
-    after = [*before[-3:], {"type": "approval", "session": "held", "id": "e3", "ask": "e1", "approved": True} | when]
+    # A long session that expires and begins again, whose old rows are still being deleted.
+    long = [call("again", "pay", f"e{n}", to=f"p{n}", amount=2) | {"time": "2025-01-01T00:00:00Z"} for n in range(80)]
+    before = [*long, call("again", "Bash", "new", command="mkdir made") | when, *before]
+    again = [call("again", "Bash", command="rm -r made"), *[call("again", "pay", to="p1", amount=2)] * 3]
+    again = [event | when | {"id": f"later{number}"} for number, event in enumerate(again)]
+    after = [
+        *before[-3:],
+        *again,
+        {"type": "approval", "session": "held", "id": "e3", "ask": "e1", "approved": True} | when,
+    ]
     with bench() as (_, cluster), cluster("stoplog", Policy.load(folder / "policy.json")) as ours:
         worker = ours.worker("--partitions", 1)
         ours.send([*before, b"{broken\xff"])

@@ -1,0 +1,112 @@
+"""`setup`, `doctor`, `console`, and a company's gateway."""
+
+import json
+import random
+
+import pytest
+
+from stoplog.adapters.claude_code.install import in_settings
+from stoplog.adapters.hooks import json_edits
+from stoplog.adapters.hooks.disk import seen_on_disk
+from stoplog.adapters.hooks.setup import Wanted
+from stoplog.host import children
+from stoplog.web.tokens import Role, add_token
+from tests.gateway import serving
+from tests.laptop.test_engine import bash
+
+THEIRS = """\
+// Mine.
+{
+  "model": "é // no comment", /* one */
+  "hooks": {
+    "PreToolUse": [
+      {"matcher": "Bash", "hooks": [{"type": "command", "command": "lint"}]} // keep this
+    ]
+  } // and this
+}
+"""
+
+
+@pytest.mark.parametrize("before", [THEIRS, THEIRS.replace("\n", "\r\n"), '{\n  "a": 1 // b\n}\n', None])
+def test_it_finds_an_agent_can_be_run_twice_and_is_undone(home, before):
+    settings = home.path / ".claude/settings.json"
+    settings.parent.mkdir()
+    if before:
+        settings.write_bytes(before.encode())
+    assert "give --yes" in home.stoplog("setup", status=2).stderr and not home.policy.exists()
+    assert str(settings) in home.stoplog("setup", "--yes").stdout
+    assert "Nothing needs to change" in home.stoplog("setup", "--yes").stderr
+    assert settings.read_text().count("//") == (before or "").count("//") and "hook claude-code" in settings.read_text()
+    home.stoplog("setup", "--remove", "--yes")
+    assert (settings.read_bytes().decode() if settings.exists() else None) == before and not home.policy.exists()
+
+
+def test_edits_of_json_agree_with_edits_of_its_value():
+    chance = random.Random(3)
+    for _ in range(300):
+        items = [chance.choice([1, "a,]//", {"b": []}, [None]]) for _ in range(chance.randrange(4))]
+        tokens = ["{", '"x"', ":", "[", *[t for item in items for t in (json.dumps(item), ",")][:-1], "]", "}"]
+        text = "".join(token + chance.choice(["", " ", "\n", " // c, ]\n", "/* , */"]) for token in tokens)
+        assert json_edits.parsed(json_edits.appended(text, ("x",), "new")) == {"x": [*items, "new"]}, text
+        for at in range(len(items)):
+            after = json_edits.removed(text, ("x", at))
+            assert json_edits.parsed(after) == {"x": items[:at] + items[at + 1 :]}, text
+            assert after.count("// c") == text.count("// c")
+
+
+def test_a_handler_that_shares_a_group_with_ours_stays(tmp_path):
+    theirs, ours = {"command": "lint"}, {"command": "python -m stoplog hook claude-code"}
+    (path := tmp_path / "settings.json").write_text(json.dumps({"hooks": {"Stop": [{"hooks": [ours, theirs]}]}}))
+    assert json.loads(in_settings(path, Wanted("claude-code", None)).after) == {
+        "hooks": {"Stop": [{"hooks": [theirs]}]}
+    }
+
+
+@pytest.mark.parametrize("text", ["{broken", "[]", '{"hooks": {"Stop": 1}}'])
+def test_settings_that_cannot_be_read_stop_it_before_any_change(home, text):
+    (home.path / ".claude").mkdir()
+    (home.path / ".claude/settings.json").write_text(text)
+    assert "left as it is" in home.stoplog("setup", "--yes", status=2).stderr
+    assert (home.path / ".claude/settings.json").read_text() == text and not home.policy.exists()
+
+
+def test_the_doctor_names_each_fault(home):
+    assert "stoplog setup" in home.stoplog("doctor", status=1).stdout
+    home.stoplog("setup", "claude-code", "--yes", "--timeout", 8)
+    assert "WRONG" not in home.stoplog("doctor").stdout
+    home.write_policy()
+    assert "passes `rm -rf ~`" in home.stoplog("doctor", status=1).stdout
+    home.break_engine()
+    assert "The engine last said" in home.stoplog("doctor", status=1).stdout
+    (home.path / ".claude/settings.json").write_text("{}")
+    assert "is missing" in home.stoplog("doctor", status=1).stdout
+
+
+def test_the_console_opens_signed_in_and_removing_ends_the_engine(home, page):
+    home.stoplog("setup", "claude-code", "--yes")
+    assert bash(home, "npm publish", "--wait", "--approval-timeout=0")[0] == "deny"
+    page.goto(json.loads(home.stoplog("console", "--no-browser", "--json").stdout)["url"])
+    page.get_by_role("button", name="Approve").wait_for()
+    assert "npm publish" in page.inner_text("main") and "token" not in page.url
+    home.stoplog("setup", "--remove", "--yes")
+    assert home.engine_process() is None
+
+
+def test_what_a_hook_sees_on_disk(tmp_path):
+    (tmp_path / "a b").mkdir()
+    (tmp_path / "link").symlink_to("a b")
+    seen = seen_on_disk({"command": "cat > new <<E\nunseen\nE\ncd 'a b' && rm -r ../link/x *.o $Y"}, str(tmp_path))
+    found = {path.removeprefix(f"{tmp_path}/"): kind for path, kind in seen["disk"].items()}
+    assert found == {"new": "absent", "a b": "directory", "link/x": "absent", "link": "link"}
+
+
+def test_without_the_gateway_it_denies_allows_or_decides_by_the_last_policy(home, cluster, tmp_path):
+    cluster.apply(include=["coding"])
+    cluster.worker()
+    (token := tmp_path / "token").write_text(add_token(tmp_path / "tokens", "laptop", [Role.RUNTIME], {}))
+    with serving(cluster, "--tokens", tmp_path / "tokens") as url:
+        assert bash(home, "ls", f"--url={url}", f"--token-file={token}", "--offline=local")[0] == "allow"
+    away = f"--url=http://127.0.0.1:{children.free_port()}"
+    assert [bash(home, "rm -rf ~", away, f"--offline={each}")[0] for each in ("deny", "allow")] == ["deny", "allow"]
+    assert [bash(home, each, away, "--offline=local")[0] for each in ("ls", "rm -rf ~")] == ["allow", "deny"]
+    assert [event["labels"] for event, _ in home.log("offline")] == [{"offline": "true"}] * 2
