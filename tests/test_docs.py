@@ -33,7 +33,7 @@ def test_policies_load_and_cases_hold(page):
         if "policy" in value:
             [case] = cases_in(parse("-\n" + textwrap.indent(text, "  "), page.name))
             assert run_case(case) is None
-        else:
+        elif "guardrails" not in value:  # which is LiteLLM's own file
             assert Policy.from_mapping({"rules": []} | value).digest
 
 

@@ -25,4 +25,4 @@ CLOCK = 1_772_359_200_000_000
     ],
 )
 def test_input_prices(model, per_million):
-    assert float(price(PriceQuestion(model=model, clock=CLOCK, input_tokens=1))["input"]) == per_million
+    assert float(price(PriceQuestion(name="price", model=model, clock=CLOCK, input_tokens=1))["input"]) == per_million

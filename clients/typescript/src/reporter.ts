@@ -76,13 +76,13 @@ export class Reporter {
     const asked = ruling.decision;
     if (asked?.verdict !== "ask") return ruling;
     if (ruling.verdict === "deny") {
-      if (!asked.signed) await this.refuse(name); // it could not run as approved, so nobody should be asked
+      await this.#withdraw(name); // it could not run as approved, so nobody should be asked
       return ruling;
     }
     if (canAsk && !this.#wait && !asked.signed) return ruling;
     const final = await this.#client.wait(asked, { timeout: this.#approvalTimeout, signal });
     if (final.verdict === "allow") return rulingOf(final, rewritable(call));
-    if (signal?.aborted && !asked.signed) await this.refuse(name); // a later grant would count a call that never ran
+    if (signal?.aborted || final.error?.code === "timeout") await this.#withdraw(name);
     return denial(`${ruling.reason} ${final.reason ?? ""}`);
   }
 
@@ -99,8 +99,8 @@ export class Reporter {
     if (final?.verdict === "allow" && (final.releases ?? final.resolves) !== asked.event) {
       return denial("The approval released a newer repeat of this call, so this one must not run.");
     }
-    if (final?.verdict === "deny" && !final.error && !final.hits?.length) {
-      // No rule objects, so the ask was no longer open. It may have been granted on the console meanwhile.
+    if (final?.error?.code === "unknown_ask") {
+      // The ask was no longer open. It may have been granted on the console meanwhile.
       const earlier = await this.#client.wait(asked, { timeout: 2 });
       if (earlier.verdict === "allow") return rulingOf(earlier, rewritable(call));
     }
@@ -114,6 +114,12 @@ export class Reporter {
   /** Without the arguments, which content rules would take for part of the result. `call` ties the two. */
   result(call: Call, result: unknown, isError?: true): Promise<Ruling> {
     return this.report({ type: "tool_result", tool: call.tool, call: call.id, result, is_error: isError }, "result");
+  }
+
+  /** For an ask that nobody waits for. A later grant would count a call that never ran. */
+  async #withdraw(name: string): Promise<void> {
+    const ask = `call:${name}`;
+    await this.report({ type: "approval", id: `withdrawal:${name}`, ask, approved: false, withdrawn: true });
   }
 
   #answer(name: string, approved: boolean, canApply?: string): Promise<Ruling> {

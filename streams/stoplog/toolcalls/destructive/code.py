@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 Code = Literal["python", "javascript"]
 
-CHARACTERS = 32_768
+CHARACTERS = 16_384
 _BRACKETS, _CALLS, _DEPTH = 1_500, 200, 8
 
 _DOES = {

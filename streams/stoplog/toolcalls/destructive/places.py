@@ -48,7 +48,7 @@ class Listed:
         if not self.may_be_in(path.lower()):
             return False
         plain = [_IN_HOME.sub("~", path).lower()]
-        return any(glob.matches_any(plain) for glob in self._globs)
+        return any(glob.matches_any(plain) for glob in self._globs if glob.needle in plain[0])
 
 
 @cache

@@ -102,7 +102,9 @@ class Reader:
         return self.effects
 
     def text(self, text: str | list[str], language: Language, frame: Frame) -> None:
-        self.budget.spend(200 + len(text) // 2)
+        self.budget.spend(
+            200 + len(text) * (1 if language == "bash" else 4 if language in ("cmd", "powershell") else 2)
+        )
         if frame.depth > SCRIPT_DEPTH:
             raise Unreadable(TOO_DEEP)
         frame = frame._replace(depth=frame.depth + 1)
@@ -216,14 +218,12 @@ class Reader:
             self.effects += sending_harms(command, commands)
         if command.words and "/" in command.words[0].text and frame.where == "here":
             self.effects += (Run(path, None, directory) for path in self.variables.paths(command.words[0], directory))
-        for redirection in command.redirections:
-            if redirection.writes and not is_sink(redirection.target):
-                text = output_of(self, command, commands)
-                for path in self.variables.paths(redirection.target, directory):
-                    is_download = program in ("curl", "wget")
-                    self.effects.append(
-                        Write(program or ">", path, frame.where, text, ">>" in redirection.operator, is_download)
-                    )
+        writing = [each for each in command.redirections if each.writes and not is_sink(each.target)]
+        text, is_download = output_of(self, command, commands) if writing else None, program in ("curl", "wget")
+        for redirection in writing:
+            self.budget.spend(20 + len(text or "") // 4 * (len(writing) > 1))  # each may be read as a script
+            appends, paths = ">>" in redirection.operator, self.variables.paths(redirection.target, directory)
+            self.effects += (Write(program or ">", path, frame.where, text, appends, is_download) for path in paths)
         if self.variables.made:
             self.effects[start:start], self.variables.made = map(Make, self.variables.made), []
         if frame.where == "here":
@@ -260,7 +260,7 @@ class Reader:
                 directory = self._one_path(word, directory)
         has_rows = program in self.known.rows or program in own.rows
         if has_rows and not words.is_rehearsal(program):
-            self.budget.spend(len(texts) * (1 + len(self.known.rows.get(program, ())) // 4))
+            self.budget.spend(len(texts) * (4 + len(self.known.rows.get(program, ()))))
             settings = [word.text for word in (*command.environment, *_wrappers_of(command), *self.exported)]
             if command.place.stages and (source := source_of(self, command, commands)) and _says_yes(source):
                 settings.append("<yes>")
