@@ -281,7 +281,6 @@ class Assessment:
         language = (effect.appends and before.language) or _language_of(path, effect.text)
         script = None
         if effect.text is not None and language is not None:
-            self._left -= len(effect.text) // 32  # many scripts in one call are too many things
             script = _kept(effects_of_text(effect.text, language, self._rulebook))
         if effect.appends:
             script = before.script if script is None else [*(before.script or ()), *script][: _SCRIPT_EFFECTS + 1]
