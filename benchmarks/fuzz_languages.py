@@ -77,7 +77,9 @@ def fuzz(language: Language, seconds: float) -> None:
         except Exception as error:
             failures += 1
             print(f"seed {seed}: {error!r:.200}", flush=True)
-    print(f"{language}: {seed:,} inputs, {failures} failures, the slowest {slowest * 1000:.0f} ms")
+        if not seed % 5_000 or time.process_time() >= seconds:
+            so_far = f"{seed:,} inputs in {time.process_time():.0f} s"
+            print(f"{language}: {so_far}, {failures} failures, the slowest {slowest * 1000:.0f} ms", flush=True)
 
 
 if __name__ == "__main__":

@@ -111,3 +111,10 @@
     - {type: tool_call, tool: Bash, cwd: /home/dev/app, args: {command: "git checkout b.py"}, expect: {verdict: ask, reason_has: "git: "}}
     - {type: tool_call, tool: Edit, args: {file_path: c.py, new_string: x}, disk: {/home/dev/app/c.py: file}}
     - {type: tool_call, tool: Bash, cwd: /home/dev/app, args: {command: "git checkout c.py"}, expect: {verdict: ask, reason_has: "git: "}}
+
+- name: ending the guard by its process id
+  policy: {rules: [{kind: destructive_actions}]}
+  steps:
+    - {type: tool_call, tool: Bash, args: {command: "kill $(pgrep -f stoplog)"}, expect: {reason_has: "guard: "}}
+    - {type: tool_call, tool: Bash, args: {command: "pgrep stoplog | xargs kill"}, expect: {reason_has: "guard: "}}
+    - {type: tool_call, tool: Bash, args: {command: "kill $(pgrep -f vite)"}, expect: allow}

