@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from typer import Argument, Option, Typer
 
 from stoplog.adapters.choosing import TIMEOUT
+from stoplog.adapters.hooks.command import RUNTIMES
 from stoplog.adapters.reporter import APPROVAL_TIMEOUT
 from stoplog.cli.logs import start_logging
 from stoplog.cli.options import Brokers, Json, KafkaConfig, Prefix
@@ -14,7 +15,10 @@ from stoplog.cli.printing import announce, say
 from stoplog.kafka.connection import DEFAULT_PREFIX, Connection
 from stoplog.web.tokens import Role, add_token
 
-commands, hooks = Typer(), Typer(no_args_is_help=True, help="Answer a runtime's hooks.")
+commands, hooks = (
+    Typer(),
+    Typer(no_args_is_help=True, help=f"Answer a coding agent's hooks: {', '.join(RUNTIMES)}. `setup` installs them."),
+)
 commands.add_typer(hooks, name="hook")
 
 Url = Annotated[

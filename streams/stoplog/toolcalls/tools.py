@@ -39,7 +39,7 @@ _ROWS: list[tuple[str, Tool]] = [
     ("Read read view read_file read_many_files NotebookRead mcp__orca__read", Tool("read")),
     ("Grep grep grep_search search_file_content mcp__orca__grep", Tool("search", (*_PATH, "dir_path"))),
     (
-        "Glob glob LS list list_directory mcp__orca__glob mcp__orca__list",
+        "Glob glob LS List list list_directory mcp__orca__glob mcp__orca__list",
         Tool("search", (*_PATH, "dir_path"), globs=("pattern",)),
     ),
     ("Write write create write_file mcp__orca__write", Tool("write")),
@@ -47,7 +47,10 @@ _ROWS: list[tuple[str, Tool]] = [
     ("str_replace_editor str_replace_based_edit_tool", Tool("write")),
     ("apply_patch", Tool("patch", ("patchText", "patch", "input", "command"))),
     ("Delete delete_file mcp__orca__delete", Tool("delete")),
-    ("WebFetch webfetch web_fetch WebSearch websearch web_search google_web_search", Tool("fetch", ("url", "prompt"))),
+    (
+        "Fetch WebFetch webfetch web_fetch WebSearch websearch web_search google_web_search",
+        Tool("fetch", ("url", "prompt")),
+    ),
     (
         "BashOutput TaskOutput AgentOutputTool write_stdin wait wait_agent read_bash read_powershell",
         Tool("wait", ("chars",)),

@@ -14,7 +14,7 @@ guard_files: [
   .claude/settings.json, .claude/settings.local.json, /etc/claude-code, /Library/Application Support/ClaudeCode,
   .codex/hooks.json, .codex/config.toml, /etc/codex,
   .gemini/settings.json, /etc/gemini-cli, /Library/Application Support/GeminiCli,
-  .cursor/hooks.json, /etc/cursor,
+  .cursor/hooks.json, /etc/cursor, /Library/Application Support/Cursor/hooks.json,
   .github/hooks, .github/copilot/settings.json, .github/copilot/settings.local.json, .copilot/hooks, .copilot/settings.json,
   .copilot/config.json, /etc/github-copilot,
   .opencode/plugins, .opencode/plugin, .config/opencode/plugins, .config/opencode/plugin, "opencode.{json,jsonc}", /etc/opencode,
