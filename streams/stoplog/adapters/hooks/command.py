@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 
 RUNTIMES = {
     "claude-code": "claude_code",
+    "codex": "codex",
+    "cursor": "cursor",
 }
 
 _FLAGS = ("wait", "json", "local")

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 _MOST = 64
 _COMMANDS, _PATCHES = ("command", "cmd"), ("patchText", "patch", "input")
-_DIRECTORIES = ("workdir", "dir_path", "working_directory", "directory")
+_DIRECTORIES = ("workdir", "dir_path", "working_directory", "directory", "cwd")
 _WRITING = ("content", "contents", "file_text", "new_string", "newString", "new_str", "edits", "new_source")
 
 
