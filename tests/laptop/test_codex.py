@@ -112,7 +112,7 @@ def test_asks_rewrites_and_results_beside_a_users_own_hook(home, codex, tmp_path
         {"kind": "RequireApproval", "params": {"matchers": [{"tool": "*", "arg": "command", "pattern": "risky"}]}},
         {"kind": "BlockPII", "phases": ["tool_call"], "params": {"on_pii": "redact"}},
         {"kind": "BlockResponsePII", "phases": ["tool_result"], "params": {"types": ["email"], "reason": "Withheld."}},
-        {"name": "masks", "kind": "BlockResponsePII", "phases": ["tool_result"], "params": {"on_pii": "redact"}},
+        {"name": "masks", "kind": "BlockResponsePII", "params": {"on_pii": "redact", "types": ["credit_card"]}},
     )
     (home.project / "mail").write_text("kim@example.net")
     (home.project / "card").write_text("Pay with 4111 1111 1111 1111")
