@@ -25,6 +25,8 @@ RUNTIMES = {
     "claude-code": "claude_code",
     "codex": "codex",
     "cursor": "cursor",
+    "gemini": "gemini",
+    "opencode": "opencode",
 }
 
 _FLAGS = ("wait", "json", "local")

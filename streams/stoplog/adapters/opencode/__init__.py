@@ -1,0 +1,1 @@
+"""OpenCode's plugin, and the hook that it runs."""
