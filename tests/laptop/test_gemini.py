@@ -1,6 +1,7 @@
 """The real Gemini CLI with a scripted model, and its hook alone."""
 
 import json
+import os
 import subprocess
 import sys
 
@@ -85,7 +86,7 @@ def test_after_setup_alone_it_is_guarded_and_its_transcript_imports(home, gemini
     home.stoplog("setup", "--yes")
     subagent = ("invoke_agent", {"agent_name": "generalist", "prompt": "Look."})
     listed, denied, *_ = results_in(
-        gemini("ls", DENIED, "ls missing", subagent, "ls -a", ("complete_task", {"result": "Seen."}))
+        gemini("ls", DENIED, "ls missing", subagent, "ls -a", ("complete_task", {"result": {"response": "Seen."}}))
     )
     assert "seen.txt" in listed and "(stoplog: rule" in denied and not (home.project / "ran").exists()
     live = [event for event, _ in home.log()]
@@ -160,6 +161,16 @@ def test_what_it_does_not_understand_is_denied(home, payload, cause):
     assert output["decision"] == "deny" and cause in output["reason"]
 
 
+def test_a_hook_that_is_stuck_denies_by_itself(home, settings, monkeypatch):
+    monkeypatch.setenv("GEMINI_CLI_HOME", str(home.path))
+    (change,) = install.changes(Wanted("gemini", hook_words("gemini", ["--local"]), 1))
+    command = json.loads(change.after)["hooks"]["BeforeTool"][0]["hooks"][0]["command"]
+    os.mkfifo(stuck := home.path / "transcript")
+    payload = json.dumps(install.probe("ls", "/") | {"transcript_path": str(stuck)})
+    done = subprocess.run(["bash", "-c", command], input=payload, capture_output=True, text=True, env=home.env)
+    assert done.returncode == 2 and done.stdout.startswith("stoplog gave no verdict")
+
+
 def test_the_end_of_a_turn_is_never_denied(home):
     assert home.hook("gemini", {"hook_event_name": "AfterAgent"}) == {}
 
@@ -193,6 +204,6 @@ def test_managed_settings_keep_hooks_on_and_are_undone(tmp_path, monkeypatch, ow
         path.write_text(own)
     (change,) = install.changes(Wanted("gemini", hook_words("gemini", ["--local"]), 9, managed=True))
     written = json_edits.parsed(change.after)
-    assert written["hooksConfig"]["enabled"] and written["hooks"]["BeforeTool"][0]["hooks"][0]["timeout"] == 9000
+    assert written["hooksConfig"]["enabled"] and written["hooks"]["BeforeTool"][0]["hooks"][0]["timeout"] == 39_000
     path.write_text(change.after)
     assert install.changes(Wanted("gemini", None, managed=True))[0].after == own

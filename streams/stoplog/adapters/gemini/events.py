@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import re
+import signal
 
 from stoplog.adapters.reporter import cannot_apply
 from stoplog.importers.usage import gemini_usage
@@ -16,9 +17,10 @@ if TYPE_CHECKING:
     from stoplog.adapters.hooks.core import Hook
     from stoplog.adapters.reporter import Fields
 
-# Gemini takes `ask`, but under `gemini -p` it then waits for ever, and a hook is not told whether anyone is there.
+# Gemini takes `ask`, but `gemini -p` then ends without a word, and a hook is not told whether anyone is there.
 # An `ask` also overrides a denial by Gemini's own policy.
 CAN_ASK = False
+DEADLINE = "STOPLOG_HOOK_SECONDS"
 JUDGED = ("BeforeAgent", "BeforeTool", "AfterTool")
 WATCHED = ("AfterAgent", "SessionEnd")  # for usage alone: a denial of `AfterAgent` would make the model try again
 
@@ -36,6 +38,8 @@ def session_in(payload: Fields) -> str:
 
 def answer(payload: Fields, hook: Hook) -> Fields:
     """`{}` is "no objection"."""
+    # A hook that Gemini has to end lets the call through. One that ends itself is denied by the command around it.
+    signal.alarm(int(os.environ.get(DEADLINE, 0)))
     name = payload["hook_event_name"]
     if name not in JUDGED + WATCHED:
         raise ValueError(f"Gemini CLI's hook does not know the event {name}")

@@ -6,18 +6,19 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from stoplog.adapters.gemini.events import JUDGED, WATCHED
+from stoplog.adapters.gemini.events import DEADLINE, JUDGED, WATCHED
 from stoplog.adapters.hooks import json_edits
 from stoplog.adapters.hooks.setup import Change, Wanted, in_json, text_of
 
 PROGRAMS = ("gemini",)
 
 _NAME = "stoplog"
+_SECONDS_TO_START = 30
 _MANAGED = Path("/Library/Application Support/GeminiCli" if sys.platform == "darwin" else "/etc/gemini-cli")
 # The system's `enabled` overrides a user's. The empty list changes nothing, and tells ours from an administrator's.
 _SWITCHED_ON = {"enabled": True, "disabled": []}
 # Gemini lets a call through when its hook fails, unless that prints plain text and exits with 2.
-_OR_DENY = " || { echo 'stoplog gave no verdict: its hook failed. Run `stoplog doctor`.'; exit 2; }"
+_OR_DENY = " || { echo 'stoplog gave no verdict: its hook failed or took too long. Run `stoplog doctor`.'; exit 2; }"
 
 
 def folder() -> Path:
@@ -29,9 +30,10 @@ def _system_settings() -> Path:
 
 
 def changes(wanted: Wanted) -> list[Change]:
-    ours = {"type": "command", "name": _NAME, "timeout": wanted.seconds * 1000}
+    ours = {"type": "command", "name": _NAME, "timeout": (wanted.seconds + _SECONDS_TO_START) * 1000}
+    command = f"{DEADLINE}={wanted.seconds} {wanted.command}"
     entries = {
-        name: {"hooks": [ours | {"command": wanted.command + _OR_DENY * (name in JUDGED)}]} for name in JUDGED + WATCHED
+        name: {"hooks": [ours | {"command": command + _OR_DENY * (name in JUDGED)}]} for name in JUDGED + WATCHED
     }
     if not wanted.managed:
         return [in_json(folder() / "settings.json", wanted, entries)]
