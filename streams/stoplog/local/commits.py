@@ -37,7 +37,7 @@ class Commits:
         self.log, self._most_bytes = folder / "log", most_bytes
         self.rows = LocalRows(folder / "rows", cache_bytes=4 << 20)
         self._durably = WriteOptions()
-        self._durably.sync = True  # type: ignore[method-assign, assignment]  # its stub is wrong
+        self._durably.sync = True
         stored = self.rows.db.get(_SYNCED)
         self._synced = _Synced(1, 0, {}) if stored is None else msgspec.json.decode(stored, type=_Synced)
         if self._synced.v != 1:

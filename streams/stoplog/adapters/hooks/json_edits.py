@@ -63,10 +63,8 @@ def removed(text: str, place: Place) -> str:
     _, members, _ = _members(plain, place[:-1])
     number, member = [(number, each) for number, each in enumerate(members) if each.name == place[-1]][-1]
     start = len(text[: member.start].rstrip())
-    if (
-        "//" in text[text.rfind("\n", 0, start) + 1 : start] and plain[start - 1] == " "
-    ):  # a comment needs its line's end
-        start = member.start if "\n" not in text[member.end : _skip(plain, member.end)] else start
+    if plain[start - 1] != text[start - 1] and not text.startswith(("\n", "\r"), member.end):
+        start = member.start  # a comment before it needs the end of its line
     cuts = [(start, member.end)]
     if len(members) > 1:
         comma = plain.index(",", members[number - 1].end if number else member.end)

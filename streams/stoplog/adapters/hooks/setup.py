@@ -99,9 +99,9 @@ def _without(text: str, places: list[json_edits.Place]) -> str:
 
 
 def _with(text: str, needs: dict[str, Any], entries: dict[str, Any]) -> str:
-    for key, value in (needs | {"hooks": {}}).items():
+    for key in (*needs, "hooks"):
         if key not in json_edits.parsed(text):
-            text = json_edits.appended(text, (), value, key)
+            text = json_edits.appended(text, (), needs.get(key, {}), key)
     for event, entry in entries.items():
         listed = json_edits.parsed(text)["hooks"].get(event)
         if listed is None:

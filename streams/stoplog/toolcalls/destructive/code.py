@@ -129,7 +129,7 @@ class _Reader:
         elif does == "shell" and first is not None:
             listed = given[1] if len(given) > 1 and given[1].type == "array" else first
             if listed.type in ("list", "array", "tuple"):
-                words = [*([] if listed is first else [first]), *listed.named_children[:200]]
+                words: list[Node | None] = [*([] if listed is first else [first]), *listed.named_children[:200]]
                 yield Call(does, name, [self._value(each) or HOLE for each in words])
             elif script := self._value(first):
                 yield Call(does, name, script)
