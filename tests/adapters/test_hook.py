@@ -47,7 +47,7 @@ def test_with_no_answer_output_is_withheld_in_its_own_shape(tmp_path):
 
 def test_the_hook_loads_nothing_heavy():
     script = "import sys, stoplog.cli, stoplog.adapters.hooks.command, stoplog.adapters.claude_code.events"
-    script += "; print(*sys.modules)"
+    script += ", stoplog.adapters.copilot.events; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert not {"msgspec", "typer", "confluent_kafka", "http.client", "ssl", "yaml"} & set(loaded)
 
@@ -61,7 +61,8 @@ def test_installing_keeps_the_rest_and_replaces_itself(tmp_path):
     settings = json.loads(file.read_text())
     kept, ours = settings["hooks"]["PreToolUse"]
     assert (settings["model"], settings["hooks"]["Other"], kept) == ("é", [], theirs)
-    assert ours["hooks"][0]["command"].endswith(" '--user=a b; $(c)'") and ours["hooks"][0]["onFailure"] == "block"
+    assert ours["hooks"][0]["command"].endswith(" '--user=a b; $(c)' || exit 2")
+    assert ours["hooks"][0]["onFailure"] == "block"
     assert "private" not in file.read_text()
     file.write_text("{broken")
     assert "left as it is" in stoplog("hook", "claude-code", "--install", file, status=2).err

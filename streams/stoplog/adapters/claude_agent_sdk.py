@@ -51,5 +51,7 @@ def guard(sdk_options: ClaudeAgentOptions, engine: Decider, **options: Unpack[Op
     timeout = options.get("approval_timeout", APPROVAL_TIMEOUT) + 60
     hooks: dict[Any, list[HookMatcher]] = dict(sdk_options.hooks or {})
     for name in events.HOOKS:
+        if name == "ConfigChange":  # no setting switches these hooks off
+            continue
         hooks[name] = [*hooks.get(name, []), HookMatcher(hooks=[on_hook], timeout=timeout, on_failure="block")]
     return dataclasses.replace(sdk_options, hooks=hooks, can_use_tool=can_use_tool if theirs else None)

@@ -27,6 +27,25 @@ def claude_code_usage(line: dict[str, Any]) -> dict[str, Any] | None:
     } | ({"cache_write_1h_tokens": hour} if hour else {})
 
 
+def copilot_usage(line: dict[str, Any]) -> dict[str, Any] | None:
+    """Its input count includes the cached tokens. A subagent's lines are in the same transcript."""
+    if line.get("type") != "session.usage_record":
+        return None
+    used = line["data"]["usage"]
+    whole, output, read, written = (
+        used.get(f"{key}Tokens") or 0 for key in ("input", "output", "cacheRead", "cacheWrite")
+    )
+    return {
+        "model": used.get("model"),
+        "call": line["id"],
+        "subagent": line.get("agentId"),
+        "input_tokens": max(whole - read - written, 0),
+        "output_tokens": output,
+        "cache_read_tokens": read,
+        "cache_write_tokens": written,
+    }
+
+
 def codex_usage(line: dict[str, Any]) -> dict[str, Any] | None:
     """Codex writes this line as soon as a reply ends, before the reply's tools finish."""
     if line.get("type") != "token_usage_record":

@@ -15,14 +15,13 @@ if TYPE_CHECKING:
     from stoplog.adapters.reporter import Fields
 
 CAN_ASK = True
-HOOKS = ("UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure", "PostToolBatch", "Stop", "SubagentStop")
+CALLS = ("PreToolUse", "PreSkillShellCommand")
+_ENDINGS = ("Stop", "SubagentStop", "StopFailure", "Interrupt", "SessionEnd")
+HOOKS = ("UserPromptSubmit", *CALLS, "PostToolUse", "PostToolUseFailure", "PostToolBatch", *_ENDINGS, "ConfigChange")
 
-# A tool's output keeps its shape, or Claude Code ignores the replacement. These keys choose the shape.
-_TAGS = ("type", "status", "mode", "media_type", "mimeType")
 
-
-def permission(verdict: str, reason: str, **more: Any) -> Fields:
-    output = {"hookEventName": "PreToolUse", "permissionDecision": verdict, "permissionDecisionReason": reason}
+def permission(event: str, verdict: str, reason: str, **more: Any) -> Fields:
+    output = {"hookEventName": event, "permissionDecision": verdict, "permissionDecisionReason": reason}
     return {"hookSpecificOutput": output | more}
 
 
@@ -32,8 +31,12 @@ def failure(payload: Fields, reason: str) -> Fields:
     if name == "UserPromptSubmit":
         return {"decision": "block", "reason": reason}
     if name == "PostToolUse":
-        return _output(_withheld(payload.get("tool_response"), reason), reason)
-    return {} if name in HOOKS and name != "PreToolUse" else permission("deny", reason)
+        from stoplog.adapters.claude_code.shapes import withheld
+
+        return _output(withheld(str(payload.get("tool_name")), payload.get("tool_response"), reason), reason)
+    if name in CALLS:
+        return permission(name, "deny", reason)
+    return {} if name in HOOKS else permission("PreToolUse", "deny", reason)
 
 
 def session_in(payload: Fields) -> str:
@@ -43,22 +46,46 @@ def session_in(payload: Fields) -> str:
 def answer(payload: Fields, hook: Hook, can_ask: bool = True) -> Fields:
     """`{}` is "no objection". An `allow` would skip the user's own permission prompt."""
     name = payload["hook_event_name"]
-    if name in ("Stop", "SubagentStop"):
-        deadline = time.monotonic() + 1  # the last reply reaches the transcript a moment later
-        while not _catch_up(payload, hook) and time.monotonic() < deadline:
-            time.sleep(0.03)
-    elif name in ("UserPromptSubmit", "PreToolUse"):
+    if name in _ENDINGS:
+        _end(payload, hook)
+    elif name in ("UserPromptSubmit", *CALLS):
         _catch_up(payload, hook)
-    if name == "PostToolBatch" and (reason := hook.notes.take(_stop_note(payload))):
-        return {"continue": False, "stopReason": reason}
+    if name == "PostToolBatch":
+        for call in payload.get("tool_calls", ()):  # the ask of one that ran has been taken by now
+            hook.refused(call["tool_use_id"])
+        if reason := hook.notes.take(_stop_note(payload)):
+            return {"continue": False, "stopReason": reason}
     if name == "UserPromptSubmit":
         ruling = hook.prompt(payload["prompt"])
         return {} if ruling.verdict == "allow" else failure(payload, ruling.reason)
-    if name == "PreToolUse":
+    if name in CALLS:
         return _before(payload, hook, can_ask)
     if name in ("PostToolUse", "PostToolUseFailure"):
         return _after(payload, hook)
+    if name == "ConfigChange" and payload.get("file_path"):
+        return _settings_changed(payload["file_path"])
     return {}
+
+
+def _end(payload: Fields, hook: Hook) -> None:
+    name = payload["hook_event_name"]
+    deadline = time.monotonic() + 1  # the last reply, or a refusal, reaches the transcript a moment later
+    while not _catch_up(payload, hook) and time.monotonic() < deadline:
+        if name not in ("Stop", "SubagentStop") and not (name == "Interrupt" and hook.notes.starting("ask-")):
+            break
+        time.sleep(0.03)
+    if name == "SessionEnd" or not payload.get("agent_id"):
+        hook.withdraw_asks(of_subagents=name == "SessionEnd" or payload.get("background_tasks") == [])
+
+
+def _settings_changed(path: str) -> Fields:
+    """A block keeps the edit from this session. The file stays as it is, for `stoplog doctor` to find."""
+    from pathlib import Path
+
+    from stoplog.adapters.hooks.switches import switched_on
+
+    reason = next(switched_on("disableAllHooks", [Path(path)]), None)
+    return {"decision": "block", "reason": reason} if reason else {}
 
 
 def _call_in(payload: Fields) -> tuple[str, str, Fields]:
@@ -70,12 +97,20 @@ def _subagent_in(payload: Fields) -> str | None:
 
 
 def _before(payload: Fields, hook: Hook, can_ask: bool) -> Fields:
-    ruling = hook.before(*_call_in(payload), payload.get("cwd"), can_ask=can_ask, subagent=_subagent_in(payload))
+    name = payload["hook_event_name"]
+    is_tool = name == "PreToolUse"  # an ask or a rewrite would only stop a skill's command
+    ruling = hook.before(
+        *_call_in(payload),
+        payload.get("cwd"),
+        can_ask=can_ask and is_tool,
+        can_rewrite=is_tool,
+        subagent=_subagent_in(payload),
+    )
     rewritten = {"updatedInput": ruling.changes["args"]} if ruling.changes else {}
     if ruling.verdict == "deny":
-        return permission("deny", ruling.reason)
+        return permission(name, "deny", ruling.reason)
     if ruling.verdict == "ask":
-        return permission("ask", ruling.reason, **rewritten)
+        return permission(name, "ask", ruling.reason, **rewritten)
     return {"hookSpecificOutput": {"hookEventName": "PreToolUse"} | rewritten} if rewritten else {}
 
 
@@ -104,14 +139,6 @@ def _stop_note(payload: Fields) -> str:
 def _output(result: Any, reason: str | None = None) -> Fields:
     output = {"hookEventName": "PostToolUse", "updatedToolOutput": result}
     return {"hookSpecificOutput": output | ({"additionalContext": reason} if reason else {})}
-
-
-def _withheld(value: Any, reason: str) -> Any:
-    if isinstance(value, dict):
-        return {k: v if k in _TAGS and len(str(v)) < 40 else _withheld(v, reason) for k, v in value.items()}
-    if isinstance(value, list):
-        return [_withheld(item, reason) for item in value[:1]]
-    return reason if isinstance(value, str) and value else value
 
 
 def _catch_up(payload: Fields, hook: Hook) -> bool:

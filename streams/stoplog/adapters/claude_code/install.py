@@ -2,14 +2,17 @@
 
 import os
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from stoplog.adapters.claude_code.events import HOOKS
+from stoplog.adapters.claude_code.events import CALLS, HOOKS
 from stoplog.adapters.hooks.setup import Change, Wanted, in_json
+from stoplog.adapters.hooks.switches import in_project, switched_on
 
 PROGRAMS = ("claude",)
 
+_GATES = ("UserPromptSubmit", *CALLS)
 _MANAGED = Path("/Library/Application Support/ClaudeCode" if sys.platform == "darwin" else "/etc/claude-code")
 
 
@@ -24,7 +27,18 @@ def changes(wanted: Wanted) -> list[Change]:
 def in_settings(path: Path, wanted: Wanted) -> Change:
     # Without `onFailure`, a hook that crashes or times out lets the call through.
     ours = {"type": "command", "command": wanted.command, "timeout": wanted.seconds, "onFailure": "block"}
-    return in_json(path, wanted, {name: {"hooks": [ours]} for name in HOOKS})
+    # Older versions do not know that key, and block only on status 2. At a turn's end, that would start another.
+    gate = ours | {"command": f"{wanted.command} || exit 2"}
+    return in_json(path, wanted, {name: {"hooks": [gate if name in _GATES else ours]} for name in HOOKS})
+
+
+def faults(managed: bool) -> Iterator[str]:
+    company = [_MANAGED / "managed-settings.json", *sorted(_MANAGED.glob("managed-settings.d/*.json"))]
+    yield from switched_on("disableAllHooks", company)
+    if not managed:
+        yield from switched_on("allowManagedHooksOnly", company)
+        project = in_project((".claude/settings.json", ".claude/settings.local.json"))
+        yield from switched_on("disableAllHooks", [folder() / "settings.json", *project])
 
 
 def probe(command: str, cwd: str) -> dict[str, Any]:

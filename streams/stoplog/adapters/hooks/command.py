@@ -12,6 +12,7 @@ import sys
 import time
 
 from stoplog.adapters import choosing
+from stoplog.adapters.hooks import guests
 from stoplog.adapters.hooks.core import Hook
 from stoplog.adapters.hooks.notes import FileNotes
 
@@ -27,6 +28,7 @@ RUNTIMES = {
     "cursor": "cursor",
     "gemini": "gemini",
     "opencode": "opencode",
+    "copilot": "copilot",
 }
 
 _FLAGS = ("wait", "json", "local")
@@ -43,6 +45,11 @@ def main(runtime: str, arguments: list[str]) -> NoReturn:
         # Half a surrogate pair, as in cut output, becomes a question mark.
         text = json.dumps(json.loads(sys.stdin.buffer.read()), ensure_ascii=False)
         payload = dict(json.loads(text.encode(errors="replace")))
+        if runtime == "claude-code" and (sender := guests.sender_of(payload)) != runtime:
+            runtime, events = sender, module_of(sender, "events")
+            if guests.needs_no_verdict(sender, payload, module_of(sender, "install"), _options(arguments)):
+                print("{}", flush=True)
+                os._exit(0)
         options = {"agent": runtime} | _options(arguments) | ({} if events.CAN_ASK else {"wait": "1"})
         session = events.session_in(payload)
         notes = FileNotes(runtime, session)

@@ -45,6 +45,7 @@ class Hook:
         """Only with `can_ask` is the verdict `ask`, for the runtime's own prompt. Some runtimes give no `id`."""
         if not isinstance(args, dict):
             raise ValueError("the tool's arguments are not an object")
+        is_unnamed = id is None
         if id is None:
             self.notes.put(f"id-{_likeness(tool, args)}", id := os.urandom(8).hex())
         place = seen_on_disk(args, cwd) if isinstance(cwd, str) and os.path.isabs(cwd) else {}
@@ -53,8 +54,11 @@ class Hook:
         if granted := self._granted_meanwhile(left_open, can_rewrite):
             return granted
         ruling = _signed(self.reporter.call(call, can_rewrite, can_ask))
+        if is_unnamed and "args" in ruling.changes:  # its result will come with the new arguments
+            self.notes.put(f"id-{_likeness(tool, ruling.changes['args'])}", id)
         if ruling.verdict == "ask":
-            self.notes.put(f"ask-{call.id}", {"id": call.id, "tool": tool, "args": args, "asked": ruling.decision})
+            note = {"id": call.id, "tool": tool, "args": args, "asked": ruling.decision, "subagent": subagent}
+            self.notes.put(f"ask-{call.id}", note)
         elif ruling.error == "timeout" and self._approving and "asked" in ruling.decision:
             self.notes.put(left_open, ruling.decision["asked"])
             ruling.reason += f" {self._approving} The same call may then be made once more, within ten minutes."
@@ -93,10 +97,10 @@ class Hook:
         if asked := self.take_ask(id):
             self.reporter.refuse(asked[0])
 
-    def withdraw_asks(self) -> None:
-        """For when none of the runtime's prompts can still be open, as at the end of the session."""
+    def withdraw_asks(self, of_subagents: bool = True) -> None:
+        """For when none of the runtime's prompts can still be open. A subagent's may outlast its parent's turn."""
         for note in self.notes.starting("ask-"):
-            if asked := self.take_ask(note["id"]):
+            if (of_subagents or not note.get("subagent")) and (asked := self.take_ask(note["id"])):
                 self.reporter.withdraw(asked[0])
 
     def catch_up(
