@@ -1,4 +1,4 @@
-"""Claude Code after `stoplog setup`: the real program with a scripted model, and payloads of its own and its guests'."""
+"""Claude Code after `stoplog setup`: the real program with a scripted model, and single payloads."""
 
 import asyncio
 import json
@@ -71,8 +71,9 @@ def test_setup_alone_guards_calls_and_skills_and_the_transcript_imports(home):
     set_up(home)
     (home.project / "src").mkdir()
     calls = [bash("ls"), bash(FORBIDDEN), skill(home, "bad", FORBIDDEN), skill(home, "good", "touch by-skill")]
-    shown = run(home, calls).results
-    assert "src" in shown[0] and "(stoplog: rule" in shown[1] and "(stoplog: rule" in shown[2]
+    model = run(home, calls)
+    assert "src" in model.results[0] and "(stoplog: rule" in model.results[1]
+    assert "It gave: [not run: blocked by hook: guard:" in model.requests[-1]
     assert {each.name for each in home.project.glob("[!.]*")} == {"src", "by-skill"}
     judged = [(e["cwd"], d["verdict"]) for e, d in home.log() if e["type"] == "tool_call" and e["tool"] == "Bash"]
     assert judged == [(str(home.project), verdict) for verdict in ("allow", "deny", "deny", "allow")]

@@ -3,9 +3,13 @@
 import contextlib
 import json
 import os
+import pty
+import signal
 import subprocess
 import sys
+import termios
 import threading
+import time
 from pathlib import Path
 
 import pytest
@@ -16,6 +20,7 @@ from starlette.routing import Route
 from stoplog.adapters.copilot import install
 from stoplog.adapters.hooks.setup import Wanted
 from tests.adapters.loopback import listening
+from tests.commands import eventually
 
 INSTALLED = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "stoplog/test-agents/copilot"
 PROGRAM = next(INSTALLED.glob("node_modules/@github/copilot-*/copilot"), None)
@@ -66,8 +71,36 @@ def scripted(home, calls, before_reply=lambda number: None):
 def run(home, calls, before_reply=lambda number: None):
     with scripted(home, calls, before_reply) as (env, shown):
         words = [PROGRAM, "-p", "Go.", "--allow-all-tools"]
-        subprocess.run(words, env=env, cwd=home.project, stdin=subprocess.DEVNULL, check=True, timeout=150)
+        subprocess.run(words, env=env, cwd=home.project, stdin=subprocess.DEVNULL, timeout=150)
     return shown
+
+
+@contextlib.contextmanager
+def at_terminal(home, env):
+    terminal, its_end = pty.openpty()
+    termios.tcsetwinsize(terminal, (50, 160))
+
+    def drain():
+        with contextlib.suppress(OSError), open(home.path / "screen", "wb", 0) as screen:
+            while screen.write(os.read(terminal, 65_536)):
+                pass
+
+    threading.Thread(target=drain, daemon=True).start()
+    ends = dict.fromkeys(("stdin", "stdout", "stderr"), its_end)
+    words = [PROGRAM, "-i", "Go.", "--allow-all-tools"]
+    with subprocess.Popen(words, env=env | {"TERM": "xterm"}, cwd=home.project, process_group=0, **ends) as agent:
+        try:
+            yield terminal
+        finally:
+            os.killpg(agent.pid, signal.SIGKILL)
+            os.close(its_end)
+            os.close(terminal)
+
+
+def press(terminal, key):
+    """A key that comes before the prompt is drawn is lost."""
+    os.write(terminal, key)
+    time.sleep(0.7)
 
 
 def set_up(home, *flags):
@@ -108,42 +141,27 @@ def test_setup_alone_guards_it_and_claude_codes_hook_counts_nothing_twice(home):
 
 @real
 def test_its_users_answers_are_recorded_and_rewrites_and_results_are_applied(home):
-    """Over the Agent Client Protocol, where a program can answer its prompts."""
     home.write_policy(*RULES)
     set_up(home)
     (home.project / "mail").write_text(MAIL)
-    calls = [bash(f"echo risky {MAIL} > granted"), bash("echo risky > refused"), bash("cat mail")]
-    with (
-        scripted(home, calls) as (env, shown),
-        subprocess.Popen(
-            [PROGRAM, "--acp"], env=env, cwd=home.project, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
-        ) as agent,
-    ):
+    (home.path / ".copilot/config.json").write_text(json.dumps({"trustedFolders": [str(home.project)]}))
+    commands = ["touch risky-granted", "cat mail", f"echo {MAIL} > rewritten", f"echo {MAIL} > risky-rewritten"]
+    calls = [*map(bash, commands), bash("touch risky-refused")]
 
-        def send(**message):
-            print(json.dumps({"jsonrpc": "2.0"} | message), file=agent.stdin, flush=True)
+    def count(kind):
+        return sum(each.read_text().count(f'"type":"{kind}"') for each in home.path.glob(".copilot/*/*/events.jsonl"))
 
-        def request(method, **params):
-            send(id=method, method=method, params=params)
-            while (message := json.loads(agent.stdout.readline())).get("id") != method:
-                if message.get("method") == "session/request_permission":
-                    kind = "reject_once" if "refused" in json.dumps(message["params"]["toolCall"]) else "allow_once"
-                    option = next(each["optionId"] for each in message["params"]["options"] if each["kind"] == kind)
-                    send(id=message["id"], result={"outcome": {"outcome": "selected", "optionId": option}})
-            return message["result"]
-
-        (watch := threading.Timer(150, agent.kill)).start()
-        try:
-            request("initialize", protocolVersion=1, clientCapabilities={})
-            session = request("session/new", cwd=str(home.project), mcpServers=[])["sessionId"]
-            while len(shown) < len(calls):  # a refusal may end the turn
-                request("session/prompt", sessionId=session, prompt=[{"type": "text", "text": "Go."}])
-        finally:
-            watch.cancel()
-            agent.kill()
-    assert (home.project / "granted").read_text() == "risky [EMAIL]\n" and not (home.project / "refused").exists()
-    assert answers(home) == [True, False]
-    assert "Withheld." in shown[2] and MAIL not in shown[2]
+    with scripted(home, calls) as (env, shown), at_terminal(home, env) as terminal:
+        for number, key in enumerate((b"\r", b"\x1b"), 1):  # yes, and no
+            eventually(lambda: count("permission.requested") == number)  # noqa: B023
+            eventually(lambda: count("permission.completed") == number or press(terminal, key))  # noqa: B023
+        eventually(lambda: len(answers(home)) == 3)
+    assert [each.name for each in home.project.glob("risky*")] == ["risky-granted"]
+    assert (home.project / "rewritten").read_text() == "[EMAIL]\n" and "cannot apply" in shown[3]
+    assert answers(home) == [True, "withdrawn", False]
+    calls, results = ([e["call"] for e, _ in home.log() if e["type"] == kind] for kind in ("tool_call", "tool_result"))
+    assert results == calls[:3]
+    assert "Withheld." in shown[1] and MAIL not in shown[1]
 
 
 @real
@@ -167,13 +185,13 @@ def test_claude_codes_hook_alone_judges_it_and_a_hung_or_dead_engine_denies(home
 
 
 @real
-def test_a_hook_that_cannot_be_run_stops_the_prompt(home):
+def test_a_hook_that_cannot_be_run_stops_the_prompt(home, capfd):
     set_up(home)
     file = home.path / ".copilot/hooks/stoplog.json"
     file.write_text(file.read_text().replace(sys.executable, str(home.path / "no-python")))
     replies = []
     run(home, [bash("touch ran")], replies.append)
-    assert replies == []
+    assert replies == [] and "its hook could not be run" in capfd.readouterr().err
 
 
 def payload(**fields):

@@ -129,9 +129,12 @@ def _before(payload: Fields, hook: Hook, subagent: str | None) -> Fields | None:
     )
     if ruling.verdict == "deny":
         return stop("preToolUse", ruling.reason)
-    asking = {"permissionDecision": "ask", "permissionDecisionReason": ruling.reason}
-    rewritten = {"modifiedArgs": ruling.changes["args"]} if ruling.changes else {}
-    return (asking if ruling.verdict == "ask" else {}) | rewritten or None
+    if ruling.verdict == "allow":
+        return {"modifiedArgs": ruling.changes["args"]} if ruling.changes else None
+    if ruling.changes:  # once its user approves, it runs the original arguments
+        _settle(hook, _args(payload["toolArgs"]), is_refused=False)
+        return stop("preToolUse", f"{cannot_apply('args')} {ruling.reason}")
+    return {"permissionDecision": "ask", "permissionDecisionReason": ruling.reason}
 
 
 def _after(payload: Fields, hook: Hook, event: str, subagent: str | None) -> Fields | None:
@@ -153,14 +156,14 @@ def _catch_up(hook: Hook) -> None:
         if line.get("type") == "permission.requested" and "toolArgs" in data["permissionRequest"]:
             prompts[data["requestId"]] = data["permissionRequest"]["toolArgs"]
         elif line.get("type") == "permission.completed" and data["requestId"] in prompts:
-            _settle(hook, _args(prompts[data["requestId"]]), data["result"]["kind"])
+            outcome, is_by_user = data["result"]["kind"], data.get("decisionSource") == "human_response"
+            if not outcome.startswith("approved"):  # an approval is reported with its result
+                _settle(hook, _args(prompts[data["requestId"]]), is_by_user and outcome.startswith("denied"))
 
 
-def _settle(hook: Hook, args: Fields, outcome: str) -> None:
-    if outcome.startswith("approved"):  # reported with its result
-        return
+def _settle(hook: Hook, args: Fields, is_refused: bool) -> None:
+    """Ends the ask of a call that will not run. Calls have no ids, so it is found by its arguments."""
     for note in hook.notes.starting("ask-"):
-        rewritten = (note["asked"].get("obligations") or {}).get("args")
-        if args in (note["args"], rewritten) and (asked := hook.take_ask(note["id"])):
-            (hook.reporter.refuse if outcome == "denied-interactively-by-user" else hook.reporter.withdraw)(asked[0])
+        if note["args"] == args and (asked := hook.take_ask(note["id"])):
+            (hook.reporter.refuse if is_refused else hook.reporter.withdraw)(asked[0])
             return
