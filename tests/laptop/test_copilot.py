@@ -226,6 +226,13 @@ def test_a_subagents_ask_outlasts_the_turn_but_not_the_session(home):
     assert answers(home) == ["withdrawn"] * 2 and {event["session"] for event, _ in home.log()} == {"hook:s"}
 
 
+def test_a_hook_that_is_stuck_denies_before_the_program_would_give_up_and_run_the_call(home):
+    (transcript := home.path / ".copilot/session-state/s/events.jsonl").parent.mkdir(parents=True)
+    os.mkfifo(transcript)
+    output = home.hook("copilot", install.probe("ls", "/") | {"sessionId": "s"}, "--timeout=0", "--approval-timeout=0")
+    assert output["permissionDecision"] == "deny" and "ran out of time" in output["permissionDecisionReason"]
+
+
 def test_without_python_a_call_is_denied_and_a_result_withheld(tmp_path, monkeypatch):
     monkeypatch.setenv("COPILOT_HOME", str(tmp_path))
     hooks = json.loads(install.changes(Wanted("copilot", [str(tmp_path / "no-python")], 9))[0].after)["hooks"]

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import json
 import os
+import signal
 import sys
 import time
 
@@ -15,6 +16,7 @@ from stoplog.adapters import choosing
 from stoplog.adapters.hooks import guests
 from stoplog.adapters.hooks.core import Hook
 from stoplog.adapters.hooks.notes import FileNotes
+from stoplog.adapters.reporter import APPROVAL_TIMEOUT
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -48,9 +50,11 @@ def main(runtime: str, arguments: list[str]) -> NoReturn:
         if runtime == "claude-code" and (sender := guests.sender_of(payload)) != runtime:
             runtime, events = sender, module_of(sender, "events")
             if guests.needs_no_verdict(sender, payload, module_of(sender, "install"), _options(arguments)):
-                print("{}", flush=True)
-                os._exit(0)
+                _end_with({})
         options = {"agent": runtime} | _options(arguments) | ({} if events.CAN_ASK else {"wait": "1"})
+        late = "stoplog gave no verdict: its hook ran out of time. Run `stoplog doctor`."
+        signal.signal(signal.SIGALRM, lambda *_: _end_with(events.failure(payload, late)))
+        signal.alarm(_seconds_allowed(options))
         session = events.session_in(payload)
         notes = FileNotes(runtime, session)
         where = "on the console" if "url" in options or "local" not in options else "in `stoplog console`"
@@ -61,6 +65,17 @@ def main(runtime: str, arguments: list[str]) -> NoReturn:
     except Exception as error:
         cause = f"its input lacks {error}" if isinstance(error, KeyError) else str(error).rstrip(".")
         output = events.failure(payload, f"stoplog gave no verdict: {cause}.")
+    _end_with(output)
+
+
+def _seconds_allowed(options: dict[str, str]) -> int:
+    """A little under what `setup` gives the hook: some runtimes run the call when that runs out."""
+    waiting = float(options.get("approval_timeout", APPROVAL_TIMEOUT))
+    return round(min(max(waiting + 6 * float(options.get("timeout", choosing.TIMEOUT)), 0), 10**9)) + 2
+
+
+def _end_with(output: Fields | None) -> NoReturn:
+    signal.alarm(0)
     if output is not None:
         print(json.dumps(output), flush=True)
     os._exit(0)  # tidying the interpreter takes longer than the verdict
