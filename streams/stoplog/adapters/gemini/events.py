@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import os
 import re
-import signal
 
 from stoplog.adapters.reporter import cannot_apply
 from stoplog.importers.usage import gemini_usage
@@ -20,7 +19,6 @@ if TYPE_CHECKING:
 # Gemini takes `ask`, but `gemini -p` then ends without a word, and a hook is not told whether anyone is there.
 # An `ask` also overrides a denial by Gemini's own policy.
 CAN_ASK = False
-DEADLINE = "STOPLOG_HOOK_SECONDS"
 JUDGED = ("BeforeAgent", "BeforeTool", "AfterTool")
 WATCHED = ("AfterAgent", "SessionEnd")  # for usage alone: a denial of `AfterAgent` would make the model try again
 
@@ -38,8 +36,6 @@ def session_in(payload: Fields) -> str:
 
 def answer(payload: Fields, hook: Hook) -> Fields:
     """`{}` is "no objection"."""
-    # A hook that Gemini has to end lets the call through. One that ends itself is denied by the command around it.
-    signal.alarm(int(os.environ.get(DEADLINE, 0)))
     name = payload["hook_event_name"]
     if name not in JUDGED + WATCHED:
         raise ValueError(f"Gemini CLI's hook does not know the event {name}")

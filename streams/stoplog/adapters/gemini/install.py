@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from stoplog.adapters.gemini.events import DEADLINE, JUDGED, WATCHED
+from stoplog.adapters.gemini.events import JUDGED, WATCHED
 from stoplog.adapters.hooks import json_edits
 from stoplog.adapters.hooks.setup import Change, Wanted, in_json, text_of
 
@@ -31,9 +31,8 @@ def _system_settings() -> Path:
 
 def changes(wanted: Wanted) -> list[Change]:
     ours = {"type": "command", "name": _NAME, "timeout": (wanted.seconds + _SECONDS_TO_START) * 1000}
-    command = f"{DEADLINE}={wanted.seconds} {wanted.command}"
     entries = {
-        name: {"hooks": [ours | {"command": command + _OR_DENY * (name in JUDGED)}]} for name in JUDGED + WATCHED
+        name: {"hooks": [ours | {"command": wanted.command + _OR_DENY * (name in JUDGED)}]} for name in JUDGED + WATCHED
     }
     if not wanted.managed:
         return [in_json(folder() / "settings.json", wanted, entries)]

@@ -67,7 +67,7 @@ rules:
   # Bounds the subagents that one user message can start.
   - name: subagents
     kind: spawn_bounds
-    params: {max_dispatches_per_turn: 10}
+    params: {max_dispatches_per_turn: 10, dispatch_tools: [Agent, Task, Workflow, task, invoke_agent, spawn_agent]}
 
   # The backstop for a session that is stuck in a way that no other rule sees.
   - name: calls

@@ -7,6 +7,7 @@ on the caller's stack, so workers could disagree.
 import re
 from collections.abc import Iterator
 from functools import cache, reduce
+from itertools import count
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from stoplog.toolcalls.destructive.effects import HOLE, joined
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 Code = Literal["python", "javascript"]
 
 CHARACTERS = 16_384
-_BRACKETS, _CALLS, _DEPTH = 1_500, 200, 8
+_BRACKETS, _CALLS, _DEPTH, _ROUNDS = 1_500, 200, 8, 600
 
 _DOES = {
     "tree": "rmtree remove_tree rimraf rimrafSync removeSync emptyDirSync",
@@ -64,10 +65,14 @@ def calls_in(text: str, language: Code, is_mongo: bool = False) -> list[Call]:
     grammar, query = _grammar(language)
     # Only ASCII reaches the parser, and a byte of it for each character.
     data = re.sub(r"[^\x01-\x7f]", "_", text).encode()
-    try:  # it stops at the first mistake, since recovering from many takes far longer than parsing
-        root = (
-            Parser(grammar).parse(lambda at, _: data[at : at + 4_096], progress_callback=lambda _, bad: bad).root_node
-        )
+    rounds = count()  # of a hundred steps each
+
+    def stops(_: int, has_mistake: bool) -> bool:
+        """Recovering from many mistakes takes far longer than parsing."""
+        return has_mistake or next(rounds) > _ROUNDS
+
+    try:
+        root = Parser(grammar).parse(lambda at, _: data[at : at + 4_096], progress_callback=stops).root_node
     except ValueError:
         root = None
     if root is None or root.has_error:
