@@ -163,12 +163,14 @@ def test_what_it_does_not_understand_is_denied(home, payload, cause):
 
 def test_a_hook_that_is_stuck_denies_by_itself(home, settings, monkeypatch):
     monkeypatch.setenv("GEMINI_CLI_HOME", str(home.path))
-    (change,) = install.changes(Wanted("gemini", hook_words("gemini", ["--local"]), 1))
+    (change,) = install.changes(
+        Wanted("gemini", hook_words("gemini", ["--local", "--timeout=0.1", "--approval-timeout=0"]), 1)
+    )
     command = json.loads(change.after)["hooks"]["BeforeTool"][0]["hooks"][0]["command"]
     os.mkfifo(stuck := home.path / "transcript")
     payload = json.dumps(install.probe("ls", "/") | {"transcript_path": str(stuck)})
     done = subprocess.run(["bash", "-c", command], input=payload, capture_output=True, text=True, env=home.env)
-    assert done.returncode == 2 and done.stdout.startswith("stoplog gave no verdict")
+    assert json.loads(done.stdout)["decision"] == "deny" and "ran out of time" in done.stdout
 
 
 def test_the_end_of_a_turn_is_never_denied(home):

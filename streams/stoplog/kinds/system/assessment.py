@@ -1,27 +1,24 @@
 """One call's effects, weighed in order against what the session knows."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from posixpath import basename, dirname
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from stoplog.kinds.system.known_paths import Known, KnownPaths
-from stoplog.records.events import ToolCall
+from stoplog.kinds.system.known_paths import Known
+from stoplog.kinds.system.scratch import Scratch, upwards
 from stoplog.rules.reason import Reason, quoted
-from stoplog.text.names import Patterns
-from stoplog.text.paths import folded, is_inside
+from stoplog.text.paths import is_inside
 from stoplog.toolcalls.destructive import places
 from stoplog.toolcalls.destructive.effects import (
     HOLE,
-    ROOT,
     Class,
     Copy,
     Delete,
     Effect,
     Harm,
-    Language,
     Make,
     Named,
     Restore,
@@ -31,33 +28,12 @@ from stoplog.toolcalls.destructive.effects import (
 )
 from stoplog.toolcalls.destructive.git import STASH_FIRST
 from stoplog.toolcalls.destructive.reading import Rulebook, effects_of_text
+from stoplog.toolcalls.destructive.scripts import SCRIPT_EFFECTS, kept, language_of
 from stoplog.toolcalls.destructive.values import GUARDED
 
-UNNAMED_ROOT = "/<unnamed>/<project>"
-
-_SCRIPT_DEPTH, _SCRIPT_EFFECTS, _MOST_EFFECTS = 4, 200, 4_000
-_DRIVE = re.compile(r"[A-Za-z]:(?:[/\\]|$)")
+_SCRIPT_DEPTH, _MOST_EFFECTS = 4, 4_000
 _EVERYTHING = re.compile(r"(?:/(?:\*++|\*\.\*|\.\*|\.\[[!^]\.\]\*|\.\?\?\*))++$")
-_ENDINGS: dict[str, Language] = {
-    "sh": "bash",
-    "bash": "bash",
-    "zsh": "bash",
-    "ps1": "powershell",
-    "bat": "cmd",
-    "cmd": "cmd",
-}
-_ENDINGS |= {"py": "python", "js": "javascript", "mjs": "javascript", "cjs": "javascript", "sql": "sql"}
 _ASK_YOUR_USER = "which would switch off or change the guard that watches this session. Ask your user."
-
-
-class Disposable:
-    """A bare name at any depth of the project, a path from its root, or an absolute path."""
-
-    def __init__(self, entries: list[str]) -> None:
-        self.names = Patterns(
-            entry.rstrip("/") for entry in entries if "/" not in entry.rstrip("/") and entry[:1] != "~"
-        )
-        self.paths = [entry for entry in entries if "/" in entry.rstrip("/") or entry[:1] == "~"]
 
 
 class Objection(NamedTuple):
@@ -65,37 +41,13 @@ class Objection(NamedTuple):
     reason: Reason
 
 
-def absolute(path: str, cwd: str, home: str, root: str) -> str:
-    """Folded, unless it has a hole. `C:\\a` becomes `/c:/a`."""
-    first = path[:1]
-    if first == "~":
-        user, slash, rest = path[1:].partition("/")
-        path = f"{'/root' if user == 'root' else f'/home/{user}' if user else home}{slash}{rest}"
-    elif path[1:2] == ":" and _DRIVE.match(path):
-        path = "/" + path
-    elif first == "<" and path.startswith(ROOT):
-        path = root + path[len(ROOT) :]
-    elif first not in ("/", HOLE):
-        path = f"{cwd}/{path}"
-    if path[2:3] == ":":
-        path = path.lower().replace("\\", "/")
-    return path if HOLE in path or not ("/." in path or "//" in path or path[-1] == "/") else folded(path)
-
-
 class Assessment:
-    def __init__(self, known: KnownPaths, cwd: str, call: ToolCall, disposable: Disposable, rulebook: Rulebook) -> None:
+    def __init__(self, scratch: Scratch, rulebook: Rulebook) -> None:
         self.objections: list[Objection] = []
-        self._known, self._cwd, self._disposable, self._rulebook = known, cwd, disposable, rulebook
-        self._root = known.root or UNNAMED_ROOT
-        self._home = places.home_of(self._root) or "/home/~"
-        self._disk = {self._absolute(path): found for path, found in call.disk.items()} if call.disk else {}
-        self._clean = [self._absolute(path) for path in call.clean] if call.clean else []
-        self._assumes_clean = rulebook.assumes_clean and call.disk is None and call.clean is None
+        self._scratch, self._known, self._rulebook = scratch, scratch.known, rulebook
+        self._root, self._disk, self._absolute = scratch.root, scratch.disk, scratch.absolute
         self._scripts: list[str] = []  # that are being run
         self._left = _MOST_EFFECTS
-
-    def _absolute(self, path: str) -> str:
-        return absolute(path, self._cwd, self._home, self._root)
 
     def take(self, effects: Iterable[Effect]) -> None:
         for effect in effects:
@@ -115,44 +67,6 @@ class Assessment:
             )
         self.objections.append(Objection(harm, reason))
 
-    # What is scratch.
-
-    def _is_scratch(self, path: str) -> bool:
-        if HOLE in path or is_inside(self._root, path):
-            return False
-        name = basename(path)
-        is_glob = "*" in name or "?" in name or "[" in name
-        if self._known[dirname(path) if is_glob and name not in self._disposable.names else path].holds:
-            return False
-        is_own = self._disk.get(path) == "absent" or self._is_disposable(path)
-        for place in _upwards(path):
-            known = self._known[place]
-            if known.moved_in or (self._disk.get(place) == "link" and not places.is_whole(place)):
-                return False
-            is_own = is_own or known.made or (known.written and place == path)
-        return is_own
-
-    def _is_disposable(self, path: str) -> bool:
-        if any(is_inside(path, absolute(each, self._root, self._home, self._root)) for each in self._disposable.paths):
-            return True
-        if is_inside(path, self._root) and self._root != "/":
-            return any(name in self._disposable.names for name in path[len(self._root) + 1 :].split("/"))
-        return places.is_temporary(path) or (self._root == "/" and basename(path) in self._disposable.names)
-
-    def _is_own_repository(self, path: str) -> bool:
-        if is_inside(path, self._root) and not any(self._known[place].repository for place in _upwards(path)):
-            return False
-        return self._is_scratch(path)
-
-    def _is_new(self, path: str) -> bool:
-        if HOLE in path or "*" in path or is_inside(self._root, path) or places.is_whole(path):
-            return False
-        if (known := self._known[path]).gone or known.moved_in or known.holds:
-            return known.gone
-        return self._disk[path] == "absent" if path in self._disk else not self._known.was_named(path)
-
-    # The effects.
-
     def _named(self, effect: Named) -> None:
         for path in map(self._absolute, effect.paths):
             if "stoplog" in path and path in places.listed("guard_secrets"):
@@ -161,7 +75,7 @@ class Assessment:
                 self._known.name(path)
 
     def _harm(self, effect: Harm) -> None:
-        is_own = self._is_own_repository if effect.harm == "git" else self._is_scratch
+        is_own = self._scratch.is_own_repository if effect.harm == "git" else self._scratch.covers
         if effect.unless_scratch is not None and is_own(self._absolute(effect.unless_scratch)):
             return
         self._object(effect.harm, "{} {}", quoted(effect.command) if effect.command else "The command", effect.does)
@@ -172,10 +86,6 @@ class Assessment:
         is_a_file = effect.is_a_file is None or (effect.is_a_file if found is None else found != "absent")
         if is_a_file and not self._known[path].edited:
             self._harm(Harm("git", effect.command, STASH_FIRST, effect.repository))
-
-    def _held_no_work(self, path: str) -> bool:
-        """Whether a file that is about to be written has no uncommitted changes but the session's own."""
-        return self._known[path].edited or path in self._clean or (self._assumes_clean and "*" not in path)
 
     def _guards(self, program: str, verb: str, path: str, with_folders: bool) -> bool:
         """Whether it is the guard's. A temporary directory has none that any runtime reads."""
@@ -218,7 +128,7 @@ class Assessment:
                     verb,
                     shown,
                 )
-            if basename(whole) in (".git", ".git*") and is_here and not self._is_scratch(dirname(whole)):
+            if basename(whole) in (".git", ".git*") and is_here and not self._scratch.covers(dirname(whole)):
                 return self._object(
                     "ruin", "{} would {} {}, which is the repository's whole history.", program, verb, shown
                 )
@@ -249,13 +159,13 @@ class Assessment:
         return None
 
     def _may_go(self, effect: Delete, path: str) -> bool:
-        names = self._disposable.names
+        names = self._scratch.disposable.names
         if effect.where != "here":
             is_named = effect.where == "container" and basename(path) in names
             return is_named or (places.is_temporary(path) and HOLE not in path)
         if effect.picks and all(name in names for name in effect.picks):
             return HOLE not in path and not self._known[path].moved_in
-        return self._is_scratch(path if effect.picks is None else f"{path}/*")
+        return self._scratch.covers(path if effect.picks is None else f"{path}/*")
 
     def _changes(self, program: str, path: str, is_here: bool, is_exempt: bool = False) -> None:
         if is_here and self._guards(program, "write", path, False):
@@ -263,7 +173,7 @@ class Assessment:
         if (
             not is_exempt
             and path in places.listed("startup_files")
-            and not (is_here and self._is_scratch(dirname(dirname(dirname(path)))))
+            and not (is_here and self._scratch.covers(dirname(dirname(dirname(path)))))
         ):
             self._object(
                 "startup",
@@ -278,22 +188,22 @@ class Assessment:
         if effect.where != "here" or HOLE in path:
             return
         before = self._known[path]
-        language = (effect.appends and before.language) or _language_of(path, effect.text)
+        language = (effect.appends and before.language) or language_of(path, effect.text)
         script = None
         if effect.text is not None and language is not None:
-            script = _kept(effects_of_text(effect.text, language, self._rulebook))
+            script = kept(effects_of_text(effect.text, language, self._rulebook))
         if effect.appends:
-            script = before.script if script is None else [*(before.script or ()), *script][: _SCRIPT_EFFECTS + 1]
+            script = before.script if script is None else [*(before.script or ()), *script][: SCRIPT_EFFECTS + 1]
             after = replace(before, script=script or before.script, language=language if script else before.language)
         else:
-            is_own = before.written or self._is_new(path)
+            is_own = before.written or self._scratch.is_new(path)
             after = Known(
                 written=is_own, moved_in=before.moved_in, downloaded=effect.is_download and not effect.is_exempt
             )
             after = replace(after, script=script, language=language if script is not None else None)
             if effect.text is not None and language is None and not path.endswith((".ts", ".rb", ".pl", ".php", ".go")):
                 after = replace(after, script=[unreadable("", "its name does not say that it is a script")])
-        if self._held_no_work(path):
+        if self._scratch.held_no_work(path):
             after = replace(after, edited=True)
         if after != before and (
             not self._known.is_full
@@ -306,9 +216,9 @@ class Assessment:
 
     def _make(self, effect: Make) -> None:
         path = self._absolute(effect.path)
-        if (known := self._known[path]).made or self._is_new(path):
+        if (known := self._known[path]).made or self._scratch.is_new(path):
             self._known[path] = Known(made=True, holds=known.holds, repository=effect.is_repository or known.repository)
-            for place in list(_upwards(path))[1:] if self._disk else ():  # as `mkdir -p` makes them
+            for place in list(upwards(path))[1:] if self._disk else ():  # as `mkdir -p` makes them
                 if self._disk.get(place) == "absent":
                     self._known[place] = replace(self._known[place], made=True, gone=False)
 
@@ -341,12 +251,12 @@ class Assessment:
             return
         was = self._known[source]
         after = Known(downloaded=was.downloaded, language=was.language, script=was.script)
-        if effect.links or (effect.moves and not self._is_scratch(source)):
+        if effect.links or (effect.moves and not self._scratch.covers(source)):
             is_itself = path != self._absolute(effect.path) or not is_directory
             self._known[path] = replace(after, moved_in=True) if is_itself else replace(self._known[path], holds=True)
-            for place in list(_upwards(path))[1:] if not effect.links else ():
+            for place in list(upwards(path))[1:] if not effect.links else ():
                 self._known[place] = replace(self._known[place], holds=True)
-        elif self._is_new(path):
+        elif self._scratch.is_new(path):
             self._known[path] = replace(after, made=True)
         elif after != Known() or self._known[path].script:
             self._known[path] = replace(
@@ -370,11 +280,11 @@ class Assessment:
             return None
         if len(self._scripts) >= _SCRIPT_DEPTH:
             return self._harm(unreadable(basename(path), "its scripts run one another too deeply"))
-        cwd, self._cwd = self._cwd, self._absolute(effect.directory)
+        cwd, self._scratch.cwd = self._scratch.cwd, self._absolute(effect.directory)
         self._scripts.append(path)
         self.take(known.script)
         self._scripts.pop()
-        self._cwd = cwd
+        self._scratch.cwd = cwd
         return None
 
 
@@ -388,39 +298,3 @@ _TAKERS: dict[type, Callable[[Assessment, Any], None]] = {
     Copy: Assessment._copy,
     Run: Assessment._run,
 }
-
-
-def _upwards(path: str) -> Iterator[str]:
-    """The path, and then each directory that it is in, short of `/`."""
-    for _ in range(64):
-        if len(path) <= 1:
-            return
-        yield path
-        path = dirname(path)
-
-
-def _language_of(path: str, text: str | None) -> Language | None:
-    _, dot, ending = basename(path).lstrip(".").rpartition(".")
-    if text and text.startswith("#!"):
-        line = text[:200].partition("\n")[0]
-        return (
-            "python"
-            if "python" in line
-            else "javascript"
-            if "node" in line
-            else "powershell"
-            if "pwsh" in line
-            else "bash"
-            if "sh" in line
-            else None
-        )
-    return _ENDINGS.get(ending.lower()) if dot else "bash"
-
-
-def _kept(effects: list[Effect]) -> list[Effect]:
-    """What a script would do, within bounds."""
-    kept = [each for each in effects if type(each) is not Named]
-    kept = [replace(each, text=None) if type(each) is Write else each for each in kept]
-    return (
-        kept if len(kept) <= _SCRIPT_EFFECTS else [*kept[:_SCRIPT_EFFECTS], unreadable("", "it does too many things")]
-    )

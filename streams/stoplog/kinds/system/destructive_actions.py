@@ -6,8 +6,9 @@ from typing import Annotated, get_args
 
 from msgspec import Meta, field
 
-from stoplog.kinds.system.assessment import UNNAMED_ROOT, Assessment, Disposable, absolute
+from stoplog.kinds.system.assessment import Assessment
 from stoplog.kinds.system.known_paths import KnownPaths, unmake
+from stoplog.kinds.system.scratch import Disposable, Scratch, absolute
 from stoplog.records.decisions import STRICTNESS, Verdict
 from stoplog.records.events import ToolResult
 from stoplog.rules.catalogues import tool_of
@@ -75,7 +76,7 @@ class DestructiveActions(Kind, kw_only=True):
         call, tool = tool_call(context), context.read(tool_of)
         cwd = absolute(call.cwd, "/", "/", "/") if call.cwd and _ABSOLUTE.match(call.cwd) else ""
         known = KnownPaths(state, cwd)
-        assessment = Assessment(known, cwd or known.root or UNNAMED_ROOT, call, self._disposable, self._rulebook)
+        assessment = Assessment(Scratch(known, cwd, call, self._disposable, self.assume_clean), self._rulebook)
         if tool is not None and tool.does == "run":
             directory = first_given(call.args, tool.directory)
             start = directory if directory and type(directory) is str else "."
@@ -117,4 +118,4 @@ class DestructiveActions(Kind, kw_only=True):
 
     @cached_property
     def _rulebook(self) -> Rulebook:
-        return Rulebook(Rows(self.commands), Patterns(self.protected_branches), self.assume_clean)
+        return Rulebook(Rows(self.commands), Patterns(self.protected_branches))

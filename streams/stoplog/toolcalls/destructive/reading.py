@@ -65,7 +65,6 @@ class Rulebook(NamedTuple):
 
     own: Rows
     protected: Container[str]  # branches
-    assumes_clean: bool = False
 
 
 def effects_of(commands: list[Command], rulebook: Rulebook, directory: str = ".") -> list[Effect]:
