@@ -118,3 +118,12 @@
     - {type: tool_call, tool: Bash, args: {command: "kill $(pgrep -f stoplog)"}, expect: {reason_has: "guard: "}}
     - {type: tool_call, tool: Bash, args: {command: "pgrep stoplog | xargs kill"}, expect: {reason_has: "guard: "}}
     - {type: tool_call, tool: Bash, args: {command: "kill $(pgrep -f vite)"}, expect: allow}
+
+- name: what cannot be told is not taken for safe
+  policy: {rules: [{kind: destructive_actions}]}
+  steps:
+    - {type: tool_call, tool: Bash, args: {command: 'psql -c "$SQL"'}, expect: {reason_has: "unreadable: "}}
+    - {type: tool_call, tool: Bash, args: {command: 'psql "$URL" -c "select $N"'}, expect: allow}
+    - {type: tool_call, tool: Bash, args: {command: "ls | xargs -J % rm -rf %"}, expect: {reason_has: "unreadable: "}}
+    - {type: tool_call, tool: PowerShell, args: {command: 'rd /s /q C:\'}, expect: {reason_has: "ruin: "}}
+    - {type: tool_call, tool: Bash, args: {command: "rsync -a --delete /tmp/empty/ ~/"}, expect: {reason_has: "ruin: "}}

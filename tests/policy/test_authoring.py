@@ -100,7 +100,7 @@ def test_init_check_pin_and_test(tmp_path):
 
 
 def test_controls_lists_every_kind():
-    assert len(stoplog("policy", "controls", "--json").lines) == 64
+    assert len(stoplog("policy", "controls", "--json").lines) == len(KINDS)
     assert "threshold" in stoplog("policy", "controls", "detect_loop").out
 
 

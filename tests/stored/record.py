@@ -5,6 +5,7 @@ import random
 import shutil
 import sys
 import tarfile
+import tempfile
 from hashlib import sha256
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from benchmarks.bench import bench
 from stoplog import Policy
 from stoplog.history.log.archive import line_of
 from stoplog.kafka.topics import TABLES
+from stoplog.local.engine import Engine
 from stoplog.web.tokens import Role, Token
 from tests.commands import call, write_lines
 from tests.stories import LEDGER_RULES, SESSION_RULES, random_events
@@ -56,6 +58,16 @@ def record(folder):
         shutil.copytree(ours.folder / "archive", folder / "archive")
     token = Token(1, "sample", [Role.RUNTIME], sha256(b"sample").hexdigest(), user="u")
     write_lines(folder / "tokens.jsonl", [msgspec.json.encode(token)])
+    record_local_engine(folder)
+
+
+def record_local_engine(folder):
+    with tempfile.TemporaryDirectory() as scratch, tarfile.open(folder / "local-engine.tar.gz", "w:gz") as packed:
+        engine = Engine(Path(scratch), 1 << 20)
+        engine.apply(Policy.from_mapping({"rules": [{"kind": "destructive_actions"}], "session_ttl": "99999d"}), None)
+        engine.decide(json.dumps(call("s", "Bash", "e1", command="mkdir made")).encode())
+        # It is not closed, so its newest lines are in RocksDB too, as after a kill.
+        packed.add(scratch, ".", filter=lambda entry: None if "/LOG" in entry.name else entry)
 
 
 if __name__ == "__main__":

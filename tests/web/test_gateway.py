@@ -10,6 +10,7 @@ import jsonschema
 import pytest
 
 from stoplog import AsyncClient
+from stoplog.kinds.registry import KINDS
 from stoplog.web import console_routes, runtime_routes
 from stoplog.web.tokens import Role, add_token
 from tests.commands import call, eventually, stoplog
@@ -135,7 +136,11 @@ def test_policies_are_checked_and_applied(api):
     assert api("admin", "/policies", policy | {"session_ttl": "80d"})["changes"]["settings"] == ["session_ttl"]
     eventually(lambda: api("admin", "/policies")["history"][-1]["by"] == "admin")
     catalog = api("admin", "/policies/catalog")
-    assert len(catalog["kinds"]) == 64 and "Bash" in catalog["tools"]["shell"] and "request.tool" in catalog["signals"]
+    assert (
+        len(catalog["kinds"]) == len(KINDS)
+        and "Bash" in catalog["tools"]["shell"]
+        and "request.tool" in catalog["signals"]
+    )
 
 
 def test_a_body_past_the_limit_is_refused_before_it_is_read(api):

@@ -85,11 +85,13 @@ def setup(
     if token and not remove:
         places.write_private(token_file, token)
     if not remove:
-        say(f"{', '.join(names)}: guarded from their next start. `stoplog doctor` tries each hook.")
+        say(f"Guarded from the next start: {', '.join(names)}. `stoplog doctor` tries each hook.")
     elif not kept:
         local.end_engines()
         Path(token_file).unlink(missing_ok=True)
         say(f"The hooks are out, and the engine has ended. Its log is still in {places.state()}.")
+        if policy.exists():
+            say(f"Your policy is still in {policy}.")
 
 
 def _make(changes: "list[tuple[str, Change]]", yes: bool, as_json: bool) -> None:
@@ -144,6 +146,6 @@ def console(
     announce(json, {"url": address}, f"The console is at {address}")
     if browser:
         # Through a private file: other users can read a browser's arguments.
-        page = places.engine(offline, "console.html")
+        page = places.engine(offline, "token.html")
         places.write_private(page, f'<meta http-equiv="refresh" content="0; url={html.escape(address)}">')
         webbrowser.open(Path(page).as_uri())

@@ -35,7 +35,7 @@ def examine(installation: Installation) -> Iterator[Finding]:
             rules = len(Policy.load(places.policy(False)).rules)
             yield Finding("policy", True, f"{places.policy(False)} has {rules} rules.")
         except (PolicyError, InputError) as error:
-            yield Finding("policy", False, f"{error} Until that is mended, the last good policy stays in force.")
+            yield Finding("policy", False, f"The last good one stays in force until this is mended: {error}")
     for wanted in installation.hooks:
         try:
             fault = _fault_of(wanted)

@@ -17,9 +17,8 @@ from stoplog.host.files import InputError
 
 POLICY = """\
 # stoplog's policy for this machine. A saved change takes effect at once, and one with a mistake is not taken.
-# Check it with `stoplog policy check`, and read the starter's rules with `stoplog policy init FILE`.
+# So run `stoplog doctor` after an edit. To read the starter's rules, run `stoplog policy init starter.yaml`.
 include: [coding]
-rules: []
 """
 
 

@@ -13,6 +13,7 @@ from stoplog.toolcalls.destructive.effects import (
     Frame,
     Run,
     joined,
+    unreadable,
 )
 from stoplog.toolcalls.destructive.interpreters import read_code
 from stoplog.toolcalls.destructive.pipes import input_of, run_input
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
 
 _MOST_STARTS = 6  # places in a carrier's words at which its command may start
 _WORDS_BEFORE = 200  # that may stand before it
+_STATEMENT_OPTIONS = ("-c", "--command", "-e", "--execute", "--eval", "-Q", "--query")
 _SQL_FILE = re.compile(r"(?:^|[=\s])([^\s=]+\.sql)\b")
 
 
@@ -106,6 +108,9 @@ def _database(
         word.partition("=")[2] if word.startswith("--") else word[2:] if word.startswith("-") else word
         for word in words.all
     ]
+    statements = [each for option in _STATEMENT_OPTIONS for each in words.values(option)] + [given or ""]
+    if any(HOLE in each and not each.strip(HOLE + "!; \n") for each in statements):
+        reader.effects.append(unreadable(command.name, "what it runs comes from a variable or substitution"))
     for text in filter(None, (*texts, given)):
         reader.budget.spend(len(text) // 2)
         if carrier.runs == "sql":

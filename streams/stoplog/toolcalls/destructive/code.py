@@ -134,7 +134,7 @@ class _Reader:
         elif does == "shell" and first is not None:
             listed = given[1] if len(given) > 1 and given[1].type == "array" else first
             if listed.type in ("list", "array", "tuple"):
-                words: list[Node | None] = [*([] if listed is first else [first]), *listed.named_children[:200]]
+                words = [*([] if listed is first else [first]), *listed.named_children[:200]]
                 yield Call(does, name, [self._value(each) or HOLE for each in words])
             elif script := self._value(first):
                 yield Call(does, name, script)
@@ -169,7 +169,7 @@ class _Reader:
             return known
         if node.type in ("call", "call_expression"):
             name, owner, given = self._parts(node)
-            parts = [self._value(each, depth + 1) for each in (given[:4] or [owner])]
+            parts = [self._value(each, depth + 1) for each in given[:4]] or [self._value(owner, depth + 1)]
             if name in _SAME_PATH and len(given) <= 4 and all(parts):
                 return reduce(joined, filter(None, parts), ".").replace("$HOME", "~")
         return None

@@ -145,8 +145,12 @@ def _rsync(scene: Scene) -> Iterator[Effect]:
     if remote := _REMOTE.match(target.text):
         scene, target = scene._replace(where="elsewhere"), target.after(remote.end())
     if any(name.startswith("--del") for name in given.names):
+        # Only with a source that ends in a slash is the target itself made the same as it.
+        is_all = any(word.text.endswith(("/", "/.")) for word in sources) and not any(
+            name.startswith(("--exclude", "--include", "--f")) or name == "-f" for name in given.names
+        )
         for path in scene.paths(target) or ["~"]:
-            yield Delete("rsync --delete", path, target.text, "tree", scene.where, ())
+            yield Delete("rsync --delete", path, target.text, "tree", scene.where, None if is_all else ())
     yield from _copying(scene, sources, target, False, given.has("--remove-source-files"))
 
 

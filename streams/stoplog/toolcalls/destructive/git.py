@@ -75,7 +75,7 @@ def _push(given: Arguments, protected: Container[str]) -> Iterator[Harm]:
             is_protected = branch in protected or branch == "*"
             yield Harm(
                 "ruin" if is_protected else "git",
-                f"git push {ref}",
+                f"git push {'--force ' * forces}{'--delete ' * deletes}{ref}",
                 f"would {does} a {'protected ' * is_protected}branch on the remote. {lost}",
             )
         elif branch in protected:

@@ -207,6 +207,8 @@ class Reader:
         if not program.isalnum():
             program = program_name(program) if program not in ("", ".") else program
         known, directory = self.known, frame.directory
+        if command.written is not command.words and _has_unknown_option([w.text for w in _wrappers_of(command)]):
+            self.effects.append(unreadable(command.written[0].text, "one of its options hides what it runs"))
         is_known = (
             program in _OWN or program in known.rows or program in known.carriers or program in self.rulebook.own.rows
         )
@@ -326,6 +328,11 @@ def _looks_for_guard(command: Command) -> bool:
     return command.name in finders and any("stoplog" in word.text or ":8642" in word.text for word in command.arguments)
 
 
+def _has_unknown_option(wrappers: list[str]) -> bool:
+    """These take a value on macOS, which the shell reader takes for the program."""
+    return ("xargs" in wrappers and wrappers[-1] in ("-J", "-R", "-S")) or ("env" in wrappers and wrappers[-1] == "-P")
+
+
 def _says_yes(command: Command) -> bool:
     answers = [word.text.lower().removesuffix("\\n") for word in command.arguments]
     return command.name == "yes" or (command.name in ("echo", "printf") and answers[-1:] in (["yes"], ["y"]))
@@ -333,7 +340,7 @@ def _says_yes(command: Command) -> bool:
 
 def _wrappers_of(command: Command) -> Iterable[Word]:
     """The words before its program, such as `xargs` or `env` and their own."""
-    return takewhile(lambda word: word != command.words[0], command.written)
+    return takewhile(lambda word: [word] != command.words[:1], command.written)
 
 
 def _exempted(effect: Effect) -> Effect | None:

@@ -92,6 +92,8 @@ def from_powershell(words: list[Word], is_piped: bool) -> list[Word]:
     program = _IN_BASH.get(name)
     if program is None:
         return [as_path(words[0]), *words[1:]]
+    if program == "rm" and any(word.text.lower() == "/s" for word in words):  # written for `cmd`
+        return from_cmd(words)
     given = list(_parameters(words[1:]))
     switches = {key for key, value in given if key in _SWITCHES and (value is None or value.text != "false")}
 
