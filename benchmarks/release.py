@@ -2,13 +2,16 @@
 
     python -m benchmarks.release
 
-Each side is a process that decides every event with `Guard`. They take turns, and the quickest turn of each counts.
+Each side is a process that decides every event with `Guard`. Both run at once, so that they meet the same machine,
+and the quickest of three runs counts.
 """
 
 import json
 import subprocess
 import sys
 import tempfile
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from benchmarks.decision import report
@@ -33,13 +36,17 @@ def main():
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         homes = install_release(folder).parent, folder
-        events = write_lines(folder / "events.jsonl", list(recorded_lines()))
+        events = write_lines(folder / "events.jsonl", lines := list(recorded_lines()))
         for starter in ("coding", "assistant"):
             command = [sys.executable, "-c", DECIDING, folder / f"source/examples/{starter}.yaml", events]
-            runs = [json.loads(subprocess.check_output(command, cwd=home)) for _ in range(TURNS) for home in homes]
+            with ThreadPoolExecutor(2) as pool:
+                runs = list(
+                    pool.map(lambda home, c=command: json.loads(subprocess.check_output(c, cwd=home)), homes * TURNS)
+                )
             (old_file, _, old), (new_file, _, new) = runs[:2]
             assert old_file != new_file
-            print(f"{starter}: {sum(map(list.__ne__, old, new)):,} of {len(old):,} outcomes differ")
+            tools = Counter(json.loads(raw).get("tool") for raw, a, b in zip(lines, old, new, strict=True) if a != b)
+            print(f"{starter}: {tools.total():,} of {len(old):,} outcomes differ, by tool {dict(tools)}")
             report("The release, against today", "µs", *(min(run[1] for run in runs[side::2]) for side in (0, 1)))
 
 

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 Code = Literal["python", "javascript"]
 
 CHARACTERS = 16_384
-_BRACKETS, _CALLS, _DEPTH, _ROUNDS = 1_500, 200, 8, 600
+_BRACKETS, _CALLS, _DEPTH, _ROUNDS = 2_500, 200, 8, 600
 
 _DOES = {
     "tree": "rmtree remove_tree rimraf rimrafSync removeSync emptyDirSync",
@@ -60,8 +60,8 @@ def calls_in(text: str, language: Code, is_mongo: bool = False) -> list[Call]:
         return _opened_to_write(text) if language == "python" else []
     from tree_sitter import Parser, QueryCursor
 
-    if len(text) > CHARACTERS or sum(map(text.count, "([{")) > _BRACKETS:
-        raise Unreadable(f"its code is past {CHARACTERS:,} characters or {_BRACKETS:,} brackets")
+    if len(text) > CHARACTERS or sum(map(text.count, "([{'\"`")) > _BRACKETS:
+        raise Unreadable(f"its code is past {CHARACTERS:,} characters or {_BRACKETS:,} brackets and quotes")
     grammar, query = _grammar(language)
     # Only ASCII reaches the parser, and a byte of it for each character.
     data = re.sub(r"[^\x01-\x7f]", "_", text).encode()

@@ -11,7 +11,7 @@ from stoplog.toolcalls.destructive.effects import HOLE, Harm, unreadable
 if TYPE_CHECKING:
     from sqlglot.tokenizer_core import Token
 
-CHARACTERS = 16_384
+CHARACTERS, _BRACKETS = 16_384, 800
 _PARSED_TOKENS, _PARSED_BRACKETS = 200, 6  # a statement past these is judged by whether it has a WHERE at all
 _PARSED_STATEMENTS = 40
 _TRIGGER = re.compile(r"(?i)\b(?:drop|truncate|delete|update)\b")
@@ -28,8 +28,8 @@ def sql_harms(text: str, dialect: str | None = None, is_surely_sql: bool = True)
     """Text that may be anything, such as a search, counts only if the statement parses."""
     if not _TRIGGER.search(text) or not (is_surely_sql or _LOOKS_LIKE.match(text)):
         return []
-    if len(text) > CHARACTERS:
-        return [unreadable("SQL", f"it is longer than {CHARACTERS:,} characters")]
+    if len(text) > CHARACTERS or text.count("(") > _BRACKETS:
+        return [unreadable("SQL", f"it is past {CHARACTERS:,} characters or {_BRACKETS:,} brackets")]
     from sqlglot import Dialect
     from sqlglot.errors import SqlglotError
 

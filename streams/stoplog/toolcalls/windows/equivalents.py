@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from stoplog.toolcalls.shell.limits import Unreadable
 from stoplog.toolcalls.shell.syntax import EXPANDED, UNKNOWN, Redirection, Script, Simple, Word
 
-CHARACTERS = 16_384
+CHARACTERS, _PARTS = 16_384, 800
 
 _VARIABLES = {"userprofile": "HOME", "home": "HOME", "homepath": "HOME", "temp": "TMPDIR", "tmp": "TMPDIR"}
 _VARIABLES |= {"pwd": "PWD", "cd": "PWD"}
@@ -145,5 +145,5 @@ def _parameters(words: list[Word]) -> Iterator[tuple[str, Word | None]]:
 
 
 def check_length(text: str) -> None:
-    if len(text) > CHARACTERS:
-        raise Unreadable(f"it is longer than {CHARACTERS:,} characters")
+    if len(text) > CHARACTERS or sum(map(text.count, "({|")) > _PARTS:
+        raise Unreadable(f"it is past {CHARACTERS:,} characters, or {_PARTS:,} brackets and pipes")
