@@ -1,7 +1,9 @@
 """Child processes that cannot outlive this one."""
 
+import contextlib
 import ctypes
 import os
+import random
 import signal
 import socket
 import subprocess
@@ -42,5 +44,8 @@ def environment() -> dict[str, str]:
 
 
 def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return int(probe.getsockname()[1])
+    """For a child to bind in a moment. It is below the ports that the system hands out, which could go meanwhile."""
+    for port in random.SystemRandom().sample(range(10_000, 32_000), 100):
+        with contextlib.suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
+    raise ChildProcessError("No port of 127.0.0.1 is free.")
