@@ -68,3 +68,8 @@ def test_scratch_and_scripts_survive_a_killed_worker(cluster):
     cluster.worker(name="b")
     assert [verdict(each) for each in ("rm -rf repro", "rm -rf src", "sh down.sh")] == ["allow", "ask", "ask"]
     cluster.assert_audited(4)
+
+
+def test_code_with_a_quote_that_never_ends_is_unreadable():
+    command = "node -e 'fs.rmSync(`" + "-," * 7_000 + "'"
+    assert Guard(Policy.load(STARTER)).check(call("s", "Bash", command=command)).reason.startswith("unreadable: ")

@@ -67,15 +67,24 @@ def calls_in(text: str, language: Code, is_mongo: bool = False) -> list[Call]:
     data = re.sub(r"[^\x01-\x7f]", "_", text).encode()
     rounds = count()  # of a hundred steps each
 
+    furthest, is_unended = 0, False
+
+    def read(at: int, _: object) -> bytes:
+        """Coming far back from the end shows a quote that never ends, and recovering from that can take seconds."""
+        nonlocal furthest, is_unended
+        furthest = max(furthest, at)
+        is_unended = is_unended or (furthest >= len(data) and at < len(data) - 1_024)
+        return b"" if is_unended else data[at : at + 256]
+
     def stops(_: int, has_mistake: bool) -> bool:
         """Recovering from many mistakes takes far longer than parsing."""
         return has_mistake or next(rounds) > _ROUNDS
 
     try:
-        root = Parser(grammar).parse(lambda at, _: data[at : at + 4_096], progress_callback=stops).root_node
+        root = Parser(grammar).parse(read, progress_callback=stops).root_node
     except ValueError:
         root = None
-    if root is None or root.has_error:
+    if root is None or root.has_error or is_unended:
         raise Unreadable(f"it is not valid {'Python' if language == 'python' else 'JavaScript'}")
     nodes = sorted(QueryCursor(query).captures(root).get("call", ()), key=lambda node: node.end_byte)
     calls = [call for node in nodes for call in _Reader(text).call(node)]
