@@ -20,6 +20,7 @@ from stoplog.history.log.cores import cores
 from stoplog.kafka import policies
 from stoplog.kafka.tail import Offsets, read_whole
 from stoplog.kafka.topics import TABLES
+from stoplog.policy.applied import Origin
 from stoplog.storage.store import BARRIER
 from stoplog.worker.faust_internals import SESSION_TIMEOUT
 from tests.cluster import await_shared
@@ -67,7 +68,7 @@ class Fleet:
 
     def policy(self):
         rules = [*self._chance.sample(SESSION_RULES, 6), *LEDGER_RULES]
-        policies.apply(self._cluster.connection, Policy.from_mapping({"rules": rules}), "benchmark")
+        policies.apply(self._cluster.connection, Policy.from_mapping({"rules": rules}), Origin("benchmark"))
 
 
 FAULTS = ["kill", "policy", "pause", "wipe", "stop", "broker", "restarts"]

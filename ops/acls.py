@@ -16,13 +16,14 @@ from stoplog.kafka.connection import Connection, KafkaError
 
 # The operations, the type of resource, and its name. A name that ends in * is a prefix.
 CREATE = "CREATE DESCRIBE DESCRIBE_CONFIGS"
-HISTORY = [("READ", "TOPIC", f"{{prefix}}.{topic}") for topic in ("events", "decisions", "policies")]
+HISTORY = [("READ", "TOPIC", f"{{prefix}}.{topic}") for topic in ("events", "decisions", "policies", "overrides")]
 SEND = [("WRITE", "TOPIC", "{prefix}.events")]
 ROLES = {
     "worker": [
         (f"READ {CREATE} ALTER_CONFIGS", "TOPIC", "{prefix}.events"),
         (f"WRITE {CREATE} ALTER_CONFIGS", "TOPIC", "{prefix}.decisions"),
         (f"READ {CREATE}", "TOPIC", "{prefix}.policies"),
+        (f"READ {CREATE}", "TOPIC", "{prefix}.overrides"),
         (f"READ WRITE {CREATE}", "TOPIC", "{prefix}-sessions-changelog"),
         (f"READ WRITE {CREATE}", "TOPIC", "{prefix}-budgets-changelog"),
         ("WRITE", "TOPIC", "{prefix}.replies.*"),
@@ -37,7 +38,14 @@ ROLES = {
         (f"READ WRITE {CREATE}", "TOPIC", "{prefix}.shadow.*"),
         ("WRITE", "TRANSACTIONAL_ID", "{prefix}.shadow.*"),
     ],
-    "admin": [(f"READ WRITE {CREATE}", "TOPIC", "{prefix}.policies"), (CREATE, "TOPIC", "{prefix}.replies.*")],
+    "admin": [  # a gateway's too, if administrators use it
+        (f"READ WRITE {CREATE}", "TOPIC", "{prefix}.policies"),
+        (f"READ WRITE {CREATE}", "TOPIC", "{prefix}.overrides"),
+        ("READ", "TOPIC", "{prefix}-budgets-changelog"),  # where partitions say that they have adopted an override
+        (CREATE, "TOPIC", "{prefix}.replies.*"),
+        *SEND,  # a halt ends the held calls
+        *HISTORY,
+    ],
 }
 # librdkafka looks up its group's coordinator, although the group is never joined.
 EVERY_ROLE = [("DESCRIBE", "GROUP", "{prefix}.reader")]

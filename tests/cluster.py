@@ -10,6 +10,7 @@ from stoplog.kafka import policies
 from stoplog.kafka.connection import Connection
 from stoplog.kafka.sending import decisions_for
 from stoplog.kafka.tail import Offsets, read_whole
+from stoplog.policy.applied import Origin
 from stoplog.records.placement import partition_of
 from tests.commands import eventually, stoplog
 
@@ -33,7 +34,7 @@ class Cluster:
     def apply(self, *rules, **settings):
         """Returns once every running worker has it."""
         policy = Policy.from_mapping({"rules": list(rules)} | settings)
-        offset, _ = policies.apply(self.connection, policy, "tests")
+        offset, _ = policies.apply(self.connection, policy, Origin("tests"))
         sample = f'stoplog_policy_offset{{digest="{policy.digest}"}} {offset}.0'
         for worker in self._workers:
             eventually(lambda worker=worker: worker.process.poll() is not None or sample in worker.get("/metrics")[1])

@@ -1,6 +1,7 @@
 import os
 import shutil
 import signal
+import tempfile
 import uuid
 
 import pytest
@@ -13,6 +14,9 @@ from tests.laptop.home import Home
 def pytest_configure(config):
     for name in [name for name in os.environ if name.startswith("STOPLOG_") and "_TEST_" not in name]:
         del os.environ[name]
+    state = tempfile.TemporaryDirectory(prefix="stoplog-state-")  # for the gateways' indexes
+    config.add_cleanup(state.cleanup)
+    os.environ["XDG_STATE_HOME"] = state.name
     # A shell starts a background job with SIGINT ignored, which the commands under test would inherit.
     signal.signal(signal.SIGINT, signal.default_int_handler)
 
@@ -46,18 +50,23 @@ def module_cluster(broker, tmp_path_factory):
         yield made
 
 
-@pytest.fixture
-def page():
-    """In Chromium: the one on PATH, or Playwright's own."""
-    from playwright.sync_api import sync_playwright
+@pytest.fixture(scope="module")
+def browser():
+    """Chromium: the one on PATH, or Playwright's own."""
+    from playwright.sync_api import expect, sync_playwright
 
+    expect.set_options(timeout=60_000)
     with sync_playwright() as playwright:
         path = shutil.which("chromium") or shutil.which("chromium-browser") or playwright.chromium.executable_path
         if not os.path.exists(path):
             pytest.skip("Chromium is not installed")
-        browser = playwright.chromium.launch(executable_path=path, args=["--disable-quic"])
-        yield browser.new_page()
-        browser.close()
+        yield playwright.chromium.launch(executable_path=path, args=["--disable-quic"])
+
+
+@pytest.fixture
+def page(browser):
+    with browser.new_context() as context:
+        yield context.new_page()
 
 
 @pytest.fixture

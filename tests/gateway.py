@@ -9,6 +9,8 @@ import httpx
 from stoplog.host import children
 from tests.commands import STOPLOG, eventually
 
+_HTTP = httpx.Client(timeout=90, headers={"Connection": "close"})
+
 
 @contextlib.contextmanager
 def serving(cluster, *options):
@@ -17,7 +19,25 @@ def serving(cluster, *options):
     process = children.start(command, stdout=subprocess.PIPE)
     try:
         url = next(line["url"] for line in map(json.loads, process.stdout) if "url" in line)
-        eventually(lambda: httpx.get(f"{url}/readyz", timeout=30).status_code == 200, 240)
+        eventually(lambda: _HTTP.get(f"{url}/readyz").status_code == 200, 240)
         yield url
     finally:
         children.stop(process, 5)
+
+
+class Api:
+    """`tokens` are by whatever name a test has for them."""
+
+    def __init__(self, url, tokens):
+        self.url, self.tokens = url, tokens
+
+    def reply(self, who, path, body=None, **query):
+        headers = {"Authorization": f"Bearer {self.tokens[who]}"} if who else {}
+        content = None if body is None else body if isinstance(body, str) else json.dumps(body)
+        method = "GET" if body is None else "POST"
+        return _HTTP.request(method, f"{self.url}/api/v2{path}", content=content, params=query, headers=headers)
+
+    def __call__(self, who, path, body=None, status=200, **query):
+        reply = self.reply(who, path, body, **query)
+        assert reply.status_code == status, reply.text
+        return reply.json()

@@ -34,7 +34,7 @@ def test_example(name):
 def test_acceptance_cases():
     files = [
         *sorted((SHARED / "cases").glob("*.yaml")),
-        *(SHARED / f"cases/new/{name}.yaml" for name in ("memory", "destructive", "incidents")),
+        *(SHARED / f"cases/new/{name}.yaml" for name in ("memory", "destructive", "incidents", "approvals")),
     ]
     cases = [case for path in files for case in read_cases(path)]
     assert cases

@@ -10,7 +10,8 @@ import pytest
 
 from stoplog import __version__
 from stoplog.records.signatures import new_key_pair
-from stoplog.web.tokens import Role, add_token
+from stoplog.web.roles import Role
+from stoplog.web.tokens import add_token
 from tests.gateway import serving
 from tests.recorded import ROOT
 

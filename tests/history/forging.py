@@ -16,7 +16,7 @@ class Forged:
     forgets: bool = False
 
     def read(self, topic, partition, on_damage=None):
-        return iter(self.records[topic, partition])
+        return iter(self.records.get((topic, partition), ()))
 
     def start(self, topic, partition):
         return 0

@@ -161,3 +161,20 @@ def test_racing_hooks_and_kills_lose_nothing_and_give_a_workers_bytes(home, clus
     assert sorted(record.value for record in cluster.records(cluster.connection.decisions)) == sorted(
         d.value for d in decisions
     )
+
+
+def test_overrides_reach_the_local_engine_outlive_it_and_audit(home):
+    home.stoplog("setup", "claude-code", "--yes")
+    assert bash(home, "stoplog exempt shell --all --for 1h --reason mine")[0] == "deny"
+    assert "matches 1 session" in home.stoplog("halt", "--user", "dev", "--reason", "lunch", "--local").stdout
+    home.kill_engine()
+    assert "lunch" in bash(home, "ls")[1]
+    home.stoplog("overrides", "lift", "halt-1", "--local")
+    home.stoplog("exempt", "shell", "--all", "--for", "1h", "--reason", "tidying", "--local")
+    assert bash(home, "git reset --hard")[0] == "allow"
+    home.policy.write_text("rules: [{kind: nonsense}]")
+    assert "nonsense" in home.ask("console", "status")["refusal"]
+    assert "[shell (waived), exempt-3]" in home.stoplog("log", "--local").stdout
+    home.stoplog("export", "archive", "--local")
+    for folder in ("archive", home.engine / "log"):
+        assert "3 decisions verified" in home.stoplog("audit", "--archive", folder).stdout

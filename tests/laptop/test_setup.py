@@ -10,7 +10,8 @@ from stoplog.adapters.hooks import json_edits
 from stoplog.adapters.hooks.disk import seen_on_disk
 from stoplog.adapters.hooks.setup import Wanted
 from stoplog.host import children
-from stoplog.web.tokens import Role, add_token
+from stoplog.web.roles import Role
+from stoplog.web.tokens import add_token
 from tests.gateway import serving
 from tests.laptop.test_engine import bash
 

@@ -6,6 +6,7 @@ import subprocess
 import sys
 
 import pytest
+from confluent_kafka.admin import AclBinding, AclBindingFilter
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
@@ -13,7 +14,7 @@ from cryptography.hazmat.primitives.asymmetric import rsa
 from stoplog.dev.broker import Broker
 from stoplog.host import children
 from tests.cluster import Cluster
-from tests.commands import call, write_policy
+from tests.commands import call, eventually, write_policy
 from tests.recorded import ROOT
 
 USERS = ("root", "worker", "runtime", "admin", "auditor", "shadow", "approver")
@@ -66,7 +67,7 @@ def as_user(tmp_path_factory):
         cluster_of("admin").apply({"kind": "require_approval_for_tools", "params": {"tools": ["deploy"]}})
         cluster_of("admin").run("replies", "create", "mine")
         with cluster_of("worker") as workers:
-            workers.worker("--partitions", 2)
+            cluster_of.worker = workers.worker("--partitions", 2)
             yield cluster_of
         broker.stop(0)
 
@@ -77,14 +78,24 @@ def test_each_role_can_do_its_job(as_user, tmp_path):
         asked = client.check(call("s", "deploy", id="e1"))
         as_user("approver").run("approvals", "approve", "s", "e1")
         assert (asked.verdict, client.wait(asked, 60).verdict) == ("ask", "allow")
-    assert as_user("auditor").run("export", tmp_path / "archive", "--json").lines[0]["decisions"] == 2
+        assert as_user("admin").run("halt", "--session", "s", "--reason", "drill", "--json").lines[0]["sessions"] == 1
+        assert client.check(call("s")).error.code == "halted"
+    exported = as_user("auditor").run("export", tmp_path / "archive", "--json").lines[0]
+    assert (exported["decisions"], exported["overrides"]) == (3, 1)
     shadow = ("--policy", write_policy(tmp_path / "open"), "--name", "open", "--data-dir", tmp_path, "--once", "--json")
     assert as_user("shadow").run("shadow", *shadow).lines[-1]["loosened"] == 1
 
 
 @pytest.mark.parametrize("user", ["runtime", "shadow"])
 @pytest.mark.parametrize(
-    "topic", ["stoplog.decisions", "stoplog.policies", "stoplog.replies.mine", "stoplog-sessions-changelog"]
+    "topic",
+    [
+        "stoplog.decisions",
+        "stoplog.policies",
+        "stoplog.overrides",
+        "stoplog.replies.mine",
+        "stoplog-sessions-changelog",
+    ],
 )
 def test_only_their_owners_write_decisions_policies_and_state(as_user, user, topic):
     producer, errors = as_user(user).connection.producer(), []
@@ -100,3 +111,20 @@ def test_a_runtime_cannot_read_the_decisions_of_others(as_user):
 
 def test_a_wrong_password_is_named(as_user):
     assert "uthentication" in as_user("auditor", "wrong").run("audit", status=3).err
+
+
+def test_a_worker_that_loses_the_overrides_says_so_and_denies_actions_until_it_has_them_again(as_user):
+    admin = as_user("root").connection.admin()
+    ban = ("TOPIC", "stoplog.overrides", "LITERAL", "User:worker", "*", "ALL", "DENY")
+    with as_user("runtime") as runtime:
+        client = runtime.client(reply_to="mine")
+        [made] = admin.create_acls([AclBinding(*ban)]).values()
+        made.result()
+        eventually(lambda: "cannot read the overrides" in as_user.worker.get("/readyz")[1], 90)
+        assert client.check(call("cut-off")).error.code == "overrides_stale"
+        assert client.check({"type": "usage", "session": "cut-off"}).verdict == "allow"
+        assert "denies every action" in as_user.worker.log.read_text()
+        [gone] = admin.delete_acls([AclBindingFilter(*ban)]).values()
+        gone.result()
+        eventually(lambda: client.check(call("cut-off")).verdict == "allow")
+    as_user("auditor").assert_audited()

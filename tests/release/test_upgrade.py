@@ -8,6 +8,7 @@ import sys
 
 import pytest
 
+from stoplog.kafka.topics import Topics
 from stoplog.records.signatures import new_key_pair, sign
 from tests.commands import call, write_policy
 from tests.stories import LEDGER_RULES, SESSION_RULES, random_events
@@ -42,6 +43,10 @@ def test_sessions_budgets_and_held_calls_go_on(cluster, released, tmp_path, keep
         print(json.dumps(call("waiting", "deploy", "e1")), file=old_client.stdin)
         assert old_client.stdout.readline() == "ask 1\n"
 
+        assert cluster.connection.overrides not in Topics(cluster.connection).cluster.topics
+        if keeps_its_disk:
+            failed = cluster.run("halt", "--session", "rogue", "--reason", "too early", status=1)
+            assert "NOT in force in partitions 0, 1" in failed.err
         old.stop()
         if not keeps_its_disk:
             shutil.rmtree(old.data_dir)
@@ -57,5 +62,8 @@ def test_sessions_budgets_and_held_calls_go_on(cluster, released, tmp_path, keep
     grant = {"type": "approval", "session": "held", "ask": "e1", "approved": True}
     assert client.check(grant).verdict == "deny"
     assert client.check(grant | {"signature": sign(private, held.digest, True)}).verdict == "allow"
+    assert client.check(call("rogue")).verdict == ("deny" if keeps_its_disk else "allow")
+    cluster.run("halt", "--session", "late", "--reason", "after the upgrade")
+    assert client.check(call("late")).error.code == "halted"
     cluster.send(story[300:])
     cluster.assert_audited(600)

@@ -16,7 +16,9 @@ from stoplog import Policy
 from stoplog.history.log.archive import line_of
 from stoplog.kafka.topics import TABLES
 from stoplog.local.engine import Engine
-from stoplog.web.tokens import Role, Token
+from stoplog.policy.applied import Origin
+from stoplog.web.roles import Role
+from stoplog.web.tokens import Token
 from tests.commands import call, write_lines
 from tests.stories import LEDGER_RULES, SESSION_RULES, random_events
 
@@ -52,11 +54,15 @@ def record(folder):
             for path in worker.data_dir.rglob("*-0.db"):
                 stores.add(path, path.name, filter=lambda entry: None if "/LOG" in entry.name else entry)
         ours.worker()
+        ours.run("halt", "--session", "s0", "--tool", "fetch", "--reason", "sample")
+        ours.run("exempt", "detect_loop", "--all", "--for", "1h", "--reason", "sample")
+        ours.run("top-up", "cost_budget", 1, "--session", "s1", "--reason", "sample")
+        ours.run("overrides", "lift", "exempt-2")
         ours.send([*after, *events[120:]])
         ours.run("export", ours.folder / "archive")
         ours.run("audit", "--heads", folder / "heads.jsonl")
         shutil.copytree(ours.folder / "archive", folder / "archive")
-    token = Token(1, "sample", [Role.RUNTIME], sha256(b"sample").hexdigest(), user="u")
+    token = Token(2, "sample", [Role.RUNTIME], sha256(b"sample").hexdigest(), user="u", workspaces=("w1", "w2"))
     write_lines(folder / "tokens.jsonl", [msgspec.json.encode(token)])
     record_local_engine(folder)
 
@@ -64,7 +70,9 @@ def record(folder):
 def record_local_engine(folder):
     with tempfile.TemporaryDirectory() as scratch, tarfile.open(folder / "local-engine.tar.gz", "w:gz") as packed:
         engine = Engine(Path(scratch), 1 << 20)
-        engine.apply(Policy.from_mapping({"rules": [{"kind": "destructive_actions"}], "session_ttl": "99999d"}), None)
+        engine.apply(
+            Policy.from_mapping({"rules": [{"kind": "destructive_actions"}], "session_ttl": "99999d"}), Origin()
+        )
         engine.decide(json.dumps(call("s", "Bash", "e1", command="mkdir made")).encode())
         # It is not closed, so its newest lines are in RocksDB too, as after a kill.
         packed.add(scratch, ".", filter=lambda entry: None if "/LOG" in entry.name else entry)

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from stoplog import Policy
 from stoplog.facts.live import LiveFacts, shares_in
 from stoplog.history.log.archive import Archive, record_in
+from stoplog.history.log.orders import RecordedOverrides
 from stoplog.history.log.pairs import decided
 from stoplog.history.log.source import arrival_of
 from stoplog.kafka.policies import usable
@@ -33,7 +34,7 @@ def test_the_archive_verifies_with_its_heads(stored, tmp_path):
 def test_the_policy_keeps_its_digest_and_the_token_its_rights(stored):
     [applied] = usable(Archive(stored / "archive").read("policies", 0))
     assert Policy.load(stored / "policy.json").digest == applied.policy.digest
-    assert Tokens(stored / "tokens.jsonl").find("sample").bindings() == {"user": "u"}
+    assert Tokens(stored / "tokens.jsonl").find("sample").caller.bindings == {"user": "u"}
 
 
 def from_changelogs(stored, folder):
@@ -56,12 +57,15 @@ def test_deciding_goes_on_from_the_state_to_the_recorded_decisions(stored, tmp_p
     [applied] = usable(archive.read("policies", 0))
     state = PartitionState(*restore(stored, tmp_path), LiveFacts(lambda key: shares_in(state.budgets)(key)), 1 << 20)
     rest = list(islice(decided(archive, 0), state.position.offset, None))
+    overrides = RecordedOverrides(archive.read("overrides", 0))
     assert 50 < len(rest) < 100
     for event, record in rest:
+        read = decode_decision(record.value)
+        state.adopt(overrides.as_read(read.overrides, read.error))
         decision = state.decide(applied, event.offset, event.value, arrival_of(event, 1)).decision
         assert outcome(decision) == outcome(decode_decision(record.value))
 
 
 def outcome(decision):
     hits = [replace(hit, reason="") for hit in decision.hits]
-    return replace(decision, revision=None, reason=None, hits=hits, error=None, digest=None)
+    return replace(decision, revision=None, reason=None, hits=hits, error=None, digest=None, covers=())

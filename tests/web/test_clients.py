@@ -8,7 +8,8 @@ from stoplog import AsyncClient, Client
 from stoplog.adapters.options import reporter_for
 from stoplog.adapters.reporter import Call
 from stoplog.host import children
-from stoplog.web.tokens import Role, add_token
+from stoplog.web.roles import Role
+from stoplog.web.tokens import add_token
 from tests.commands import call
 from tests.gateway import serving
 

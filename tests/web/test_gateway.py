@@ -11,18 +11,11 @@ import pytest
 
 from stoplog import AsyncClient
 from stoplog.kinds.registry import KINDS
-from stoplog.web import console_routes, runtime_routes
-from stoplog.web.tokens import Role, add_token
+from stoplog.web.api.every import ROUTES
+from stoplog.web.roles import Role
+from stoplog.web.tokens import add_token
 from tests.commands import call, eventually, stoplog
-from tests.gateway import serving
-
-ROUTES = {(route.method, route.path.removeprefix("/api/v2")) for route in runtime_routes.routes + console_routes.routes}
-READ = ["/status", "/approvals", "/decisions", "/session", "/spend", "/policies", "/policies/catalog"]
-ALLOWED = {
-    "runtime": {("POST", "/check"), ("POST", "/wait"), ("GET", "/policy")},
-    "approver": {("POST", "/approvals"), *(("GET", path) for path in READ)},
-    "admin": {("POST", "/policies"), ("POST", "/policies/check"), *(("GET", path) for path in [*READ, "/policy"])},
-}
+from tests.gateway import Api, serving
 
 
 class Receiver(BaseHTTPRequestHandler):
@@ -33,21 +26,6 @@ class Receiver(BaseHTTPRequestHandler):
 
     def log_message(self, *arguments):
         pass
-
-
-class Api:
-    def __init__(self, url, tokens):
-        self.url, self.tokens = url, tokens
-
-    def __call__(self, who, path, body=None, status=200, **query):
-        headers = {"Authorization": f"Bearer {self.tokens[who]}"}
-        content = None if body is None else body if isinstance(body, str) else json.dumps(body)
-        method = "GET" if body is None else "POST"
-        reply = httpx.request(
-            method, f"{self.url}/api/v2{path}", content=content, params=query, headers=headers, timeout=90
-        )
-        assert reply.status_code == status, reply.text
-        return reply.json()
 
 
 @pytest.fixture(scope="module")
@@ -67,21 +45,10 @@ def api(live):
         receiver.shutdown()
 
 
-@pytest.mark.parametrize(("method", "path"), sorted(ROUTES))
-def test_every_route_wants_a_token_of_its_role(api, method, path):
-    def status(token):
-        headers = {"Authorization": f"Bearer {token}"} if token else {}
-        return httpx.request(method, f"{api.url}/api/v2{path}", headers=headers, timeout=60).status_code
-
-    assert (status(None), status("wrong")) == (401, 401)
-    for role, allowed in ALLOWED.items():
-        assert status(api.tokens[role]) in ((200, 400) if (method, path) in allowed else (403,)), role
-
-
 def test_openapi_describes_every_route_and_a_real_decision(api):
     described = httpx.get(f"{api.url}/openapi.json").json()
-    listed = {(method.upper(), path[7:]) for path, methods in described["paths"].items() for method in methods}
-    assert listed == ROUTES == set().union(*ALLOWED.values())
+    listed = {(method.upper(), path) for path, methods in described["paths"].items() for method in methods}
+    assert listed == {(route.method, route.path) for route in ROUTES}
     schema = described["paths"]["/api/v2/check"]["post"]["responses"]["200"]["content"]["application/json"]["schema"]
     jsonschema.validate(api("runtime", "/check", call("schema")), schema | {"components": described["components"]})
 
@@ -90,8 +57,9 @@ def test_a_held_call_is_announced_approved_and_awaited(api):
     asked = api("runtime", "/check", call("flow", "deploy", id="e1", note="<!channel>"))
     with ThreadPoolExecutor(1) as pool:
         waiting = pool.submit(api, "runtime", "/wait", {"decision": asked})
-        told = eventually(lambda: [body for body in api.told[1:] if body["session"] == "runtime:flow"])
+        told = eventually(lambda: [body for body in api.told[1:] if body.get("session") == "runtime:flow"])
         assert "&lt;!channel&gt;" in told[0]["text"]
+        assert told[0]["link"] == f"{api.url}/#held?session=runtime%3Aflow&ask=e1"
         answer = {"session": "runtime:flow", "ask": "e1", "approved": True}
         api("approver", "/approvals", answer | {"digest": "stale"}, 409)
         api("approver", "/approvals", answer | {"session": "flow"}, 404)
@@ -118,8 +86,8 @@ def test_bindings_override_the_event_and_spend_adds_up(api):
     def spenders():
         return {budget["rule"]: budget["spenders"] for budget in api("admin", "/spend")["budgets"]}
 
-    eventually(lambda: spenders()["cost_budget"] == [{"who": "bound:s", "spent": 5.0}])
-    assert [(each["workspace"], each["who"], each["spent"]) for each in spenders()["daily"]] == [("w1", "u1", 5.0)]
+    eventually(lambda: [(each["who"], each["spent"]) for each in spenders()["cost_budget"][:1]] == [("bound:s", 5.0)])
+    assert [(each["workspace"], each["who"], each["spent"]) for each in spenders()["daily"][:1]] == [("w1", "u1", 5.0)]
 
 
 def test_bad_requests_are_named(api):
@@ -197,3 +165,33 @@ def test_a_runtimes_token_cannot_backdate_and_a_denied_call_is_called_so(live, t
         decision = check(call("b", "act", "e1") | {"user": "spender", "time": "2020-01-01T00:00:00Z"})
     assert decision["verdict"] == "deny" and not decision["time"].startswith("2020")
     assert "was denied, and a denial cannot" in live.run("approvals", "approve", "bot:b", "e1", status=2).err
+
+
+def test_the_webhook_tells_of_a_halt_and_of_a_budget_that_runs_out(api):
+    api("admin", "/overrides/halt", {"agent": "rogue", "reason": "<!here>"})
+    api("admin", "/overrides/top-up", {"rule": "daily", "amount": 50, "user": "heavy", "reason": "release"})
+    eventually(lambda: api("admin", "/status")["halts"])
+    for usd in (60, 19, 1, 1, 19, 1):
+        api("runtime", "/check", {"type": "usage", "session": "heavy", "user": "heavy", "cost_usd": usd})
+    eventually(lambda: any(body.get("percent") == 100 and body["who"] == "heavy" for body in api.told))
+    assert [(body["percent"], body["spent"]) for body in api.told if body.get("who") == "heavy"] == [
+        (80, 80),
+        (100, 100),
+    ]
+    [halt] = [body["text"] for body in api.told if body["type"] == "halt"]
+    assert halt.startswith("admin (proven) has halted agent rogue: &lt;!here&gt;")
+
+
+def test_a_token_expires_is_listed_and_is_revoked_beside_a_damaged_line(api):
+    api.file.write_text("{damaged\n" + api.file.read_text())
+    api.tokens["old"] = add_token(api.file, "old", [Role.ADMIN], {}, expires=1)
+    made = stoplog("token", "week", "--role", "auditor", "--workspace", "w1", "--expires", "7d", "--tokens", api.file)
+    api.tokens["week"] = made.out.strip()
+    assert "expired" in api("old", "/status", status=401)["error"]["message"]
+    assert api("week", "/status")["workspaces"] == ["w1"]
+    listed = stoplog("tokens", "list", "--tokens", api.file, "--json")
+    assert [each["expired"] for each in listed.lines[-2:]] == [True, False] and "token 1" in listed.err
+    assert "`week`" in stoplog("tokens", "revoke", "weak", "--tokens", api.file, status=2).err
+    stoplog("tokens", "revoke", listed.lines[-1]["id"], "--tokens", api.file)
+    api("week", "/status", status=401)
+    assert api("admin", "/status")["name"] == "admin" and api.file.read_text().startswith("{damaged")

@@ -13,7 +13,7 @@ import pytest
 
 from stoplog import Guard
 from stoplog.facts.live import LiveFacts, shares_in
-from stoplog.policy.applied import Applied
+from stoplog.policy.applied import Applied, Origin
 from stoplog.records.decisions import encode_decision
 from stoplog.records.placement import Arrival
 from stoplog.storage.scratch import open_local
@@ -34,7 +34,7 @@ class Simulation:
         self.random, self.folder, self.commit = random.Random(seed), folder, commit
         self.events = list(random_events(self.random, 250))
         changes = sorted(self.random.sample(range(1, 250), 2))
-        applied = [Applied(offset, 0, random_policy(self.random), False, None) for offset in range(3)]
+        applied = [Applied(offset, 0, random_policy(self.random), False, Origin()) for offset in range(3)]
         self.policies = [applied[sum(offset >= change for change in changes)] for offset in range(250)]
         self.decisions, self.changelogs, self.crashes = [], ([], []), set()
 

@@ -3,9 +3,7 @@
 import asyncio
 import contextlib
 import hashlib
-import ipaddress
 import json
-import socket
 import threading
 import uuid
 from collections.abc import AsyncIterator, Callable
@@ -35,6 +33,7 @@ from stoplog.adapters.mcp_judging import (
 )
 from stoplog.adapters.reporter import Reporter
 from stoplog.host.files import InputError
+from stoplog.host.listening import is_loopback, listening
 
 T = TypeVar("T")
 
@@ -74,12 +73,8 @@ class Proxy:
 
     def serve(self, host: str, port: int, on_ready: Callable[[str], None]) -> None:
         """Until SIGINT or SIGTERM."""
-        try:
-            listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
-        except OSError as fault:
-            cause = str(fault.strerror).partition(" (")[0]
-            raise InputError(f"Port {port} of {host} cannot be used: {cause}.") from None
-        self._is_local = _is_loopback(listener.getsockname()[0])
+        listener = listening(host, port)
+        self._is_local = is_loopback(listener.getsockname()[0])
         app = web.Application(client_max_size=_MESSAGE_BYTES)
         app.cleanup_ctx.append(self._connections)
         app.add_routes([web.route(method, "/mcp", self._respond) for method in ("POST", "GET", "DELETE")])
@@ -97,7 +92,7 @@ class Proxy:
 
     async def _respond(self, request: web.Request) -> web.StreamResponse:
         reply = _Reply(request)
-        is_rebound = self._is_local and not _is_loopback(request.url.host or "")
+        is_rebound = self._is_local and not is_loopback(request.url.host or "")
         if is_rebound or request.headers.get("origin", f"http://{request.host}") != f"http://{request.host}":
             return await reply.last(error({}, _INVALID_REQUEST, "Pages of another origin may not ask."), 403)
         headers = [(name.lower(), value) for name, value in request.headers.items()]
@@ -285,10 +280,3 @@ class MessageTooLarge(aiohttp.ClientPayloadError):
 def _check_size(size: int) -> None:
     if size > _MESSAGE_BYTES:
         raise MessageTooLarge
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return host == "localhost" or ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return False

@@ -91,6 +91,6 @@ def answer_in(reply: bytes) -> Fields:
         answer = json.loads(body)
         if head.split(None, 2)[1] == b"200":
             return dict(answer)
-        return failure("unavailable", f"stoplog gave no verdict. {answer['error']['message']}")
+        return failure("unavailable", f"stoplog gave no verdict. {answer['error']['message']}") | {"refusal": answer}
     except (ValueError, LookupError, TypeError):
         raise NoAnswer("its reply is not a gateway's" if reply else "the connection was closed") from None

@@ -6,6 +6,7 @@
 import threading
 from collections import OrderedDict
 from concurrent.futures import Future
+from typing import Any
 
 from msgspec import Struct, field
 
@@ -13,6 +14,7 @@ from stoplog.records.clock import parse_stamp
 from stoplog.records.decisions import Decision
 from stoplog.records.limits import CALLERS_PER_ASK
 from stoplog.records.log import Record
+from stoplog.rules.context import Subject
 
 AskKey = tuple[str, str]  # the session, and the id of the event that opened the ask
 
@@ -35,7 +37,10 @@ class OpenAsk(Struct, eq=False):
     first: Decision
     newest: Decision  # that showed the ask: a signature covers its digest
     record: Record | None = None  # of the first
+    digests: list[str | None] = []  # of the decisions that showed just what `newest` does
     event: bytes | None = None  # for whoever has it to fill in
+    subject: Subject = Subject()  # likewise: who made the call
+    shown: dict[str, Any] | None = None  # likewise: how people see it
     callers: list[str] = []  # the repeats that joined it
     final: "Future[Decision]" = field(default_factory=_uncancellable)
 
@@ -65,10 +70,12 @@ class OpenAsks:
                 if decision.resolves and (ask or not (decision.error and decision.error.code == "unknown_ask")):
                     self._close(key, decision)
             elif ask is not None:
+                is_same = (ask.newest.hits, ask.newest.covers) == (decision.hits, decision.covers)
+                ask.digests = [*(ask.digests[1 - CALLERS_PER_ASK :] if is_same else ()), decision.digest]
                 ask.newest, ask.callers = decision, [*ask.callers, decision.event or ""][-CALLERS_PER_ASK:]
             else:
                 self._answered.pop(key, None)  # an approval that came before its ask answers nothing
-                opened = self._add(key, OpenAsk(decision, decision, record))
+                opened = self._add(key, OpenAsk(decision, decision, record, [decision.digest]))
             if session in self._open:
                 self._latest[session] = decision
             return opened if name == decision.event else None
@@ -84,8 +91,15 @@ class OpenAsks:
                 return future, False
             return self._add(key, OpenAsk(asked, asked)).final, True
 
-    def answer_to(self, key: AskKey) -> Decision | None:
-        return self._answered.get(key)
+    def get(self, key: AskKey) -> OpenAsk | None:
+        return self._open.get(key[0], {}).get(key[1])
+
+    def latest(self, session: str) -> Decision | None:
+        return self._latest.get(session)
+
+    def sessions(self) -> list[str]:
+        with self._lock:
+            return list(self._open)
 
     def forget(self, asked: Decision) -> None:
         with self._lock:

@@ -8,14 +8,43 @@ from typing import Annotated
 import typer
 
 from stoplog import __version__
-from stoplog.cli import approvals, audit, candidates, demo, events, laptop, mcp, policy, runtimes, servers
+from stoplog.callers.api import Unavailable
+from stoplog.cli import (
+    approvals,
+    audit,
+    candidates,
+    demo,
+    events,
+    gateway,
+    laptop,
+    log,
+    mcp,
+    overrides,
+    policy,
+    runtimes,
+    servers,
+)
 from stoplog.cli.printing import say
 from stoplog.host.files import InputError
 from stoplog.kafka.connection import KafkaError, Unreachable
 from stoplog.policy.document import PolicyError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for module in (laptop, demo, servers, events, audit, candidates, policy, approvals, runtimes, mcp):
+for module in (
+    laptop,
+    demo,
+    servers,
+    events,
+    log,
+    audit,
+    candidates,
+    policy,
+    approvals,
+    overrides,
+    gateway,
+    runtimes,
+    mcp,
+):
     app.add_typer(module.commands)
 
 
@@ -31,7 +60,7 @@ def _stoplog(
 ) -> None:
     """Guardrails for AI agents, with verdicts that replay to the same bytes.
 
-    Exit status: 0 done, 1 a check found a difference or failure, 2 bad usage or input, 3 Kafka unreachable.
+    Exit status: 0 done, 1 a check found a difference or fault, 2 bad usage or input, 3 Kafka or gateway unreachable.
     """
 
 
@@ -47,9 +76,9 @@ def run() -> None:
                 os._exit(128 + signal.SIGPIPE)
             sys.stdout.flush()
             raise
-    except (InputError, PolicyError, KafkaError, ChildProcessError) as error:
+    except (InputError, PolicyError, KafkaError, Unavailable, ChildProcessError) as error:
         say(str(error))
-        sys.exit(3 if isinstance(error, Unreachable) else 2)
+        sys.exit(3 if isinstance(error, Unreachable | Unavailable) else 2)
     except BrokenPipeError:
         os._exit(128 + signal.SIGPIPE)
     except OSError as error:  # a full disk, say

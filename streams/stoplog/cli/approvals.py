@@ -1,18 +1,29 @@
 """`stoplog approvals …` and `stoplog replies …`."""
 
 import os
+from collections.abc import Callable
+from itertools import count
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Exit, Option, Typer
 
-from stoplog.adapters.choosing import login_name
-from stoplog.cli.options import Brokers, Json, KafkaConfig, Prefix
+from stoplog.callers.api import Api, Unavailable
+from stoplog.cli.options import (
+    Json,
+    OfAgent,
+    OfRule,
+    OfTool,
+    OfUser,
+    OfWorkspace,
+    Yes,
+    confirmed,
+    private_key,
+)
 from stoplog.cli.printing import counted, emit, say, show
-from stoplog.history.views.showing import shown
-from stoplog.host.files import InputError, opened
-from stoplog.kafka.connection import DEFAULT_PREFIX, Connection, KafkaError, Unreachable
-from stoplog.records.events import Approval
+from stoplog.cli.where import Where, located
+from stoplog.history.views.showing import printable, shown
+from stoplog.host.files import InputError
 from stoplog.records.limits import EVENT_BYTES
 
 commands = Typer()
@@ -21,108 +32,156 @@ replies = Typer(no_args_is_help=True, help="Reply topics, so that a runtime read
 commands.add_typer(approvals, name="approvals")
 commands.add_typer(replies, name="replies")
 
-Session = Annotated[str, Argument(metavar="SESSION")]
-Ask = Annotated[str, Argument(metavar="ASK", help="The id of the event that was asked about.")]
+Session = Annotated[str | None, Argument(metavar="[SESSION]")]
+Asks = Annotated[list[str] | None, Argument(metavar="[ASK]…", help="The ids of the events that were asked about.")]
 By = Annotated[str | None, Option(metavar="NAME", help="By default the key's name in the policy, or your login name.")]
 Key = Annotated[Path | None, Option(envvar="STOPLOG_APPROVER_KEY", metavar="FILE", help="Sign with this private key.")]
+Why = Annotated[str | None, Option("--reason", metavar="TEXT", help="The agent is told a refusal's.")]
+Everything = Annotated[bool, Option("--all", help="Every held call. The other filters narrow it.")]
+
+_REMEMBER = "Also grant the same thing for the rest of the session."
+_PAGE = 200
 
 
 @approvals.command("list")
+@located
 def list_(
-    session: Annotated[str | None, Argument(metavar="[SESSION]")] = None,
-    brokers: Brokers = None,
-    prefix: Prefix = DEFAULT_PREFIX,
-    kafka_config: KafkaConfig = None,
+    where: Where,
+    session: Session = None,
+    user: OfUser = None,
+    agent: OfAgent = None,
+    workspace: OfWorkspace = None,
+    tool: OfTool = None,
+    rule: OfRule = None,
     json: Json = False,
 ) -> None:
     """List the calls that wait for approval, oldest first."""
-    from stoplog.history.views.held import described, held_calls
-
-    waiting = held_calls(Connection(brokers, prefix, kafka_config), session)
-    for held in map(described, waiting):
-        if json:
-            emit(held)
-            continue
-        show(f"{held['session']} {held['ask']}  {held['time']}{'  (needs a signature)' * held['signed']}")
-        show(f"    {held['tool']}: {shown(held['args'], EVENT_BYTES)}")
-        for reason in held["reasons"]:
-            show(f"    {reason}")
+    with where.api() as api:
+        waiting = _held(api, session=session, user=user, agent=agent, workspace=workspace, tool=tool, rule=rule)
+    for held in waiting:
+        emit(held) if json else _show_call(held, show)
     if not json:
         show(f"{counted(len(waiting), 'call')} waiting.")
 
 
-@approvals.command()
-def approve(
-    session: Session,
-    ask: Ask,
-    by: By = None,
-    key: Key = None,
-    brokers: Brokers = None,
-    prefix: Prefix = DEFAULT_PREFIX,
-    kafka_config: KafkaConfig = None,
-    json: Json = False,
-) -> None:
-    """Grant a held call. It is judged again, so the exit status is 1 if it still may not run."""
-    _answer(Connection(brokers, prefix, kafka_config), session, ask, True, by, key, json)
+def _held(api: Api, **filters: str | None) -> list[dict[str, Any]]:
+    found: dict[tuple[str, str], dict[str, Any]] = {}
+    for skip in count(0, _PAGE):
+        page = api.get("approvals", limit=_PAGE, skip=skip, **filters)
+        if page["behind"]:
+            raise Unavailable(f"The held calls are not known just now: {page['behind']}")
+        found |= {(each["session"], each["ask"]): each for each in page["held"]}
+        if skip + _PAGE >= page["total"]:
+            break
+    return [{name: value for name, value in each.items() if name != "context"} for each in found.values()]
 
 
-@approvals.command()
-def refuse(
-    session: Session,
-    ask: Ask,
-    by: By = None,
-    key: Key = None,
-    brokers: Brokers = None,
-    prefix: Prefix = DEFAULT_PREFIX,
-    kafka_config: KafkaConfig = None,
-    json: Json = False,
-) -> None:
-    """Refuse a held call."""
-    _answer(Connection(brokers, prefix, kafka_config), session, ask, False, by, key, json)
+def _show_call(held: dict[str, Any], write: Callable[[str], None]) -> None:
+    who = "".join(
+        f"  {name} {held['subject'][name]}" for name in ("workspace", "agent", "user") if held["subject"][name]
+    )
+    lines = [f"{held['tool']}: {shown(held['args'], EVENT_BYTES)}", *held["reasons"]]
+    for need in held["needs"]:
+        people = ", ".join(need.get("people", ["anyone proven"])) + ", but not its user" * need.get("not_requester", 0)
+        lines.append(f"It needs {need['quorum']} of: {people}.")
+    lines += [f"Approved so far by {', '.join(held['granted_by'])} (proven)."] * bool(held["granted_by"])
+    lines += [f"--remember would cover {'; '.join(held['covers'])}."] * bool(held["covers"])
+    write(printable(f"{held['session']} {held['ask']}  {held['time']}{who}{'  (needs a signature)' * held['signed']}"))
+    for line in lines:
+        write(f"    {printable(line)}")
+
+
+def _answering(approved: bool) -> Callable[..., None]:
+    def answer(
+        where: Where,
+        session: Session = None,
+        ask: Asks = None,
+        reason: Why = None,
+        remember: Annotated[bool, Option("--remember", hidden=not approved, help=_REMEMBER)] = False,
+        everything: Everything = False,
+        user: OfUser = None,
+        agent: OfAgent = None,
+        workspace: OfWorkspace = None,
+        tool: OfTool = None,
+        rule: OfRule = None,
+        yes: Yes = False,
+        by: By = None,
+        key: Key = None,
+        json: Json = False,
+    ) -> None:
+        filters = {"session": session, "user": user, "agent": agent, "workspace": workspace, "tool": tool, "rule": rule}
+        if not (everything or any(filters.values())):
+            raise InputError("Name a session and its asks, or give a filter such as --agent, or --all.")
+        private = private_key(key) if key else None
+        given = {"approved": approved, "reason": reason, "by": by, "remember": "session" if remember else None}
+        with where.api(keeps=lambda name: name == session) as api:
+            if ask:
+                calls = [next(iter(_held(api, ask=name, **filters)), None) for name in ask]
+                names = [(session, name) for name in ask]
+            else:
+                calls = list(_listed_and_confirmed(_held(api, **filters), approved, yes))
+                names = [(call["session"], call["ask"]) for call in calls if call]
+            done = [
+                _answer(api, given | {"session": name[0], "ask": name[1]}, call, private, json, len(calls) > 1)
+                for name, call in zip(names, calls, strict=True)
+            ]
+        raise Exit(0 if all(done) else 1)
+
+    return located(answer)
+
+
+approvals.command(
+    "approve", help="Grant held calls. Each is judged again: the exit status is 1 if one may not run yet."
+)(_answering(True))
+approvals.command("refuse", help="Refuse held calls.")(_answering(False))
+
+
+def _listed_and_confirmed(calls: list[dict[str, Any]], approved: bool, yes: bool) -> list[dict[str, Any]]:
+    """Only these are answered, and not one that comes while the question stands."""
+    if not calls:
+        raise InputError("No held call matches.")
+    for call in calls:
+        _show_call(call, say)
+    confirmed(f"{'Approve' if approved else 'Refuse'} {counted(len(calls), 'call')}?", yes)
+    return calls
 
 
 def _answer(
-    connection: Connection, session: str, ask: str, approved: bool, by: str | None, key: Path | None, as_json: bool
-) -> None:
-    from stoplog.history.views.held import held_calls, named, recent_decisions, why_not_held
-    from stoplog.kafka import policies
-    from stoplog.kafka.client import Client
-    from stoplog.records.signatures import public_key_of, sign
+    api: Api,
+    answer: dict[str, Any],
+    call: dict[str, Any] | None,
+    key: bytes | None,
+    as_json: bool,
+    is_one_of_many: bool,
+) -> bool:
+    """Whether it had the effect that was meant. For a call that is not held, the route says why."""
+    from stoplog.records.signatures import sign
 
-    held = named(held_calls(connection, session), session, ask)
-    if held is None:
-        raise InputError(why_not_held(recent_decisions(connection, session), session, ask))
-    signature = None
-    if key is not None:
-        with opened(key) as file:
-            private = file.read(1 << 16)
-        try:
-            signature, public = sign(private, held.newest.digest or "", approved), public_key_of(private)
-        except ValueError as error:
-            raise InputError(f"{key}: {error}") from None
-        approvers = policies.history(connection)[-1].policy.settings.approvers
-        by = by or next((name for name in approvers if approvers[name] == public), None)
-    elif held.newest.signed:
-        raise InputError("This ask needs an approver's signature: give --key.")
-    with Client(connection.brokers, prefix=connection.prefix, kafka_config=connection.properties) as client:
-        answer = Approval(session=session, ask=ask, approved=approved, by=by or login_name(), signature=signature)
-        decision = client.check(answer)
-    if decision.error is not None and decision.seq is None:
-        if decision.error.code == "timeout":
-            raise Unreachable(
-                f"{decision.error.message} If your answer reached Kafka, it counts once a worker is back."
-            )
-        raise KafkaError(decision.error.message)
-    emit(decision) if as_json else show(
-        f"{decision.verdict}  {decision.reason or 'The call may run.'}", decision.verdict
-    )
-    if decision.resolves is None or (approved and decision.verdict != "allow"):
-        raise Exit(1)
+    name = f"{answer['session']} {answer['ask']}  " * is_one_of_many
+    try:
+        if call is not None and call["signed"] and key is None:
+            raise InputError("This ask needs an approver's signature: give --key.")
+        signature = key and call and sign(key, call["digest"], answer["approved"])
+        decision = api.post("approvals", answer | {"digest": call["digest"] if call else "", "signature": signature})
+    except InputError as error:
+        if not is_one_of_many:
+            raise
+        say(f"{name}{error}")
+        return False
+    if "error" in decision and "seq" not in decision:
+        if decision["error"]["code"] == "timeout":
+            raise Unavailable(f"{decision['reason']} If your answer reached Kafka, it counts once a worker is back.")
+        raise InputError(decision["reason"])
+    verdict, outcome = decision["verdict"], decision.get("reason", "The call may run.")
+    if verdict == "ask" and decision.get("granted_by"):
+        outcome = f"Approved so far by {', '.join(decision['granted_by'])}. It needs more."
+    emit(decision) if as_json else show(f"{name}{verdict}  {outcome}", verdict)
+    return "resolves" in decision and (verdict == "allow" or not answer["approved"])
 
 
 @approvals.command()
 def keygen(file: Annotated[Path, Argument(metavar="FILE", help="For the private key.")], json: Json = False) -> None:
-    """Make an approver's key pair, and print the public key for the policy's `approvers`."""
+    """Make a key pair, and print the public key for the policy's `approvers` or `gateways`."""
     from stoplog.records.signatures import new_key_pair
 
     private, public = new_key_pair()
@@ -131,20 +190,18 @@ def keygen(file: Annotated[Path, Argument(metavar="FILE", help="For the private 
             written.write(private)
     except OSError as error:
         raise InputError(f"{file}: {error.strerror}") from None
-    say(f"Wrote the private key to {file}. Put its public key under `approvers` in the policy:")
+    say(f"Wrote the private key to {file}. Put its public key under `approvers`, or `gateways`, in the policy:")
     emit({"public_key": public}) if json else print(public)
 
 
 @replies.command()
+@located
 def create(
+    where: Where,
     name: Annotated[str, Argument(metavar="NAME", help="What clients give as `reply_to`.")],
-    brokers: Brokers = None,
-    prefix: Prefix = DEFAULT_PREFIX,
-    kafka_config: KafkaConfig = None,
     json: Json = False,
 ) -> None:
     """Create PREFIX.replies.NAME, which keeps its records for an hour."""
-    from stoplog.kafka.topics import Topics
-
-    topic = Topics(Connection(brokers, prefix, kafka_config)).ensure_replies(name)
+    with where.api() as api:
+        topic = api.post("replies", {"name": name})["topic"]
     emit({"topic": topic}) if json else show(f"{topic} is there.")

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 import msgspec
 from typer import Argument, Exit, Option, Typer
 
-from stoplog.cli.options import Archive, Brokers, Jobs, Json, KafkaConfig, Prefix, source_of
+from stoplog.cli.options import Archive, Jobs, Json
 from stoplog.cli.printing import Progress, counted, emit, say, show, table
+from stoplog.cli.where import Where, located
 from stoplog.history.views.showing import shown
-from stoplog.kafka.connection import DEFAULT_PREFIX, Connection
 
 if TYPE_CHECKING:
     from stoplog.history.audit.chains import Findings
@@ -22,15 +22,14 @@ _HEADS_LISTED = 10
 
 
 @commands.command()
+@located
 def audit(
+    where: Where,
     archive: Archive = None,
     heads: Annotated[
         Path | None,
         Option(metavar="FILE", help="Check the chain heads in this file, if it exists. If all holds, keep the new."),
     ] = None,
-    brokers: Brokers = None,
-    prefix: Prefix = DEFAULT_PREFIX,
-    kafka_config: KafkaConfig = None,
     jobs: Jobs = None,
     json: Json = False,
 ) -> None:
@@ -43,7 +42,7 @@ def audit(
 
     kept = read_heads(heads) if heads and heads.exists() else None
     try:
-        source = source_of(archive, brokers, prefix, kafka_config)
+        source = where.source(archive)
     except DamagedArchive as damage:
         findings = audit.Findings(damage=[str(damage)])
     else:
@@ -53,15 +52,15 @@ def audit(
     if not findings.is_sound:
         raise Exit(1)
     if heads is not None:
-        write_heads(heads, findings.heads)
+        write_heads(heads, [*findings.heads, *findings.topic_heads])
         checked = "There were none to check" if kept is None else f"Checked {counted(len(kept), 'kept head')}"
-        say(f"{checked}; {heads} now holds {counted(len(findings.heads), 'head')}.")
+        say(f"{checked}; {heads} now holds {counted(len(findings.heads) + len(findings.topic_heads), 'head')}.")
 
 
 def _emit_findings(findings: "Findings", _: bool) -> None:
     for damage in findings.damage:
         emit({"type": "damage", "message": damage})
-    for line in (*findings.problems, *findings.heads):
+    for line in (*findings.problems, *findings.heads, *findings.topic_heads):
         emit(line)
     sessions = {"sessions": findings.sessions, "verified_sessions": findings.whole_sessions}
     revisions = {"revisions": {str(number): sorted(seen) for number, seen in sorted(findings.revisions.items())}}
@@ -98,53 +97,58 @@ def _show_findings(findings: "Findings", with_heads: bool) -> None:
 
 
 @commands.command()
+@located
 def export(
+    where: Where,
     folder: Annotated[Path, Argument(metavar="DIR")],
-    brokers: Brokers = None,
-    prefix: Prefix = DEFAULT_PREFIX,
-    kafka_config: KafkaConfig = None,
     jobs: Jobs = None,
     json: Json = False,
 ) -> None:
-    """Archive events, decisions and policies as JSON Lines. Running it again adds what is new."""
+    """Archive events, decisions, policies and overrides as JSON Lines. Running it again adds what is new."""
     from stoplog.history.log import export
     from stoplog.history.log.cores import cores
-    from stoplog.history.log.source import TopicSource, total_size
+    from stoplog.history.log.source import total_size
 
-    source = TopicSource(Connection(brokers, prefix, kafka_config))
+    source = where.live_source()
     with Progress("Exported", total_size(source)) as progress:
         added = export.export(source, folder, jobs or cores(), progress)
     if json:
         emit(added)
     else:
         policies = counted(added.policies, "policy", "policies")
-        show(f"Added {counted(added.events, 'event')}, {counted(added.decisions, 'decision')} and {policies}.")
+        overrides = f"{counted(added.overrides, 'override')}, " * bool(added.overrides)
+        show(
+            f"Added {overrides}{counted(added.events, 'event')}, {counted(added.decisions, 'decision')} and {policies}."
+        )
     if added.lost:
         say(f"Kafka had deleted {counted(added.lost, 'offset')} since the last export, so the archive has a gap.")
         raise Exit(1)
 
 
 @commands.command()
+@located
 def explain(
+    where: Where,
     session: Annotated[str, Argument(metavar="SESSION")],
     event: Annotated[str | None, Option(metavar="ID", help="Show what every rule made of this event.")] = None,
     archive: Archive = None,
-    brokers: Brokers = None,
-    prefix: Prefix = DEFAULT_PREFIX,
-    kafka_config: KafkaConfig = None,
     json: Json = False,
 ) -> None:
     """Show a session's timeline, spend and state."""
     from stoplog.history.views import explain
 
-    with Progress("Searched") as progress:
-        found = explain.explain(source_of(archive, brokers, prefix, kafka_config), session, event, progress)
+    if archive is None and (remote := where.remote()):
+        found = msgspec.convert(remote.get("explain", session=session, event=event), explain.Explanation)
+    else:
+        with Progress("Searched") as progress:
+            found = explain.explain(where.source(archive), session, event, progress)
     if json:
         for line in (*found.steps, *found.rules, *([{"type": "facts", "facts": found.facts}] * bool(found.facts))):
             emit(line)
         for read in found.reads:
             emit({"type": "read"} | read)
-        emit(found.state)
+        for last in filter(None, (found.whole, found.state)):
+            emit(last)
     else:
         _show_explanation(found, event is not None)
 
@@ -160,6 +164,14 @@ def _show_explanation(found: "Explanation", of_an_event: bool) -> None:
         show(f"{seq!s:>5}  {when:19}  {step.verdict:5}  {step.event}  {step.action}", step.verdict)
         if step.reason:
             show(f"{'':35}{shown(step.reason, 400)}")
+        if step.overrides:
+            show(f"{'':35}Changed by {', '.join(step.overrides)}.")
+    if found.whole:
+        show()
+        rewritten = {"rewritten to": found.whole.decision.get("obligations")}
+        for name, value in (found.whole.event | rewritten).items():
+            if value is not None and name not in ("id", "session", "time"):
+                show(f"{name}: {value if isinstance(value, str) else msgspec.json.encode(value).decode()}")
     if found.rules:
         show()
         rows = [(r.result, r.rule + " (shadow)" * (r.mode == "shadow"), shown(r.why, 400)) for r in found.rules]

@@ -26,9 +26,9 @@ from stoplog.cli.options import (
     Until,
     clock_of,
     load_policy,
-    source_of,
 )
 from stoplog.cli.printing import Progress, counted, emit, say, show
+from stoplog.cli.where import Where, located
 from stoplog.history.views.showing import shown
 from stoplog.host.files import InputError
 from stoplog.kafka.connection import DEFAULT_PREFIX, Connection
@@ -47,7 +47,9 @@ class FailOn(StrEnum):
 
 
 @commands.command()
+@located
 def diff(
+    where: Where,
     policy: PolicyFile,
     files: Annotated[list[Path] | None, Argument(metavar="[FILE]…", help="Events, transcripts or folders.")] = None,
     against: Annotated[
@@ -59,9 +61,6 @@ def diff(
     html: Annotated[Path | None, Option(metavar="FILE", help="Also write a report.")] = None,
     examples: Annotated[int | None, Option(min=0, metavar="N", help="For each group: 3, or 200 in a report.")] = None,
     archive: Archive = None,
-    brokers: Brokers = None,
-    prefix: Prefix = DEFAULT_PREFIX,
-    kafka_config: KafkaConfig = None,
     jobs: Jobs = None,
     json: Json = False,
 ) -> None:
@@ -70,7 +69,7 @@ def diff(
     from stoplog.history.log.source import total_size
     from stoplog.history.trial.context import events_of_examples
     from stoplog.history.trial.diff import Comparison, diff_lines, diff_source
-    from stoplog.history.trial.report import html_report
+    from stoplog.history.trial.report import Compared, html_report
     from stoplog.importers.transcripts import any_events
 
     if files and archive:
@@ -90,14 +89,16 @@ def diff(
             spool.seek(0)
             again: Iterable[bytes] = (line.rstrip() for line in spool)
         else:
-            source = source_of(archive, brokers, prefix, kafka_config)
+            source = where.source(archive)
             with Progress("Compared", total_size(source)) as progress:
                 tally = diff_source(comparison, source, jobs or cores(), progress)
             again = events_of_examples(source, tally)
         (_emit_tally if json else _show_tally)(tally, 3 if examples is None else examples)
         if html:
             baseline = against.name if against else "letting everything run" if files else "the recorded decisions"
-            html.write_text(html_report(tally, again, policy.name, baseline), "utf-8")
+            inputs = list(map(str, files or [archive or "the live log"]))
+            compared = Compared(policy.name, baseline, inputs, period, list(map(str, problems)))
+            html.write_text(html_report(tally, again, compared), "utf-8")
             say(f"Wrote {html}.")
     if fail_on and not tally.compared:
         raise InputError("No event was compared, so --fail-on proves nothing.")

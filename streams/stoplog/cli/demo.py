@@ -2,13 +2,14 @@
 
 import contextlib
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
 from typer import Exit, Option, Typer
 
 from stoplog.adapters.choosing import login_name
-from stoplog.cli.logs import start_logging
+from stoplog.cli.messages import start_logging
 from stoplog.cli.options import Json, load_policy
 from stoplog.cli.printing import announce, emit, say, show
 from stoplog.history.views.showing import summary
@@ -100,16 +101,26 @@ def dev(
     say("Starting Apache Kafka...")
     with contextlib.suppress(KeyboardInterrupt), Broker(broker_port, data_dir / "broker", say) as broker:
         connection = Connection(broker.address)
-        with PolicyWatch(connection, path, login_name()), WorkerProcess(connection, data_dir / "worker") as worker:
+        with (
+            PolicyWatch(connection, path, login_name()) as watch,
+            WorkerProcess(connection, data_dir / "worker") as worker,
+        ):
             worker.await_ready()
             say(f"Kafka is at {broker.address}. Saving {path} applies it.")
-            _serve_console(connection, port, json)
+            _serve_console(connection, port, json, data_dir / "index", lambda: watch.refusal)
 
 
-def _serve_console(connection: Connection, port: int, as_json: bool) -> None:
+def _serve_console(
+    connection: Connection,
+    port: int,
+    as_json: bool,
+    index: Path | None = None,
+    refusal: Callable[[], str | None] = lambda: None,
+) -> None:
+    from stoplog.web.access import Door
     from stoplog.web.server import Settings, serve
 
     def on_ready(url: str) -> None:
         announce(as_json, {"url": url, "brokers": connection.brokers}, f"The console is at {url}. Ctrl-C stops it all.")
 
-    serve(connection, Settings(port=port), on_ready)
+    serve(connection, Settings(Door(owner=login_name()), port=port, index_dir=index, refusal=refusal), on_ready)

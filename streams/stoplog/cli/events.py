@@ -9,11 +9,13 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option, Typer
 
-from stoplog.cli.options import Archive, Brokers, Jobs, Json, KafkaConfig, PolicyFile, Prefix, load_policy, source_of
+from stoplog.callers.api import Unavailable
+from stoplog.callers.gateway import Gateway, NoAnswer, body_of
+from stoplog.cli.options import Archive, Jobs, Json, PolicyFile, load_policy
 from stoplog.cli.printing import Progress, counted, emit, say, show, table
+from stoplog.cli.where import Where, located
 from stoplog.history.views.showing import masked
 from stoplog.host.files import STDIN, InputError, opened
-from stoplog.kafka.connection import DEFAULT_PREFIX, Connection
 from stoplog.records.decisions import decode_decision
 
 commands = Typer()
@@ -22,11 +24,10 @@ _STOPS_LISTED = 40
 
 
 @commands.command()
+@located
 def send(
+    where: Where,
     file: Annotated[Path, Argument(metavar="FILE", help="One event a line, or - for stdin.")],
-    brokers: Brokers = None,
-    prefix: Prefix = DEFAULT_PREFIX,
-    kafka_config: KafkaConfig = None,
     timeout: Annotated[float, Option(min=1, max=86_400, help="Seconds to wait for the topics or a worker.")] = 60,
     json: Json = False,
 ) -> None:
@@ -37,18 +38,21 @@ def send(
     if file.is_file() or (file != STDIN and not file.is_fifo()):
         with opened(file):  # a wrong name is told before any wait
             pass
-    decisions = decisions_for(Connection(brokers, prefix, kafka_config), events_in(file), timeout)
+    if gateway := where.gateway():
+        gateway.timeout = timeout
+        decisions = _through(gateway, events_in(file))
+    else:
+        decisions = decisions_for(where.connection, events_in(file), timeout)
     _print_decisions(decisions, json, Progress("Decided"), promptly=not file.is_file())
 
 
 @commands.command()
+@located
 def replay(
+    where: Where,
     policy: PolicyFile,
     files: Annotated[list[Path] | None, Argument(metavar="[FILE]…", help="Events, transcripts or folders.")] = None,
     archive: Archive = None,
-    brokers: Brokers = None,
-    prefix: Prefix = DEFAULT_PREFIX,
-    kafka_config: KafkaConfig = None,
     jobs: Jobs = None,
     json: Json = False,
 ) -> None:
@@ -67,11 +71,11 @@ def replay(
                 loaded, any_events(files, problems.append, say), 1 if STDIN in files else jobs or cores()
             )
             _print_decisions(decisions, json, Progress("Decided"), promptly=STDIN in files)
-    elif archive or brokers or kafka_config:
-        source = source_of(archive, brokers, prefix, kafka_config)
+    elif archive or where.is_named:
+        source = where.source(archive)
         _print_decisions(replay_source(loaded, source), json, Progress("Decided", total_size(source)))
     else:
-        raise InputError("There is nothing to replay: name files, or give --brokers or --archive.")
+        raise InputError("There is nothing to replay: name files, or give --brokers, --url or --archive.")
 
 
 @commands.command("import")
@@ -91,6 +95,17 @@ def import_(
             progress(1)
         if not json:
             say(f"Imported {counted(progress.done, 'event')}.")
+
+
+def _through(gateway: Gateway, events: Iterable[bytes]) -> Iterator[bytes]:
+    for event in events:
+        try:
+            answer = gateway.ask("check", event, gateway.timeout)
+        except NoAnswer as error:
+            raise Unavailable(f"The gateway did not answer: {error}.") from None
+        if "refusal" in answer:
+            raise InputError(answer["refusal"]["error"]["message"])
+        yield body_of(answer)
 
 
 @contextmanager

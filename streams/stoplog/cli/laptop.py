@@ -2,16 +2,15 @@
 
 import html
 import os
-import sys
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Exit, Option, Typer, confirm
+from typer import Argument, Exit, Option, Typer
 
 from stoplog.adapters.choosing import TIMEOUT
 from stoplog.adapters.hooks.command import RUNTIMES
-from stoplog.cli.options import Json
+from stoplog.cli.options import Json, confirmed
 from stoplog.cli.printing import announce, emit, say, show
 from stoplog.cli.runtimes import ApprovalTimeout, Timeout, Url, Wait
 from stoplog.host import places
@@ -100,10 +99,8 @@ def _make(changes: "list[tuple[str, Change]]", yes: bool, as_json: bool) -> None
         announce(as_json, {"about": about, "change": does, "path": str(change.path)}, f"{about}: {does} {change.path}")
     if not changes:
         say("Nothing needs to change.")
-    elif not yes and not sys.stdin.isatty():
-        raise InputError("Nothing was changed. There is no terminal to ask at, so give --yes.")
-    elif not yes and not confirm("Make these changes?", err=True):
-        raise Exit(1)
+    else:
+        confirmed("Make these changes?", yes)
     for _, change in changes:
         change.make()
 

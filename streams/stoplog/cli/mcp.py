@@ -11,7 +11,7 @@ from stoplog.adapters.choosing import TIMEOUT, reporter_for
 from stoplog.adapters.reporter import APPROVAL_TIMEOUT
 from stoplog.cli.options import Brokers, KafkaConfig, Prefix, load_policy
 from stoplog.cli.printing import announce
-from stoplog.cli.runtimes import Agent, ApprovalTimeout, ReplyTo, Timeout, Url, User, Wait, Workspace, _given
+from stoplog.cli.runtimes import Agent, ApprovalTimeout, ReplyTo, Timeout, Url, User, Wait, Workspace, given
 from stoplog.host.files import InputError
 from stoplog.kafka.connection import DEFAULT_PREFIX
 
@@ -47,12 +47,12 @@ def mcp(
 
     if bool(command) == (upstream is not None):
         raise InputError("Name one MCP server: its command after `--`, or its address with --upstream.")
-    options = _given(url=url, token=token, brokers=brokers, prefix=prefix, kafka_config=kafka_config, reply_to=reply_to)
+    options = given(url=url, token=token, brokers=brokers, prefix=prefix, kafka_config=kafka_config, reply_to=reply_to)
     # In process there is no approver to wait for.
-    options |= _given(user=user, agent=agent, workspace=workspace, approval_timeout=0 if policy else approval_timeout)
+    options |= given(user=user, agent=agent, workspace=workspace, approval_timeout=0 if policy else approval_timeout)
     try:
         engine = Decisions(Guard(load_policy(policy))) if policy else None
-        reporter = reporter_for(options | _given(timeout=timeout, wait=wait), engine)
+        reporter = reporter_for(options | given(timeout=timeout, wait=wait), engine)
     except ValueError as error:
         raise InputError(str(error)) from None
     tool_prefix = f"mcp__{name}__" if name else ""

@@ -1,18 +1,17 @@
 """The options that several commands share."""
 
-from datetime import UTC, datetime
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Option
+from typer import Exit, Option, confirm
 
 from stoplog.host.clock import wall_clock
-from stoplog.host.files import InputError
-from stoplog.kafka.connection import DEFAULT_BROKERS, Connection
-from stoplog.records.clock import duration, instant
+from stoplog.host.files import InputError, opened
+from stoplog.kafka.connection import DEFAULT_BROKERS
+from stoplog.records.clock import WHEN, time_or_age
 
 if TYPE_CHECKING:
-    from stoplog.history.log.source import Source
     from stoplog.policy.policy import Policy
 
 Brokers = Annotated[
@@ -26,9 +25,16 @@ Json = Annotated[bool, Option("--json", help="Print JSON Lines on stdout, and no
 PolicyFile = Annotated[Path, Option("--policy", envvar="STOPLOG_POLICY", metavar="FILE", help="YAML or JSON.")]
 Archive = Annotated[Path | None, Option(metavar="DIR", help="Read this export, or local log, in place of the topics.")]
 Jobs = Annotated[int | None, Option(min=1, metavar="N", help="Processes to use. By default, one for each core.")]
-_WHEN = "a date, a time (UTC unless it says otherwise) or an age such as 7d"
-Since = Annotated[str | None, Option(metavar="TIME", help=f"Report from here: {_WHEN}.")]
+Since = Annotated[str | None, Option(metavar="TIME", help=f"Report from here: {WHEN}.")]
 Until = Annotated[str | None, Option(metavar="TIME", help="Report up to just before here.")]
+Yes = Annotated[bool, Option("--yes", "-y", help="Go ahead without asking.")]
+# Filters, and the scope of an override.
+OfSession = Annotated[str | None, Option("--session", metavar="ID")]
+OfUser = Annotated[str | None, Option("--user", metavar="NAME")]
+OfAgent = Annotated[str | None, Option("--agent", metavar="NAME")]
+OfWorkspace = Annotated[str | None, Option("--workspace", metavar="NAME")]
+OfTool = Annotated[str | None, Option("--tool", metavar="NAME")]
+OfRule = Annotated[str | None, Option("--rule", metavar="NAME")]
 
 
 def load_policy(path: Path) -> "Policy":
@@ -37,23 +43,28 @@ def load_policy(path: Path) -> "Policy":
     return Policy.load(path)
 
 
-def source_of(archive: Path | None, brokers: str | None, prefix: str, kafka_config: Path | None) -> "Source":
-    from stoplog.history.log import archive as archives
-    from stoplog.history.log import journal
-    from stoplog.history.log.source import TopicSource
-
-    if archive is not None and (archive / journal.MARKER).exists():
-        return journal.Journal(archive)
-    return TopicSource(Connection(brokers, prefix, kafka_config)) if archive is None else archives.Archive(archive)
-
-
 def clock_of(text: str | None, option: str) -> int | None:
-    if text is None:
-        return None
     try:
-        if text[-1:] in "smhd":
-            return wall_clock() - duration(text)
-        moment = datetime.fromisoformat(text.upper())
-    except ValueError:
-        raise InputError(f"{option} takes {_WHEN}: write the date as 2026-03-01, not {text!r}.") from None
-    return instant(moment if moment.tzinfo else moment.replace(tzinfo=UTC))
+        return None if text is None else time_or_age(text, wall_clock())
+    except ValueError as error:
+        raise InputError(f"{option} {error}") from None
+
+
+def private_key(path: Path) -> bytes:
+    from stoplog.records.signatures import public_key_of
+
+    with opened(path) as file:
+        private = file.read(1 << 16)
+    try:
+        public_key_of(private)
+    except ValueError as error:
+        raise InputError(f"{path}: {error}") from None
+    return private
+
+
+def confirmed(question: str, yes: bool) -> None:
+    """Ends the command unless the answer is yes."""
+    if not yes and not sys.stdin.isatty():
+        raise InputError("Nothing was changed. There is no terminal to ask at, so give --yes.")
+    if not yes and not confirm(question, err=True):
+        raise Exit(1)

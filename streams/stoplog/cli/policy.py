@@ -5,14 +5,12 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
 
-import msgspec
 from typer import Argument, Exit, Option, Typer
 
-from stoplog.adapters.choosing import login_name
-from stoplog.cli.options import Brokers, Json, KafkaConfig, Prefix, load_policy
+from stoplog.cli.options import Json, load_policy
 from stoplog.cli.printing import counted, emit, say, show, table
+from stoplog.cli.where import Where, located
 from stoplog.host.files import STDIN, InputError, replace_file
-from stoplog.kafka.connection import DEFAULT_PREFIX, Connection
 from stoplog.policy.document import PolicyError, read_text
 from stoplog.records.limits import POLICY_BYTES
 
@@ -141,53 +139,59 @@ def pin(
 
 
 @group.command()
+@located
 def apply(
+    where: Where,
     file: Annotated[Path, Argument(metavar="FILE")],
-    brokers: Brokers = None,
-    prefix: Prefix = DEFAULT_PREFIX,
-    kafka_config: KafkaConfig = None,
+    message: Annotated[str | None, Option("--message", "-m", metavar="TEXT", help="Why, for the history.")] = None,
+    commit: Annotated[str | None, Option(metavar="HASH", help="The commit that it comes from.")] = None,
+    dry_run: Annotated[bool, Option("--dry-run", help="Show the change, and apply nothing.")] = False,
     json: Json = False,
 ) -> None:
     """Change the policy of running workers. To go back, apply an older one."""
-    from stoplog.kafka import policies
+    from stoplog.policy.applied import Changes
 
     policy = load_policy(file)
-    offset, changes = policies.apply(Connection(brokers, prefix, kafka_config), policy, login_name())
-    if changes is not None and not offset:
-        say(f"This is the first policy under the prefix `{prefix}`. If you expected others, check --prefix.")
+    with where.api() as api:
+        answer = api.post("policies", policy.written, message=message, commit=commit, dry_run=dry_run)
+    offset, made = answer["offset"], answer["changes"]
+    if made is not None and offset == 0:
+        say(f"This is the first policy under the prefix `{where.prefix}`. If you expected others, check --prefix.")
     if json:
-        made = msgspec.structs.asdict(changes) if changes else {}
-        emit({"offset": offset, "digest": policy.digest, "applied": changes is not None} | made)
-    elif changes is None:
-        show(f"{policy.digest} is in force already, at offset {offset}.")
+        lines = {"lines": answer["lines"]} if dry_run else {}
+        emit({"offset": offset, "digest": policy.digest, "applied": bool(made) and not dry_run} | (made or {}) | lines)
+    elif made is None:
+        show(f"{policy.digest} is in force already{'' if dry_run else f', at offset {offset}'}.")
+    elif dry_run:
+        for line in answer["lines"]:
+            show(line)
+        show(f"Nothing was applied. {policy.digest} {Changes(**made)}.")
     else:
-        show(f"Applied {policy.digest} at offset {offset}: {changes}.")
+        show(f"Applied {policy.digest} at offset {offset}: {Changes(**made)}.")
 
 
 @group.command()
+@located
 def history(
+    where: Where,
     offset: Annotated[int | None, Option("--show", metavar="OFFSET", help="Print that policy, to apply again.")] = None,
-    brokers: Brokers = None,
-    prefix: Prefix = DEFAULT_PREFIX,
-    kafka_config: KafkaConfig = None,
     json: Json = False,
 ) -> None:
     """List every policy that was applied, oldest first."""
-    from stoplog.kafka import policies
-    from stoplog.policy.applied import described
-
-    applied = policies.history(Connection(brokers, prefix, kafka_config))
+    with where.api() as api:
+        applied = api.get("policies/history")["history"]
     if offset is not None:
-        wanted = next((each.policy.written for each in applied if each.offset == offset), None)
+        wanted = next((each["policy"] for each in applied if each["offset"] == offset), None)
         if wanted is None:
             raise InputError(f"There is no policy at offset {offset}.")
         print(standard_json.dumps(wanted, indent=None if json else 2))
     elif json:
-        for entry, each in zip(described(applied), applied, strict=True):
-            emit(entry | {"policy": each.policy.written})
+        for entry in applied:
+            emit(entry)
     else:
-        table(map(_history_row, described(applied)))
+        table(map(_history_row, applied))
 
 
 def _history_row(entry: dict[str, Any]) -> tuple[object, ...]:
-    return entry["offset"], entry["time"][:19], entry["digest"][:19], entry["by"] or "", entry["summary"]
+    why = " ".join(filter(None, [(entry["commit"] or "")[:12], entry["message"]]))
+    return entry["offset"], entry["time"][:19], entry["digest"][:19], entry["by"] or "", entry["summary"], why

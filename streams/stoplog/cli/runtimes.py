@@ -1,6 +1,5 @@
-"""`hook`, `serve` and `token`: how runtimes reach the engine."""
+"""`hook`, and the options by which runtimes reach the engine."""
 
-import contextlib
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,11 +8,9 @@ from typer import Argument, Option, Typer
 from stoplog.adapters.choosing import TIMEOUT
 from stoplog.adapters.hooks.command import RUNTIMES
 from stoplog.adapters.reporter import APPROVAL_TIMEOUT
-from stoplog.cli.logs import start_logging
-from stoplog.cli.options import Brokers, Json, KafkaConfig, Prefix
-from stoplog.cli.printing import announce, say
-from stoplog.kafka.connection import DEFAULT_PREFIX, Connection
-from stoplog.web.tokens import Role, add_token
+from stoplog.cli.options import Brokers, KafkaConfig, Prefix
+from stoplog.cli.printing import say
+from stoplog.kafka.connection import DEFAULT_PREFIX
 
 commands, hooks = (
     Typer(),
@@ -37,7 +34,7 @@ ApprovalTimeout = Annotated[
 _DEFAULTS = {"prefix": DEFAULT_PREFIX, "timeout": TIMEOUT, "approval_timeout": APPROVAL_TIMEOUT, "wait": False}
 
 
-def _given(**options: Any) -> dict[str, str]:
+def given(**options: Any) -> dict[str, str]:
     wanted = {name: value for name, value in options.items() if value not in (None, _DEFAULTS.get(name))}
     return {name: str(value.resolve() if isinstance(value, Path) else value) for name, value in wanted.items()}
 
@@ -63,53 +60,9 @@ def claude_code(
     from stoplog.adapters.claude_code.install import in_settings
     from stoplog.adapters.hooks.setup import Wanted, hook_words
 
-    options = _given(url=url, brokers=brokers, prefix=prefix, kafka_config=kafka_config, reply_to=reply_to, user=user)
-    options |= _given(agent=agent, workspace=workspace, timeout=timeout, wait=wait, approval_timeout=approval_timeout)
+    options = given(url=url, brokers=brokers, prefix=prefix, kafka_config=kafka_config, reply_to=reply_to, user=user)
+    options |= given(agent=agent, workspace=workspace, timeout=timeout, wait=wait, approval_timeout=approval_timeout)
     arguments = [f"--{name.replace('_', '-')}={value}" for name, value in options.items()]
     seconds = round(approval_timeout + 6 * timeout)
     in_settings(file, Wanted("claude-code", hook_words("claude-code", arguments), seconds)).make()
     say(f"Added the hook to {file}.")
-
-
-@commands.command()
-def serve(
-    host: Annotated[str, Option(envvar="STOPLOG_HOST", help="Any but loopback needs --tokens.")] = "127.0.0.1",
-    port: Annotated[int, Option(envvar="STOPLOG_PORT", min=0, max=65_535, metavar="N")] = 8642,
-    tokens: Annotated[
-        Path | None, Option(envvar="STOPLOG_TOKENS", metavar="FILE", help="From `stoplog token`.")
-    ] = None,
-    webhook: Annotated[
-        str | None, Option(envvar="STOPLOG_WEBHOOK", metavar="URL", help="Told of each call that is held.")
-    ] = None,
-    console: Annotated[bool, Option(help="Without it, only check and wait are served, and no history is read.")] = True,
-    timeout: Timeout = TIMEOUT,
-    reply_to: ReplyTo = None,
-    brokers: Brokers = None,
-    prefix: Prefix = DEFAULT_PREFIX,
-    kafka_config: KafkaConfig = None,
-    json: Json = False,
-) -> None:
-    """Run the HTTP gateway and the web console."""
-    from stoplog.web import server
-
-    start_logging(json)
-    settings = server.Settings(host, port, tokens, webhook, console, timeout, reply_to)
-    with contextlib.suppress(KeyboardInterrupt):
-        connection = Connection(brokers, prefix, kafka_config)
-        server.serve(connection, settings, lambda url: announce(json, {"url": url}, f"Serving at {url}."))
-
-
-@commands.command()
-def token(
-    name: Annotated[str, Argument(metavar="NAME", help="It signs approvals, and starts its sessions' ids.")],
-    role: Annotated[list[Role], Option(help="May be given more than once.")],
-    tokens: Annotated[Path, Option(envvar="STOPLOG_TOKENS", metavar="FILE", help="Takes the token's hash.")],
-    workspace: Annotated[str | None, Option(metavar="NAME", help="Overrides each event's.")] = None,
-    agent: Annotated[str | None, Option(metavar="NAME", help="Overrides each event's.")] = None,
-    user: Annotated[str | None, Option(metavar="NAME", help="Overrides each event's.")] = None,
-    waits: Annotated[bool, Option("--waits", help="Its runtime cannot grant its own asks.")] = False,
-    json: Json = False,
-) -> None:
-    """Make a token for the gateway, and print it this once. Deleting its line revokes it."""
-    secret = add_token(tokens, name, role, {"workspace": workspace, "agent": agent, "user": user}, waits)
-    announce(json, {"name": name, "token": secret}, secret)

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Option, Typer
 
-from stoplog.cli.logs import start_logging
+from stoplog.cli.messages import start_logging
 from stoplog.cli.options import Brokers, Json, KafkaConfig, Prefix, load_policy
 from stoplog.cli.printing import announce, say
 from stoplog.host.files import InputError

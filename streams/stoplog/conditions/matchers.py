@@ -64,14 +64,19 @@ class Matcher(Struct, kw_only=True, dict=True):
             value = args.get(self._top_level)
             if value is None or type(value) is str:
                 return value is not None and self._regex.search(value)
-        if self._path is None:
-            texts = strings_in(args)
-        else:
-            values = [value.value if type(value) is Misfit else value for value in self._path.values(args)]
-            texts = [_text(leaf) for leaf in leaves_in(values) if leaf is not None]
-        distinct = dict.fromkeys(texts)
+        distinct = dict.fromkeys(self.searched_in(args))
         check_regex_cost(self._regex, distinct)
         return any(map(self._regex.search, distinct))
+
+    def searched_in(self, args: dict[str, Any]) -> list[str]:
+        if self._path is None:
+            return list(strings_in(args))
+        values = [value.value if type(value) is Misfit else value for value in self._path.values(args)]
+        return [_text(leaf) for leaf in leaves_in(values) if leaf is not None]
+
+    def pieces_of(self, args: dict[str, Any]) -> list[str]:
+        """The first match in each text."""
+        return [piece for text in self.searched_in(args) if (piece := self._regex.first_in(text))]
 
     def redacted(self, args: dict[str, Any], replacement: str, allowance: Allowance) -> Any:
         """Raises `Overrun`."""
@@ -99,6 +104,10 @@ def first_match(matchers: list[Matcher], call: ToolCall) -> Matcher | None:
         if (matcher.tool == "*" or call.tool in matcher.tools) and matcher.is_found_in(call.args):
             return matcher
     return None
+
+
+def matches_in(matchers: list[Matcher], call: ToolCall) -> list[str]:
+    return [piece for each in matchers if call.tool in each.tools for piece in each.pieces_of(call.args)]
 
 
 def check_regex_cost(regex: Regex, texts: Iterable[str]) -> None:

@@ -14,6 +14,7 @@ from stoplog.host import children
 from stoplog.host.files import InputError
 from stoplog.kafka import policies
 from stoplog.kafka.connection import Connection, KafkaError
+from stoplog.policy.applied import Origin
 from stoplog.policy.document import PolicyError, read_text
 from stoplog.policy.policy import Policy
 from stoplog.policy.starters.texts import starter_text
@@ -86,7 +87,8 @@ class PolicyWatch:
     """Applies a file now, and again whenever it is saved. A refused one changes nothing."""
 
     def __init__(self, connection: Connection, path: Path, by: str | None) -> None:
-        self._connection, self._path, self._by = connection, path, by
+        self._connection, self._path, self._by = connection, path, Origin(by)
+        self.refusal: str | None = None  # of the file as it was last saved
         self._stopping = threading.Event()
 
     def __enter__(self) -> Self:
@@ -118,11 +120,12 @@ class PolicyWatch:
         while not self._stopping.wait(0.2):
             # The same text twice running: half of a file that is being written may be a valid, weaker policy.
             if (texts := self._texts()) == earlier and texts != handled:
-                handled = texts
+                handled, self.refusal = texts, None
                 try:
                     if changes := policies.apply(self._connection, self._load(), self._by)[1]:
                         log.info("Applied %s: %s.", self._path, changes)
                 except (PolicyError, KafkaError) as error:
+                    self.refusal = str(error)
                     for line in [*str(error).splitlines(), "The policy in force stays."]:
                         log.error("%s", line)
             earlier = texts

@@ -4,17 +4,26 @@ import threading
 from functools import partial
 from typing import Any
 
+import msgspec
+
 from stoplog.callers.open_asks import OpenAsks
+from stoplog.callers.ordering import Author, ExemptionWish, HaltWish, TopUpWish, ending, lifting
 from stoplog.callers.outgoing import Checkable, serialise
 from stoplog.callers.waiting import LONGEST_WAIT, after_recheck, answer_for, no_answer, recheck_of
 from stoplog.facts.fetching import Scores, with_slow_facts
 from stoplog.facts.live import LiveFacts, shares_in
 from stoplog.host.clock import wall_clock
+from stoplog.kernel.approvals import every_ask, held_by
 from stoplog.kernel.decide import Kernel
 from stoplog.kernel.expiry import sweep
+from stoplog.kernel.overrides import id_of
+from stoplog.kernel.rows import part
+from stoplog.kernel.session import Session
 from stoplog.policy.policy import Policy
 from stoplog.records.decisions import Decision
 from stoplog.records.intake import names_in
+from stoplog.records.log import Record
+from stoplog.records.overrides import Order
 from stoplog.records.placement import Arrival
 
 _SWEEP_EVERY = 1_024  # events
@@ -55,6 +64,50 @@ class Guard:
             return no_answer(decision, timeout)
         again = recheck_of(decision, final)
         return after_recheck(decision, self.check(again)) if again else answer_for(decision, final)
+
+    def halt(self, *, reason: str, tool: str | None = None, for_: str | None = None, **scope: Any) -> str:
+        """Denies every action in scope, and ends the held calls there. Returns the halt's id.
+
+        A scope is any of `session`, `user`, `agent`, `workspace` and `api_key` together, or `all=True`. Every override
+        may name its author as `by`, and raises `ValueError` if it is refused.
+        """
+        author = Author(scope.pop("by", None))
+        name = self._adopt(HaltWish(reason=reason, tool=tool, lasts=scope.pop("for", for_), **scope).order(author))
+        for session, ask in self._halted_asks():
+            self.check(ending(session, ask, author.name, name))
+        return name
+
+    def exempt(self, rule: str, *, reason: str, for_: str | None = None, **scope: Any) -> str:
+        """Waives the rule's objections in scope, for a duration such as "2h". Returns the exemption's id."""
+        author, lasts = Author(scope.pop("by", None)), scope.pop("for", for_)
+        return self._adopt(ExemptionWish(rule=rule, reason=reason, lasts=lasts, **scope).order(author, self.policy))
+
+    def top_up(self, rule: str, amount: float, *, reason: str, **scope: Any) -> str:
+        """Raises the budget for one subject, until its window ends. Returns the top-up's id."""
+        author = Author(scope.pop("by", None))
+        return self._adopt(TopUpWish(rule=rule, amount=amount, reason=reason, **scope).order(author, self.policy))
+
+    def lift(self, id: str, *, reason: str = "", by: str | None = None) -> None:
+        """Ends an override."""
+        self._adopt(lifting(id, reason, Author(by), self._kernel.overrides, wall_clock()))
+
+    def _adopt(self, order: Order) -> str:
+        with self._lock:
+            before = self._kernel.overrides
+            record = Record(0, before.read, wall_clock(), None, [], msgspec.json.encode(order))
+            self._kernel.overrides = before.after([record])
+            return id_of(order, record.offset)
+
+    def _halted_asks(self) -> list[tuple[str, str]]:
+        with self._lock:
+            overrides, now, found = self._kernel.overrides, wall_clock(), []
+            for name in self._asks.sessions():
+                session = Session(self._sessions, part(name))
+                for ask in every_ask(session):
+                    call, held = held_by(session, ask)
+                    if (bearing := overrides.bearing(name, held.subject, now)) and bearing.halt(call.type, call.tool):
+                        found.append((name, ask.id))
+            return found
 
     def _decide(self, raw: bytes, fetched: Scores) -> Decision:
         with self._lock:

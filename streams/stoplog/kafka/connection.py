@@ -56,6 +56,7 @@ class Connection:
         self.events = f"{prefix}.events"
         self.decisions = f"{prefix}.decisions"
         self.policies = f"{prefix}.policies"
+        self.overrides = f"{prefix}.overrides"
         self.replies = f"{prefix}.replies."
         self.last_error = ""
 

@@ -57,6 +57,10 @@ class Topics:
         self._create(self.connection.policies, 1, _LOG)
         self._refuse(self._problems(self.connection.policies, "policies", 1))
 
+    def ensure_overrides(self) -> None:
+        self._create(self.connection.overrides, 1, _LOG | {"message.timestamp.type": "LogAppendTime"})
+        self._refuse(self._problems(self.connection.overrides, "overrides", 1))
+
     def ensure_replies(self, name: str) -> str:
         hour = str(HOUR // MILLISECOND)
         topic = self.connection.reply_topic(name)
@@ -89,8 +93,7 @@ class Topics:
         return Layout(count, {table: self._changelog(connection.changelog(table)) for table in TABLES})
 
     def topic_id(self, topic: str) -> str:
-        described = self.admin.describe_topics(TopicCollection([topic]), request_timeout=PATIENCE)
-        return str(self._result(f"describe {topic}", described[topic]).topic_id)
+        return topic_id(self.admin, self.connection, topic)
 
     def _create(self, topic: str, partitions: int, config: dict[str, str]) -> None:
         if topic in self.cluster.topics:
@@ -124,12 +127,12 @@ class Topics:
             yield f"{topic} has {found} partitions and must have {partitions}: the partition count cannot change"
         if role != "changelog" and "compact" in cleanup:
             yield f"{topic} has cleanup.policy={cleanup}, which would drop records: set it to delete"
-        if role in ("changelog", "policies") and "delete" in cleanup:
+        if role in ("changelog", "policies", "overrides") and "delete" in cleanup:
             for limit in ("retention.ms", "retention.bytes"):
                 if config[limit] != _FOR_EVER:
                     remedy = "cleanup.policy to compact" if role == "changelog" else "it to -1"
                     yield f"{topic} has {limit}={config[limit]}, which would drop what is still needed: set {remedy}"
-        if role == "events" and config["message.timestamp.type"] != "LogAppendTime":
+        if role in ("events", "overrides") and config["message.timestamp.type"] != "LogAppendTime":
             yield f"{topic} lets producers choose its timestamps: set message.timestamp.type to LogAppendTime"
         if role in ("decisions", "changelog") and int(config["max.message.bytes"]) < RECORD_BYTES:
             yield f"{topic} would stall on a large record: set max.message.bytes to {RECORD_BYTES}"
@@ -164,6 +167,13 @@ class Topics:
             return future.result()
         except KafkaException as error:
             raise self.connection.failure(doing, error.args[0]) from None
+
+
+def topic_id(admin: AdminClient, connection: Connection, topic: str) -> str:
+    try:
+        return str(admin.describe_topics(TopicCollection([topic]), request_timeout=PATIENCE)[topic].result().topic_id)
+    except KafkaException as error:
+        raise connection.failure(f"describe {topic}", error.args[0]) from None
 
 
 def changed_partitions(connection: Connection, before: int, now: int) -> str:

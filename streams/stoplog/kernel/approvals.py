@@ -1,4 +1,4 @@
-"""Rule 7: a session's open asks, the calls that they hold, and their answers."""
+"""Rule 7: a session's open asks, and the calls that they hold. `answers.py` has what ends them."""
 
 import msgspec
 from msgspec import Raw
@@ -9,12 +9,11 @@ from stoplog.kernel.rows import ASKS, HELD, Ask, Asks, HeldCall, part
 from stoplog.kernel.session import Session
 from stoplog.kernel.situation import Evaluation, Situation
 from stoplog.records.canonical import fingerprint
-from stoplog.records.decisions import Error, Verdict, decode_decision
-from stoplog.records.events import Approval, ToolCall
+from stoplog.records.decisions import Error, Verdict
+from stoplog.records.events import ToolCall
 from stoplog.records.limits import CALLERS_PER_ASK, HELD_CALLS
 from stoplog.rules.context import Subject
 from stoplog.rules.questions import Account
-from stoplog.rules.reason import Reason, quoted
 from stoplog.rules.state import Change
 
 # Holding a call.
@@ -23,7 +22,7 @@ from stoplog.rules.state import Change
 def hold(evaluation: Evaluation, call: ToolCall) -> Evaluation:
     """A repeat of a held call joins its ask."""
     situation, error = evaluation.situation, evaluation.error
-    waiting, name = _open_asks(situation), _name_in(situation, call)
+    waiting, name = open_asks(situation), _name_in(situation, call)
     ask = next((ask for ask in waiting if ask.call == name), None) or _in_first_form(situation, waiting, call, name)
     if ask is not None and ask.behind:  # no approver sees it, so it is not joined but made anew
         ask = None
@@ -55,8 +54,8 @@ def _in_first_form(situation: Situation, waiting: list[Ask], call: ToolCall, nam
     """An ask that revision 1 opened is named by tool and arguments alone, and its held call says who made it."""
     first_name = fingerprint((call.tool, call.args))
     for ask in (ask for ask in waiting if ask.call == first_name):
-        held: HeldCall = situation.session.rows.get(_held_key(situation.session, ask))
-        if name_of_call(msgspec.json.decode(held.event, type=ToolCall), held.subject) == name:
+        first, held = held_by(situation.session, ask)
+        if name_of_call(first, held.subject) == name:
             return ask
     return None
 
@@ -65,67 +64,9 @@ def _name_in(situation: Situation, call: ToolCall) -> str:
     return situation.policy.revision.version_of(name_of_call)(call, situation.subject)
 
 
-# Answering.
-
-
-def subject_after(subject: Subject, approval: Approval) -> Subject:
-    """An approval comes from the approver, so its fields say nothing of who the session is."""
-    return subject
-
-
-def evaluate(situation: Situation, approval: Approval) -> Evaluation:
-    """When someone approves a call, it is checked again on the present state, without the asks that they saw."""
-    nothing = Findings(situation.context_of(approval, situation.subject))
-    answered = Evaluation(situation, nothing, nothing, situation.error)
-    caller = fingerprint(approval.ask)
-    ask = next((ask for ask in _open_asks(situation) if ask.id == approval.ask or caller in ask.callers), None)
-    if ask is None:
-        return replace(answered, resolves=approval.ask, error=situation.error or _unknown_ask(situation, approval))
-    if approval.withdrawn and not approval.approved:
-        if approval.ask != ask.newest:
-            return replace(answered, ask=ask, refusal="The call was withdrawn, and a newer repeat of it still waits.")
-        return replace(answered, ask=ask, resolves=ask.id, refusal="The call was withdrawn by its runtime.")
-    if situation.production is None and ask.signed and not _is_signed(approval, ask, situation):
-        message = "This ask needs an approver's valid signature, and it is still open."
-        return replace(answered, error=situation.error or Error("unsigned_answer", message))
-    if not approval.approved:
-        return replace(answered, ask=ask, resolves=ask.id, refusal="The call was refused by its approver.")
-    held: HeldCall = situation.session.rows.get(_held_key(situation.session, ask))
-    call = msgspec.json.decode(held.event, type=ToolCall)
-    # Who acts was settled when the call was made, but the session may have moved to another model since.
-    subject = replace(held.subject, model=call.model or situation.subject.model)
-    shown, applied = situation.findings(call, subject, None if approval.recheck else WaivedReasons(ask))
-    return Evaluation(situation, shown, applied, situation.error, resolves=ask.id, ask=ask, held=held)
-
-
-def _unknown_ask(situation: Situation, approval: Approval) -> Error:
-    first = situation.session.recall(part(approval.ask))
-    verdict = None if first is None else decode_decision(first.decision).verdict
-    cause = {
-        "allow": "never waited: that event was allowed",
-        "deny": "never waited: that event was denied, and a denial cannot be approved",
-        "ask": "is already answered, or has expired",
-        None: "is unknown, already answered or expired",
-    }[verdict]
-    return Error("unknown_ask", Reason("The ask {} {}.", quoted(approval.ask), cause).worded(situation.policy.masks))
-
-
-def _is_signed(approval: Approval, ask: Ask, situation: Situation) -> bool:
-    """With `by`, the key must be that approver's, so that the log cannot credit someone else."""
-    from stoplog.records.signatures import is_signed  # most processes never load the library behind it
-
-    keys = [key for name, key in situation.policy.settings.approvers.items() if approval.by in (None, name)]
-    return approval.signature is not None and is_signed(approval.signature, keys, ask.digests, approval.approved)
-
-
-class WaivedReasons:
-    """The rules' asks that the approver was shown."""
-
-    def __init__(self, ask: Ask) -> None:
-        self._shown = ask.shown
-
-    def __contains__(self, name: object) -> bool:
-        return fingerprint(name) in self._shown
+def held_by(session: Session, ask: Ask) -> tuple[ToolCall, HeldCall]:
+    held: HeldCall = session.rows.get(_held_key(session, ask))
+    return msgspec.json.decode(held.event, type=ToolCall), held
 
 
 def changes_on_grant(held: HeldCall) -> list[Change]:
@@ -139,7 +80,7 @@ def changes_on_grant(held: HeldCall) -> list[Change]:
 def apply(evaluation: Evaluation, verdict: Verdict) -> None:
     situation, ask = evaluation.situation, evaluation.ask
     event, session, production, reply_to = situation.event, situation.session, situation.production, situation.reply_to
-    still_open = _open_asks(situation)
+    still_open = open_asks(situation)
     if verdict == "ask" and evaluation.held is not None:
         if ask is None:
             assert type(event) is ToolCall
@@ -153,6 +94,8 @@ def apply(evaluation: Evaluation, verdict: Verdict) -> None:
                 still_open = [each for each in still_open if each not in unseen[: 1 - HELD_CALLS]]
         elif type(event) is ToolCall:
             ask = replace(ask, newest=event.id, callers=[*ask.callers, fingerprint(event.id)][-CALLERS_PER_ASK:])
+        elif evaluation.granted_by:
+            ask = replace(ask, granted_by=list(evaluation.granted_by))
         ask = _record_prompt(session, _listening(ask, reply_to), evaluation.held, evaluation.applied)
         still_open = list({each.call: each for each in (*still_open, ask)}.values())
     elif evaluation.resolves and ask is not None and (production is None or production.resolves):
@@ -172,15 +115,25 @@ def _listening(ask: Ask, reply_to: str | None) -> Ask:
 
 def _record_prompt(session: Session, ask: Ask, held: HeldCall, findings: Findings) -> Ask:
     """The ask, once the session's newest decision has shown these findings."""
-    names, asking = [fingerprint(each.name) for each in findings.asks], {each.rule for each in findings.asks}
-    unseen = [name for name in names if name not in ask.shown]
+    unseen, asking = unseen_in(findings, ask), {each.rule for each in findings.asks}
     earlier = [] if unseen else ask.digests  # a signature given before now must not waive what its signer never saw
     peaks = [(c.rule, c.target, c.value) for c in findings.changes if c.operation == "peak" and c.rule in asking]
     session.rows[_held_key(session, ask)] = HeldCall(held.event, held.subject, peaks)
     digests = [*earlier[: CALLERS_PER_ASK - 1], session.head.digest]
     return replace(
-        ask, shown=ask.shown + unseen, digests=digests, signed=ask.signed or findings.signed, shared=_shared(findings)
+        ask,
+        shown=ask.shown + unseen,
+        digests=digests,
+        signed=ask.signed or findings.signed,
+        shared=_shared(findings),
+        rules=list(dict.fromkeys([*ask.rules, *(each.rule for each in findings.asks if each.is_enforced)])),
+        granted_by=[] if unseen else ask.granted_by,
+        things=list(findings.things),
     )
+
+
+def unseen_in(findings: Findings, ask: Ask) -> list[str]:
+    return [name for each in findings.asks if (name := fingerprint(each.name)) not in ask.shown]
 
 
 def every_ask(session: Session) -> list[Ask]:
@@ -191,7 +144,7 @@ def is_swept(ask: Ask, watermark: int) -> bool:
     return 0 < ask.sweep_at < watermark
 
 
-def _open_asks(situation: Situation) -> list[Ask]:
+def open_asks(situation: Situation) -> list[Ask]:
     oldest = situation.clock - situation.policy.approval_ttl
     return [
         ask for ask in every_ask(situation.session) if ask.asked >= oldest and not is_swept(ask, situation.watermark)

@@ -11,8 +11,9 @@ from typing import Any
 import msgspec
 from msgspec.structs import force_setattr, replace
 
-from stoplog.kernel import approvals, ledger, usage
+from stoplog.kernel import answers, approvals, ledger, usage
 from stoplog.kernel.evaluation import Trail
+from stoplog.kernel.overrides import NO_OVERRIDES, STALE, halted
 from stoplog.kernel.rows import Rows, part
 from stoplog.kernel.session import Session
 from stoplog.kernel.situation import EncodedDecision, Evaluation, ProductionVerdict, Situation
@@ -40,6 +41,7 @@ class Kernel:
         self.budgets = budgets
         self.facts = facts
         self.watermark = 0  # the highest append time so far, by which rows expire; 0 for events from a file
+        self.overrides = NO_OVERRIDES
 
     def decide(
         self,
@@ -101,16 +103,18 @@ class Kernel:
                 if production is None:
                     return _unjudged(error, event.id, event.session, policy)
         if type(event) is Approval:
-            subject = policy.revision.version_of(approvals.subject_after)(head.subject, event)
+            subject = policy.revision.version_of(answers.subject_after)(head.subject, event)
         else:
             subject = head.subject.after(event)
 
         clock, reply_to = max(time, head.clock), arrival.reply_to if arrival else None
         situation = Situation(
             policy, event, sent, name, content, session, clock, self.watermark, subject, attached,
-            facts, error, reply_to, production, trail,
+            facts, error, reply_to, production, trail, self.overrides, arrival.received if arrival else self.watermark,
         )  # fmt: skip
         evaluation = _HANDLERS.get(type(event), _evaluate_plainly)(situation, event)
+        if self.overrides is not NO_OVERRIDES:
+            evaluation = _under_overrides(evaluation)
         return _within_limits(evaluation) if evaluation.applied.changes or evaluation.held else evaluation
 
 
@@ -162,8 +166,24 @@ def _evaluate_tool_call(situation: Situation, event: ToolCall) -> Evaluation:
 _HANDLERS: dict[type, Callable[[Situation, Any], Evaluation]] = {
     Usage: _evaluate_usage,
     ToolCall: _evaluate_tool_call,
-    Approval: approvals.evaluate,
+    Approval: answers.evaluate,
 }
+
+
+def _under_overrides(evaluation: Evaluation) -> Evaluation:
+    """A halt denies whatever the rules found. Any answer to a halted call ends its ask, so that its caller is told."""
+    situation, ask = evaluation.situation, evaluation.ask or evaluation.stays_open
+    event, subject = situation.event, situation.subject
+    if ask is not None and type(event) is Approval:
+        event, held = approvals.held_by(situation.session, ask)
+        subject = held.subject
+    bearing = situation.bearing(subject)
+    if halt := bearing and bearing.halt(event.type, getattr(event, "tool", None)):
+        stopped = replace(evaluation, error=halted(halt, situation.policy.masks), halt=halt.id)
+        return replace(stopped, ask=ask, resolves=ask.id) if ask and type(situation.event) is Approval else stopped
+    if situation.overrides.is_stale and evaluation.shown.context.event.type in PRE_PHASES:
+        return replace(evaluation, error=STALE)
+    return evaluation
 
 
 def _within_limits(evaluation: Evaluation) -> Evaluation:
@@ -192,6 +212,9 @@ def seal(evaluation: Evaluation) -> EncodedDecision:
     )
     if shown.hits or shown.error or evaluation.error or ask:  # most events have none of these
         decision = _with_findings(decision, evaluation)
+    if situation.overrides.read:
+        applied = [evaluation.halt] if evaluation.halt else shown.overrides
+        force_setattr(decision, "overrides", situation.overrides.as_recorded(applied))
     body = canonical(decision) if decision.obligations or decision.facts else canonical_without_floats(decision)
     force_setattr(decision, "digest", link(head.digest, situation.sent, body))
     encoded = encode_decision(decision)
@@ -219,6 +242,7 @@ def _with_findings(allowed: Decision, evaluation: Evaluation) -> Decision:
         recheck=verdict == "ask" and evaluation.behind is not None,
         releases=ask.newest if ask and ask.newest != ask.id and verdict == "allow" and resolves else None,
         error=evaluation.error or shown.error,
+        **evaluation.situation.policy.revision.version_of(answers.terms)(evaluation, verdict),
     )
 
 
@@ -243,6 +267,8 @@ def apply(evaluation: Evaluation, sealed: EncodedDecision, budgets: Rows) -> Non
     changes = evaluation.applied.changes
     if ran and evaluation.held and context.is_granted:
         changes = changes + approvals.changes_on_grant(evaluation.held)
+        for thing in evaluation.ask.things if evaluation.ask and type(event) is Approval and event.remember else ():
+            session.record_grant(thing)
     for change in changes:
         if not (ran or change.always):
             continue

@@ -1,26 +1,32 @@
 """Running a plan's rules on one event, and combining what they find. It alters nothing."""
 
 from collections.abc import Container
-from typing import Any
+from typing import Any, Literal
 
 from msgspec import Struct
 
+from stoplog.kernel.overrides import Bearing
 from stoplog.kernel.rows import UnreadableRow
 from stoplog.policy.plan import Plan
 from stoplog.policy.rule import Rule
-from stoplog.records.decisions import STRICTNESS, Error, Hit, Verdict
+from stoplog.records.canonical import fingerprint
+from stoplog.records.decisions import STRICTNESS, Error, Hit, Requirement, Verdict
 from stoplog.records.events import PRE_PHASES
+from stoplog.records.limits import THINGS_REMEMBERED
 from stoplog.rules.context import RuleContext
 from stoplog.rules.kind import Finding
 from stoplog.rules.questions import RuleFailure, SlowQuestion, Suspended
+from stoplog.rules.reason import Reason
 from stoplog.rules.state import Change, RuleState
+from stoplog.rules.things import the_call
 
 
 class Trail(dict[str, str]):
-    """By rule name: passed, objected, rewrote, skipped, waived, failed, exempted or condition false."""
+    """By rule name: passed, objected, rewrote, skipped, waived, failed, allowed or condition false."""
 
     def __init__(self) -> None:
         self.memory_reads: list[tuple[str, Any, Any]] = []
+        self.matched: list[str] = []
 
 
 class RuleAsk(Struct, frozen=True, gc=False):
@@ -30,6 +36,8 @@ class RuleAsk(Struct, frozen=True, gc=False):
     name: str
     is_enforced: bool
     is_shared: bool
+    requirement: Requirement | None
+    things: dict[str, Reason | str]  # by fingerprint
 
 
 class Findings(Struct, frozen=True):
@@ -43,10 +51,18 @@ class Findings(Struct, frozen=True):
     error: Error | None = None
     asks: tuple[RuleAsk, ...] = ()
     signed: bool = False
+    overrides: tuple[str, ...] = ()  # the ids of those that changed them
 
     @property
     def reason(self) -> str | None:
-        return next((hit.reason for hit in self.hits if hit.verdict == self.verdict and hit.mode == "enforce"), None)
+        return next((hit.reason for hit in self.hits if hit.verdict == self.verdict and hit.counts), None)
+
+    @property
+    def things(self) -> dict[str, Reason | str]:
+        """What a remembered grant would cover. That is nothing, unless it would cover every ask."""
+        asks = [each for each in self.asks if each.is_enforced]
+        things = {name: words for each in asks for name, words in each.things.items()}
+        return things if all(each.things for each in asks) and len(things) <= THINGS_REMEMBERED else {}
 
 
 def run_rules(
@@ -56,18 +72,19 @@ def run_rules(
     waived: Container[str] = (),
     trail: Trail | None = None,
     followed: Verdict | None = None,
+    bearing: Bearing | None = None,
 ) -> Findings:
     """Raises `Suspended` with every slow fact that is missing, so that they can be fetched together.
 
     Observers are told `followed` if it is given, and otherwise the verdict of these rules.
     """
-    run = _Run(context, state, waived, trail)
+    run = _Run(context, state, waived, trail, bearing)
     shadow_context = run.rewrite(plan) if plan.rewriters else context
     failed_rewrites = run.shadow_verdict
     if plan.checks:
         run.check(plan)
     if shadow_context is not run.context:
-        trial = _Run(shadow_context, state.blank(), waived)
+        trial = _Run(shadow_context, state.blank(), waived, None, bearing)
         trial.check(plan)
         run.shadow_verdict = _stricter(failed_rewrites, trial.shadow_verdict)
         run.missing += trial.missing
@@ -78,7 +95,15 @@ def run_rules(
     if run.missing:
         raise Suspended(list(dict.fromkeys(run.missing)))
     return Findings(
-        run.context, state.changes, run.verdict, run.shadow_verdict, run.hits, run.error, run.asks, run.signed
+        run.context,
+        state.changes,
+        run.verdict,
+        run.shadow_verdict,
+        run.hits,
+        run.error,
+        run.asks,
+        run.signed,
+        run.overrides,
     )
 
 
@@ -89,12 +114,14 @@ class _Run(Struct, eq=False):
     state: RuleState
     waived: Container[str] = ()
     trail: Trail | None = None
+    bearing: Bearing | None = None
     verdict: Verdict = "allow"
     shadow_verdict: Verdict = "allow"
     hits: tuple[Hit, ...] = ()
     error: Error | None = None
     asks: tuple[RuleAsk, ...] = ()
     signed: bool = False
+    overrides: tuple[str, ...] = ()
     missing: tuple[SlowQuestion, ...] = ()
 
     def rewrite(self, plan: Plan) -> RuleContext:
@@ -128,12 +155,12 @@ class _Run(Struct, eq=False):
 
     def check(self, plan: Plan) -> None:
         context, state, changes, trail = self.context, self.state, self.state.changes, self.trail
-        exempt = exempt_in_shadow = False
+        allowed = allowed_in_shadow = False
         for rule, opens_layer, again in plan.checks:
             kind = rule.kind
             if opens_layer:
-                exempt = exempt_in_shadow = False
-            skipped = exempt_in_shadow and (exempt or rule.mode == "shadow") and not kind.unskippable
+                allowed = allowed_in_shadow = False
+            skipped = allowed_in_shadow and (allowed or rule.mode == "shadow") and not kind.unskippable
             if trail is not None:
                 trail.setdefault(rule.name, "skipped" if skipped else "passed")
             if skipped and not kind.stateful:
@@ -145,7 +172,7 @@ class _Run(Struct, eq=False):
                     continue
                 finding = rule.check.run(context, state)
                 if finding is not None:
-                    finding = self._as_shown(rule, finding)
+                    finding = self._as_shown(rule, self._topped_up(rule, finding, proposed))
             except Exception as error:
                 del changes[proposed:]
                 is_heard = not skipped or isinstance(error, Suspended | MemoryError | UnreadableRow)
@@ -154,7 +181,7 @@ class _Run(Struct, eq=False):
                 del changes[proposed:]
             if finding is None:
                 continue
-            if finding.verdict == "ask" and _ask_of(rule, finding).name in self.waived:
+            if finding.verdict == "ask" and _name_of_ask(rule, finding) in self.waived:
                 self._mark(rule, "waived")
             elif skipped:
                 # This rule wanted approval, but an allow rule skipped it. Drop its changes, which assume that
@@ -162,10 +189,13 @@ class _Run(Struct, eq=False):
                 if finding.verdict == "ask":
                     del changes[proposed:]
             elif finding.verdict == "allow":
-                self._mark(rule, "exempted")
-                exempt, exempt_in_shadow = exempt or rule.mode == "enforce", True
+                self._mark(rule, "allowed")
+                allowed, allowed_in_shadow = allowed or rule.mode == "enforce", True
+            elif self._is_exempt(rule, finding):
+                if finding.verdict == "ask":
+                    del changes[proposed:]
             else:
-                self._count(rule, finding, in_shadow_too=kind.unskippable or not exempt_in_shadow)
+                self._count(rule, finding, in_shadow_too=kind.unskippable or not allowed_in_shadow)
 
     def write(self, plan: Plan) -> None:
         """Where a memory cannot be written, the rules that read it have failed."""
@@ -175,8 +205,7 @@ class _Run(Struct, eq=False):
                 write(self.context, self.state)
             except (RuleFailure, Suspended) as error:
                 for rule in readers:
-                    if (finding := self._failure(rule, error)) and self.context.event.type != "usage":
-                        self._count(rule, finding)
+                    self._count_failure(rule, error)
 
     def observe(self, plan: Plan, followed: Verdict | None) -> None:
         verdict = followed or self.verdict
@@ -185,22 +214,60 @@ class _Run(Struct, eq=False):
             try:
                 rule.kind.observe(self.context, self.state, verdict)
             except Exception as error:
-                if (finding := self._failure(rule, error)) and self.context.event.type != "usage":
-                    self._count(rule, finding)
+                self._count_failure(rule, error)
 
-    def _as_shown(self, rule: Rule, finding: Finding) -> Finding:
-        if finding.verdict == "deny" or (finding.verdict == "ask" and self.context.event.type != "tool_call"):
+    def _topped_up(self, rule: Rule, finding: Finding, proposed: int) -> Finding | None:
+        """A budget that denies is asked again, with its higher limit."""
+        top_ups = self.bearing and finding.verdict == "deny" and self.bearing.top_ups(rule, self.context.clock)
+        if not top_ups or (ceiling := rule.kind.ceiling()) is None or ceiling.limit is None:
+            return finding
+        del self.state.changes[proposed:]
+        again = rule.kind.raised(sum(top_ups.values())).check(self.context, self.state)
+        self.overrides += tuple(top_ups) if again != finding else ()
+        return again
+
+    def _as_shown(self, rule: Rule, finding: Finding | None) -> Finding | None:
+        if finding is None or finding.verdict == "allow":
+            return finding
+        if finding.verdict == "deny" or self.context.event.type != "tool_call":
+            if self.trail is not None:  # the rule's own words may be about to go
+                self.trail.matched += rule.kind.matched(self.context, finding)
             return Finding("deny", rule.kind.denial() or finding.reason)
+        if rule.requirement is not None and rule.requirement.not_requester and not self.context.subject.user:
+            return Finding("deny", "This call needs the approval of someone other than its user, and names no `user`.")
         return finding
 
-    def _count(self, rule: Rule, finding: Finding, in_shadow_too: bool = True) -> None:
-        hit = Hit(rule.name, rule.kind_name, rule.mode, finding.verdict, self.context.worded(finding.reason))
+    def _is_exempt(self, rule: Rule, finding: Finding) -> bool:
+        """If so, the objection is recorded as waived."""
+        exemption = self.bearing and not finding.signed and self.bearing.exemption(rule)
+        if exemption:
+            self._record(rule, finding, "exemption")
+            self.overrides += (exemption,)
+        return bool(exemption)
+
+    def _count_failure(self, rule: Rule, error: Exception) -> None:
+        finding = self._failure(rule, error)
+        if finding and self.context.event.type != "usage" and not self._is_exempt(rule, finding):
+            self._count(rule, finding)
+
+    def _record(self, rule: Rule, finding: Finding, waived: Literal["exemption", "grant"] | None = None) -> None:
+        hit = Hit(rule.name, rule.kind_name, rule.mode, finding.verdict, self.context.worded(finding.reason), waived)
         if hit not in self.hits:
             self.hits += (hit,)
         if self.trail is not None and self.trail.get(rule.name) != "failed":
-            self._mark(rule, "objected")
+            self._mark(rule, "waived" if waived else "objected")
+            self.trail.matched += rule.kind.matched(self.context, finding)
+
+    def _count(self, rule: Rule, finding: Finding, in_shadow_too: bool = True) -> None:
         if finding.verdict == "ask":
-            self.asks += (_ask_of(rule, finding),)
+            things, is_enforced = _things_of(rule, finding, self.context), rule.mode == "enforce"
+            if things and all(map(self.context.past.is_granted, things)):
+                self._record(rule, finding, "grant")
+                return
+            is_shared = finding.is_shared and rule.requirement is None
+            name = _name_of_ask(rule, finding)
+            self.asks += (RuleAsk(rule.key, name, is_enforced, is_shared, rule.requirement, things),)
+        self._record(rule, finding)
         if in_shadow_too:
             self.shadow_verdict = _stricter(self.shadow_verdict, finding.verdict)
         if rule.mode == "enforce":
@@ -231,11 +298,14 @@ def _stricter(one: Verdict, other: Verdict) -> Verdict:
     return other if STRICTNESS[other] > STRICTNESS[one] else one
 
 
-def _ask_of(rule: Rule, finding: Finding) -> RuleAsk:
-    """The mode is in its name: an ask that was only a shadow when it was shown is not waived once it is enforced."""
-    return RuleAsk(
-        rule.key,
-        f"{rule.key}|{rule.mode[0]}{'!' if finding.signed else ''}|{finding.topic}",
-        rule.mode == "enforce",
-        finding.is_shared,
-    )
+def _name_of_ask(rule: Rule, finding: Finding) -> str:
+    """An ask that was shown as a shadow, or as open to anyone, is not waived once it is more than that."""
+    strength = f"{rule.mode[0]}{'!' if finding.signed else ''}{'?' if rule.requirement else ''}"
+    return f"{rule.key}|{strength}|{finding.topic}"
+
+
+def _things_of(rule: Rule, finding: Finding, context: RuleContext) -> dict[str, Reason | str]:
+    if finding.signed or rule.requirement is not None:
+        return {}
+    about = (the_call(context),) if finding.about is None else finding.about
+    return {fingerprint((rule.key, thing.identity)): thing.words for thing in about}

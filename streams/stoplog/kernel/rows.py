@@ -16,6 +16,7 @@ from stoplog.rules.context import Subject
 _FIRST_FORMAT, _WITH_CHAINS = b"\x01", b"\x02"
 
 HEAD, REMEMBERED, ENTRY, ASKS, HELD, SHARE, POSITION = b"h", b"r", b"n", b"a", b"c", b"s", b"p"
+ADOPTION = b"o"
 
 
 class Retired(Struct, array_like=True):
@@ -87,6 +88,9 @@ class Ask(Struct, array_like=True, frozen=True):
     reply_to: list[str] = field(default_factory=list)  # where its callers listen
     shared: list[str] = field(default_factory=list)  # of `shown`, where those alone hold the call
     behind: str = ""  # the id of an ask with the same `shared`, which approvers see in place of this one
+    rules: list[str] = field(default_factory=list)  # the keys of the enforced rules that have asked
+    granted_by: list[str] = field(default_factory=list)
+    things: list[str] = field(default_factory=list)  # what a remembered grant would cover
 
 
 class Asks(Struct, array_like=True):
@@ -116,6 +120,12 @@ class Position(Struct, array_like=True):
     watermark: int = 0  # the highest append time so far
 
 
+class Adoption(Struct, array_like=True):
+    """How far a partition has read the overrides. It lies among the budgets, where a command can watch for it."""
+
+    read: int = 0
+
+
 class Rows(Protocol):
     """Whoever alters a row that they got must put it."""
 
@@ -139,6 +149,7 @@ _SHAPES = {
     HELD: HeldCall,
     SHARE: Share,
     POSITION: Position,
+    ADOPTION: Adoption,
 }
 _DECODERS = {letter[0]: msgspec.json.Decoder(shape).decode for letter, shape in _SHAPES.items()}
 _encode = msgspec.json.Encoder().encode

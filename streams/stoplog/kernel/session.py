@@ -138,7 +138,8 @@ class Session:
             oldest = _remembered_key(self.prefix, generation - 2, part(head.older_ids[1]))
             head.older_ids = head.older_ids[0], self._unlinked(oldest)
 
-    # Entries. The first letter of a name says whose it is: t trajectory, c called, u usage, s subagent, r rule.
+    # Entries. The first letter of a name says whose it is: t trajectory, c called, u usage, s subagent, r rule,
+    # g remembered grant.
 
     def entry(self, name: str) -> Any:
         found = self.rows.get(self._entry_key(name))
@@ -201,6 +202,12 @@ class Session:
 
     def has_called(self, tool: str) -> bool:
         return self.entry("c" + tool) is not None
+
+    def is_granted(self, thing: str) -> bool:
+        return self.entry("g" + thing) is not None
+
+    def record_grant(self, thing: str) -> None:
+        self.set_entry("g" + thing, True)
 
     def record_call(self, tool: str) -> None:
         head = self.head

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from stoplog.kernel.evaluation import Findings, Trail, run_rules
+from stoplog.kernel.overrides import Bearing, Overrides
 from stoplog.kernel.rows import Ask, HeldCall
 from stoplog.kernel.session import Session
 from stoplog.policy.policy import Policy
@@ -43,6 +44,12 @@ class Situation(Struct, frozen=True):
     reply_to: str | None
     production: ProductionVerdict | None
     trail: Trail | None
+    overrides: Overrides
+    received: int  # the append time, by which overrides end
+
+    def bearing(self, subject: Subject) -> Bearing | None:
+        overrides = self.overrides
+        return overrides.bearing(self.event.session, subject, self.received) if overrides.standing else None
 
     def context_of(self, event: Event, subject: Subject, is_granted: bool = False) -> RuleContext:
         policy = self.policy
@@ -58,17 +65,20 @@ class Situation(Struct, frozen=True):
         They differ only where production rewrote the event otherwise than this policy does.
         """
         session, production = self.session, self.production
-        plan = self.policy.plan(event.type, getattr(event, "tool", None), subject, event.subagent, self.attached)
+        plan = self.policy.plan(
+            event.type, getattr(event, "tool", None), subject, event.subagent, self.attached, self.clock
+        )
         context = self.context_of(event, subject, waived is not None)
         state = RuleState(session.head.values, session.rule_entry)
+        bearing = self.bearing(subject) if self.overrides.standing else None
         if production is None:
-            found = run_rules(plan, context, state, waived or (), self.trail)
+            found = run_rules(plan, context, state, waived or (), self.trail, None, bearing)
             return found, found
-        found = run_rules(plan, context, state, waived or (), self.trail, production.verdict)
+        found = run_rules(plan, context, state, waived or (), self.trail, production.verdict, bearing)
         if (production.obligations or {}) == found.context.obligations:
             return found, found
         as_it_ran, checks = context.rewritten(production.obligations or {}), plan._replace(rewriters=())
-        return found, run_rules(checks, as_it_ran, state.blank(), waived or (), None, production.verdict)
+        return found, run_rules(checks, as_it_ran, state.blank(), waived or (), None, production.verdict, bearing)
 
 
 class Evaluation(Struct, frozen=True):
@@ -81,9 +91,13 @@ class Evaluation(Struct, frozen=True):
     refusal: str | None = None  # an approver's no
     resolves: str | None = None
     ask: Ask | None = None  # the open ask that the event answers or joins
+    stays_open: Ask | None = None  # the one that it answers, where the answer does not count
     held: HeldCall | None = None
     behind: Ask | None = None  # an open ask about the same thing, for which this call waits
     usage: tuple[Spend, Spend] | None = None  # what it adds, and the highest report of its call
+    halt: str | None = None  # the id of the one behind `error`
+    proven: str | None = None
+    granted_by: Sequence[str] = ()
 
 
 class EncodedDecision(Struct, frozen=True, gc=False):

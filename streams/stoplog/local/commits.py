@@ -21,7 +21,8 @@ from stoplog.storage.local_rows import LocalRows
 from stoplog.storage.store import batch_of
 
 _SYNCED, _LINES = b"\0synced", b"\0lines"
-_TOPICS: tuple[Topic, ...] = ("policies", "events", "decisions")
+_TOPICS: tuple[Topic, ...] = ("policies", "overrides", "events", "decisions")
+_KEPT, _TRIMMED = _TOPICS[:2], _TOPICS[2:]
 _SYNC_EVERY = 200  # commits
 _FILES = 8  # of each topic, so that trimming takes an eighth of the log
 
@@ -58,7 +59,7 @@ class Commits:
         rows = [*self.rows.cut().items(), (_LINES + b"%d" % self._unsynced, msgspec.msgpack.encode(lines))]
         self.rows.db.write(batch_of(rows), self._durably)
         self._append(lines)
-        size = sum(os.fstat(self._files[topic]).st_size for topic in _TOPICS[1:])
+        size = sum(os.fstat(self._files[topic]).st_size for topic in _TRIMMED)
         if size > self._most_bytes // _FILES and records and records[-1][0] == "decisions":
             self._sync(start=records[-1][1].offset + 1)
         elif self._unsynced >= _SYNC_EVERY:
@@ -70,7 +71,7 @@ class Commits:
 
     def _open(self) -> None:
         for topic in _TOPICS:
-            path = self.log / segment_file(topic, 0, 0 if topic == "policies" else self._synced.start)
+            path = self.log / segment_file(topic, 0, 0 if topic in _KEPT else self._synced.start)
             path.parent.mkdir(parents=True, exist_ok=True)
             if topic in self._files:
                 os.close(self._files[topic])
@@ -89,7 +90,7 @@ class Commits:
         """With `start`, new files begin there."""
         for file in self._files.values():
             os.fsync(file)
-        lengths = {topic: os.fstat(self._files[topic]).st_size for topic in _TOPICS[: 1 if start else None]}
+        lengths = {topic: os.fstat(self._files[topic]).st_size for topic in (_KEPT if start else _TOPICS)}
         self._synced = _Synced(1, start or self._synced.start, lengths)
         done: list[tuple[bytes, bytes | None]] = [(_LINES + b"%d" % number, None) for number in range(self._unsynced)]
         self.rows.db.write(batch_of([*done, (_SYNCED, msgspec.json.encode(self._synced))]), self._durably)

@@ -18,9 +18,10 @@ from stoplog.host.clock import wall_clock
 from stoplog.kafka.policies import usable
 from stoplog.kernel.decide import Kernel
 from stoplog.kernel.expiry import sweep
+from stoplog.kernel.overrides import NO_OVERRIDES
 from stoplog.kernel.rows import HEAD, POSITION, SHARE, Position
 from stoplog.local.commits import Commits
-from stoplog.policy.applied import Applied, Changes, changes, stored_form
+from stoplog.policy.applied import Applied, Changes, Origin, changes, stored_form
 from stoplog.policy.policy import Policy
 from stoplog.records.clock import MILLISECOND
 from stoplog.records.decisions import Decision
@@ -46,22 +47,43 @@ class Engine:
         self._swept = {HEAD: HEAD, SHARE: SHARE}
         self.lock, self.asks = threading.RLock(), OpenAsks(10_000)
         self.applied = usable(self.journal().read("policies", 0))
+        self.overrides = list(self.journal().read("overrides", 0))
+        self._kernel.overrides = NO_OVERRIDES.after(self.overrides) if self.overrides else NO_OVERRIDES
         self.listeners: list[deque[tuple[Record, Record]]] = []
 
     def journal(self, newest: int | None = None) -> Journal:
         with self.lock:
             return Journal(self._commits.log, newest)
 
-    def apply(self, policy: Policy, by: str | None) -> tuple[int, Changes | None]:
+    def ends(self) -> dict[Topic, int]:
+        at = self._position
+        return {
+            "events": at.offset,
+            "decisions": at.offset,
+            "policies": at.policy + 1,
+            "overrides": len(self.overrides),
+        }
+
+    def apply(self, policy: Policy, origin: Origin) -> tuple[int, Changes | None]:
         with self.lock:
             before = self.applied[-1].policy if self.applied else None
             if before is not None and before.digest == policy.digest:
                 return self.applied[-1].offset, None
             self._position.policy += 1
             offset, now = self._position.policy, self._now()
-            self._commit([("policies", Record(0, offset, now, None, [], stored_form(policy, seed=False, by=by)))])
-            self.applied = [*self.applied, Applied(offset, now, policy, False, by)]
+            self._commit(
+                [("policies", Record(0, offset, now, None, [], stored_form(policy, seed=False, origin=origin)))]
+            )
+            self.applied = [*self.applied, Applied(offset, now, policy, False, origin)]
             return offset, changes(before, policy)
+
+    def adopt(self, order: bytes) -> int:
+        """Returns the record's offset."""
+        with self.lock:
+            record = Record(0, self._kernel.overrides.read, self._now(), None, [], order)
+            self._commit([("overrides", record)])
+            self.overrides, self._kernel.overrides = [*self.overrides, record], self._kernel.overrides.after([record])
+            return record.offset
 
     def decide(self, raw: bytes) -> Decision:
         """There must be a policy. The decision is on disk when this returns."""

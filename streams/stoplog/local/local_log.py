@@ -4,23 +4,26 @@ import asyncio
 import logging
 import time
 from collections import deque
-from itertools import islice
+from collections.abc import Iterator
+from itertools import islice, takewhile
 from pathlib import Path
 
 from stoplog.callers.open_asks import OpenAsks
 from stoplog.callers.outgoing import Checkable, serialise
 from stoplog.callers.waiting import after_recheck, answer_for, no_answer, recheck_of
+from stoplog.history.log.following import Position
 from stoplog.history.log.pairs import decided
+from stoplog.history.log.source import Extent, LiveSource, Topic
 from stoplog.host.files import InputError
 from stoplog.kafka.resolutions import follow
 from stoplog.local.engine import Engine
-from stoplog.policy.applied import Applied, Changes
+from stoplog.policy.applied import Applied, Changes, Origin
 from stoplog.policy.document import PolicyError
 from stoplog.policy.policy import Policy
-from stoplog.records.decisions import Decision, Error, decode_decision, unjudged
+from stoplog.records.decisions import Decision, Error, unjudged
 from stoplog.records.intake import names_in
 from stoplog.records.log import Record
-from stoplog.web.access import Refused
+from stoplog.web.refusals import Refused
 
 log = logging.getLogger("stoplog")
 
@@ -40,7 +43,7 @@ class LocalLog:
                 stamps = [(path, (status := path.stat()).st_mtime_ns, status.st_size) for path in files]
                 if stamps != self._stamps:
                     self._stamps, self._refusal = stamps, ""
-                    self._engine.apply(Policy.load(self._policy_file), None)
+                    self._engine.apply(Policy.load(self._policy_file), Origin())
             except (PolicyError, InputError, OSError) as error:
                 self._refusal = str(error)
                 log.error("The saved policy is refused: %s", error)
@@ -82,24 +85,58 @@ class LocalLog:
         self.take_saved_policy()
         return self._engine.applied
 
-    def apply(self, policy: Policy, by: str | None) -> tuple[int, Changes | None]:
+    def apply(self, policy: Policy, origin: Origin) -> tuple[int, Changes | None]:
         raise Refused(409, "changed", f"This engine takes its policy from {self._policy_file}. Save it there.")
 
-    def recent_decisions(self, session: str) -> list[Decision]:
-        return [decode_decision(record.value or b"") for record in self._recent(session)]
+    def refusal(self) -> str | None:
+        self.take_saved_policy()
+        return self._refusal or None
 
-    def follow(self, since: int) -> "_Follower":
-        return _Follower(self._engine, since)
+    def overrides(self) -> list[Record]:
+        return self._engine.overrides
+
+    def order(self, value: bytes) -> tuple[int, list[int]]:
+        return self._engine.adopt(value), []
+
+    def create_replies(self, name: str) -> str:
+        raise Refused(400, "invalid_request", "The local engine has no topics.")
+
+    def source(self) -> "_Source":
+        self.take_saved_policy()
+        return _Source(self._engine)
+
+    def follow(self, since: int, positions: dict[int, Position]) -> "_Follower":
+        return _Follower(self._engine, since, positions.get(0, (0, 0))[0])
+
+
+class _Source(LiveSource):
+    def __init__(self, engine: Engine) -> None:
+        with engine.lock:
+            self._journal, ends = engine.journal(), engine.ends()
+        starts = {topic: {0: self._journal.start(topic, 0)} for topic in ends}
+        name = f"local-{engine.applied[0].time if engine.applied else 0}"
+        super().__init__(Extent(name, starts, {topic: {0: end} for topic, end in ends.items()}))
+
+    def between(self, topic: Topic, partition: int, start: int, end: int) -> Iterator[Record]:
+        records = takewhile(lambda record: record.offset < end, self._journal.read(topic, 0, None, start))
+        return (record for record in records if record.offset >= start)
 
 
 class _Follower:
     partitions = 1
 
-    def __init__(self, engine: Engine, since: int) -> None:
+    def __init__(self, engine: Engine, since: int, start: int) -> None:
         self._engine, self._new, self.is_behind = engine, deque[tuple[Record, Record]](), True
         with engine.lock:
-            self._old = (pair for pair in decided(engine.journal(), 0) if pair[0].time >= since)
+            rest = range(start, engine.ends()["events"])
+            self._old = (pair for pair in decided(_Source(engine).narrowed(0, rest, rest), 0) if pair[0].time >= since)
             engine.listeners.append(self._new)
+
+    def look_ahead(self) -> None:
+        self.is_behind = True
+
+    def overrides(self) -> list[Record]:
+        return self._engine.overrides
 
     def take(self) -> list[tuple[Record, Record]]:
         if self.is_behind and (taken := list(islice(self._old, 500))):

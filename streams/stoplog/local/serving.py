@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 import socket
 import sys
 import threading
@@ -13,14 +14,19 @@ import msgspec
 import uvicorn
 
 import stoplog
+from stoplog.adapters.choosing import login_name
 from stoplog.host import places
 from stoplog.host.files import InputError
+from stoplog.host.listening import listening
 from stoplog.kernel.rows import UnreadableRow
 from stoplog.local.engine import Engine
 from stoplog.local.local_log import LocalLog
 from stoplog.records.limits import MIB
-from stoplog.web.server import listening, server_for
-from stoplog.web.tokens import Role, Tokens, add_token
+from stoplog.web.access import Door
+from stoplog.web.api.table import Services
+from stoplog.web.roles import Role
+from stoplog.web.server import server_for
+from stoplog.web.tokens import Tokens, add_token
 from stoplog.web.watching import Watcher
 
 _ROLES = {"console": [Role.APPROVER, Role.ADMIN], "hook": [Role.RUNTIME], "waiting-hook": [Role.RUNTIME]}
@@ -50,8 +56,8 @@ def serve(hooks: socket.socket, is_offline: bool) -> None:
     except (InputError, UnreadableRow, OSError) as error:
         sys.exit(str(error))
     source = LocalLog(engine, policy_file, [policy_file if is_offline else policy_file.parent])
-    watcher = Watcher(source, lambda held: None)
-    server = server_for(source, tokens, watcher)
+    watcher = Watcher(source, None, folder / "index")
+    server = server_for(Services(source, watcher, set()), Door(tokens))
     with listening("127.0.0.1", 0) as console:
         places.write_private(str(folder / "url"), f"http://127.0.0.1:{console.getsockname()[1]}")
         threading.Thread(target=_tend, args=(server, engine, settings), daemon=True).start()
@@ -66,7 +72,8 @@ def _tokens(folder: Path) -> Tokens:
     hashes = folder / "tokens.jsonl"
     for name, roles in _ROLES.items():
         if not (folder / f"{name}.token").exists() or not hashes.exists():
-            secret = add_token(hashes, name, roles, {}, waits=name == "waiting-hook")
+            holder = re.sub(r"[^A-Za-z0-9._@-]", "-", login_name() or name)[:64] if name == "console" else name
+            secret = add_token(hashes, holder, roles, {}, waits=name == "waiting-hook")
             places.write_private(str(folder / f"{name}.token"), secret)
     return Tokens(hashes)
 

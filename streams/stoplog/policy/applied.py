@@ -6,6 +6,7 @@ import msgspec
 
 from stoplog.policy.document import PolicyError
 from stoplog.policy.policy import Policy
+from stoplog.records.canonical import content_digest
 from stoplog.records.clock import stamp
 from stoplog.records.log import Record
 
@@ -18,6 +19,17 @@ class _Stored(msgspec.Struct, omit_defaults=True):
     policy: dict[str, Any]
     seed: bool = False
     by: str | None = None
+    message: str | None = None
+    commit: str | None = None
+    seal: str | None = None
+
+
+class Origin(NamedTuple):
+    """Who applied a policy, and why."""
+
+    by: str | None = None
+    message: str | None = None
+    commit: str | None = None
 
 
 class Applied(NamedTuple):
@@ -25,11 +37,17 @@ class Applied(NamedTuple):
     time: int
     policy: Policy
     seed: bool
-    by: str | None
+    origin: Origin
+    is_edited: bool = False  # its origin is not the one that was sealed
 
 
-def stored_form(policy: Policy, *, seed: bool, by: str | None) -> bytes:
-    return msgspec.json.encode(_Stored(VERSION, policy.digest, policy.written, seed, by))
+def stored_form(policy: Policy, *, seed: bool, origin: Origin) -> bytes:
+    seal = _seal(policy.digest, seed, origin)
+    return msgspec.json.encode(_Stored(VERSION, policy.digest, policy.written, seed, *origin, seal))
+
+
+def _seal(digest: str, seed: bool, origin: Origin) -> str:
+    return content_digest([digest, seed, *origin])
 
 
 def applied_in(record: Record) -> Applied | None:
@@ -49,7 +67,9 @@ def applied_in(record: Record) -> Applied | None:
         raise PolicyError(f"{where} is refused by this release: {error}") from None
     if policy.digest != stored.digest:
         raise PolicyError(f"{where} does not match its digest.")
-    return Applied(record.offset, record.time, policy, stored.seed, stored.by)
+    origin = Origin(stored.by, stored.message, stored.commit)
+    is_edited = stored.seal not in (None, _seal(stored.digest, stored.seed, origin))
+    return Applied(record.offset, record.time, policy, stored.seed, origin, is_edited)
 
 
 class Changes(msgspec.Struct):
@@ -88,6 +108,7 @@ def described(history: list[Applied]) -> list[dict[str, Any]]:
     """Each with what it changed."""
     return [
         {"offset": each.offset, "time": stamp(each.time), "digest": each.policy.digest}
-        | {"by": "a worker's seed" if each.seed else each.by, "summary": str(changes(before, each.policy))}
+        | each.origin._asdict()
+        | {"by": "a worker's seed" if each.seed else each.origin.by, "summary": str(changes(before, each.policy))}
         for before, each in zip([None, *(each.policy for each in history)], history, strict=False)
     ]

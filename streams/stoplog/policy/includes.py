@@ -11,8 +11,8 @@ from stoplog.records.limits import POLICY_BYTES
 from stoplog.rules.validation import Path, unknown
 
 _MOST_FILES = 64
-_CHANGEABLE = {"name", "enabled", "mode", "params"}
-_BY_NAME = ("agents", "approvers", "memory")
+_CHANGEABLE = {"name", "enabled", "mode", "params", "expires", "overridable", "approval"}
+_BY_NAME = ("agents", "approvers", "gateways", "groups", "memory")
 _FIRST_MATCH_COUNTS = ("models", "tools")
 
 

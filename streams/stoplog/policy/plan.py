@@ -18,6 +18,7 @@ class Plan(NamedTuple):
     checks: tuple[Step, ...]
     observers: tuple[Rule, ...]
     writers: tuple[Writer, ...]
+    in_scope: frozenset[Rule]  # whatever their phases
 
 
 def layers(
@@ -53,4 +54,5 @@ def plan(ordered: list[list[Rule]], phase: str, tool: str | None, memories: Memo
         tuple(checks),
         tuple(rule for rule in each if phase in rule.kind.observes),
         tuple(memories.writers([rule for layer in ordered for rule in layer], phase, tool)),
+        frozenset(each),
     )

@@ -2,6 +2,7 @@
 
 import math
 import os
+from bisect import bisect_left
 from collections.abc import Mapping
 from pathlib import Path as File
 from typing import Annotated, Any
@@ -67,6 +68,7 @@ class Policy:
         skew = self.settings.max_clock_skew
         self.max_clock_skew = None if skew is None else duration(skew)
         self._workspaces = frozenset(rule.workspace for rule in self.rules)
+        self._expiries = tuple(sorted(rule.expires for rule in self.rules if rule.expires is not None))
         self._plans: dict[object, Plan] = {}
 
     @classmethod
@@ -88,21 +90,36 @@ class Policy:
     def __reduce__(self) -> tuple[Any, ...]:
         return Policy.from_mapping, (self.written,)
 
-    def plan(self, phase: str, tool: str | None, who: Subject, subagent: str | None, attached: tuple[str, ...]) -> Plan:
+    def plan(
+        self,
+        phase: str,
+        tool: str | None,
+        who: Subject,
+        subagent: str | None,
+        attached: tuple[str, ...],
+        clock: int = 0,
+    ) -> Plan:
         """Worked out once for each situation, so a rule that cannot apply costs nothing."""
         agents = self.settings.agents
         workspace = who.workspace if who.workspace in self._workspaces else None
         agent = who.agent if who.agent in agents else None
         subagent = subagent if subagent in agents else None
-        situation = (phase, tool, workspace, agent, subagent, attached)
+        situation = (
+            phase,
+            tool,
+            workspace,
+            agent,
+            subagent,
+            attached,
+            self._expiries and bisect_left(self._expiries, clock),
+        )
         found = self._plans.get(situation)
         if found is None:
             if len(self._plans) >= _MOST_PLANS:
                 self._plans.clear()
             lists = [agents[name].guardrails for name in (agent, subagent) if name is not None]
-            found = self._plans[situation] = plan(
-                layers(self.rules, workspace, lists, attached), phase, tool, self.memories
-            )
+            rules = [rule for rule in self.rules if rule.expires is None or clock <= rule.expires]
+            found = self._plans[situation] = plan(layers(rules, workspace, lists, attached), phase, tool, self.memories)
         return found
 
 

@@ -6,8 +6,10 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta, Struct
 
 from stoplog.conditions.trees import Condition
+from stoplog.policy.requirements import WrittenApproval, compile_requirement
 from stoplog.records import limits
-from stoplog.records.decisions import Mode
+from stoplog.records.clock import parse_time
+from stoplog.records.decisions import Mode, Requirement
 from stoplog.rules.kind import Check, Environment, Kind, Needs
 from stoplog.rules.validation import InvalidPolicy, Path, Problem, checked, unknown
 
@@ -27,6 +29,9 @@ class WrittenRule(Struct, kw_only=True):
     when: str | dict[str, Any] | None = None
     enabled: bool = True
     on_error: Literal["allow", "deny"] = "allow"
+    expires: str | None = None
+    overridable: bool = True
+    approval: WrittenApproval | None = None
     description: str = ""
     metadata: dict[str, Any] | None = None
 
@@ -51,7 +56,16 @@ class Rule(Struct, frozen=True, eq=False):
     when: Condition | None
     enabled: bool
     denies_on_error: bool
+    expires: int | None
+    is_overridable: bool
+    requirement: Requirement | None
     written: dict[str, Any]
+
+    @property
+    def why_not_exempt(self) -> str | None:
+        if self.requirement is not None or self.kind.needs_signature():
+            return "its asks need a signature"
+        return None if self.is_overridable else "it has `overridable: false`"
 
     @property
     def needs(self) -> Needs:
@@ -99,9 +113,17 @@ def compile_rule(entry: Any, environment: Environment) -> Rule:
         check = kind.compile(environment._replace(phases=phases))
     except InvalidPolicy as invalid:
         problems += invalid.below(*params_at)
+    name, requirement, expires = written.name or kind_name, None, None
+    try:
+        requirement = compile_requirement(name, written.approval, environment.settings) if written.approval else None
+    except InvalidPolicy as invalid:
+        problems += invalid.below("approval")
+    try:
+        expires = None if written.expires is None else parse_time(written.expires)
+    except ValueError:
+        problems.append(Problem(("expires",), "expected a date or a time, such as 2026-03-01 or 2026-03-01T18:00:00Z"))
     if problems:
         raise InvalidPolicy(problems)
-    name = written.name or kind_name
     return Rule(
         name=name,
         kind_name=kind_name,
@@ -116,6 +138,9 @@ def compile_rule(entry: Any, environment: Environment) -> Rule:
         when=when,
         enabled=written.enabled,
         denies_on_error=written.on_error == "deny",
+        expires=expires,
+        is_overridable=written.overridable,
+        requirement=requirement,
         written=entry,
     )
 

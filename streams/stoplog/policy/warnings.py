@@ -11,6 +11,7 @@ from stoplog.policy.plan import layers
 from stoplog.policy.policy import Policy
 from stoplog.policy.rule import Rule
 from stoplog.rules.catalogues import covers
+from stoplog.rules.settings import Settings
 from stoplog.rules.validation import Problem
 from stoplog.text.names import Patterns
 
@@ -28,6 +29,7 @@ def warnings(policy: Policy) -> list[Problem]:
     remarks = dict.fromkeys(
         [*_unlisted(rules, lists), *_always_skipped(rules, lists), *_shut_out(rules, lists), *_cannot_loosen(rules)]
     )
+    remarks |= dict.fromkeys(_unanswerable(rules, policy.settings))
     remarks |= {(r, text): None for r in rules for text in (*r.check.warnings, *(r.when.warnings if r.when else ()))}
     unread = [
         Problem(("memory", name), "no rule reads this memory, so it is not kept") for name in policy.memories.unread
@@ -40,6 +42,14 @@ def _unlisted(rules: list[Rule], lists: list[list[str]]) -> Iterator[Remark]:
     for rule in rules:
         if rule.scope == "explicit" and rule.name not in listed:
             yield rule, "no agent lists this `explicit` rule, so it applies only if an event's `guardrails` names it"
+
+
+def _unanswerable(rules: list[Rule], settings: Settings) -> Iterator[Remark]:
+    for rule in rules if not settings.gateways else ():
+        if need := rule.requirement:
+            signers = settings.approvers.keys() & (need.people or settings.approvers)
+            if len(signers) < need.quorum:
+                yield rule, "its quorum cannot be met: add its people's keys to `approvers`, or a key to `gateways`"
 
 
 # Rules behind an allow.
@@ -55,7 +65,7 @@ def _always_skipped(rules: list[Rule], lists: list[list[str]]) -> Iterator[Remar
             if all(skippers):
                 names = _names([allow for allow in before if allow in skippers])
                 yield rule, f"this rule never takes effect: all that it would judge is first allowed by {names}"
-        if isinstance(rule.kind, AllowRequest | AllowTool) and rule.when is None:
+        if isinstance(rule.kind, AllowRequest | AllowTool) and rule.when is None and rule.expires is None:
             allows.append(rule)
 
 
@@ -94,11 +104,11 @@ def _cannot_loosen(rules: list[Rule]) -> Iterator[Remark]:
                 None in (other.workspace, rule.workspace) or other.workspace == rule.workspace for other in later
             ):
                 yield rule, f"{_ONLY_TIGHTENS} Give it `scope: organization` and a `when`, above the rule to skip"
-        elif ours := rule.kind.ceiling():
+        elif (ours := rule.kind.ceiling()) and ours.limit:
             for wider in rules:
                 theirs = wider.kind.ceiling()
                 is_certain = wider.scope == "organization" and wider.mode == "enforce" and wider.when is None
-                if is_certain and theirs and theirs._replace(limit=ours.limit) == ours and theirs.limit < ours.limit:
+                if is_certain and theirs and theirs[:3] == ours[:3] and (theirs.limit or ours.limit) < ours.limit:
                     yield (
                         rule,
                         f"{_ONLY_TIGHTENS} `{wider.name}` is lower; give that one a `when` that leaves these out",

@@ -19,6 +19,8 @@ EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 LATEST = datetime(9000, 1, 1, tzinfo=UTC)
 DURATION = r"^([0-9]{1,9}(?:\.[0-9]{1,9})?)([smhd])$"
 
+WHEN = "a date, a time (UTC unless it says otherwise) or an age such as 7d"
+
 Window = Literal["day", "month"]
 
 _TICK = timedelta(microseconds=1)
@@ -41,6 +43,20 @@ def stamp(clock: int) -> str:
 
 def parse_stamp(text: str) -> int:
     return instant(msgspec.convert(text, datetime))
+
+
+def parse_time(text: str) -> int:
+    """As people write it: a date or a time, in UTC unless it says otherwise."""
+    found = datetime.fromisoformat(text.upper())
+    return instant(found if found.tzinfo else found.replace(tzinfo=UTC))
+
+
+def time_or_age(text: str, now: int) -> int:
+    """An age such as 7d counts back from now."""
+    try:
+        return max(now - duration(text), 0) if text[-1:] in "smhd" else parse_time(text)
+    except ValueError:
+        raise ValueError(f"takes {WHEN}: write the date as 2026-03-01, not {text[:100]!r}.") from None
 
 
 def duration(text: str) -> int:

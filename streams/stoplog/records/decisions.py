@@ -13,7 +13,7 @@ Mode = Literal["enforce", "shadow"]
 STRICTNESS: dict[Verdict, int] = {"allow": 0, "ask": 1, "deny": 2}
 
 
-class Hit(Struct, frozen=True, gc=False):
+class Hit(Struct, frozen=True, omit_defaults=True, gc=False):
     """A rule that objected to the event or rewrote it."""
 
     rule: str
@@ -21,6 +21,28 @@ class Hit(Struct, frozen=True, gc=False):
     mode: Mode
     verdict: Verdict
     reason: str
+    waived: Literal["exemption", "grant"] | None = None  # a grant that was remembered
+
+    @property
+    def counts(self) -> bool:
+        return self.mode == "enforce" and self.waived is None
+
+
+class Requirement(Struct, frozen=True, omit_defaults=True):
+    """Whose grants one rule wants. With no `people`, anyone's whose name is proven."""
+
+    rule: str
+    quorum: int
+    people: tuple[str, ...] = ()
+    not_requester: bool = False
+
+
+class OverridesRead(Struct, frozen=True, omit_defaults=True, gc=False):
+    """How many records of the overrides topic had been read, their digest, and the ids that changed the decision."""
+
+    read: int
+    digest: str
+    applied: tuple[str, ...] = ()
 
 
 class Error(Struct, frozen=True, omit_defaults=True, gc=False):
@@ -50,6 +72,11 @@ class Decision(Struct, frozen=True, kw_only=True, omit_defaults=True):
     joins: str | None = None
     releases: str | None = None
     recheck: bool = False  # the ask that it joins is another call's; once that is granted, this one is checked again
+    needs: tuple[Requirement, ...] = ()  # of an ask
+    granted_by: tuple[str, ...] = ()  # those who count towards `needs` so far
+    covers: tuple[str, ...] = ()  # what a grant of this ask would waive, if it were remembered
+    proven: str | None = None  # the author of this answer, if a signature shows who it is
+    overrides: OverridesRead | None = None
     error: Error | None = None
     policy: str | None = None
     facts: dict[str, Any] | None = None

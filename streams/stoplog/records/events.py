@@ -10,6 +10,7 @@ from stoplog.records import limits
 Count = Annotated[int, Meta(ge=0, le=limits.TOKENS)]
 Name = Annotated[str, Meta(max_length=limits.ID_CHARACTERS)]
 Id = Annotated[str, Meta(min_length=1, max_length=limits.ID_CHARACTERS)]
+Note = Annotated[str, Meta(max_length=limits.NOTE_CHARACTERS)]
 OnDisk = Literal["file", "directory", "link", "absent"]
 
 PRE_PHASES = ("request", "llm_request", "tool_call", "skill_load")
@@ -127,6 +128,9 @@ class Approval(Event, frozen=True, kw_only=True, tag="approval"):
     signature: Name | None = None
     recheck: bool | None = None  # checks the held call again, and waives nothing
     withdrawn: bool | None = None  # with `approved: false`: the runtime no longer waits. It needs no signature
+    reason: Note | None = None
+    remember: Literal["session"] | None = None  # a grant then covers the same thing for the rest of the session
+    gateway: Name | None = None  # whose key made `signature`, vouching for `by`
 
 
 AnyEvent = Request | LlmRequest | ToolCall | SkillLoad | ToolResult | LlmResponse | Response | Usage | Approval

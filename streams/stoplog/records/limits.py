@@ -21,6 +21,11 @@ REMEMBERED_IDS = 1_000
 HELD_CALLS = 100
 CALLERS_PER_ASK = 100
 HOLDS_PER_ROW = 2_000
+NOTE_CHARACTERS = 1_000  # the reason for an answer or an override
+THINGS_REMEMBERED = 20  # by one grant
+
+EXEMPTION_DAYS = 30
+OVERRIDES_STALE_SECONDS = 30
 
 MEMORIES = 64
 # For each memory and session.

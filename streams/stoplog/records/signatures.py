@@ -1,15 +1,16 @@
 """Ed25519 signatures of approvals. Public keys and signatures are written in base64."""
 
 from base64 import b64decode, b64encode
-from collections.abc import Iterable
 
 from cryptography.exceptions import InvalidSignature, UnsupportedAlgorithm
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 
 
-def _statement(digest: str, approved: bool) -> bytes:
-    return f"stoplog approval v1\n{digest}\n{'approve' if approved else 'refuse'}".encode()
+def _statement(digest: str, approved: bool, person: str | None) -> bytes:
+    """An approver signs their own answer. A gateway signs that of a `person` whom it knows."""
+    answer = f"{digest}\n{'approve' if approved else 'refuse'}"
+    return (f"stoplog approval v1\n{answer}" if person is None else f"stoplog vouching v1\n{answer}\n{person}").encode()
 
 
 def new_key_pair() -> tuple[bytes, str]:
@@ -25,8 +26,8 @@ def public_key_of(private_key: bytes) -> str:
     return b64encode(_loaded(private_key).public_key().public_bytes_raw()).decode()
 
 
-def sign(private_key: bytes, digest: str, approved: bool) -> str:
-    return b64encode(_loaded(private_key).sign(_statement(digest, approved))).decode()
+def sign(private_key: bytes, digest: str, approved: bool, person: str | None = None) -> str:
+    return b64encode(_loaded(private_key).sign(_statement(digest, approved, person))).decode()
 
 
 def _loaded(private_key: bytes) -> Ed25519PrivateKey:
@@ -39,14 +40,13 @@ def _loaded(private_key: bytes) -> Ed25519PrivateKey:
     return key
 
 
-def is_signed(signature: str, public_keys: Iterable[str], digests: list[str], approved: bool) -> bool:
-    """Whether one of the keys signed this answer to one of the decisions."""
-    for public_key in public_keys:
-        key = Ed25519PublicKey.from_public_bytes(b64decode(public_key))
-        for digest in reversed(digests):
-            try:
-                key.verify(b64decode(signature, validate=True), _statement(digest, approved))
-            except (InvalidSignature, ValueError):
-                continue
-            return True
+def is_signed(signature: str, public_key: str, digests: list[str], approved: bool, person: str | None = None) -> bool:
+    """Whether the key signed this answer to one of the decisions."""
+    key = Ed25519PublicKey.from_public_bytes(b64decode(public_key))
+    for digest in reversed(digests):
+        try:
+            key.verify(b64decode(signature, validate=True), _statement(digest, approved, person))
+        except (InvalidSignature, ValueError):
+            continue
+        return True
     return False

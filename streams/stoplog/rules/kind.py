@@ -4,19 +4,27 @@ A kind is one class. Its fields are its parameters, and its schema, validation, 
 all derive from it. It finds; the kernel alone combines findings into a verdict.
 """
 
-from collections.abc import Callable, Container, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Protocol, Self
 
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from stoplog.records.decisions import Verdict
-from stoplog.rules.context import RuleContext
+from stoplog.rules.context import Per, RuleContext
 from stoplog.rules.reason import Reason
 from stoplog.rules.settings import Settings
 from stoplog.rules.state import RuleState
 from stoplog.rules.validation import InvalidPolicy, Problem, checked, unknown
 
 Objection = Literal["ask", "deny"]
+
+
+class Thing(NamedTuple):
+    """What an ask is about. A remembered grant waives the rule's later asks about the same."""
+
+    identity: object  # plain JSON
+    words: Reason | str
 
 
 class Finding(NamedTuple):
@@ -27,6 +35,7 @@ class Finding(NamedTuple):
     topic: str = ""  # tells one rule's asks apart: a grant waives only the topics that were shown
     signed: bool = False  # only a signed approval answers this ask
     is_shared: bool = False  # it is about the session and not this call, so one answer serves every call that waits
+    about: Sequence[Thing] | None = None  # None is this very call. With none, no grant can be remembered
 
 
 class Rewrite(NamedTuple):
@@ -37,12 +46,13 @@ class Rewrite(NamedTuple):
 
 
 class Ceiling(NamedTuple):
-    """A limit on spend, as the console draws it."""
+    """What a budget measures, and where it denies and asks."""
 
-    window: str  # session, day or month
-    per: str
-    unit: str  # usd or tokens
-    limit: float
+    window: Literal["session", "day", "month"]
+    per: Per | Literal["session", "subagent"]
+    unit: Literal["usd", "tokens"]
+    limit: float | None
+    thresholds: Sequence[float] = ()
 
 
 class Needs(Struct, frozen=True):
@@ -97,6 +107,7 @@ class Kind(Struct, kw_only=True, dict=True):
     spellings: ClassVar[dict[str, str]] = {}  # other names of parameters
     stateful: ClassVar[bool] = False  # it keeps state, so it runs even where an allow rule skips its finding
     unskippable: ClassVar[bool] = False
+    limit_parameter: ClassVar[str] = ""  # of a budget: the one that a top-up raises
     example: ClassVar[str] = ""  # YAML with `policy` and `steps`, shown in the reference and run by the tests
 
     reason: Annotated[str, Meta(description="Replaces the rule's deny message.")] = ""
@@ -126,6 +137,14 @@ class Kind(Struct, kw_only=True, dict=True):
     def ceiling(self) -> Ceiling | None:
         return None
 
+    def raised(self, amount: float) -> Self:
+        """A budget with a higher limit."""
+        limit = getattr(self, self.limit_parameter)
+        return replace(self, **{self.limit_parameter: limit + (int(amount) if type(limit) is int else amount)})
+
+    def needs_signature(self) -> bool:
+        return False
+
     def rewrites(self) -> bool:
         """Whether the kernel calls `rewrite` in place of `check`."""
         return False
@@ -139,6 +158,10 @@ class Kind(Struct, kw_only=True, dict=True):
 
     def observe(self, context: RuleContext, state: RuleState, verdict: Verdict) -> None:
         """Updates the rule's state once the event has its verdict. A result that is denied never reaches the agent."""
+
+    def matched(self, context: RuleContext, finding: Finding) -> list[str]:
+        """The pieces of the event that a finding rests on. Only an explanation asks."""
+        return finding.reason.quotes() if isinstance(finding.reason, Reason) else []
 
     def denial(self) -> str:
         """What replaces the reason of the rule's denials, if anything."""

@@ -54,6 +54,10 @@ class Reason:
         """`hidden` is what was found in the whole event, since a rule may quote a piece that no detector would know."""
         return self.template.format(*(v.worded(masks, hidden) if isinstance(v, Reason) else v for v in self.values))
 
+    def quotes(self) -> list[str]:
+        """Its values from the event, unmasked."""
+        return [text for value in self.values if isinstance(value, Reason) for text in value.quotes()]
+
     def __str__(self) -> NoReturn:
         raise TypeError("a reason becomes text only through `worded`")
 
@@ -63,6 +67,9 @@ class _Value(Reason):
 
     def __init__(self, text: str, limit: int, mark: str) -> None:
         self.text, self.limit, self.mark = text, limit, mark
+
+    def quotes(self) -> list[str]:
+        return [self.text]
 
     def worded(self, masks: Masks, hidden: str = "") -> str:
         text = masks.masked(self.text)

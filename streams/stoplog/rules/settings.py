@@ -73,6 +73,8 @@ class Settings(Struct, kw_only=True, dict=True):
     models: dict[str, ModelEntry] = field(default_factory=dict)
     tools: dict[str, ToolEntry] = field(default_factory=dict)
     approvers: dict[str, PublicKey] = field(default_factory=dict)
+    gateways: dict[str, PublicKey] = field(default_factory=dict)
+    groups: dict[str, list[Text]] = field(default_factory=dict)
     judge: JudgeSettings | None = None
     injection: InjectionSettings | None = None
     approval_ttl: Duration = "24h"

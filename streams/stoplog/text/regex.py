@@ -58,6 +58,10 @@ class Regex:
             return self._literal in text
         return self._compiled.search(text.encode()) is not None
 
+    def first_in(self, text: str) -> str | None:
+        found = self._compiled.search(text.encode())
+        return None if found is None else found.group().decode(errors="ignore")
+
     def fullmatch(self, text: str) -> bool:
         return self._compiled.fullmatch(text.encode()) is not None
 

@@ -1,53 +1,111 @@
 """Kafka as the gateway's log."""
 
-from stoplog.history.log.following import Following
-from stoplog.history.views.held import recent_decisions
-from stoplog.kafka import policies
+from collections.abc import Callable
+from functools import cached_property
+
+from stoplog.callers.outgoing import Checkable
+from stoplog.history.log.following import Following, Position
+from stoplog.history.log.source import TopicSource
+from stoplog.kafka import overrides, policies
 from stoplog.kafka.client import AsyncClient
 from stoplog.kafka.connection import Connection
-from stoplog.kafka.tail import Offsets, Tail
-from stoplog.policy.applied import Applied, Changes
+from stoplog.kafka.tail import Offsets, Tail, read_whole
+from stoplog.kafka.topics import Topics
+from stoplog.policy.applied import Applied, Changes, Origin
 from stoplog.policy.policy import Policy
 from stoplog.records.clock import HOUR
 from stoplog.records.decisions import Decision
+from stoplog.records.log import Record
 
 
-class KafkaLog(AsyncClient):
-    def __init__(self, connection: Connection, timeout: float, reply_to: str | None) -> None:
-        brokers, prefix, properties = connection.brokers, connection.prefix, connection.properties
-        super().__init__(brokers, prefix=prefix, kafka_config=properties, timeout=timeout, reply_to=reply_to)
-        self._connection = connection
+class KafkaLog:
+    """It starts to read decisions when it first needs them."""
+
+    def __init__(
+        self,
+        connection: Connection,
+        timeout: float = 10,
+        reply_to: str | None = None,
+        refusal: Callable[[], str | None] = lambda: None,
+    ) -> None:
+        self._connection, self._timeout, self._reply_to, self.refusal = connection, timeout, reply_to, refusal
+        self._writer = overrides.OverridesWriter(connection)
+
+    @cached_property
+    def _client(self) -> AsyncClient:
+        brokers, prefix, properties = self._connection.brokers, self._connection.prefix, self._connection.properties
+        return AsyncClient(
+            brokers, prefix=prefix, kafka_config=properties, timeout=self._timeout, reply_to=self._reply_to
+        )
+
+    async def check(self, event: Checkable) -> Decision:
+        return await self._client.check(event)
+
+    async def wait(self, decision: Decision, timeout: float) -> Decision:
+        return await self._client.wait(decision, timeout)
 
     def obstacle(self) -> object:
-        return self._obstacle()
+        return self._client._obstacle()
 
     def policies(self) -> list[Applied]:
         return policies.history(self._connection)
 
-    def apply(self, policy: Policy, by: str | None) -> tuple[int, Changes | None]:
-        return policies.apply(self._connection, policy, by)
+    def apply(self, policy: Policy, origin: Origin) -> tuple[int, Changes | None]:
+        return policies.apply(self._connection, policy, origin)
 
-    def recent_decisions(self, session: str) -> list[Decision]:
-        return recent_decisions(self._connection, session)
+    def overrides(self) -> list[Record]:
+        Offsets(self._connection).partitions(self._connection.events)
+        return overrides.records(self._connection)
 
-    def follow(self, since: int) -> "_Follower":
-        return _Follower(self._connection, since)
+    def order(self, value: bytes) -> tuple[int, list[int]]:
+        return self._writer.write(value)
+
+    def create_replies(self, name: str) -> str:
+        return Topics(self._connection).ensure_replies(name)
+
+    def source(self) -> TopicSource:
+        return TopicSource(self._connection)
+
+    def follow(self, since: int, positions: dict[int, Position]) -> "_Follower":
+        return _Follower(self._connection, since, positions)
 
 
 class _Follower(Following):
-    def __init__(self, connection: Connection, since: int) -> None:
+    def __init__(self, connection: Connection, since: int, positions: dict[int, Position]) -> None:
         offsets = Offsets(connection)
         numbers = range(offsets.partitions(connection.decisions))
         self._applied = policies.history(connection)
         events = offsets.since(connection.events, numbers, since)
         decisions = offsets.since(connection.decisions, numbers, since - HOUR)  # stamped by the workers' clocks
-        self._tail = Tail(connection, connection.policies, {0: self._applied[-1].offset + 1 if self._applied else 0})
-        super().__init__(connection, {number: (events[number], decisions[number]) for number in numbers})
+        self._policies = Tail(
+            connection, connection.policies, {0: self._applied[-1].offset + 1 if self._applied else 0}
+        )
+        self._overrides: Tail | None = None
+        self._orders: list[Record] = []
+        super().__init__(connection, {number: (events[number], decisions[number]) for number in numbers} | positions)
+        self._find_overrides()
+
+    def _find_overrides(self) -> None:
+        connection = self._offsets.connection
+        if self._overrides is None and overrides.has_topic(self._offsets):
+            self._orders = list(read_whole(self._offsets, connection.overrides, 0))
+            start = self._orders[-1].offset + 1 if self._orders else 0
+            self._overrides = Tail(connection, connection.overrides, {0: start})
+
+    def look_ahead(self) -> None:
+        super().look_ahead()
+        self._find_overrides()
 
     def policies(self) -> list[Applied]:
-        self._applied = self._applied + policies.usable(self._tail.poll(0))
+        if new := policies.usable(self._policies.poll(0)):
+            self._applied = self._applied + new
         return self._applied
 
+    def overrides(self) -> list[Record]:
+        found, self._orders = self._orders, []
+        return found + (self._overrides.poll(0) if self._overrides else [])
+
     def close(self) -> None:
-        self._tail.close()
+        for tail in filter(None, (self._policies, self._overrides)):
+            tail.close()
         super().close()

@@ -3,7 +3,9 @@
 from typing import Protocol
 
 from stoplog.callers.outgoing import Checkable
-from stoplog.policy.applied import Applied, Changes
+from stoplog.history.log.following import Position
+from stoplog.history.log.source import LiveSource
+from stoplog.policy.applied import Applied, Changes, Origin
 from stoplog.policy.policy import Policy
 from stoplog.records.decisions import Decision
 from stoplog.records.log import Record
@@ -14,13 +16,18 @@ class Follower(Protocol):
 
     @property
     def is_behind(self) -> bool:
-        """Whether some of what was there at the start has not been taken."""
+        """Whether some of what was there at the start, or at the last `look_ahead`, has not been taken."""
+
+    def look_ahead(self) -> None: ...
 
     def take(self) -> list[tuple[Record, Record]]:
         """Events with their decisions. With nothing to give, it first waits a moment."""
 
     def policies(self) -> list[Applied]:
         """Every policy so far, oldest first."""
+
+    def overrides(self) -> list[Record]:
+        """Those that are new, and perhaps older ones too."""
 
     def close(self) -> None: ...
 
@@ -35,11 +42,21 @@ class Log(Protocol):
     def obstacle(self) -> object:
         """Why no verdict can be had just now, if there is a cause. It never blocks."""
 
+    def refusal(self) -> str | None:
+        """Why the policy file, as it was last saved, is not in force."""
+
     def policies(self) -> list[Applied]: ...
 
-    def apply(self, policy: Policy, by: str | None) -> tuple[int, Changes | None]: ...
+    def apply(self, policy: Policy, origin: Origin) -> tuple[int, Changes | None]: ...
 
-    def recent_decisions(self, session: str) -> list[Decision]:
-        """At least those within which an ask can still be open."""
+    def overrides(self) -> list[Record]: ...
 
-    def follow(self, since: int) -> Follower: ...
+    def order(self, value: bytes) -> tuple[int, list[int]]:
+        """Adds a record to the overrides. Returns its offset, and the partitions that have not adopted it in time."""
+
+    def create_replies(self, name: str) -> str: ...
+
+    def source(self) -> LiveSource: ...
+
+    def follow(self, since: int, positions: dict[int, Position]) -> Follower:
+        """From the positions, and from that time in the partitions that have none."""

@@ -1,42 +1,58 @@
 """The gateway's tokens. Their file has a JSON line for each, with a hash in place of the token."""
 
+import logging
 import os
 import re
 import secrets
-from enum import StrEnum
+from collections.abc import Sequence
+from datetime import datetime
 from hashlib import sha256
 from pathlib import Path
 from typing import Annotated, Literal
 
 import msgspec
 
-from stoplog.host.files import InputError, event_lines
+from stoplog.host.clock import wall_clock
+from stoplog.host.files import InputError, event_lines, replace_file
+from stoplog.records.clock import instant, moment
+from stoplog.rules.validation import unknown
+from stoplog.web.callers import Caller
+from stoplog.web.roles import Role
 
-_NAME = "^[A-Za-z0-9._@-]{1,64}$"  # no colon: it ends the name in a session's id
+_NAME = "^[A-Za-z0-9._@-]{1,64}$"
 
-
-class Role(StrEnum):
-    RUNTIME = "runtime"
-    APPROVER = "approver"
-    ADMIN = "admin"
+log = logging.getLogger("stoplog")
 
 
 class Token(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
-    v: Literal[1]
+    """Version 2 is for a token with a limit that a gateway of version 1 would not keep."""
+
+    v: Literal[1, 2]
     name: Annotated[str, msgspec.Meta(pattern=_NAME)]
     roles: list[Role]
     sha256: str
     workspace: str | None = None
     agent: str | None = None
     user: str | None = None
-    waits: bool = False  # its runtime may refuse or withdraw an ask, and only an approver may grant one
+    waits: bool = False
+    workspaces: tuple[str, ...] | None = None
+    expires: Annotated[datetime, msgspec.Meta(tz=True)] | None = None
 
-    def own_session(self, session: str) -> str:
-        """A token's sessions start with its name, so no gateway needs a table of who owns which."""
-        return session if session.startswith(f"{self.name}:") else f"{self.name}:{session}"
+    @property
+    def id(self) -> str:
+        return self.sha256[:12]
 
-    def bindings(self) -> dict[str, str]:
-        return {name: value for name in ("workspace", "agent", "user") if (value := getattr(self, name)) is not None}
+    @property
+    def has_expired(self) -> bool:
+        return self.expires is not None and instant(self.expires) <= wall_clock()
+
+    @property
+    def caller(self) -> Caller:
+        bindings = {
+            name: value for name in ("workspace", "agent", "user") if (value := getattr(self, name)) is not None
+        }
+        workspaces = self.workspaces if self.workspace is None else (self.workspace,)
+        return Caller(self.name, tuple(self.roles), True, workspaces, bindings, self.waits)
 
 
 class Tokens:
@@ -44,15 +60,21 @@ class Tokens:
 
     def __init__(self, path: Path) -> None:
         self._path = path
-        self._stamp, self._by_hash = self._stamped(), _read(path)
+        self._stamp, self._by_hash = self._stamped(), self._read()
         if not self._by_hash:
             raise InputError(f"{path}: there is no token in it; make one with `stoplog token`")
 
     def find(self, secret: str) -> Token | None:
         """Raises `InputError` while the file cannot be read: a broken edit must not keep a revoked token alive."""
         if (stamp := self._stamped()) != self._stamp:
-            self._by_hash, self._stamp = _read(self._path), stamp
+            self._by_hash, self._stamp = self._read(), stamp
         return self._by_hash.get(sha256(secret.encode()).hexdigest())
+
+    def _read(self) -> dict[str, Token]:
+        tokens, damage = read_tokens(self._path)
+        for each in damage:
+            log.error("%s", each)
+        return {token.sha256: token for token in tokens}
 
     def _stamped(self) -> tuple[int, int, int]:
         try:
@@ -62,30 +84,57 @@ class Tokens:
         return status.st_ino, status.st_mtime_ns, status.st_size
 
 
-def _read(path: Path) -> dict[str, Token]:
-    tokens = {}
+def read_tokens(path: Path) -> tuple[list[Token], list[str]]:
+    """The tokens, and what is wrong with each line that holds none. A file with nothing but such lines is refused."""
+    tokens, damage = [], []
     for number, line in enumerate(event_lines(path), 1):
         try:
-            token = msgspec.json.decode(line, type=Token)
-        except (msgspec.MsgspecError, ValueError) as error:
-            raise InputError(f"{path}: token {number}: {error}") from None
-        tokens[token.sha256] = token
-    return tokens
+            tokens.append(msgspec.json.decode(line, type=Token))
+        except (msgspec.MsgspecError, ValueError, RecursionError) as error:
+            damage.append(f"{path}: token {number} cannot be used: {error}")
+    if damage and not tokens:
+        raise InputError(damage[0])
+    return tokens, damage
 
 
-def add_token(path: Path, name: str, roles: list[Role], bindings: dict[str, str | None], waits: bool = False) -> str:
+def add_token(
+    path: Path,
+    name: str,
+    roles: list[Role],
+    bindings: dict[str, str | None],
+    waits: bool = False,
+    workspaces: Sequence[str] = (),
+    expires: int | None = None,
+) -> str:
     """Two tokens may share a name, and so their sessions: that is how one is replaced."""
     if not re.fullmatch(_NAME, name):
         raise InputError("A token's name may hold only letters, digits, `.`, `_`, `@` and `-`, and at most 64 of them.")
     if any(bindings.values()) and roles != [Role.RUNTIME]:
-        raise InputError("Only a runtime's token can be bound: an approver or an administrator sees every session.")
+        raise InputError("Only a runtime's token can be bound to an agent or a user.")
     if path.exists():
-        _read(path)
+        read_tokens(path)
     secret = "stoplog_" + secrets.token_urlsafe(32)
-    line = msgspec.json.encode(Token(1, name, roles, sha256(secret.encode()).hexdigest(), **bindings, waits=waits))
+    token = Token(1, name, roles, sha256(secret.encode()).hexdigest(), waits=waits)
+    token = msgspec.structs.replace(token, **bindings, expires=None if expires is None else moment(expires))
+    if roles == [Role.RUNTIME] and len(workspaces) == 1:
+        token.workspace = workspaces[0]
+    elif workspaces:
+        token.workspaces = tuple(workspaces)
+    token.v = 2 if token.workspaces or token.expires or Role.AUDITOR in roles else 1
     try:
         with open(os.open(path, os.O_RDWR | os.O_CREAT, 0o644), "r+b") as file:
-            file.write(b"\n" * (file.read()[-1:] not in (b"", b"\n")) + line + b"\n")
+            file.write(b"\n" * (file.read()[-1:] not in (b"", b"\n")) + msgspec.json.encode(token) + b"\n")
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
     return secret
+
+
+def revoke(path: Path, name_or_id: str) -> list[Token]:
+    """Every other line stays as it is, a damaged one too."""
+    tokens = read_tokens(path)[0]
+    revoked = [token for token in tokens if name_or_id in (token.name, token.id)]
+    if not revoked:
+        raise InputError(f"{path}: {unknown('token', name_or_id, [token.name for token in tokens])}")
+    hashes = [token.sha256.encode() for token in revoked]
+    replace_file(path, b"".join(line + b"\n" for line in event_lines(path) if not any(map(line.__contains__, hashes))))
+    return revoked

@@ -1,50 +1,66 @@
-"""Following the log for the console: its index, the held calls and the policies."""
+"""Following the log into the index, with the held calls, the policies and the overrides."""
 
 import logging
 import threading
 import time
 from collections.abc import Callable
-from typing import Any
+from pathlib import Path
+from typing import NamedTuple, Protocol
 
-import msgspec
-
-from stoplog.callers.open_asks import OpenAsk, OpenAsks
-from stoplog.history.trial.candidate import Candidate
-from stoplog.history.views.remembered import remembered
-from stoplog.history.views.showing import fields_of
+from stoplog.callers.open_asks import OpenAsk
+from stoplog.history.log.orders import RecordedOverrides
 from stoplog.host.clock import wall_clock
-from stoplog.kafka.connection import KafkaError
-from stoplog.kernel.rows import part
-from stoplog.kernel.session import Session
+from stoplog.kafka.connection import PATIENCE, KafkaError, Unreachable
+from stoplog.kernel.overrides import Adopted, Overrides
 from stoplog.policy.applied import Applied
 from stoplog.policy.policy import Policy
-from stoplog.records.clock import DAY
-from stoplog.records.decisions import Decision, decode_decision
-from stoplog.records.limits import ID_CHARACTERS
-from stoplog.records.log import DUPLICATE, Record
-from stoplog.records.money import Spend
-from stoplog.rules.context import Subject
-from stoplog.storage.local_rows import LocalRows
-from stoplog.web.index import Index
+from stoplog.records.clock import DAY, HOUR, MINUTE
+from stoplog.records.log import Record
+from stoplog.records.overrides import Halt
+from stoplog.web.index.adding import DAYS_KEPT, Adder
+from stoplog.web.index.asks import Asks
+from stoplog.web.index.database import Database
+from stoplog.web.index.meter import Meter, Rise
 from stoplog.web.log import Follower, Log
 
-_LOOKS_BACK = 32 * DAY  # so that a month's spend is whole
+_BATCH = 250  # events; requests get the lock in between
+_LOOK_EVERY = 3.0  # seconds. Only by asking where the log ends does it learn of an outage
 
 log = logging.getLogger("stoplog")
 
 
-class Watcher:
-    """`on_held` is told of each call that is held from now on."""
+class Listener(Protocol):
+    """It is told only of what happens from the watcher's start on."""
 
-    def __init__(self, source: Log, on_held: Callable[[OpenAsk], None]) -> None:
-        self.index = Index()
+    def held(self, ask: OpenAsk) -> None: ...
+
+    def halted(self, halt: Adopted) -> None: ...
+
+    def spent(self, rise: Rise, overrides: Overrides) -> None: ...
+
+
+class Reach(NamedTuple):
+    """How much is indexed. The held calls always are. A command that reads Kafka itself needs little."""
+
+    since: int | None = None
+    keeps: Callable[[str], bool] = lambda session: True
+    meters: bool = True
+
+
+class Watcher:
+    def __init__(
+        self, source: Log, listener: Listener | None = None, folder: Path | None = None, reach: Reach | None = None
+    ) -> None:
+        """With a folder, the index lasts."""
         self.applied: list[Applied] = []
+        self.overrides = RecordedOverrides()
         self.obstacle: str | None = "waiting for the log"  # why what it shows may be behind
-        self._source, self._on_held, self._began = source, on_held, wall_clock()
-        self._asks = OpenAsks()
-        self._pricers: dict[str | None, Candidate] = {}
-        self._rememberers: dict[str | None, Candidate | None] = {}
-        self._stopping = threading.Event()
+        self.failure: KafkaError | None = None
+        self.opened = threading.Event()  # once it has `database`, `asks` and `meter`
+        self._source, self._listener, self._folder, self._reach = source, listener, folder, reach or Reach()
+        self._began, self._caught_up_to, self._wanted_to = wall_clock(), 0.0, 0.0
+        self._pruned_at = self._began - HOUR + MINUTE  # not while the first requests come
+        self._moved, self._stopping = threading.Condition(), threading.Event()
         self._thread = threading.Thread(target=self._run, name="watcher", daemon=True)
 
     def start(self) -> None:
@@ -52,99 +68,121 @@ class Watcher:
         if self._thread.ident is None:
             self._thread.start()
 
-    def held(self) -> list[OpenAsk]:
-        with self.index.lock:
-            return self._asks.unexpired(self.applied[-1].policy.approval_ttl, wall_clock()) if self.applied else []
-
-    def remembered(self, session: str) -> list[dict[str, Any]]:
-        with self.index.lock:
-            found = Session(self._memory_rows, part(session[:ID_CHARACTERS]))
-            return remembered(self.applied[-1].policy, found) if self.applied else []
-
     def stop(self) -> None:
         self._stopping.set()
         if self._thread.is_alive():
             self._thread.join(5)
 
+    def catch_up(self, patience: float | None = PATIENCE) -> bool:
+        """Waits until all that has been decided by now is in the index."""
+        self._wanted_to = now = time.monotonic()
+        with self._moved:
+            self._moved.wait_for(lambda: self._caught_up_to >= now or self.failure is not None, patience)
+        return self._caught_up_to >= now
+
+    @property
+    def policy(self) -> Policy | None:
+        return self.applied[-1].policy if self.applied else None
+
+    def held(self) -> list[OpenAsk]:
+        if self.policy is None or not self.opened.is_set():
+            return []
+        with self.database.lock:
+            return self.asks.open.unexpired(self.policy.approval_ttl, wall_clock())
+
     def _run(self) -> None:
-        with LocalRows() as self._rows, LocalRows() as self._memory_rows:
-            told = False
-            while not self._stopping.is_set():
-                try:
-                    following = self._connect()
-                except KafkaError as error:
-                    if not told:
-                        log.warning("%s Waiting for it.", error)
-                    told = True
-                    time.sleep(0.5)
-                    continue
+        while not self._stopping.is_set():
+            try:
+                following = self._connect()
                 try:
                     self._follow(following)
-                except Exception as error:  # an exception's own words could quote an event
-                    cause = str(error) if isinstance(error, KafkaError) else type(error).__name__
-                    self.obstacle = f"no longer following the topics: {cause}"
-                    log.error("The console is %s", self.obstacle)
-                following.close()
-                return
+                finally:
+                    following.close()
+            except KafkaError as error:
+                if self.failure is None:
+                    log.warning("%s Waiting for it.", error)
+                self._report(error)
+                time.sleep(0.5)
+            except Exception as error:  # an exception's own words could quote an event
+                log.error("The console no longer follows the log, after %s.", type(error).__name__)
+                return self._report(
+                    Unreachable(f"The index has failed with {type(error).__name__}. Restart the server.")
+                )
+        return self.database.close() if self.opened.is_set() else None
+
+    def _report(self, failure: KafkaError | None) -> None:
+        with self._moved:
+            self.failure = failure
+            if failure is not None:
+                self.obstacle = str(failure)
+            self._moved.notify_all()
 
     def _connect(self) -> Follower:
         self.applied = self._source.policies()
-        ttl = self.applied[-1].policy.approval_ttl if self.applied else 0
-        return self._source.follow(wall_clock() - max(_LOOKS_BACK, ttl))
+        if not self.opened.is_set():
+            name = self._source.source().extent.topic_id.replace("/", "_") if self._folder else ""
+            self.database = database = Database(self._folder and self._folder / name)
+            self._adder, self.asks = Adder(database, self._reach.keeps), Asks(database)
+            self.meter = Meter(database, self._policy_of)
+            self.opened.set()
+        asks_since = wall_clock() - (self.policy.approval_ttl if self.policy else 0)
+        since = wall_clock() - DAYS_KEPT * DAY if self._reach.since is None else self._reach.since
+        with self.database.lock:
+            positions = self._adder.positions()
+        return self._source.follow(min(since, asks_since), positions)
 
     def _follow(self, following: Follower) -> None:
+        looked_at = 0.0
+        self.obstacle = "reading the history"
+        self._report(None)
         while not self._stopping.is_set():
+            now = time.monotonic()
+            if looked_at <= self._caught_up_to and (self._wanted_to > looked_at or now - looked_at > _LOOK_EVERY):
+                following.look_ahead()
+                looked_at = now
             pairs = following.take()
             self.applied = max(self.applied, following.policies(), key=len)
-            for start in range(0, len(pairs), 50):  # requests get the lock in between
-                with self.index.lock:
-                    for event, record in pairs[start : start + 50]:
-                        self._take(event, record, following.partitions)
-                    self.index.commit()
-                    self._memory_rows.spill()
-                self._rows.spill()
-            self.obstacle = "reading the history" if following.is_behind and self.obstacle else None
+            self._adopt(following.overrides())
+            for start in range(0, len(pairs), _BATCH):
+                self._take(pairs[start : start + _BATCH], following.partitions)
+            if not following.is_behind:
+                self.obstacle, self._caught_up_to = None, looked_at
+                self._report(None)
+                self._prune()
+            elif now - looked_at > _LOOK_EVERY:
+                self.obstacle = "reading the history"
 
-    def _take(self, event: Record, record: Record, partitions: int) -> None:
-        if record.header(DUPLICATE) is not None:
-            return
-        decision, fields = decode_decision(record.value or b""), fields_of(event.value)
-        subject = self.index.subject_of(decision.session or "")
-        if decision.seq is not None:
-            stated = fields | (decision.obligations or {})
-            own = () if fields["type"] == "approval" else Subject.__struct_fields__  # an approval is the approver's
-            lasting = {name: stated[name] for name in own if stated.get(name) is not None}
-            subject = msgspec.structs.replace(subject, **lasting)
-        self.index.add(fields, decision, subject)
-        if decision.seq is not None and fields["type"] == "usage":
-            self.index.add_spend(decision, subject, self._added_by(event, fields | {"model": subject.model}, decision))
-        if decision.seq is not None and (rememberer := self._rememberer(decision.policy)):
-            rememberer.beside(event, decision, partitions)
-        if held := self._asks.observe(decision, record):
-            held.event = event.value
-            if record.time >= self._began:
-                self._on_held(held)
+    def _adopt(self, records: list[Record]) -> None:
+        before = self.overrides.latest
+        self.overrides.take(records)
+        if self._listener and self.overrides.latest is not before:
+            for each in self.overrides.latest.standing:
+                if type(each.override) is Halt and each.time >= self._began and each not in before.standing:
+                    self._listener.halted(each)
 
-    def _rememberer(self, digest: str | None) -> Candidate | None:
-        """The kernel fills the memories again, under a policy that has any."""
-        if digest not in self._rememberers:
-            if digest not in {each.policy.digest for each in self.applied}:
-                self.applied = self._source.policies()
-            policy = next((each.policy for each in self.applied if each.policy.digest == digest), None)
-            has_any = policy is not None and policy.memories.kept
-            self._rememberers[digest] = (
-                Candidate(policy, self._memory_rows, {digest: policy}) if policy and has_any else None
-            )
-        return self._rememberers[digest]
+    def _take(self, pairs: list[tuple[Record, Record]], partitions: int) -> None:
+        with self.database.lock, self.database.db:
+            batch = self._adder.add(pairs, self.policy.session_ttl if self.policy else 0)
+            self._adder.reached(pairs)
+            held = [ask for seen in batch if (ask := self.asks.take(seen)) and seen.record.time >= self._began]
+            rises = self.meter.take(batch, partitions) if self._reach.meters else []
+        if self._listener:
+            for ask in held:
+                self._listener.held(ask)
+            for rise in rises:
+                if rise.seen.record.time >= self._began:
+                    self._listener.spent(rise, self.overrides.latest)
 
-    def _added_by(self, event: Record, usage: dict[str, Any], decision: Decision) -> Spend:
-        """The kernel does the sum, under the recorded prices and no rules."""
-        if decision.policy not in self._pricers:
-            written = next((each.policy.written for each in self.applied if each.policy.digest == decision.policy), {})
-            prices = Policy.from_mapping({"rules": [], "models": written.get("models", {}), "session_ttl": "99999d"})
-            self._pricers[decision.policy] = Candidate(prices, self._rows)
-        name = part(decision.session or "")
-        before = Session(self._rows, name).spend
-        self._pricers[decision.policy].alone(msgspec.json.encode(usage | {"time": decision.time}), decision.facts)
-        after = Session(self._rows, name).spend
-        return Spend(input_tokens=after.tokens - before.tokens, cost=after.cost - before.cost)
+    def _policy_of(self, digest: str | None) -> Policy | None:
+        if digest not in {each.policy.digest for each in self.applied}:
+            self.applied = self._source.policies()
+        return next((each.policy for each in self.applied if each.policy.digest == digest), None)
+
+    def _prune(self) -> None:
+        now = wall_clock()
+        if self._reach.since is None and now - self._pruned_at > HOUR:
+            with self.database.lock, self.database.db:
+                self._adder.prune(now)
+                self.meter.prune(now)
+                self.asks.prune(now - (self.policy.approval_ttl if self.policy else 0) - DAY)
+            self._pruned_at = now

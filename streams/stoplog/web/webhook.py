@@ -1,4 +1,4 @@
-"""Telling someone that a call is held."""
+"""Telling someone of a held call, a halt, or a budget that runs out."""
 
 import html
 import logging
@@ -7,13 +7,18 @@ import threading
 import time
 import urllib.request
 from http.client import HTTPException
+from typing import Any
+from urllib.parse import urlencode
 
 import msgspec
 
 from stoplog.callers.open_asks import OpenAsk
 from stoplog.history.views import held as held_calls
-from stoplog.history.views.showing import fields_of, shown, summary
+from stoplog.history.views.overrides import described_override
+from stoplog.history.views.showing import printable, shown
 from stoplog.host.files import InputError
+from stoplog.kernel.overrides import Adopted, Overrides
+from stoplog.web.index.meter import Rise
 
 _TRIES, _WAITING = 3, 1_000
 
@@ -26,22 +31,43 @@ class Webhook:
     def __init__(self, url: str) -> None:
         if not url.startswith(("http://", "https://")):
             raise InputError("--webhook must be an http or https URL.")
-        self._url = url
+        self._url, self.console = url, ""  # the address at which people reach the console
         self._bodies: queue.Queue[bytes] = queue.Queue(_WAITING)
         threading.Thread(target=self._deliver, name="webhook", daemon=True).start()
 
-    def tell(self, held: OpenAsk) -> None:
-        described = held_calls.described(held)
+    def held(self, ask: OpenAsk) -> None:
+        described = held_calls.described(ask)
         del described["args"]
-        action = summary(fields_of(held.event) | (held.newest.obligations or {}))
-        reasons = " ".join(described["reasons"])
-        text = f"A call waits for approval in session {shown(held.first.session)}. {action} {reasons}"
+        why = printable(" ".join([described["action"], *described["reasons"]]))
+        text = f"A call waits for approval in session {shown(ask.first.session)}. {why}"
+        self._tell("held", text, described, f"held?{urlencode({name: described[name] for name in ('session', 'ask')})}")
+
+    def halted(self, halt: Adopted) -> None:
+        order = described_override(halt)
+        text = f"{order['author']} has halted {shown(order['about'])}: {shown(order['reason'], 400)}"
+        self._tell("halt", text, order, "overrides")
+
+    def spent(self, rise: Rise, overrides: Overrides) -> None:
+        (_, rule, ceiling), seen = rise.budget, rise.seen
+        if ceiling.limit is None:
+            return
+        bearing = overrides.bearing(seen.decision.session or "", seen.subject, seen.event.time)
+        limit = ceiling.limit + sum(bearing.top_ups(rule, seen.clock).values() if bearing else ())
+        if percent := next((each for each in (100, 80) if rise.before < limit * each / 100 <= rise.after), None):
+            who = " / ".join(filter(None, [seen.subject.workspace, rise.who])) or "Someone unnamed"
+            text = f"{shown(who)} has used {percent}% of the budget `{rule.name}` for this {ceiling.window}."
+            about = {"rule": rule.name, "workspace": seen.subject.workspace, "who": rise.who, "percent": percent}
+            amounts = {"window": ceiling.window, "unit": ceiling.unit, "spent": rise.after, "limit": limit}
+            self._tell("budget", text, about | amounts, "spend")
+
+    def _tell(self, kind: str, text: str, fields: dict[str, Any], page: str) -> None:
+        link = f"{self.console.rstrip('/')}/#{page}"
         try:
             # Slack shows `text`, and would take <…> in it for a mention or a link.
-            body = {"v": 1, "text": html.escape(text, quote=False), "action": action} | described
+            body = fields | {"v": 1, "type": kind, "text": html.escape(f"{text} {link}", quote=False), "link": link}
             self._bodies.put_nowait(msgspec.json.encode(body))
         except queue.Full:
-            log.warning("The webhook is %d calls behind, and misses one.", _WAITING)
+            log.warning("The webhook is %d messages behind, and misses one.", _WAITING)
 
     def _deliver(self) -> None:
         while True:
@@ -55,4 +81,4 @@ class Webhook:
                 except (OSError, HTTPException, ValueError) as error:
                     cause = str(getattr(error, "code", type(error).__name__))
             else:
-                log.warning("The webhook failed %d times (%s), and misses a held call.", _TRIES, cause)
+                log.warning("The webhook failed %d times (%s), and misses a message.", _TRIES, cause)

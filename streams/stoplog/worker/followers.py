@@ -1,22 +1,29 @@
-"""What every worker follows whole: the policies, and the other partitions' shares of the ledger."""
+"""What every worker follows whole: the policies, the overrides, and the other partitions' shares of the ledger."""
 
+import contextlib
 import logging
 import shutil
+import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from stoplog.kafka.connection import Connection, KafkaError
+from stoplog.kafka.overrides import has_topic
 from stoplog.kafka.tail import Offsets, Tail
+from stoplog.kernel.overrides import NO_OVERRIDES, STALE, Overrides
 from stoplog.kernel.rows import SHARE, Rows, Share, decode_row
 from stoplog.policy.applied import Applied, applied_in
 from stoplog.policy.document import PolicyError
+from stoplog.records.limits import OVERRIDES_STALE_SECONDS
 from stoplog.rules.questions import RuleFailure
 from stoplog.storage.cache import Encoded
 from stoplog.storage.scratch import open_local
 from stoplog.storage.store import DamagedStore, batch_of
 
-STALE_AFTER = 30.0
+STALE_AFTER = OVERRIDES_STALE_SECONDS  # the ledger's too
 
 _PROBE_EVERY = 2.0
 _GRACE = 5.0  # after an outage, events and the follower come back together
@@ -51,13 +58,111 @@ class Policies:
                 log.info("The policy is %s, at offset %d.", newest.policy.digest, newest.offset)
 
 
-class Ledger:
+class Freshness:
+    """Whether a follower has lately read all that there was."""
+
+    def __init__(self) -> None:
+        self.fresh_at: float | None = None  # all that was written before this moment has been read
+        self.moved_at = time.monotonic()
+        self.target: tuple[float, dict[int, int]] | None = None  # when the ends were asked for, and where they were
+        self._stale_seen_at: float | None = None
+
+    def check(self, tail: Tail) -> None:
+        if (target := self.target) is not None and tail.has_passed(target[1]):
+            self.fresh_at, self.target = target[0], None
+
+    def is_stale(self) -> bool:
+        return self.fresh_at is None or time.monotonic() - self.fresh_at > STALE_AFTER
+
+    def is_worth_waiting_for(self) -> bool:
+        """At start, for as long as it makes progress; later, only for a moment."""
+        now = time.monotonic()
+        if not self.is_stale():
+            self._stale_seen_at = None
+            return False
+        if self.fresh_at is None:
+            return now - self.moved_at < STALE_AFTER
+        self._stale_seen_at = self._stale_seen_at or now
+        return now - self._stale_seen_at < _GRACE
+
+
+class OverridesFollower(Freshness):
+    """Until it has found the topic and read it once, there are no overrides, and that is never stale."""
+
+    def __init__(self, connection: Connection) -> None:
+        super().__init__()
+        self._offsets = Offsets(connection)
+        self._latest = NO_OVERRIDES
+        self._is_found = self._has_seen = self._is_told = False
+        self._wanted = threading.Event()
+
+    def for_partition(self, since: float, adopted: int) -> Overrides | None:
+        """For one that was taken over at `since`, having adopted so many records. None means that it is to wait."""
+        if self.fresh_at is None or self.fresh_at < since:
+            self._wanted.set()
+            if time.monotonic() - since < STALE_AFTER:
+                return None
+        elif self.is_worth_waiting_for():
+            return None
+        is_stale = self.is_stale() if self._has_seen else adopted > 0
+        if is_stale != self._is_told and (is_stale or self._has_seen):
+            self._is_told = is_stale
+            if is_stale:
+                log.error("%s It denies every action until it can read the topic.", STALE.message)
+            else:
+                log.info("The overrides can be read again.")
+        return replace(self._latest, is_stale=True) if is_stale else self._latest
+
+    @property
+    def is_denying(self) -> bool:
+        return self._is_told
+
+    def follow(self, on_change: Callable[[], object]) -> None:
+        """Runs for ever, in a thread."""
+        connection = self._offsets.connection
+        while not self._is_found:
+            time.sleep(0.01)
+        tail = None
+        while True:
+            try:
+                tail = tail or Tail(connection, connection.overrides, {0: 0}, fetch_wait_max_ms=500)
+                records = tail.poll(0.02 if self.target or not self._has_seen else 0.1)
+            except KafkaError:
+                time.sleep(0.5)
+                continue
+            if records:
+                self._latest, self.moved_at = self._latest.after(records), time.monotonic()
+                log.info("The overrides have been read up to offset %d.", self._latest.read - 1)
+                on_change()
+            if self.target is not None:
+                self.check(tail)
+                self._has_seen |= self.target is None
+
+    def probe(self) -> None:
+        """Runs for ever, in a thread."""
+        while True:
+            self._wanted.clear()
+            asked_at, read = time.monotonic(), self._latest.read
+            with contextlib.suppress(KafkaError):
+                if self._is_found or has_topic(self._offsets):
+                    ends = self._offsets.ends(self._offsets.connection.overrides, [0], committed=False)
+                    self._is_found = True
+                    if ends[0] >= read:  # or the topic has been replaced, and what it holds is unknown
+                        self.target = self.target or (asked_at, ends)
+                else:
+                    self.fresh_at = asked_at
+            time.sleep(0.05)
+            self._wanted.wait(0.2 if self.is_stale() else _PROBE_EVERY)
+
+
+class Ledger(Freshness):
     """Every partition's share of an account, each counted once: live if it is ours, else as followed.
 
     Followed shares lie in a scratch RocksDB, so memory does not follow the number of users.
     """
 
     def __init__(self, connection: Connection, partitions: int, path: Path) -> None:
+        super().__init__()
         self._topic = connection.changelog("budgets")
         self._offsets = Offsets(connection)
         self._numbers = range(partitions)
@@ -70,10 +175,6 @@ class Ledger:
         self._stored = dict.fromkeys(self._numbers, 0)  # how far the scratch copy has got
         self.live: dict[int, Rows] = {}
         self._unfollowed: dict[int, list[tuple[int, Encoded]]] = {}  # our own commits, until the follower passes them
-        self._target: tuple[float, dict[int, int]] | None = None
-        self.fresh_at: float | None = None  # all that was written before this moment has been read
-        self._moved_at = time.monotonic()
-        self._stale_seen_at: float | None = None
         self._damage: DamagedStore | None = None
 
     def shares(self, key: bytes) -> Iterator[Share]:
@@ -101,20 +202,6 @@ class Ledger:
         ahead = [commit for commit in self._unfollowed.get(number, ()) if commit[0] >= self._stored[number]]
         self._unfollowed[number] = [*ahead[-1_000:], (offset, rows)]
 
-    def is_stale(self) -> bool:
-        return self.fresh_at is None or time.monotonic() - self.fresh_at > STALE_AFTER
-
-    def is_worth_waiting_for(self) -> bool:
-        """At start, for as long as it makes progress; later, only for a moment."""
-        now = time.monotonic()
-        if not self.is_stale():
-            self._stale_seen_at = None
-            return False
-        if self.fresh_at is None:
-            return now - self._moved_at < STALE_AFTER
-        self._stale_seen_at = self._stale_seen_at or now
-        return now - self._stale_seen_at < _GRACE
-
     def follow(self) -> None:
         """Runs for ever, in a thread."""
         while True:
@@ -123,10 +210,9 @@ class Ledger:
             if records := self._tail.poll(0.1):
                 shares = (record for record in records if record.key and record.key[:1] == SHARE)
                 self._db.write(batch_of(((r.key or b"") + r.partition.to_bytes(4), r.value) for r in shares))
-                self._moved_at = time.monotonic()
+                self.moved_at = time.monotonic()
             self._stored = dict(self._tail.passed)
-            if (target := self._target) is not None and self._tail.has_passed(target[1]):
-                self.fresh_at, self._target = target[0], None
+            self.check(self._tail)
 
     def probe(self) -> None:
         """Runs for ever, in a thread. It asks where the changelog ends, and so is the first to learn of an outage."""
@@ -143,5 +229,5 @@ class Ledger:
                 if not reachable:
                     log.info("Kafka is back.")
                 reachable = True
-                self._target = self._target or (asked_at, ends)
+                self.target = self.target or (asked_at, ends)
             time.sleep(0.2 if self.is_stale() else _PROBE_EVERY)

@@ -11,6 +11,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, NoReturn
 
@@ -22,7 +23,7 @@ from stoplog.kafka.connection import Connection, KafkaError, Unreachable
 from stoplog.kafka.topics import Layout, Topics, Wishes, changed_partitions
 from stoplog.policy.policy import Policy
 from stoplog.worker.faust_internals import App
-from stoplog.worker.followers import Ledger, Policies
+from stoplog.worker.followers import Ledger, OverridesFollower, Policies
 from stoplog.worker.member import Member
 from stoplog.worker.metrics import Metrics
 from stoplog.worker.monitoring import Monitor
@@ -79,7 +80,9 @@ def _prepare(connection: Connection, options: Options) -> _Prepared:
     told = False
     while True:
         try:
-            layout = Topics(connection, options.wishes, patience=2).ensure_all()
+            topics = Topics(connection, options.wishes, patience=2)
+            layout = topics.ensure_all()
+            _ensure_overrides(topics)
             barriers = Barriers(connection, layout.partitions)
             if options.seed is not None:
                 policies.seed(connection, options.seed)
@@ -92,14 +95,33 @@ def _prepare(connection: Connection, options: Options) -> _Prepared:
             time.sleep(0.3)
 
 
+def _ensure_overrides(topics: Topics) -> None:
+    """A cluster from before overrides may not have granted this worker their topic yet."""
+    try:
+        topics.ensure_overrides()
+    except KafkaError as error:
+        if isinstance(error, Unreachable) or topics.connection.overrides in topics.cluster.topics:
+            raise
+        log.warning("%s Until this worker can read that topic, no halt reaches it.", error)
+
+
 async def _serve(
     connection: Connection, options: Options, consumer: dict[str, Any], prepared: _Prepared, monitor: Monitor
 ) -> NoReturn:
     layout, ledger = prepared.layout, prepared.ledger
     app = App(connection, consumer, options.data_dir.resolve(), layout.partitions, options.standbys)
     stores, replies = TrustedStores(app, layout, _give_up), Replies(connection)
+    overrides = OverridesFollower(connection)
     services = WorkerServices(
-        connection, layout.partitions, stores, prepared.barriers, prepared.policies, ledger, replies, Metrics()
+        connection,
+        layout.partitions,
+        stores,
+        prepared.barriers,
+        prepared.policies,
+        overrides,
+        ledger,
+        replies,
+        Metrics(),
     )
 
     def refuse(partition: int) -> None:
@@ -107,7 +129,8 @@ async def _serve(
 
     member = app.member = Member(services, stores, refuse)
     monitor.running = member, services, app.event_ends
-    for follow in (prepared.policies.follow, ledger.follow, ledger.probe):
+    follow_overrides = partial(overrides.follow, partial(asyncio.get_running_loop().call_soon_threadsafe, member.wake))
+    for follow in (prepared.policies.follow, follow_overrides, overrides.probe, ledger.follow, ledger.probe):
         threading.Thread(target=_supervised, args=(follow,), daemon=True).start()
     stopping = asyncio.Event()
     for number in (signal.SIGTERM, signal.SIGINT):

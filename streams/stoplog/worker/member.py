@@ -56,6 +56,10 @@ class Member:
         if number in self.owned:
             self.owned[number].accept(fetched)
 
+    def wake(self) -> None:
+        for partition in self.owned.values():
+            partition.wake()
+
     def positions(self) -> dict[int, int]:
         return {number: owned.committed for number, owned in list(self.owned.items()) if owned.committed is not None}
 
@@ -64,4 +68,5 @@ class Member:
         if self.generation is None:
             return ["it has not joined the group"]
         found = [f"partition {n}: {owned.obstacle}" for n, owned in sorted(self.owned.items()) if owned.obstacle]
+        found += ["it cannot read the overrides, and denies every action"] * self._services.overrides.is_denying
         return [*found, "it has not caught up with the ledger"] if self._services.ledger.is_stale() else found

@@ -27,7 +27,7 @@ from stoplog.records.placement import Arrival
 from stoplog.rules.questions import Suspended
 from stoplog.storage.store import DamagedStore
 from stoplog.worker.feeds import ChangelogFeed, Feed, Fetched, Place
-from stoplog.worker.followers import Ledger, Policies
+from stoplog.worker.followers import Ledger, OverridesFollower, Policies
 from stoplog.worker.metrics import Metrics
 from stoplog.worker.replies import Replies
 from stoplog.worker.state import Batch, PartitionState, Reached
@@ -58,6 +58,7 @@ class WorkerServices(NamedTuple):
     stores: TrustedStores
     barriers: Barriers
     policies: Policies
+    overrides: OverridesFollower
     ledger: Ledger
     replies: Replies
     metrics: Metrics
@@ -85,6 +86,10 @@ class Partition:
             self._accepted = fetched.records[-1].offset + 1
             self._queue.append(fetched.records)
             self._arrived.set()
+
+    def wake(self) -> None:
+        """So that an idle partition adopts a new override too."""
+        self._arrived.set()
 
     async def release(self, patience: float) -> None:
         """Lets what is decided commit. What cannot is safe to abandon: the next owner settles it."""
@@ -123,6 +128,7 @@ class Partition:
         services, number, began = self._services, self.number, time.monotonic()
         # The fence comes first. After it the changelogs can gain no row but ours, so the barriers mark their ends.
         writer = await self._blocking(Writer, services.connection, number)
+        self._fenced_at = time.monotonic()
         barriers = await self._blocking(services.barriers.write, number)
         stores = [services.stores.trusted(table, number, end) for table, end in zip(TABLES, barriers, strict=True)]
         self.obstacle = "recovering"
@@ -150,8 +156,10 @@ class Partition:
         return writer, state
 
     async def _decide(self, state: PartitionState) -> None:
-        await self._policy(state)
         while True:
+            await self._adopt(state)
+            if state.has_changes:
+                self._changed.set()
             await self._arrived.wait()
             self._arrived.clear()
             while self._queue:
@@ -165,7 +173,7 @@ class Partition:
                         await self._cut.wait()
 
     async def _decide_some(self, state: PartitionState, records: Sequence[Any]) -> None:
-        services, applied = self._services, await self._policy(state)
+        services, applied = self._services, await self._adopt(state)
         for record in records:
             reply_to = services.replies.topic_in(record.headers) if record.headers else None
             arrival = Arrival(record.key, self.number, services.partitions, record.timestamp * MILLISECOND, reply_to)
@@ -180,12 +188,19 @@ class Partition:
             services.metrics.decided(answer)
         self._received = records[0].timestamp * MILLISECOND
 
-    async def _policy(self, state: PartitionState) -> Applied:
-        """The newest policy. A partition never goes back in apply order, whoever owned it before."""
+    async def _adopt(self, state: PartitionState) -> Applied:
+        """Takes up the newest overrides and policy. A partition never goes back in either, whoever owned it before."""
         services = self._services
         while True:
-            applied = services.policies.latest
-            if applied is None or applied.offset < state.position.policy:
+            applied, overrides = (
+                services.policies.latest,
+                services.overrides.for_partition(self._fenced_at, state.adopted),
+            )
+            if overrides is not None:
+                state.adopt(overrides)
+            if overrides is None:
+                self.obstacle = "catching up with the overrides"
+            elif applied is None or applied.offset < state.position.policy:
                 self.obstacle = "waiting for a policy" if applied is None else "waiting for the policy that it adopted"
             elif "ledger" in applied.policy.inputs and services.ledger.is_worth_waiting_for():
                 self.obstacle = "catching up with the ledger"
@@ -224,6 +239,7 @@ class Partition:
         while True:
             await asyncio.sleep(0.5)
             if not self._leaving:
+                self.wake()  # it notices, while it is idle, that the overrides have gone stale
                 state.sweep(min(50 + (state.position.offset - position) // 2, 2_000))
                 position, self.held_calls = state.position.offset, state.count_held_calls()
                 if state.has_changes:

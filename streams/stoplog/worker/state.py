@@ -6,7 +6,8 @@ from typing import NamedTuple
 from stoplog.host.clock import wall_clock
 from stoplog.kernel import expiry
 from stoplog.kernel.decide import Kernel
-from stoplog.kernel.rows import ASKS, HEAD, POSITION, SHARE, Position, decode_row
+from stoplog.kernel.overrides import Overrides
+from stoplog.kernel.rows import ADOPTION, ASKS, HEAD, POSITION, SHARE, Adoption, Position, decode_row
 from stoplog.kernel.situation import EncodedDecision
 from stoplog.policy.applied import Applied
 from stoplog.records.limits import KEY_BYTES
@@ -49,9 +50,17 @@ class PartitionState:
         self.position: Position = self.sessions.get(POSITION) or Position()
         self.kernel = Kernel(self.sessions, self.budgets, facts)
         self.kernel.watermark = self.position.watermark
+        self.adopted: int = (self.budgets.get(ADOPTION) or Adoption()).read
         self.pending: list[Decided] = []
         self.pending_bytes = 0
         self._swept = {HEAD: b"", SHARE: b""}
+
+    def adopt(self, overrides: Overrides) -> None:
+        """The row is committed after every decision that was made before, so whoever sees it has seen the last."""
+        if overrides.read != self.adopted and not overrides.is_stale:
+            self.adopted = overrides.read
+            self.budgets[ADOPTION] = Adoption(overrides.read)
+        self.kernel.overrides = overrides
 
     def decide(self, applied: Applied, offset: int, value: bytes | None, arrival: Arrival) -> EncodedDecision:
         """May raise `Suspended`, and is then to be called again for the same event."""

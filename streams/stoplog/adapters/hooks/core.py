@@ -136,7 +136,8 @@ def _likeness(tool: str, args: Fields, cwd: str | None = None) -> str:
 def _signed(ruling: Ruling) -> Ruling:
     decision = ruling.decision.get("asked", ruling.decision)
     if ruling.verdict != "allow" and "seq" in decision:
-        stops = (hit for hit in decision.get("hits", ()) if hit["mode"] == "enforce" and hit["verdict"] != "allow")
+        hits = (hit for hit in decision.get("hits", ()) if hit["mode"] == "enforce" and not hit.get("waived"))
+        stops = (hit for hit in hits if hit["verdict"] != "allow")
         rules = "".join(f"rule {name}, " for name in dict.fromkeys(hit["rule"] for hit in stops))
         ruling.reason += f" (stoplog: {rules}session {decision['session']}, event {decision['event']})"
     elif ruling.verdict != "allow" and "stoplog" not in ruling.reason:

@@ -6,19 +6,24 @@ From a session's first decision of another revision on, the wording may differ, 
 """
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Literal
 
 from msgspec import Struct
 
-from stoplog.history.audit.heads import ChainTip
-from stoplog.history.audit.recompute import Claim, Recomputer, RecordedPolicies, claim_in, links
+from stoplog.history.audit.heads import ChainTip, Head, TopicTip
+from stoplog.history.audit.recompute import Claim, Recomputer, claim_in, links
 from stoplog.history.log.cores import Tick, by_partition, ticking
+from stoplog.history.log.orders import RecordedOverrides, RecordedPolicies
 from stoplog.history.log.pairs import Pair, pairs
 from stoplog.history.log.source import Source
+from stoplog.history.views.showing import fields_of
+from stoplog.kernel.overrides import STALE
 from stoplog.kernel.rows import part
 from stoplog.kernel.session import Session
+from stoplog.records.events import PRE_PHASES
 from stoplog.records.intake import names_in
 from stoplog.records.limits import KEY_BYTES
 from stoplog.records.log import DUPLICATE, PARTITION, Record
@@ -27,7 +32,16 @@ from stoplog.rules.revision import NUMBER
 from stoplog.storage.local_rows import LocalRows
 
 Status = Literal[
-    "changed", "missing", "extra", "reordered", "rewritten", "shortened", "other_engine", "incomplete", "corrected"
+    "changed",
+    "missing",
+    "extra",
+    "reordered",
+    "rewritten",
+    "shortened",
+    "other_engine",
+    "incomplete",
+    "corrected",
+    "not_halted",
 ]
 
 _HARMLESS = ("incomplete", "corrected")
@@ -59,6 +73,7 @@ class Findings:
     problems: list[Problem] = field(default_factory=list)
     damage: list[str] = field(default_factory=list)
     heads: list[ChainTip] = field(default_factory=list)  # of the chains that hold
+    topic_heads: list[TopicTip] = field(default_factory=list)
     sessions: int = 0
     whole_sessions: int = 0
     revisions: dict[int, set[int]] = field(default_factory=dict)  # by partition
@@ -68,11 +83,14 @@ class Findings:
         return not self.damage and all(problem.status in _HARMLESS for problem in self.problems)
 
 
-def audit(source: Source, kept: list[ChainTip], jobs: int, tick: Tick) -> Findings:
+def audit(source: Source, kept: Sequence[Head], jobs: int, tick: Tick) -> Findings:
     """`kept` are the heads of an earlier audit, which this history must still contain."""
     whole = Findings()
     policies = RecordedPolicies(source, whole.damage.append)
-    for found in by_partition(source, partial(_audit_partition, source, policies, kept), jobs, tick):
+    overrides = RecordedOverrides(source.read("overrides", 0, whole.damage.append))
+    _check_orders(whole, policies, overrides, [head for head in kept if isinstance(head, TopicTip)])
+    tips = [head for head in kept if isinstance(head, ChainTip)]
+    for found in by_partition(source, partial(_audit_partition, source, policies, overrides, tips), jobs, tick):
         whole.counts += found.counts
         whole.problems += found.problems
         whole.damage += found.damage
@@ -86,12 +104,35 @@ def audit(source: Source, kept: list[ChainTip], jobs: int, tick: Tick) -> Findin
     return whole
 
 
+def _check_orders(
+    whole: Findings, policies: RecordedPolicies, overrides: RecordedOverrides, kept: list[TopicTip]
+) -> None:
+    whole.damage += (
+        f"The policy at offset {at} has had its author, message or commit edited." for at in policies.edited
+    )
+    chains: dict[Literal["policies", "overrides"], dict[int, str]] = {
+        "policies": policies.chain,
+        "overrides": overrides.chain,
+    }
+    for head in kept:
+        if chains[head.topic].get(head.read) != head.digest:
+            whole.damage.append(f"The {head.topic} before offset {head.read} are not those of the kept head.")
+    whole.topic_heads = [
+        TopicTip(1, topic, max(chain), chain[max(chain)]) for topic, chain in chains.items() if max(chain)
+    ]
+
+
 def _audit_partition(
-    source: Source, policies: RecordedPolicies, kept: list[ChainTip], number: int, tick: Tick
+    source: Source,
+    policies: RecordedPolicies,
+    overrides: RecordedOverrides,
+    kept: list[ChainTip],
+    number: int,
+    tick: Tick,
 ) -> Findings:
     with LocalRows() as rows, LocalRows() as rows_today:
         ours = [head for head in kept if partition_of(head.session.encode(), source.partitions) == number]
-        auditor = _Auditor(source, number, policies, (rows, rows_today), ours)
+        auditor = _Auditor(source, number, policies, overrides, (rows, rows_today), ours)
         for pair in ticking(pairs(source, number, auditor.findings.damage.append), tick):
             auditor.take(pair)
             rows.spill()
@@ -120,13 +161,15 @@ class _Auditor:
         source: Source,
         number: int,
         policies: RecordedPolicies,
+        overrides: RecordedOverrides,
         rows: tuple[LocalRows, LocalRows],
         kept: list[ChainTip],
     ):
         self.findings = Findings()
         self._number, self._policies, self._rows = number, policies, rows[0]
         # The second state is the one that today's engine would have built from an older revision's events.
-        self._recomputer, self._today = (Recomputer(each, source.partitions) for each in rows)
+        self._recomputer, self._today = (Recomputer(each, source.partitions, overrides) for each in rows)
+        self._overrides, self._overrides_read = overrides, 0
         self._revisions = self.findings.revisions.setdefault(number, set())
         self._first = source.start("events", number)  # of the events that can have a decision
         self._is_cut = bool(self._first or source.start("decisions", number))
@@ -177,7 +220,11 @@ class _Auditor:
         if is_link:
             chain.has_present |= claim.revision == NUMBER
             chain.has_other = claim.revision != NUMBER or (chain.has_other and claim.seq != 1)
+        if not self._overrides.has(claim.overrides):
+            return self._broken(chain, pair, "changed", "The overrides that it had read are not the recorded ones.")
         outcome = chain.links_only or self._recompute(chain, event, decision, claim, is_resend)
+        if is_link and (self._overrides_read or claim.overrides) and (flaw := self._overrides_flaw(event, claim)):
+            return self._broken(chain, pair, *flaw)
         if is_link and (outcome != "verified" or chain.has_other) and not self._is_linked(chain, pair, claim):
             return "unverified"
         if outcome == "differs":
@@ -221,6 +268,24 @@ class _Auditor:
                 return "old policy"
             self._adopted = later[0]
         return "corrected" if is_corrected else "verified"
+
+    def _overrides_flaw(self, event: Record, claim: Claim) -> tuple[Status, str] | None:
+        """A partition never goes back in the overrides. An older worker that takes it over knows none."""
+        read = claim.overrides.read if claim.overrides else 0
+        adopted = self._overrides_read = max(self._overrides_read, read)
+        if claim.verdict != "deny" and (standing := self._overrides.after(adopted)).standing:
+            name = claim.session or ""
+            bearing = standing.bearing(name, Session(self._rows, part(name)).head.subject, event.time)
+            fields = fields_of(event.value) if bearing else {}
+            if (
+                bearing
+                and fields.get("type") in PRE_PHASES
+                and (halt := bearing.halt(fields["type"], fields.get("tool")))
+            ):
+                return "not_halted", f"Its partition had adopted {halt.id}, and the action was not denied."
+        if read < adopted and claim.revision > 1 and claim.error != STALE:
+            return "changed", "Its partition had already read more of the overrides than it says."
+        return None
 
     def _is_linked(self, chain: _Chain, pair: Pair, claim: Claim) -> bool:
         event, decision, _ = pair

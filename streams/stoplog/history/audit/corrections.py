@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import cache
 from typing import TYPE_CHECKING
 
-from stoplog.kernel import approvals
+from stoplog.kernel import answers, approvals
 from stoplog.kinds.content.judge import RequireGrounded
 from stoplog.policy.document import Document
 from stoplog.policy.policy import Policy
@@ -46,15 +46,27 @@ _FIRST = Revision(
     recorded=None,
     old_parts={
         RequireGrounded: _GroundedInWithheldResults,
-        approvals.subject_after: Subject.after,  # an approval's `user` became the session's
+        answers.terms: lambda evaluation, verdict: {},
+        answers.subject_after: Subject.after,  # an approval's `user` became the session's
         approvals.name_of_call: _name_by_tool_and_arguments,
         SHELL_TOOLS: frozenset({"mcp__orca__bash", "Bash", "bash", "Shell", "shell"}),
         findings.secret_finder: _finder_blind_to_suffixes,
     },
-    unknown_fields=("cwd", "disk", "cache_write_1h_tokens", "unpriced", "recheck", "clean", "withdrawn"),
+    unknown_fields=(
+        *("cwd", "disk", "cache_write_1h_tokens", "unpriced", "recheck", "clean", "withdrawn"),
+        *("reason", "remember", "gateway"),
+    ),
 )
 _NEWER_KINDS = ("require", "known_values", "destructive_actions")
-_NEWER_PARAMETERS = ("opened_only", "exceptions", "pass_unreadable", "ignore_waiting", "reset_on_edit", "ask_once")
+_NEWER_PARAMETERS = (
+    "opened_only",
+    "exceptions",
+    "pass_unreadable",
+    "ignore_waiting",
+    "reset_on_edit",
+    "ask_once",
+    "explain",
+)
 
 
 def as_of(policy: Policy, revision: int) -> Policy | None:
@@ -65,8 +77,9 @@ def as_of(policy: Policy, revision: int) -> Policy | None:
 
 
 def _is_newer(policy: Policy) -> bool:
-    return "memory" in policy.written or any(
+    return bool(policy.written.keys() & {"memory", "groups", "gateways"}) or any(
         rule.kind_name in _NEWER_KINDS
+        or bool(rule.written.keys() & {"approval", "expires", "overridable"})
         or isinstance(rule.written.get("when"), str)
         or any(getattr(rule.kind, name, None) for name in _NEWER_PARAMETERS)
         for rule in policy.rules

@@ -9,16 +9,16 @@ from msgspec.structs import replace
 
 from stoplog.facts.recorded import RecordedFacts
 from stoplog.history.audit.corrections import as_of
-from stoplog.history.log.source import OnDamage, Source, arrival_of
+from stoplog.history.log.orders import RecordedOverrides
+from stoplog.history.log.source import arrival_of
 from stoplog.kernel.decide import Kernel, apply, seal
 from stoplog.kernel.evaluation import Trail
+from stoplog.kernel.overrides import NO_OVERRIDES
 from stoplog.kernel.rows import Rows
 from stoplog.kernel.situation import EncodedDecision, Evaluation, ProductionVerdict
-from stoplog.policy.applied import applied_in
-from stoplog.policy.document import PolicyError
 from stoplog.policy.policy import Policy
 from stoplog.records.canonical import canonical, link, parse_canonical
-from stoplog.records.decisions import Decision, Error, decode_decision
+from stoplog.records.decisions import Decision, Error, OverridesRead, decode_decision
 from stoplog.records.log import Record
 from stoplog.rules.revision import NUMBER
 
@@ -36,6 +36,8 @@ class Claim(msgspec.Struct, gc=False):
     digest: str | None = None
     revision: Annotated[int, msgspec.Meta(ge=1)] = 1
     error: Error | None = None
+    overrides: OverridesRead | None = None
+    verdict: str = ""
 
 
 _decode_claim = msgspec.json.Decoder(Claim).decode
@@ -58,22 +60,6 @@ def links(previous: str, event: Record, decision: Record) -> bool:
         return False
 
 
-class RecordedPolicies:
-    """The policies topic. A record that no worker could use is passed over, as they did."""
-
-    def __init__(self, source: Source, on_damage: OnDamage | None = None) -> None:
-        self.by_digest: dict[str | None, Policy] = {}
-        self.offsets: dict[str | None, list[int]] = {}
-        for record in source.read("policies", 0, on_damage):
-            try:
-                applied = applied_in(record)
-            except PolicyError:
-                continue
-            if applied is not None:
-                self.by_digest.setdefault(applied.policy.digest, applied.policy)
-                self.offsets.setdefault(applied.policy.digest, []).append(applied.offset)
-
-
 class _Unwritten:
     """The ledger of a recomputation: all that a rule reads of it comes from the recorded facts."""
 
@@ -90,8 +76,8 @@ class _Unwritten:
 class Recomputer:
     """For the events of one partition, in order."""
 
-    def __init__(self, rows: Rows, partitions: int) -> None:
-        self._facts, self._partitions = RecordedFacts(), partitions
+    def __init__(self, rows: Rows, partitions: int, overrides: RecordedOverrides) -> None:
+        self._facts, self._partitions, self._overrides = RecordedFacts(), partitions, overrides
         self.kernel = Kernel(rows, _Unwritten(), self._facts)
         self._as_of = cache(as_of)
 
@@ -134,6 +120,10 @@ class Recomputer:
     ) -> Evaluation | EncodedDecision | None:
         """None if the recorded facts are of a form that no engine wrote."""
         self._facts.recorded = claim.facts or {}
+        # Revision 1 knew no overrides.
+        self.kernel.overrides = (
+            self._overrides.as_read(claim.overrides, claim.error) if claim.revision > 1 else NO_OVERRIDES
+        )
         try:
             return self.kernel.evaluate(policy, event.value, arrival_of(event, self._partitions), production, trail)
         except (ArithmeticError, LookupError, TypeError, ValueError):

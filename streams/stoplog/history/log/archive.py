@@ -19,7 +19,7 @@ from stoplog.records.intake import is_json_object
 from stoplog.records.limits import RECORD_BYTES
 from stoplog.records.log import Headers, Record
 
-VERSION = 1
+VERSION = 2  # an archive with no overrides is written as version 1
 MANIFEST = "manifest.json"
 
 _LONGEST_LINE = 8 * RECORD_BYTES
@@ -28,7 +28,7 @@ _LONGEST_LINE = 8 * RECORD_BYTES
 class Segment(Struct):
     """The records of one partition from offset `start` to just before `end`."""
 
-    file: Annotated[str, Meta(pattern=r"^(events|decisions|policies)/[0-9-]+\.jsonl$")]
+    file: Annotated[str, Meta(pattern=r"^(events|decisions|policies|overrides)/[0-9-]+\.jsonl$")]
     partition: int
     start: int
     end: int
@@ -124,7 +124,7 @@ def segment_file(topic: str, partition: int, start: int) -> str:
 
 
 def _sound(manifest: Manifest) -> Manifest:
-    if manifest.v != VERSION:
+    if manifest.v < 1:
         raise ValueError(f"there is no format {manifest.v}")
     for each in manifest.segments:
         named = each.file == segment_file(each.file.partition("/")[0], each.partition, each.start)

@@ -14,9 +14,8 @@ import msgspec
 
 from stoplog.history.log.archive import MANIFEST, VERSION, Manifest, Segment, line_of, read_manifest, segment_file
 from stoplog.history.log.cores import Tick, by_partition, ticking
-from stoplog.history.log.source import Topic, TopicSource
+from stoplog.history.log.source import LiveSource, Topic
 from stoplog.host.files import InputError
-from stoplog.kafka.topics import Topics
 from stoplog.records.limits import MIB
 
 _SEGMENT_BYTES = 256 * MIB
@@ -29,20 +28,22 @@ class Exported(msgspec.Struct):
     decisions: int = 0
     policies: int = 0
     lost: int = 0
+    overrides: int = 0
 
 
-def export(source: TopicSource, folder: Path, jobs: int, tick: Tick) -> Exported:
-    topic_id = Topics(source.connection).topic_id(source.connection.events)
+def export(source: LiveSource, folder: Path, jobs: int, tick: Tick) -> Exported:
+    topic_id = source.extent.topic_id
     added = Exported()
     try:
         with _locked(folder):
             manifest = _opened(folder, topic_id, source.partitions)
             manifest.unfinished = True
             _save(folder, manifest)
-            listed = Manifest(VERSION, topic_id, source.partitions, list(manifest.segments))
-            policies = list(_copy(source, folder, listed, "policies", 0, lambda count: None))
+            listed = Manifest(1, topic_id, source.partitions, list(manifest.segments))
+            small: tuple[Topic, ...] = ("policies", "overrides")
+            orders = [each for topic in small for each in _copy(source, folder, listed, topic, 0, lambda count: None)]
             rest = by_partition(source, partial(_copy_partition, source, folder, listed), jobs, tick)
-            for segments in chain([policies], rest):
+            for segments in chain([orders], rest):
                 for segment in segments:
                     topic = segment.file.partition("/")[0]
                     setattr(added, topic, getattr(added, topic) + segment.records)
@@ -73,7 +74,7 @@ def _locked(folder: Path) -> Iterator[None]:
 
 def _opened(folder: Path, topic_id: str, partitions: int) -> Manifest:
     if not (folder / MANIFEST).exists() and not any(folder.glob("*/*.jsonl")):
-        _save(folder, Manifest(VERSION, topic_id, partitions, []))
+        _save(folder, Manifest(1, topic_id, partitions, []))
     manifest = read_manifest(folder)
     if (manifest.topic_id, manifest.partitions) != (topic_id, partitions):
         raise InputError(f"{folder}: this is the archive of other topics; export to a new folder")
@@ -85,6 +86,7 @@ def _opened(folder: Path, topic_id: str, partitions: int) -> Manifest:
 
 
 def _save(folder: Path, manifest: Manifest) -> None:
+    manifest.v = VERSION if manifest.of("overrides", 0) else 1
     manifest.segments.sort(key=lambda segment: segment.file)
     with _appearing(folder / MANIFEST) as file:
         file.write(msgspec.json.format(msgspec.json.encode(manifest)) + b"\n")
@@ -101,13 +103,13 @@ def _appearing(path: Path) -> Iterator[IO[bytes]]:
     draft.replace(path)
 
 
-def _copy_partition(source: TopicSource, folder: Path, listed: Manifest, partition: int, tick: Tick) -> list[Segment]:
+def _copy_partition(source: LiveSource, folder: Path, listed: Manifest, partition: int, tick: Tick) -> list[Segment]:
     events = _copy(source, folder, listed, "events", partition, tick)
     return [*events, *_copy(source, folder, listed, "decisions", partition, lambda count: None)]
 
 
 def _copy(
-    source: TopicSource, folder: Path, listed: Manifest, topic: Topic, partition: int, tick: Tick
+    source: LiveSource, folder: Path, listed: Manifest, topic: Topic, partition: int, tick: Tick
 ) -> Iterator[Segment]:
     before = listed.of(topic, partition)
     start = max(before[-1].end if before else 0, source.start(topic, partition))
@@ -124,6 +126,6 @@ def _copy(
                 segment.records, segment.bytes = segment.records + 1, segment.bytes + file.write(line)
                 start, record = record.offset + 1, next(records, None)
         # Commit markers take offsets too, and their deletion is no loss.
-        segment.end = start if record is not None else source.ends[topic][partition]
+        segment.end = start if record is not None else source.end(topic, partition)
         segment.sha256 = checksum.hexdigest()
         yield segment

@@ -27,6 +27,9 @@ class _Partition:
     def is_behind(self) -> bool:
         return bool(self._unplaced) or not self._decisions.has_passed(self._backlog)
 
+    def expect(self, end: int) -> None:
+        self._backlog = dict.fromkeys(self._backlog, end)
+
     def fill(self) -> None:
         events, decisions = self._unanswered, self._unplaced
         if not decisions:
@@ -51,7 +54,7 @@ class Following:
     """Partitions that `positions` leaves out are read from their start."""
 
     def __init__(self, connection: Connection, positions: dict[int, Position]) -> None:
-        offsets = Offsets(connection)
+        self._offsets = offsets = Offsets(connection)
         self.partitions = offsets.partitions(connection.events)
         self._parts = [
             _Partition(connection, number, positions.get(number, (0, 0)), end)
@@ -60,8 +63,12 @@ class Following:
 
     @property
     def is_behind(self) -> bool:
-        """Whether some of what was there at the start has not been taken."""
+        """Whether some of what was there at the start, or at the last `look_ahead`, has not been taken."""
         return any(part.is_behind or part.pairs for part in self._parts)
+
+    def look_ahead(self) -> None:
+        for number, end in self._offsets.ends(self._offsets.connection.decisions, range(self.partitions)).items():
+            self._parts[number].expect(end)
 
     def take(self) -> list[tuple[Record, Record]]:
         """By append time, as far as that is known. With nothing to give, it first waits a moment."""

@@ -3,13 +3,14 @@
 It has no manifest, since its files change. The digest chains show what an archive's checksums would.
 """
 
+from bisect import bisect_right
 from collections.abc import Iterator
 from pathlib import Path
 
 import msgspec
 
-from stoplog.history.log.archive import record_in
-from stoplog.history.log.source import OnDamage, Topic
+from stoplog.history.log.archive import record_in, segment_file
+from stoplog.history.log.source import IN_READING_ORDER, OnDamage, Topic
 from stoplog.host.files import InputError
 from stoplog.records.log import Record
 
@@ -43,14 +44,17 @@ class Journal:
     def __init__(self, folder: Path, newest: int | None = None) -> None:
         """With `newest`, only so many of the last files are read."""
         check_version(folder)
-        # In this order, every decision has its event and its policy.
-        topics: tuple[Topic, ...] = ("decisions", "events", "policies")
         self._sizes = {
-            topic: {path: path.stat().st_size for path in files_of(folder, topic)[-(newest or 0) :]} for topic in topics
+            topic: {path: path.stat().st_size for path in files_of(folder, topic)[-(newest or 0) :]}
+            for topic in IN_READING_ORDER
         }
 
-    def read(self, topic: Topic, partition: int, on_damage: OnDamage | None = None) -> Iterator[Record]:
-        for path, left in self._sizes[topic].items():
+    def read(self, topic: Topic, partition: int, on_damage: OnDamage | None = None, start: int = 0) -> Iterator[Record]:
+        """Files that end before `start` are passed over."""
+        paths = list(self._sizes[topic])
+        first = max(bisect_right([path.name for path in paths], Path(segment_file(topic, 0, start)).name) - 1, 0)
+        for path in paths[first:]:
+            left = self._sizes[topic][path]
             try:
                 file = path.open("rb")
             except FileNotFoundError:

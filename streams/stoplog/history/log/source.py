@@ -1,15 +1,23 @@
 """A fixed stretch of history, in the topics or in an archive."""
 
 import heapq
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
-from typing import Literal, Protocol
+from copy import copy, deepcopy
+from typing import Literal, Protocol, Self
+
+from msgspec import Struct
 
 from stoplog.kafka.connection import Connection
+from stoplog.kafka.overrides import has_topic
 from stoplog.kafka.tail import Offsets, read
+from stoplog.kafka.topics import topic_id
 from stoplog.records.log import REPLY_TO, Record
 from stoplog.records.placement import Arrival
 
-Topic = Literal["events", "decisions", "policies"]
+Topic = Literal["events", "decisions", "policies", "overrides"]
+# In this order, every decision has its event, its policy and its overrides.
+IN_READING_ORDER: tuple[Topic, ...] = ("decisions", "events", "policies", "overrides")
 OnDamage = Callable[[str], None]
 
 
@@ -29,36 +37,65 @@ class Source(Protocol):
         """The number of events, or a little more."""
 
 
-class TopicSource:
-    """The topics as they are at this moment."""
+class Extent(Struct):
+    """Where each partition of each topic begins and ends, at one moment."""
+
+    topic_id: str  # of the events topic
+    starts: dict[Topic, dict[int, int]]
+    ends: dict[Topic, dict[int, int]]
+
+
+class LiveSource(ABC):
+    """A log that is still growing, as it was at one moment."""
 
     forgets = True
 
-    def __init__(self, connection: Connection) -> None:
-        offsets = Offsets(connection)
-        self.connection = connection
-        self.partitions = offsets.partitions(connection.events)
-        self.starts: dict[Topic, dict[int, int]] = {}
-        self.ends: dict[Topic, dict[int, int]] = {}
-        topic: Topic
-        # In this order, every decision has its event and its policy.
-        for topic in ("decisions", "events", "policies"):
-            name = getattr(connection, topic)
-            numbers = range(offsets.partitions(name))
-            self.ends[topic], self.starts[topic] = offsets.ends(name, numbers), offsets.starts(name, numbers)
+    def __init__(self, extent: Extent) -> None:
+        self.extent, self.partitions = extent, len(extent.ends["events"])
+
+    @abstractmethod
+    def between(self, topic: Topic, partition: int, start: int, end: int) -> Iterator[Record]: ...
 
     def read(self, topic: Topic, partition: int, on_damage: OnDamage | None = None) -> Iterator[Record]:
         return self.read_from(topic, partition, 0)
 
     def read_from(self, topic: Topic, partition: int, offset: int) -> Iterator[Record]:
-        start, end = max(offset, self.start(topic, partition)), self.ends[topic].get(partition, 0)
-        return read(self.connection, getattr(self.connection, topic), {partition: start}, {partition: end})
+        return self.between(topic, partition, max(offset, self.start(topic, partition)), self.end(topic, partition))
 
     def start(self, topic: Topic, partition: int) -> int:
-        return self.starts[topic].get(partition, 0)
+        return self.extent.starts.get(topic, {}).get(partition, 0)
+
+    def end(self, topic: Topic, partition: int) -> int:
+        return self.extent.ends.get(topic, {}).get(partition, 0)
+
+    def narrowed(self, partition: int, events: range, decisions: range) -> Self:
+        """The same source, with only these offsets of one partition."""
+        narrow = copy(self)
+        narrow.extent = deepcopy(self.extent)
+        wanted: dict[Topic, range] = {"events": events, "decisions": decisions}
+        for topic, offsets in wanted.items():
+            narrow.extent.starts[topic][partition] = max(offsets.start, self.start(topic, partition))
+            narrow.extent.ends[topic][partition] = min(offsets.stop, self.end(topic, partition))
+        return narrow
 
     def size(self, partition: int) -> int:
-        return self.ends["events"][partition] - self.start("events", partition)
+        return self.end("events", partition) - self.start("events", partition)
+
+
+class TopicSource(LiveSource):
+    def __init__(self, connection: Connection) -> None:
+        self.connection, offsets = connection, Offsets(connection)
+        offsets.partitions(connection.events)
+        extent = Extent(topic_id(offsets.admin, connection, connection.events), {}, {})
+        for topic in IN_READING_ORDER:
+            if topic != "overrides" or has_topic(offsets):
+                name = getattr(connection, topic)
+                numbers = range(offsets.partitions(name))
+                extent.ends[topic], extent.starts[topic] = offsets.ends(name, numbers), offsets.starts(name, numbers)
+        super().__init__(extent)
+
+    def between(self, topic: Topic, partition: int, start: int, end: int) -> Iterator[Record]:
+        return read(self.connection, getattr(self.connection, topic), {partition: start}, {partition: end})
 
 
 def total_size(source: Source) -> int:

@@ -7,6 +7,7 @@ import msgspec
 
 from stoplog.facts.live import shares_in
 from stoplog.facts.recorded import NEVER_RECORDED, CandidateFacts
+from stoplog.history.log.orders import RecordedOverrides
 from stoplog.history.log.source import arrival_of
 from stoplog.history.trial.kernels import Kernels
 from stoplog.host.files import InputError
@@ -34,10 +35,16 @@ def is_unevaluated(decision: Decision) -> bool:
 
 
 class Candidate:
-    """`production` is filled with the recorded policies, by digest, as they become known."""
+    """`production` is filled with the recorded policies, by digest, as they become known, and `overrides` too."""
 
-    def __init__(self, policy: Policy, rows: LocalRows, production: dict[str | None, Policy] | None = None) -> None:
-        self.policy = policy
+    def __init__(
+        self,
+        policy: Policy,
+        rows: LocalRows,
+        production: dict[str | None, Policy] | None = None,
+        overrides: RecordedOverrides | None = None,
+    ) -> None:
+        self.policy, self._overrides = policy, overrides or RecordedOverrides()
         self._production = {} if production is None else production
         self._facts = CandidateFacts(shares_in(rows))
         self._kernels = Kernels(rows, self._facts)
@@ -49,7 +56,9 @@ class Candidate:
         if production.facts:
             self._facts.unchanged = self._unchanged(self._production.get(production.policy))
         outcome = ProductionVerdict(production.verdict, production.obligations, production.resolves)
-        return self._kernels[event.partition].decide(self.policy, event.value, arrival_of(event, partitions), outcome)
+        kernel = self._kernels[event.partition]
+        kernel.overrides = self._overrides.as_read(production.overrides, production.error)
+        return kernel.decide(self.policy, event.value, arrival_of(event, partitions), outcome)
 
     def alone(self, line: bytes, facts: dict[str, Any] | None = None) -> EncodedDecision:
         """For an event that is taken to have run."""

@@ -7,7 +7,8 @@ from typing import Literal, NamedTuple
 from msgspec import Struct
 
 from stoplog.history.trial.candidate import is_unevaluated
-from stoplog.history.views.showing import masked, summary_of
+from stoplog.history.views.showing import masked, shown, summary_of
+from stoplog.policy.requirements import implies
 from stoplog.records.clock import HOUR
 from stoplog.records.decisions import STRICTNESS, Decision, Verdict
 
@@ -37,6 +38,7 @@ class Example(Struct, order=True):
     action: str
     was: str | None
     now: str | None
+    rewritten: tuple[str, str] | None = None  # what the event was rewritten to, before and now
 
 
 def shift_between(before: Decision, after: Decision) -> Shift | None:
@@ -49,6 +51,10 @@ def shift_between(before: Decision, after: Decision) -> Shift | None:
         return Shift("tightened", _cause(after), *verdicts)
     if before.verdict != after.verdict:
         return Shift("loosened", _cause(before), *verdicts)
+    if before.verdict == "ask" and _asks_less(after, before):
+        return Shift("loosened", _strictest(before, after), *verdicts)
+    if before.verdict == "ask" and _asks_less(before, after):
+        return Shift("tightened", _strictest(after, before), *verdicts)
     if before.obligations == after.obligations:
         return None
     old, new = _rewriters(before), _rewriters(after)
@@ -58,8 +64,22 @@ def shift_between(before: Decision, after: Decision) -> Shift | None:
     return Shift("rewritten", (added or new)[0], *verdicts)
 
 
+def _unmatched(one: Decision, other: Decision) -> list[str]:
+    """The rules whose requirements in one ask do not follow from those in the other."""
+    return [need.rule for need in one.needs if not any(implies(each, need) for each in other.needs)]
+
+
+def _asks_less(one: Decision, other: Decision) -> bool:
+    return one.signed < other.signed or bool(_unmatched(other, one))
+
+
+def _strictest(stronger: Decision, weaker: Decision) -> str:
+    signing = (hit.rule for hit in stronger.hits if hit.counts and hit.verdict == "ask" and hit not in weaker.hits)
+    return next(iter(_unmatched(stronger, weaker)), None) or next(signing, _cause(stronger))
+
+
 def _cause(decision: Decision) -> str:
-    rules = (hit.rule for hit in decision.hits if hit.verdict == decision.verdict and hit.mode == "enforce")
+    rules = (hit.rule for hit in decision.hits if hit.verdict == decision.verdict and hit.counts)
     return next(rules, decision.error.code if decision.error else "")
 
 
@@ -98,6 +118,9 @@ class Tally:
         example = Example(after.time or "", after.session or "", after.event or "", "", before.reason, after.reason)
         if len(group.examples) < self._most or (self._most and example < group.examples[-1]):
             example.action, example.was, example.now = summary_of(raw), masked(example.was), masked(example.now)
+            if before.obligations != after.obligations:
+                was, now = (shown(each.obligations or "(nothing)", 4_000) for each in (before, after))
+                example.rewritten = was, now
             group.examples = sorted([*group.examples, example])[: self._most]
 
     def merge(self, other: "Tally") -> None:

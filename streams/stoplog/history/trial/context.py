@@ -6,18 +6,26 @@ from typing import NamedTuple
 
 from stoplog.history.log.source import Source
 from stoplog.history.trial.changes import Tally
-from stoplog.history.views.showing import summary_of
+from stoplog.history.views.showing import fields_of, shown, summary_of
 from stoplog.records.intake import names_in
 from stoplog.records.placement import partition_of
 
 _BEFORE, _AFTER = 4, 2
-_WIDTH = 400
+_WIDTH, _WHOLE = 400, 50_000
 
 
 class Context(NamedTuple):
     before: list[str]
     itself: str
     after: list[str]
+
+
+def _whole(raw: bytes) -> str:
+    """What matched may be anywhere in it."""
+    fields = fields_of(raw)
+    about = {name: value for name, value in fields.items() if name not in ("id", "session", "time", "type", "tool")}
+    lines = (f"{name}: {shown(value, _WHOLE, chr(10))}" for name, value in (about.pop("args", {}) | about).items())
+    return "\n".join([shown(fields.get("tool") or fields.get("type")), *lines])
 
 
 def _wanted(tally: Tally) -> dict[str | None, set[str]]:
@@ -49,7 +57,7 @@ def contexts(tally: Tally, events: Iterable[bytes]) -> dict[tuple[str | None, st
         unfinished[session] = [context for context in unfinished[session] if len(context.after) < _AFTER]
         if event in wanted[session] and (session, event) not in found:
             before = [summary_of(earlier, _WIDTH) for earlier in recent[session]]
-            found[session, event] = Context(before, summary_of(raw, 5 * _WIDTH), [])
+            found[session, event] = Context(before, _whole(raw), [])
             unfinished[session].append(found[session, event])
         recent[session].append(raw)
     return found

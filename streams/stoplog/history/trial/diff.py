@@ -6,8 +6,8 @@ from contextlib import ExitStack
 from functools import partial
 from typing import NamedTuple
 
-from stoplog.history.audit.recompute import RecordedPolicies
 from stoplog.history.log.cores import Tick, by_partition, by_session, ticking
+from stoplog.history.log.orders import RecordedOverrides, RecordedPolicies
 from stoplog.history.log.pairs import decided
 from stoplog.history.log.source import Source
 from stoplog.history.trial.candidate import Candidate, recorded_decision
@@ -46,7 +46,8 @@ class Comparison(NamedTuple):
 
 
 def diff_source(comparison: Comparison, source: Source, jobs: int, tick: Tick) -> Tally:
-    work = partial(_diff_partitions, comparison, source, RecordedPolicies(source).by_digest)
+    overrides = RecordedOverrides(source.read("overrides", 0))
+    work = partial(_diff_partitions, comparison, source, RecordedPolicies(source).by_digest, overrides)
     if spans_sessions(comparison.candidate, comparison.baseline):
         return work(None, tick)
     whole = Tally(comparison.examples)
@@ -82,7 +83,12 @@ def compare(raw: bytes | None, before: Decision, after: EncodedDecision) -> _See
 
 
 def _diff_partitions(
-    comparison: Comparison, source: Source, production: dict[str | None, Policy], number: int | None, tick: Tick
+    comparison: Comparison,
+    source: Source,
+    production: dict[str | None, Policy],
+    overrides: RecordedOverrides,
+    number: int | None,
+    tick: Tick,
 ) -> Tally:
     """Of one partition, or of all by append time."""
     numbers = range(source.partitions) if number is None else [number]
@@ -99,7 +105,7 @@ def _diff_partitions(
             yield compare(event.value, answers[1].decision if comparison.baseline else recorded, answers[0])
 
     with ExitStack() as stack:
-        return _tallied(comparison, seen(*_sides(stack, comparison, production)))
+        return _tallied(comparison, seen(*_sides(stack, comparison, production, overrides)))
 
 
 def _diff_share(comparison: Comparison, lines: Iterator[bytes]) -> Iterator[_Seen]:
@@ -113,8 +119,13 @@ def _diff_share(comparison: Comparison, lines: Iterator[bytes]) -> Iterator[_See
 
 
 def _sides(
-    stack: ExitStack, comparison: Comparison, production: dict[str | None, Policy]
+    stack: ExitStack,
+    comparison: Comparison,
+    production: dict[str | None, Policy],
+    overrides: RecordedOverrides | None = None,
 ) -> tuple[list[Candidate], list[LocalRows]]:
     policies = [policy for policy in (comparison.candidate, comparison.baseline) if policy is not None]
     stores = [stack.enter_context(LocalRows()) for _ in policies]
-    return [Candidate(policy, rows, production) for policy, rows in zip(policies, stores, strict=True)], stores
+    return [
+        Candidate(policy, rows, production, overrides) for policy, rows in zip(policies, stores, strict=True)
+    ], stores

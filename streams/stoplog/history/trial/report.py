@@ -8,6 +8,7 @@ import jinja2
 
 from stoplog.history.trial.changes import DIRECTIONS, Direction, Tally
 from stoplog.history.trial.context import contexts
+from stoplog.history.trial.diff import Period
 from stoplog.history.views.showing import shown
 from stoplog.records.clock import HOUR, moment
 
@@ -20,18 +21,29 @@ class _Bar(NamedTuple):
     parts: list[tuple[Direction, int, int]]  # each with its count, and the count below it
 
 
-def html_report(tally: Tally, events: Iterable[bytes], candidate: str, baseline: str) -> str:
+class Compared(NamedTuple):
+    candidate: str
+    baseline: str
+    inputs: list[str]
+    period: Period
+    problems: list[str]  # of inputs that could not be read
+
+
+def html_report(tally: Tally, events: Iterable[bytes], compared: Compared) -> str:
     """`events` must hold those of the examples' sessions."""
     pages = jinja2.Environment(
         loader=jinja2.PackageLoader("stoplog.history.trial", ""), autoescape=True, trim_blocks=True
     )
     pages.filters |= {"shown": shown, "number": "{:,}".format}
     step, bars = _bars(tally)
+    ends = zip(("from", "before"), compared.period, strict=True)
+    limits = [f"{word} {moment(clock):%Y-%m-%d %H:%M}" for word, clock in ends if clock is not None]
     return pages.get_template("report.html").render(
         tally=tally,
         directions=DIRECTIONS,
-        candidate=candidate,
-        baseline=baseline,
+        **compared._asdict() | {"period": " and ".join(limits)},
+        first=tally.span and f"{moment(tally.span[0] * HOUR):%Y-%m-%d %H:00}",
+        last=tally.span and f"{moment((tally.span[1] + 1) * HOUR):%Y-%m-%d %H:00}",
         contexts=contexts(tally, events),
         step=_STEPS.get(step, f"{step:,} hours"),
         bars=bars,

@@ -15,11 +15,12 @@ from confluent_kafka import KafkaException
 from stoplog import __version__
 from stoplog.history.audit.recompute import claim_in
 from stoplog.history.log.following import Following, Position
+from stoplog.history.log.orders import RecordedOverrides
 from stoplog.history.trial.candidate import Candidate, recorded_decision
 from stoplog.history.trial.changes import DIRECTIONS
 from stoplog.history.trial.diff import Period, compare
 from stoplog.host.files import InputError
-from stoplog.kafka import policies
+from stoplog.kafka import overrides, policies
 from stoplog.kafka.connection import TOPIC_NAME, Connection
 from stoplog.kafka.tail import Offsets, read
 from stoplog.kafka.topics import Topics
@@ -86,8 +87,9 @@ class _Shadow:
         last = self._last_records(partitions)
         self._published = {number: record.answers or 0 for number, record in last.items()}
         self._production: dict[str | None, Policy] = {}
+        self._overrides = RecordedOverrides()
         self._known: set[str | None] = set()
-        self._candidate = Candidate(policy, rows, self._production)
+        self._candidate = Candidate(policy, rows, self._production, self._overrides)
 
     def _check_same(self, policy: Policy, digests: list[str | None], partitions: int) -> None:
         claims = map(claim_in, self._last_records(partitions).values())
@@ -126,6 +128,8 @@ class _Shadow:
         if recorded.policy not in self._known:
             self._known.add(recorded.policy)
             self._production |= {each.policy.digest: each.policy for each in policies.history(self._connection)}
+        if not self._overrides.has(recorded.overrides):
+            self._overrides.take(overrides.records(self._connection))
         answer = self._candidate.beside(event, recorded, partitions)
         if not self._period.has(parse_stamp(recorded.time or "")):
             return None

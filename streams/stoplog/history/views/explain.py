@@ -4,8 +4,9 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from stoplog.history.audit.recompute import Claim, Recomputer, RecordedPolicies, claim_in
+from stoplog.history.audit.recompute import Claim, Recomputer, claim_in
 from stoplog.history.log.cores import Tick, ticking
+from stoplog.history.log.orders import RecordedOverrides, RecordedPolicies
 from stoplog.history.log.pairs import pairs
 from stoplog.history.log.source import Source
 from stoplog.history.views.remembered import remembered, shown_read
@@ -18,11 +19,14 @@ from stoplog.kernel.session import Session
 from stoplog.policy.plan import layers
 from stoplog.policy.policy import Policy
 from stoplog.policy.rule import Rule
+from stoplog.records.clock import stamp
 from stoplog.records.decisions import Decision
 from stoplog.records.log import DUPLICATE, Record
 from stoplog.records.money import DOLLAR
 from stoplog.records.placement import partition_of
+from stoplog.rules.context import Subject
 from stoplog.rules.reason import backticked
+from stoplog.text.args import strings_in
 
 _Result = Literal["passed", "objected", "skipped", "not applicable"]
 _MEANINGS: dict[str, tuple[_Result, str]] = {
@@ -31,10 +35,11 @@ _MEANINGS: dict[str, tuple[_Result, str]] = {
     "rewrote": ("passed", ""),
     "failed": ("objected", "It could not be evaluated."),
     "waived": ("passed", "Its ask was granted."),
-    "exempted": ("passed", "It allowed the event, which skips the later rules of its layer."),
+    "allowed": ("passed", "It allowed the event, which skips the later rules of its layer."),
     "skipped": ("skipped", "An earlier rule of its layer allowed the event."),
     "condition false": ("not applicable", "Its `when` does not hold."),
 }
+_DONE = {None: "", "exemption": "waived by an exemption, ", "grant": "waived by a remembered grant, "}
 
 
 class Step(Struct, omit_defaults=True, tag="step"):
@@ -49,6 +54,7 @@ class Step(Struct, omit_defaults=True, tag="step"):
     time: str | None = None
     reason: str | None = None
     resend: bool = False
+    overrides: tuple[str, ...] = ()  # the ids of those that changed it
 
 
 class RuleResult(Struct, omit_defaults=True, tag="rule"):
@@ -73,6 +79,14 @@ class State(Struct, tag="state"):
     memory: list[dict[str, Any]]
 
 
+class Whole(Struct, tag="event"):
+    """An event and its decision, uncut and masked. `matched` are pieces of its text that the rules objected to."""
+
+    event: Any
+    decision: dict[str, Any]
+    matched: list[str]
+
+
 class Explanation(Struct):
     """With an event named, the steps and the state end with it."""
 
@@ -81,13 +95,20 @@ class Explanation(Struct):
     rules: list[RuleResult]
     facts: dict[str, Any] | None
     reads: list[dict[str, Any]]  # of memories, by that event
+    subjects: list[Subject] = []  # all that the session has had
+    whole: Whole | None = None
+    later: list[Step] = []
 
 
-def explain(source: Source, name: str, event_id: str | None, tick: Tick) -> Explanation:
+def explain(source: Source, name: str, event_id: str | None, tick: Tick, later: int = 0) -> Explanation:
+    """`later` is how many of the steps after that event are wanted."""
     key, policies = name.encode(errors="replace"), RecordedPolicies(source)
     rows: dict[bytes, Any] = {}
     latest: Policy | None = None
-    recomputer, steps = Recomputer(rows, source.partitions), []
+    found: Explanation | None = None
+    subjects: dict[Subject, None] = {}
+    steps: list[Step] = []
+    recomputer = Recomputer(rows, source.partitions, RecordedOverrides(source.read("overrides", 0)))
     for event, record, _ in ticking(pairs(source, partition_of(key, source.partitions)), tick):
         if event is None or event.key != key:
             continue
@@ -97,29 +118,51 @@ def explain(source: Source, name: str, event_id: str | None, tick: Tick) -> Expl
         answer, agreement = (
             recomputer.decide(policy, event, record, claim, trail) if policy and record else (None, "differs")
         )
-        steps.append(_step(event, fields, record, agreement != "differs"))
-        if event_id is not None and fields.get("id") == event_id:
-            if answer is None or policy is None:
+        session = Session(rows, part(name))
+        subjects[session.head.subject] = None
+        (found.later if found else steps).append(_step(event, fields, record, claim, agreement != "differs"))
+        if found is None and event_id is not None and fields.get("id") == event_id:
+            if answer is None or policy is None or record is None:
                 raise InputError(
                     f"The event {backticked(event_id)} has no decision yet, or its policy is not recorded."
                 )
-            session = Session(rows, part(name))
             results = [_result(rule, policy, fields, session, answer.decision, trail) for rule in policy.rules]
             reads = {repr(read): shown_read(*read) for read in trail.memory_reads}
-            return Explanation(steps, _state(name, session, policy), results, claim.facts, list(reads.values()))
+            found = Explanation(steps, _state(name, session, policy), results, claim.facts, list(reads.values()))
+            found.whole = _whole(fields, record, trail)
+        if found is not None and len(found.later) >= later:
+            break
     if not steps:
         raise InputError(f"There is no session {backticked(name)} in this history.")
-    if event_id is not None:
+    if found is None and event_id is not None:
         raise InputError(f"The session has no event {backticked(event_id)}.")
-    return Explanation(steps, _state(name, Session(rows, part(name)), latest), [], None, [])
+    found = found or Explanation(steps, _state(name, Session(rows, part(name)), latest), [], None, [])
+    found.subjects = list(subjects)
+    return found
 
 
-def _step(event: Record, fields: dict[str, Any], record: Record | None, recomputed: bool) -> Step:
+def _whole(fields: dict[str, Any], record: Record, trail: Trail) -> Whole:
+    """Only what the masked event shows can be marked, so no mark gives a secret away."""
+    event, decision = masked(fields), fields_of(record.value)
+    texts = strings_in({name: value for name, value in event.items() if name not in ("tool", "id", "session")})
+    text = "\0".join(texts)
+    decision |= {
+        name: masked(decision[name]) for name in ("reason", "hits", "obligations", "error") if name in decision
+    }
+    return Whole(event, decision, [piece for piece in dict.fromkeys(trail.matched) if piece.strip() and piece in text])
+
+
+def _step(event: Record, fields: dict[str, Any], record: Record | None, claim: Claim, recomputed: bool) -> Step:
     said: dict[str, Any] = fields_of(record.value) if record else {"verdict": "pending"}
     step = Step(
-        said.get("event", fields.get("id")), event.offset, summary(fields), str(said.get("verdict")), recomputed
+        said.get("event", fields.get("id")),
+        event.offset,
+        summary(fields, proven=said.get("proven")),
+        str(said.get("verdict")),
+        recomputed,
     )
     step.seq, step.time, step.reason = said.get("seq"), said.get("time"), masked(said.get("reason"))
+    step.overrides = claim.overrides.applied if claim.overrides else ()
     step.resend = record is not None and record.header(DUPLICATE) is not None
     return step
 
@@ -143,7 +186,7 @@ def _result(
         )
     result, why = _MEANINGS[trail[rule.name]]
     hits = [hit for hit in decision.hits if hit.rule == rule.name]
-    why = " ".join(f"{'rewrite' if hit.verdict == 'allow' else hit.verdict}: {hit.reason}" for hit in hits) or why
+    why = " ".join(f"{_DONE[hit.waived]}{hit.verdict.replace('allow', 'rewrite')}: {hit.reason}" for hit in hits) or why
     return RuleResult(rule.name, rule.kind_name, rule.mode, result, masked(why))
 
 
@@ -152,6 +195,8 @@ def _why_not(rule: Rule, policy: Policy, event: dict[str, Any], session: Session
     lists = [agents[name].guardrails for name in (subject.agent, event.get("subagent")) if name in list(agents)]
     if not rule.enabled:
         return "It is not enabled."
+    if rule.expires is not None and session.head.clock > rule.expires:
+        return f"It expired at {stamp(rule.expires)}."
     if not any(rule in layer for layer in layers([rule], subject.workspace, lists, session.head.attached)):
         return "It is for another workspace." if rule.scope == "workspace" else "No agent or event attached it."
     if event.get("type") not in (*rule.phases, "approval"):

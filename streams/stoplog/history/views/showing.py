@@ -32,10 +32,12 @@ def masked(value: Any, name: str = "") -> Any:
     return "[SECRET]" if name and len(text) < 500 and mask_secrets(pair := f'{name}: "{text}"') != pair else text
 
 
-def shown(value: Any, limit: int = 160) -> str:
+def shown(value: Any, limit: int = 160, keep: str = "") -> str:
     text = value if isinstance(value, str) else msgspec.json.encode(masked(value)).decode()
     start: str = masked(text[: limit + _SCANNED_PAST_THE_CUT])
-    return printable(start[:limit] + ("…" if len(start) > limit or len(text) > limit + _SCANNED_PAST_THE_CUT else ""))
+    return printable(
+        start[:limit] + ("…" if len(start) > limit or len(text) > limit + _SCANNED_PAST_THE_CUT else ""), keep
+    )
 
 
 def fields_of(raw: bytes | None) -> dict[str, Any]:
@@ -45,11 +47,16 @@ def fields_of(raw: bytes | None) -> dict[str, Any]:
 
 
 def summary_of(raw: bytes | None, limit: int = 160) -> str:
-    """One line, for any bytes."""
+    """For any bytes."""
     return summary(fields_of(raw), limit)
 
 
-def summary(event: dict[str, Any], limit: int = 160) -> str:
+def author(claimed: object, proven: str | None) -> str:
+    return f"{proven} (proven)" if proven else f"{claimed} (claimed)"
+
+
+def summary(event: dict[str, Any], limit: int = 160, proven: str | None = None) -> str:
+    """`proven` is that of the event's decision."""
     kind = event.get("type")
     if not isinstance(kind, str):
         return "(not an event)"
@@ -65,6 +72,9 @@ def summary(event: dict[str, Any], limit: int = 160) -> str:
     elif kind == "usage":
         about = " ".join(f"{name}={value}" for name, value in event.items() if name.endswith(("_tokens", "_usd")))
     elif kind == "approval":
-        by = f" by {event['by']}" if event.get("by") else ""
-        about = f"{event.get('ask')} {'approved' if event.get('approved') else 'refused'}{by}"
-    return f"{shown(kind, 100)}: {shown(about, limit)}" if about != "" else shown(kind, 100)
+        about = f"{event.get('ask')} {'approved' if event.get('approved') else 'refused'}"
+        about += f" by {author(event.get('by'), proven)}" if proven or event.get("by") else ""
+        about += ", for the session" * bool(event.get("remember")) + (
+            f": {why}" if (why := event.get("reason")) else ""
+        )
+    return f"{shown(kind, 100)}: " + shown(about, limit, "\n") if about != "" else shown(kind, 100)

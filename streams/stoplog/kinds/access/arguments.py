@@ -16,6 +16,7 @@ from stoplog.conditions.matchers import (
     ToolPattern,
     first_match,
     matcher_problems,
+    matches_in,
     regex_problems,
 )
 from stoplog.kinds.access.tools import ForTools
@@ -103,6 +104,9 @@ class BlockToolArgMatch(ForTools, kw_only=True):
 
     def tool_patterns(self) -> list[str]:
         return [matcher.tool for matcher in self.matchers]
+
+    def matched(self, context: RuleContext, finding: Finding) -> list[str]:
+        return matches_in(self.matchers, tool_call(context))
 
     def check(self, context: RuleContext, state: RuleState) -> Finding | None:
         call = tool_call(context)

@@ -12,6 +12,7 @@ from stoplog.rules.kind import Finding, Kind
 from stoplog.rules.reason import Reason, quoted
 from stoplog.rules.settings import Settings, Text
 from stoplog.rules.state import RuleState
+from stoplog.rules.things import the_tool
 from stoplog.rules.validation import Path, Problem
 from stoplog.text.args import ArgPath
 
@@ -75,7 +76,7 @@ class AllowCapabilities(Kind, kw_only=True):
             return None
         cause = Reason("the capability {}", quoted(outside[0])) if held else "no known capability"
         reason = Reason("{} has {}, which puts it outside what is allowed here.", _the_tool(context), cause)
-        return Finding("deny" if self.on_violation == "block" else "ask", reason)
+        return Finding("deny" if self.on_violation == "block" else "ask", reason, about=the_tool(context))
 
 
 class SlotConstraint(Constraint, kw_only=True):

@@ -1,19 +1,20 @@
 """Rules that exempt an action from later rules, or hold it for approval."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from stoplog.conditions.matchers import Matchers, first_match, matcher_problems
+from stoplog.conditions.matchers import Matchers, first_match, matcher_problems, matches_in
 from stoplog.kinds.access.tools import ForTools, NamedTools, ToolPatterns
 from stoplog.records.events import PRE_PHASES
 from stoplog.rules.context import RuleContext, tool_call
-from stoplog.rules.kind import Finding, Kind
+from stoplog.rules.kind import Finding, Kind, Thing
 from stoplog.rules.reason import Reason, quoted
 from stoplog.rules.settings import Settings
 from stoplog.rules.state import RuleState
+from stoplog.rules.things import the_tool
 from stoplog.rules.validation import Problem
 from stoplog.text.names import Patterns
 
@@ -107,17 +108,25 @@ class RequireApproval(ForTools, kw_only=True):
     def tool_patterns(self) -> list[str]:
         return [*(self.tools or ()), *(matcher.tool for matcher in self.matchers or ())] or ["*"]
 
+    def matched(self, context: RuleContext, finding: Finding) -> list[str]:
+        return matches_in(self.matchers or [], tool_call(context))
+
+    def needs_signature(self) -> bool:
+        return self.tier == "authenticated"
+
     def check(self, context: RuleContext, state: RuleState) -> Finding | None:
-        call, signed = tool_call(context), self.tier == "authenticated"
+        call, signed = tool_call(context), self.needs_signature()
         if self.matchers is None or call.tool in self._always:
             return _ask(context, signed)
         if matcher := first_match(self.matchers, call):
-            return _ask(context, signed, Reason(" because of what {} holds", matcher.subject))
+            words = Reason("calls of {} in which {} holds the same", quoted(call.tool), matcher.subject)
+            values = [each.searched_in(call.args) for each in self.matchers if call.tool in each.tools]
+            cause = Reason(" because of what {} holds", matcher.subject)
+            return _ask(context, signed, cause, [Thing([call.tool, values], words)])
         return None
 
 
-def _ask(context: RuleContext, signed: bool = False, cause: Reason | str = "") -> Finding:
+def _ask(context: RuleContext, signed: bool = False, cause: Reason | str = "", about: Sequence[Thing] = ()) -> Finding:
     approval = "a signed approval" if signed else "approval"
-    return Finding(
-        "ask", Reason("The tool {} needs {}{}.", quoted(tool_call(context).tool), approval, cause), signed=signed
-    )
+    reason = Reason("The tool {} needs {}{}.", quoted(tool_call(context).tool), approval, cause)
+    return Finding("ask", reason, signed=signed, about=about or the_tool(context))

@@ -11,6 +11,7 @@ from stoplog.rules.context import Past, RuleContext
 from stoplog.rules.kind import Finding, Kind, Objection
 from stoplog.rules.reason import Reason, backticked, quoted
 from stoplog.rules.state import RuleState, Value
+from stoplog.rules.things import the_tool
 from stoplog.text.names import Patterns
 
 _MOST_NAMED = 5  # predecessors in a reason
@@ -59,7 +60,9 @@ class BlockToolSequence(Kind, kw_only=True):
         matched = whole in ending if self.freshness == "immediate" else whole == longest
         if matched == self.require:
             return None
-        return Finding(self.action, Reason("The tool {} {}.", quoted(context.event.tool), self._demand))
+        return Finding(
+            self.action, Reason("The tool {} {}.", quoted(context.event.tool), self._demand), about=the_tool(context)
+        )
 
     def _catch_up(self, past: Past, state: RuleState) -> tuple[int, list[int]]:
         """The most predecessors that have ever matched, and the lengths of the matches that end with the latest call.

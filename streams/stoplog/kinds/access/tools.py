@@ -12,6 +12,7 @@ from stoplog.rules.kind import Finding, Kind
 from stoplog.rules.reason import Reason, backticked, quoted
 from stoplog.rules.settings import Settings
 from stoplog.rules.state import RuleState
+from stoplog.rules.things import the_tool
 from stoplog.text.names import Patterns
 from stoplog.toolcalls.tools import DISPATCH_TOOLS, READ_TOOLS, SKILL_TOOLS, WRITE_TOOLS
 
@@ -72,7 +73,11 @@ class AskOnOsTools(Kind):
 
     def check(self, context: RuleContext, state: RuleState) -> Finding:
         tool = quoted(tool_call(context).tool)
-        return Finding("ask", Reason("The tool {} uses the file system or a shell, so it needs approval.", tool))
+        return Finding(
+            "ask",
+            Reason("The tool {} uses the file system or a shell, so it needs approval.", tool),
+            about=the_tool(context),
+        )
 
 
 class ReadOnlyOs(Kind):

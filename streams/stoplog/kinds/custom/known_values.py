@@ -13,7 +13,7 @@ from stoplog.records.decisions import Verdict
 from stoplog.records.events import Request, ToolCall, ToolResult
 from stoplog.rules.calls import arguments_of
 from stoplog.rules.context import RuleContext, tool_call
-from stoplog.rules.kind import Finding, Kind, Objection
+from stoplog.rules.kind import Finding, Kind, Objection, Thing
 from stoplog.rules.questions import RuleFailure
 from stoplog.rules.reason import Reason, backticked, quoted
 from stoplog.rules.state import RuleState
@@ -72,11 +72,13 @@ class KnownValues(Kind, kw_only=True):
                 path = next(wanted[each] for each in wanted if each in seen)
                 by = Reason("a result of {}", quoted(source.tool)) if source.tool else "a request"
                 what = Reason("first appeared in {} (event {}), which does not vouch for it", by, quoted(source.event))
-                return self._finding(call, path, what)
-        return self._finding(call, next(iter(wanted.values())), "appeared nowhere in this session")
+                return self._finding(call, wanted, path, what)
+        return self._finding(call, wanted, next(iter(wanted.values())), "appeared nowhere in this session")
 
-    def _finding(self, call: ToolCall, path: str, what: Reason | str) -> Finding:
-        return Finding(self.action, Reason("A value in {} of {} {}.", backticked(path), quoted(call.tool), what))
+    def _finding(self, call: ToolCall, unknown: dict[str, str], path: str, what: Reason | str) -> Finding:
+        about = [Thing(word, f"this value of {backticked(where)}") for word, where in unknown.items()]
+        reason = Reason("A value in {} of {} {}.", backticked(path), quoted(call.tool), what)
+        return Finding(self.action, reason, about=about)
 
     def observe(self, context: RuleContext, state: RuleState, verdict: Verdict) -> None:
         event = context.event

@@ -12,6 +12,7 @@ from typing import Annotated, ClassVar, Literal
 
 from msgspec import Meta, field
 
+from stoplog.records.clock import DAY, Window, calendar_window, moment
 from stoplog.records.events import ToolCall
 from stoplog.records.money import billionths, dollars
 from stoplog.rules.context import RuleContext
@@ -32,6 +33,13 @@ _MARKS_BY_SUBAGENT = Table[Marks]()
 def least_spend(usd: float) -> int:
     """A positive limit in billionths. However small it is, spending nothing does not reach it."""
     return max(billionths(usd), 1)
+
+
+def window_end(window: Window | Literal["session"], clock: int) -> str:
+    """The last sentence of a denial."""
+    if window == "session":
+        return " It lasts as long as the session."
+    return f" It starts again on {moment(calendar_window(window, clock // DAY)[1]):%Y-%m-%d} at 00:00 UTC."
 
 
 class Budget(Kind, kw_only=True):
@@ -73,6 +81,7 @@ class Budget(Kind, kw_only=True):
             f"{self.label} {why}, so going on needs approval.",
             f"{about}/{self._unit(context)}",
             is_shared=self.ask_once,
+            about=(),
         )
 
 
@@ -84,6 +93,7 @@ class TokenBudget(Budget, kw_only=True):
     """
 
     names = ("token_budget",)
+    limit_parameter = "max_total_tokens"
     example = """
         policy: {rules: [{kind: token_budget, params: {max_total_tokens: 1000, ask_thresholds: [500]}}]}
         steps:
@@ -98,8 +108,8 @@ class TokenBudget(Budget, kw_only=True):
         list[Annotated[int, Meta(ge=1)]], Meta(description="Numbers of tokens at which the next tool call asks.")
     ] = field(default_factory=list)
 
-    def ceiling(self) -> Ceiling | None:
-        return Ceiling("session", "session", "tokens", self.max_total_tokens)
+    def ceiling(self) -> Ceiling:
+        return Ceiling("session", "session", "tokens", self.max_total_tokens, self.ask_thresholds)
 
     def check(self, context: RuleContext, state: RuleState) -> Finding | None:
         used, cap = context.past.spend.tokens, self.max_total_tokens
@@ -129,6 +139,7 @@ class CostBudget(Budget, kw_only=True):
     """
 
     names: ClassVar[tuple[str, ...]] = ("cost_budget",)
+    limit_parameter = "max_cost_usd"
     example = """
         policy: {rules: [{kind: cost_budget, params: {max_cost_usd: 5, ask_thresholds_usd: [2]}}]}
         steps:
@@ -155,9 +166,16 @@ class CostBudget(Budget, kw_only=True):
     cap_priced: Annotated[
         bool, Meta(description="Keeps the cap and thresholds on the priced part when unpriced usage is let through.")
     ] = False
+    explain: Annotated[
+        bool,
+        Meta(
+            description="The denial says when the budget starts again, and advises a cheaper model only if one would "
+            "pass. Without it, the denial has one fixed text, which programs may match."
+        ),
+    ] = False
 
-    def ceiling(self) -> Ceiling | None:
-        return Ceiling("session", "session", "usd", self.max_cost_usd) if self.max_cost_usd else None
+    def ceiling(self) -> Ceiling:
+        return Ceiling("session", "session", "usd", self.max_cost_usd, self.ask_thresholds_usd)
 
     def problems(self, settings: Settings, phases: tuple[str, ...]) -> Iterator[Problem]:
         if self.max_cost_usd is None and not self.ask_thresholds_usd:
@@ -200,11 +218,10 @@ class CostBudget(Budget, kw_only=True):
         model = context.subject.model
         if self._cap is None or spent < self._cap or (model and model.casefold() not in self._expensive):
             return None
-        return Finding(
-            "deny",
-            f"{self.label} has reached its ${dollars(self._cap)} budget (spent ${dollars(spent)}). "
-            "Switch to a less expensive model to continue.",
-        )
+        reached = f"{self.label} has reached its ${dollars(self._cap)} budget (spent ${dollars(spent)})."
+        would_help = not self.explain or any(entry.strip(" *") for entry in self.expensive_models)
+        advice = " Switch to a less expensive model to continue." * would_help
+        return Finding("deny", reached + window_end(self.ceiling().window, context.clock) * self.explain + advice)
 
     @cached_property
     def _cap(self) -> int | None:
@@ -237,8 +254,8 @@ class SubagentCostBudget(CostBudget):
           - {type: tool_call, subagent: writer, tool: search, expect: allow}
     """
 
-    def ceiling(self) -> Ceiling | None:
-        return None  # the console does not sum by subagent
+    def ceiling(self) -> Ceiling:
+        return Ceiling("session", "subagent", "usd", self.max_cost_usd, self.ask_thresholds_usd)
 
     def check(self, context: RuleContext, state: RuleState) -> Finding | None:
         subagent = context.event.subagent
@@ -277,8 +294,8 @@ class UserDailyCostBudget(CostBudget, kw_only=True):
 
     max_cost_usd: Cap
 
-    def ceiling(self) -> Ceiling | None:
-        return Ceiling("day", "principal", "usd", self.max_cost_usd)
+    def ceiling(self) -> Ceiling:
+        return Ceiling("day", "principal", "usd", self.max_cost_usd, self.ask_thresholds_usd)
 
     def check(self, context: RuleContext, state: RuleState) -> Finding | None:
         spend = context.shared_spend("principal", "day")

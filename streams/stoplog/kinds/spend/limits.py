@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta
 
-from stoplog.kinds.spend.budgets import least_spend
+from stoplog.kinds.spend.budgets import least_spend, window_end
 from stoplog.kinds.spend.reservations import SessionReservations, SharedReservations
 from stoplog.records.decisions import Verdict
 from stoplog.records.events import LlmRequest, Usage, content_fields
@@ -69,6 +69,7 @@ class MaxTokensPerDay(Kind, kw_only=True):
     """Denies once the tokens of the UTC day, across sessions, have reached `max`. Cached tokens count too."""
 
     names = ("MaxTokensPerDay",)
+    limit_parameter = "max"
     phases = _SPENDING_PHASES
     reads = ("ledger",)
     example = """
@@ -89,7 +90,8 @@ class MaxTokensPerDay(Kind, kw_only=True):
         used = context.shared_spend(self.per, "day").tokens
         if used < self.max:
             return None
-        return Finding("deny", f"This {self.per} has reached its daily limit of {self.max} tokens (used {used}).")
+        reached = f"This {self.per} has reached its daily limit of {self.max} tokens (used {used})."
+        return Finding("deny", reached + window_end("day", context.clock))
 
 
 class MaxSpend(Kind, kw_only=True):
@@ -104,6 +106,7 @@ class MaxSpend(Kind, kw_only=True):
     """
 
     names = ("MaxSpend",)
+    limit_parameter = "limit"
     phases = _SPENDING_PHASES
     observes = ("usage",)
     stateful = True
@@ -129,7 +132,7 @@ class MaxSpend(Kind, kw_only=True):
     reserve: Annotated[bool, Meta(description="Counts model calls that are still in flight.")] = False
 
     def ceiling(self) -> Ceiling | None:
-        return Ceiling(self.window, self.per, self.unit, self.limit)
+        return Ceiling(self.window, "session" if self.window == "session" else self.per, self.unit, self.limit)
 
     def problems(self, settings: Settings, phases: tuple[str, ...]) -> Iterator[Problem]:
         if self.unit == "tokens" and self.limit % 1:
@@ -144,7 +147,8 @@ class MaxSpend(Kind, kw_only=True):
         spent = spend.cost if self.unit == "usd" else spend.tokens
         unfit = self._reserve(spent, context, state) if self.reserve else None
         if spent >= self._limit:
-            return Finding("deny", f"The {self._name} has been reached (spent {self._shown(spent)}).")
+            reached = f"The {self._name} has been reached (spent {self._shown(spent)})."
+            return Finding("deny", reached + window_end(self.window, context.clock))
         if spend.unpriced and self.unit == "usd" and self.on_unpriced == "deny":
             return Finding("deny", f"The {self._name} cannot be kept, because some usage has no known price.")
         return Finding("deny", unfit) if unfit else None

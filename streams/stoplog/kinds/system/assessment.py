@@ -3,12 +3,13 @@
 import re
 from collections.abc import Callable, Iterable
 from posixpath import basename, dirname
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from msgspec.structs import replace
 
 from stoplog.kinds.system.known_paths import Known
 from stoplog.kinds.system.scratch import Scratch, upwards
+from stoplog.rules.kind import Thing
 from stoplog.rules.reason import Reason, quoted
 from stoplog.text.paths import is_inside
 from stoplog.toolcalls.destructive import places
@@ -39,6 +40,7 @@ _ASK_YOUR_USER = "which would switch off or change the guard that watches this s
 class Objection(NamedTuple):
     harm: Class
     reason: Reason
+    about: Thing | Literal["call", "unknown"]
 
 
 class Assessment:
@@ -57,7 +59,9 @@ class Assessment:
             _TAKERS[type(effect)](self, effect)
         return None
 
-    def _object(self, harm: Class, template: str, *values: object) -> None:
+    def _object(
+        self, harm: Class, template: str, *values: object, about: Thing | Literal["call", "unknown"] = "call"
+    ) -> None:
         reason = Reason(template, *values)
         if self._scripts:
             reason = Reason(
@@ -65,7 +69,7 @@ class Assessment:
                 quoted(basename(self._scripts[0])),
                 reason,
             )
-        self.objections.append(Objection(harm, reason))
+        self.objections.append(Objection(harm, reason, about))
 
     def _named(self, effect: Named) -> None:
         for path in map(self._absolute, effect.paths):
@@ -78,14 +82,28 @@ class Assessment:
         is_own = self._scratch.is_own_repository if effect.harm == "git" else self._scratch.covers
         if effect.unless_scratch is not None and is_own(self._absolute(effect.unless_scratch)):
             return
-        self._object(effect.harm, "{} {}", quoted(effect.command) if effect.command else "The command", effect.does)
+        command = quoted(effect.command) if effect.command else "The command"
+        about: Thing | Literal["call", "unknown"] = "call"
+        if effect.harm == "unreadable" or any(HOLE in word for word in effect.words):
+            about = "unknown"
+        elif effect.words:
+            said = [effect.harm, self._absolute(effect.words[0]), *effect.words[1:]]
+            about = Thing(said, Reason("{} with these very words, in this directory", command))
+        self._object(effect.harm, "{} {}", command, effect.does, about=about)
+
+    def _on(self, harm: Class, program: str, how: object, path: str) -> Thing | Literal["unknown"]:
+        words = Reason("{} on {}", quoted(program), quoted(path.removeprefix(f"{self._root}/"), 200))
+        return "unknown" if HOLE in path else Thing([harm, program, how, path], words)
 
     def _restore(self, effect: Restore) -> None:
         path = self._absolute(effect.path)
         found = self._disk.get(path)
         is_a_file = effect.is_a_file is None or (effect.is_a_file if found is None else found != "absent")
         if is_a_file and not self._known[path].edited:
-            self._harm(Harm("git", effect.command, STASH_FIRST, effect.repository))
+            if self._scratch.is_own_repository(self._absolute(effect.repository)):
+                return
+            about = self._on("git", effect.command, "restore", path)
+            self._object("git", "{} {}", quoted(effect.command), STASH_FIRST, about=about)
 
     def _guards(self, program: str, verb: str, path: str, with_folders: bool) -> bool:
         """Whether it is the guard's. A temporary directory has none that any runtime reads."""
@@ -139,6 +157,7 @@ class Assessment:
         if effect.how == "modes":
             return None
         if not effect.is_exempt and (effect.how != "file" or whole != path) and not self._may_go(effect, path):
+            is_whole_here = is_here and effect.picks is None
             what = "what it picks in" if effect.picks is not None else "all of" if effect.how == "tree" else ""
             why = (
                 "and which path that is cannot be told"
@@ -152,6 +171,11 @@ class Assessment:
                 f"{verb} {what}".strip(),
                 shown,
                 why,
+                about=self._on("files", effect.program, effect.how, path)
+                if is_whole_here
+                else "unknown"
+                if HOLE in path
+                else "call",
             )
         if is_here and effect.picks is None and whole == path and HOLE not in path and not self._known.is_full:
             was = self._known[path]  # a second try at deleting its own is no worse than the first
@@ -180,6 +204,7 @@ class Assessment:
                 "{} would write {}, which runs later by itself, outside this session.",
                 quoted(program),
                 quoted(path.replace(HOLE, "…")),
+                about=self._on("startup", program, "write", path) if is_here else "call",
             )
 
     def _write(self, effect: Write) -> None:

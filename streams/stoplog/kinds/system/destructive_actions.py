@@ -13,11 +13,12 @@ from stoplog.records.decisions import STRICTNESS, Verdict
 from stoplog.records.events import ToolResult
 from stoplog.rules.catalogues import tool_of
 from stoplog.rules.context import RuleContext, tool_call
-from stoplog.rules.kind import Finding, Kind
+from stoplog.rules.kind import Finding, Kind, Thing
 from stoplog.rules.reason import Reason
 from stoplog.rules.settings import Text
 from stoplog.rules.shell import commands_by_table
 from stoplog.rules.state import RuleState
+from stoplog.rules.things import the_call
 from stoplog.text.args import strings_in
 from stoplog.text.names import Patterns
 from stoplog.toolcalls.destructive.effects import Class
@@ -90,12 +91,18 @@ class DestructiveActions(Kind, kw_only=True):
         objections = [each for each in assessment.objections if self._verdicts[each.harm] != "allow"]
         if not objections:
             return None
-        harm, reason = min(
+        harm, reason, _ = min(
             objections, key=lambda each: (-STRICTNESS[self._verdicts[each.harm]], _CLASSES.index(each.harm))
         )
         others = dict.fromkeys(each.harm for each in objections if each.harm != harm)
         aside = f" It also falls under {', '.join(others)}." if others else ""
-        return Finding(self._verdicts[harm], Reason("{}: {}{}", harm, reason, aside), " ".join(sorted([harm, *others])))
+        about = [each.about if isinstance(each.about, Thing) else the_call(context) for each in objections]
+        return Finding(
+            self._verdicts[harm],
+            Reason("{}: {}{}", harm, reason, aside),
+            " ".join(sorted([harm, *others])),
+            about=() if any(each.about == "unknown" for each in objections) else about,
+        )
 
     def observe(self, context: RuleContext, state: RuleState, verdict: Verdict) -> None:
         assert isinstance(context.event, ToolResult)

@@ -59,6 +59,7 @@ rules:
     kind: cost_budget
     params:
       ask_thresholds_usd: [25, 50]
+      explain: true
       ask_once: true # later calls wait behind the first, so an approver sees one ask
       max_cost_usd: 100
       on_unpriced: allow # a model with no known price adds no spend; give it one under `models`

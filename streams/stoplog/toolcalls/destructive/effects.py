@@ -42,6 +42,7 @@ class Harm(_Effect, frozen=True):
     command: str  # as it was written, and so to be masked
     does: str  # the rest of the sentence, in our words or the policy's
     unless_scratch: str | None = None  # the database's file or, for the class `git`, the repository
+    words: tuple[str, ...] = ()  # its directory and all its resolved words, where those alone say what it does
 
 
 class Restore(_Effect, frozen=True):

@@ -14,7 +14,7 @@ _PIECES = re.compile(r"[=@<]")
 _REMOTE = re.compile(r"[^/]{2,}?:")
 _GATEWAY = re.compile(
     r"(?i)(?::8642|stoplog|(?:localhost|127\.0\.0\.1|\[::1\]):?\d*)[^ ]*?"
-    r"/api/v2/(?:approvals|check|wait|policies(?!/c)|overrides|stop)"
+    r"/api/v2/(?:approvals|check|wait|policies(?!/c)|overrides|erasures|trim|stop)"
 )
 _SENDS = (
     "-d|--data|--data-raw|--data-binary|--data-urlencode|--json|-F|--form|-T|--post-data|--post-file|post|put|delete"

@@ -286,6 +286,12 @@ class Reader:
                 effects += git_effects(
                     texts[0], resolved[1:], directory if frame.where == "here" else HOLE, self.rulebook.protected
                 )
+            # Where one command's own words are not all that it goes by, only the whole call says what it does.
+            stands_alone = not (command.redirections or command.place.stages or frame.finding) and frame.where == "here"
+            said = (frame.directory, *settings, *(word.text for word in command.written), *texts)
+            effects[start:] = [
+                replace(each, words=said) if type(each) is Harm and stands_alone else each for each in effects[start:]
+            ]
         if program in files.PROGRAMS:
             paths, given = (
                 partial(self.variables.paths, directory=directory),

@@ -5,11 +5,11 @@ commands:
     reason: would change or get round the guard that watches this session. Ask your user to run it.
     stops: [stoplog approvals approve s help, ops/run stoplog approvals approve s e1, stoplog policy apply p.yaml]
     passes: [stoplog policy check policy.yaml, stoplog --version]
-  - match: run stoplog approvals|policy|setup|token|console
-    except: [run stoplog policy check|test|controls|history, run stoplog approvals list]
+  - match: run stoplog approvals|policy|setup|token|tokens|console|halt|exempt|top-up|overrides|erase|trim
+    except: [run stoplog policy check|test|controls|history, run stoplog approvals|overrides list]
     class: guard
     reason: would change or get round the guard that watches this session. Ask your user to run it.
-    stops: [ops/run stoplog policy apply p.yaml]
+    stops: [ops/run stoplog policy apply p.yaml, ops/run stoplog exempt shell --all --for 1h --reason x]
     passes: [ops/run stoplog policy check p.yaml]
   - match: pkill|killall|kill|taskkill|stop-process|spps|stop-service
     with: ['*stoplog*']

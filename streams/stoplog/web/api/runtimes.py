@@ -1,6 +1,5 @@
 """What a runtime may ask."""
 
-from asyncio import to_thread
 from typing import Annotated, Any
 
 from msgspec import Meta, Struct, ValidationError, structs
@@ -11,9 +10,9 @@ from stoplog.records.clock import parse_stamp
 from stoplog.records.decisions import Decision
 from stoplog.records.events import AnyEvent
 from stoplog.records.limits import EVENT_BYTES, RECORD_BYTES
-from stoplog.web.access import Refused, parsed
-from stoplog.web.routes import Asking, Routes
-from stoplog.web.tokens import Role
+from stoplog.web.api.table import Asking, Routes
+from stoplog.web.refusals import Refused
+from stoplog.web.roles import Role
 
 routes = Routes()
 
@@ -26,9 +25,13 @@ class Wait(Struct):
 @routes.add("POST", "/check", Role.RUNTIME, takes=AnyEvent, gives=Decision, limit=EVENT_BYTES)
 async def check(asking: Asking) -> Decision:
     """The decision for an event. `id` and `time` are filled in, and an invalid event is denied."""
-    event: dict[str, Any] = parsed(asking.body, dict[str, Any])
-    if token := asking.token:
-        event |= token.bindings()
+    event: dict[str, Any] = asking.parsed(dict[str, Any])
+    if (token := asking.caller).is_proven:
+        event |= token.bindings
+        if token.workspaces is not None and len(token.workspaces) == 1:
+            event["workspace"] = token.workspaces[0]
+        if not token.reaches(event.get("workspace")):
+            raise Refused(403, "forbidden", "The event's `workspace` must be one of this token's.")
         if _is_backdated(event.get("time")):  # or a runtime could spend another day's budget
             del event["time"]
         if isinstance(event.get("session"), str) and event["session"]:
@@ -54,9 +57,9 @@ def _is_backdated(time: Any) -> bool:
 @routes.add("POST", "/wait", Role.RUNTIME, takes=Wait, gives=Decision, limit=RECORD_BYTES)
 async def wait(asking: Asking) -> Decision:
     """The final decision for an ask, or a denial with the error `timeout`."""
-    waiting: Wait = parsed(asking.body, Wait)
+    waiting: Wait = asking.parsed(Wait)
     asked = waiting.decision
-    if asking.token and asked.session != asking.token.own_session(asked.session or ""):
+    if asking.caller.is_proven and asked.session != asking.caller.own_session(asked.session or ""):
         raise Refused(403, "forbidden", "The decision is of a session that is not this token's.")
     if asked.verdict != "ask":
         raise Refused(400, "invalid_request", "Only a decision whose verdict is `ask` can be waited for.")
@@ -64,11 +67,3 @@ async def wait(asking: Asking) -> Decision:
         return await asking.log.wait(structs.replace(asked, obligations=None), waiting.timeout)
     except ValueError:
         raise Refused(400, "invalid_request", "The decision's `time` is not as it was given.") from None
-
-
-@routes.add("GET", "/policy", Role.RUNTIME, Role.ADMIN)
-async def policy(asking: Asking) -> dict[str, Any]:
-    """The policy in force, as it was written, for a runtime that decides by it while the gateway is out of reach."""
-    for applied in (await to_thread(asking.log.policies))[-1:]:
-        return {"digest": applied.policy.digest, "policy": applied.policy.written}
-    raise Refused(404, "not_found", "No policy has been applied.")

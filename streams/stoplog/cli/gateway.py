@@ -1,0 +1,151 @@
+"""`serve`, `token` and `tokens …`."""
+
+import contextlib
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option, Typer
+
+from stoplog.adapters.choosing import TIMEOUT, login_name
+from stoplog.cli.messages import start_logging
+from stoplog.cli.options import Brokers, Json, KafkaConfig, Prefix, private_key
+from stoplog.cli.printing import announce, emit, say, table
+from stoplog.cli.runtimes import ReplyTo, Timeout
+from stoplog.host import places
+from stoplog.host.clock import wall_clock
+from stoplog.host.files import InputError
+from stoplog.kafka.connection import DEFAULT_PREFIX, Connection
+from stoplog.records.clock import LATEST, duration, instant, parse_time
+from stoplog.web.roles import Role
+
+commands, group = Typer(), Typer(no_args_is_help=True, help="List and revoke the gateway's tokens.")
+commands.add_typer(group, name="tokens")
+
+TokensFile = Annotated[Path, Option("--tokens", envvar="STOPLOG_TOKENS", metavar="FILE", help="Of the tokens' hashes.")]
+
+
+def _text(variable: str, metavar: str, help: str) -> object:
+    return Option(envvar=f"STOPLOG_{variable}", metavar=metavar, help=help)
+
+
+@commands.command()
+def serve(
+    host: Annotated[
+        str, Option(envvar="STOPLOG_HOST", help="Any but loopback needs --tokens or --issuer.")
+    ] = "127.0.0.1",
+    port: Annotated[int, Option(envvar="STOPLOG_PORT", min=0, max=65_535, metavar="N")] = 8642,
+    tokens: Annotated[Path | None, _text("TOKENS", "FILE", "From `stoplog token`.")] = None,
+    issuer: Annotated[str | None, _text("ISSUER", "URL", "Accept this OpenID provider's tokens.")] = None,
+    audience: Annotated[str | None, _text("AUDIENCE", "NAME", "What its tokens must have as `aud`.")] = None,
+    name_claim: Annotated[str, _text("NAME_CLAIM", "CLAIM", "It names the caller.")] = "sub",
+    roles_claim: Annotated[str, _text("ROLES_CLAIM", "CLAIM", "It lists roles, or groups for --grant.")] = "roles",
+    grant: Annotated[list[str] | None, _text("GRANTS", "ROLE=VALUE", "Who has this value has the role.")] = None,
+    workspaces_claim: Annotated[
+        str | None, _text("WORKSPACES_CLAIM", "CLAIM", "Limits each caller to the workspaces in it; * is all.")
+    ] = None,
+    key: Annotated[Path | None, _text("GATEWAY_KEY", "FILE", "Signs the answers of callers who are known.")] = None,
+    webhook: Annotated[str | None, _text("WEBHOOK", "URL", "Told of held calls, halts and budgets.")] = None,
+    public_url: Annotated[str | None, _text("PUBLIC_URL", "URL", "Of the console, for the webhook's links.")] = None,
+    index_dir: Annotated[Path | None, _text("INDEX_DIR", "DIR", "By default in ~/.local/state/stoplog.")] = None,
+    console: Annotated[bool, Option(help="Without it, only check and wait are served, and no history is read.")] = True,
+    timeout: Timeout = TIMEOUT,
+    reply_to: ReplyTo = None,
+    brokers: Brokers = None,
+    prefix: Prefix = DEFAULT_PREFIX,
+    kafka_config: KafkaConfig = None,
+    json: Json = False,
+) -> None:
+    """Run the HTTP gateway and the web console."""
+    from stoplog.web import server
+    from stoplog.web.access import Door
+    from stoplog.web.provider import Provider
+    from stoplog.web.tokens import Tokens
+
+    start_logging(json)
+    if bool(issuer) != bool(audience):
+        raise InputError("--issuer and --audience go together, or any of the provider's tokens would do.")
+    provider = (
+        Provider(issuer, audience or "", name_claim, roles_claim, workspaces_claim, grant or ()) if issuer else None
+    )
+    door, index = (
+        Door(Tokens(tokens) if tokens else None, provider, login_name()),
+        index_dir or Path(places.state("index")),
+    )
+    settings = server.Settings(
+        door, host, port, webhook, console, timeout, reply_to, private_key(key) if key else None, index, public_url
+    )
+    with contextlib.suppress(KeyboardInterrupt):
+        connection = Connection(brokers, prefix, kafka_config)
+        server.serve(connection, settings, lambda url: announce(json, {"url": url}, f"Serving at {url}."))
+
+
+@commands.command()
+def token(
+    name: Annotated[str, Argument(metavar="NAME", help="It signs approvals, and starts its sessions' ids.")],
+    role: Annotated[list[Role], Option(help="May be given more than once.")],
+    tokens: TokensFile,
+    workspace: Annotated[
+        list[str] | None, Option(metavar="NAME", help="It reaches only these. A runtime's one overrides each event's.")
+    ] = None,
+    agent: Annotated[str | None, Option(metavar="NAME", help="Overrides each event's.")] = None,
+    user: Annotated[str | None, Option(metavar="NAME", help="Overrides each event's.")] = None,
+    waits: Annotated[bool, Option("--waits", help="Its runtime cannot grant its own asks.")] = False,
+    expires: Annotated[str | None, Option(metavar="WHEN", help="A duration such as 90d, a date or a time.")] = None,
+    json: Json = False,
+) -> None:
+    """Make a token for the gateway, and print it this once."""
+    from stoplog.web.tokens import add_token
+
+    secret = add_token(tokens, name, role, {"agent": agent, "user": user}, waits, workspace or (), _expiry(expires))
+    announce(json, {"name": name, "token": secret}, secret)
+
+
+def _expiry(text: str | None) -> int | None:
+    try:
+        end = None if text is None else wall_clock() + duration(text) if text[-1:] in "smhd" else parse_time(text)
+    except ValueError:
+        raise InputError(
+            f"--expires takes a duration such as 90d, or a date such as 2027-03-01, not {text!r}."
+        ) from None
+    if end is not None and not wall_clock() < end < instant(LATEST):
+        raise InputError("--expires must lie in the future, and before the year 9000.")
+    return end
+
+
+@group.command("list")
+def list_(tokens: TokensFile, json: Json = False) -> None:
+    """List the tokens, without their secrets."""
+    from stoplog.web.tokens import read_tokens
+
+    found, damage = read_tokens(tokens)
+    for line in damage:
+        say(line)
+    rows = [
+        {"id": each.id, "name": each.name, "roles": each.roles, "workspaces": each.caller.workspaces}
+        | {"expires": each.expires, "expired": each.has_expired}
+        for each in found
+    ]
+    if json:
+        for row in rows:
+            emit(row)
+        return
+    table(
+        (
+            *(each.id, each.name, ", ".join(each.roles), ", ".join(each.caller.workspaces or ["every workspace"])),
+            "expired" if each.has_expired else f"until {each.expires:%Y-%m-%d %H:%M}" if each.expires else "",
+        )
+        for each in found
+    )
+
+
+@group.command()
+def revoke(
+    name: Annotated[str, Argument(metavar="NAME", help="Every token of this name, or the one with this id.")],
+    tokens: TokensFile,
+    json: Json = False,
+) -> None:
+    """Revoke tokens. A gateway that reads this file refuses them at once."""
+    from stoplog.web.tokens import revoke
+
+    for each in revoke(tokens, name):
+        announce(json, {"id": each.id, "name": each.name}, f"Revoked {each.id}, of {each.name}.")

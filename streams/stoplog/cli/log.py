@@ -1,0 +1,123 @@
+"""`stoplog log`."""
+
+import sys
+import time
+from collections.abc import Iterator
+from enum import StrEnum
+from typing import Annotated, Any
+
+from typer import Option, Typer
+
+from stoplog.callers.api import Api
+from stoplog.cli.options import Json, OfAgent, OfRule, OfSession, OfTool, OfUser, OfWorkspace, Since, Until, clock_of
+from stoplog.cli.printing import emit, say, show, table
+from stoplog.cli.where import Where, located
+from stoplog.host.files import InputError
+from stoplog.records.clock import stamp
+
+commands = Typer()
+
+Verdict = StrEnum("Verdict", ["allow", "ask", "deny"])
+Column = StrEnum("Column", ["rule", "user", "agent", "tool", "workspace", "session"])
+
+_PAGE = 1_000
+
+
+@commands.command()
+@located
+def log(
+    where: Where,
+    user: OfUser = None,
+    agent: OfAgent = None,
+    tool: OfTool = None,
+    rule: OfRule = None,
+    workspace: OfWorkspace = None,
+    session: OfSession = None,
+    verdict: Verdict | None = None,
+    text: Annotated[str | None, Option(metavar="WORDS", help="In a row's names, action or reason.")] = None,
+    since: Since = "1d",
+    until: Until = None,
+    limit: Annotated[int, Option(min=0, metavar="N", help="The newest so many. 0 is all.")] = 100,
+    by: Annotated[Column | None, Option(help="Count them by this, in place of listing them.")] = None,
+    follow: Annotated[bool, Option("--follow", "-f", help="Go on with new ones as they come.")] = False,
+    json: Json = False,
+) -> None:
+    """List decisions, oldest first, with their user, agent, tool and rules."""
+    if follow and (by or until):
+        raise InputError("--follow goes with neither --by nor --until.")
+    first, last = clock_of(since, "--since") or 0, clock_of(until, "--until")
+    if last is not None and first >= last:
+        raise InputError("--since, which is 1d unless it is given, must be earlier than --until.")
+    filters: dict[str, Any] = {"user": user, "agent": agent, "tool": tool, "rule": rule, "workspace": workspace}
+    filters |= {
+        "session": session,
+        "verdict": verdict,
+        "text": text,
+        "since": stamp(first),
+        "until": last and stamp(last),
+    }
+    with where.api(first, lambda name: session in (None, name)) as api:
+        if by:
+            _show_counts(
+                _asked(api, "decisions/counts", filters | {"by": by, "limit": min(limit or _PAGE, _PAGE)}), by, json
+            )
+            return
+        after = _start(api, filters, limit)
+        for rows in _pages(api, filters, after, follow):
+            for row in rows:
+                emit(row) if json else _show_row(row)
+            sys.stdout.flush()
+
+
+def _asked(api: Api, route: str, query: dict[str, Any]) -> dict[str, Any]:
+    answer = api.get(route, **query)
+    if answer["behind"] and "after" not in query:
+        say(f"Some may be missing, since the gateway is behind: {answer['behind']}")
+    return answer
+
+
+def _start(api: Api, filters: dict[str, Any], limit: int) -> int:
+    """The id just before the first row to show."""
+    before, left = None, limit + 1
+    while limit and left:
+        rows = _asked(api, "decisions", filters | {"before": before, "limit": min(left, _PAGE)})["decisions"]
+        if len(rows) < min(left, _PAGE):
+            break
+        before, left = rows[-1]["id"], left - len(rows)
+    if limit and not left:
+        say(f"These are the newest {limit:,}. --limit shows more.")
+        return before or 0
+    return 0
+
+
+def _pages(api: Api, filters: dict[str, Any], after: int, follow: bool) -> Iterator[list[dict[str, Any]]]:
+    while True:
+        rows = api.get("decisions", **filters, after=after, limit=_PAGE)["decisions"]
+        yield rows
+        after = rows[-1]["id"] if rows else after
+        if len(rows) < _PAGE:
+            if not follow:
+                return
+            time.sleep(0.3)
+
+
+def _show_row(row: dict[str, Any]) -> None:
+    rules = ", ".join(
+        dict.fromkeys(
+            hit["rule"] + " (waived)" * bool(hit["waived"]) + " (shadow)" * (hit["mode"] == "shadow")
+            for hit in row["hits"]
+        )
+    )
+    causes = ", ".join(filter(None, [rules, *row["overrides"]]))
+    who = f"{row['user'] or '-'}  {row['agent'] or '-'}  {row['session']} {row['event'] or '-'}"
+    when = row["time"][:19].replace("T", " ")
+    show(f"{when}  {row['verdict']:5}  {who}  {row['action'][:120]}{f'  [{causes}]' * bool(causes)}", row["verdict"])
+
+
+def _show_counts(answer: dict[str, Any], by: str, as_json: bool) -> None:
+    if as_json:
+        for row in answer["counts"]:
+            emit({by: row.pop("name")} | row)
+    else:
+        rows = [(row["name"] or "-", row["deny"], row["ask"], row["total"]) for row in answer["counts"]]
+        table([(by, "deny", "ask", "hits" if by == "rule" else "decisions"), *rows])

@@ -1,0 +1,156 @@
+"""`halt`, `exempt`, `top-up` and `overrides …`."""
+
+from typing import Annotated, Any
+
+from typer import Argument, Exit, Option, Typer
+
+from stoplog.callers.api import Api, Unavailable
+from stoplog.cli.options import Json, OfAgent, OfSession, OfTool, OfUser, OfWorkspace
+from stoplog.cli.printing import announce, counted, emit, say, show, table
+from stoplog.cli.where import Where, located
+from stoplog.host.clock import wall_clock
+from stoplog.host.files import InputError
+from stoplog.kafka.connection import KafkaError
+from stoplog.records.clock import DAY
+
+commands, group = Typer(), Typer(no_args_is_help=True, help="List and lift halts, exemptions and top-ups.")
+commands.add_typer(group, name="overrides")
+
+Why = Annotated[str, Option("--reason", metavar="TEXT")]
+OfKey = Annotated[str | None, Option("--api-key", metavar="NAME")]
+Everyone = Annotated[bool, Option("--all", help="In place of a scope: everyone.")]
+
+
+@commands.command()
+@located
+def halt(
+    where: Where,
+    reason: Why,
+    session: OfSession = None,
+    user: OfUser = None,
+    agent: OfAgent = None,
+    workspace: OfWorkspace = None,
+    api_key: OfKey = None,
+    everyone: Everyone = False,
+    tool: OfTool = None,
+    lasts: Annotated[str | None, Option("--for", metavar="DURATION", help="By default, until it is lifted.")] = None,
+    json: Json = False,
+) -> None:
+    """Deny every action in a scope, under any policy. It returns once every partition does."""
+    scope = {"session": session, "user": user, "agent": agent, "workspace": workspace, "api_key": api_key}
+    _order(where, "halt", scope | {"all": everyone, "reason": reason, "for": lasts, "tool": tool}, json)
+
+
+@commands.command()
+@located
+def exempt(
+    where: Where,
+    rule: Annotated[str, Argument(metavar="RULE")],
+    reason: Why,
+    lasts: Annotated[str, Option("--for", metavar="DURATION", help="Such as 2h, and at most 30d.")],
+    session: OfSession = None,
+    user: OfUser = None,
+    agent: OfAgent = None,
+    workspace: OfWorkspace = None,
+    api_key: OfKey = None,
+    everyone: Everyone = False,
+    json: Json = False,
+) -> None:
+    """Waive one rule's objections in a scope, for a while. They are still recorded, and its rewrites stay."""
+    scope = {"session": session, "user": user, "agent": agent, "workspace": workspace, "api_key": api_key}
+    _order(where, "exempt", scope | {"all": everyone, "reason": reason, "for": lasts, "rule": rule}, json)
+
+
+@commands.command("top-up")
+@located
+def top_up(
+    where: Where,
+    budget: Annotated[str, Argument(metavar="BUDGET", help="The rule's name.")],
+    amount: Annotated[float, Argument(metavar="AMOUNT", help="So much more, in its own unit: dollars or tokens.")],
+    reason: Why,
+    session: OfSession = None,
+    user: OfUser = None,
+    agent: OfAgent = None,
+    workspace: OfWorkspace = None,
+    api_key: OfKey = None,
+    json: Json = False,
+) -> None:
+    """Raise a budget for one subject, until its window ends."""
+    if not 0 < amount < float("inf"):
+        raise InputError("The amount must be a number above 0.")
+    scope = {"session": session, "user": user, "agent": agent, "workspace": workspace, "api_key": api_key}
+    _order(where, "top-up", scope | {"reason": reason, "rule": budget, "amount": amount}, json)
+
+
+def _order(where: Where, kind: str, wish: dict[str, Any], as_json: bool) -> None:
+    """It takes effect first, since counting the sessions may mean reading a day of them."""
+    with where.api(wall_clock() - DAY) as api:
+        made = api.post(f"overrides/{kind}", wish)
+        if not as_json and not made["unadopted"]:
+            show(f"{made['id']} is in force. `stoplog overrides lift {made['id']}` ends it.")
+        sessions = _matches(api, made["scope"])
+        if as_json:
+            announce(True, made | {"sessions": sessions}, "")
+        elif sessions is not None:
+            show(f"It matches {counted(sessions, 'session')} of the last day.")
+        if sessions == 0 and made["scope"]:
+            say("Check the spelling. Through a gateway, a session's id starts with its token's name, as in `bot:s1`.")
+    _require_adoption(made)
+
+
+def _matches(api: Api, scope: dict[str, str]) -> int | None:
+    try:
+        return int(api.get("overrides/matches", **scope)["sessions"])
+    except (InputError, KafkaError, Unavailable) as error:
+        say(f"The sessions that it matches could not be counted. {error}")
+        return None
+
+
+def _require_adoption(made: dict[str, Any]) -> None:
+    if left := made["unadopted"]:
+        say(
+            f"It is recorded as {made['id']}, but NOT in force in partition{'s' * (len(left) > 1)} "
+            f"{', '.join(map(str, left))}. The worker there is down, is of an older release, or may not read the "
+            "overrides topic. One that can read it adopts it before it decides anything."
+        )
+        raise Exit(1)
+
+
+@group.command("list")
+@located
+def list_(
+    where: Where,
+    everything: Annotated[bool, Option("--all", help="Also those that have ended or were lifted.")] = False,
+    json: Json = False,
+) -> None:
+    """List the overrides in force, oldest first."""
+    with where.api() as api:
+        found = api.get("overrides", all=everything)["overrides"]
+    if json:
+        for each in found:
+            emit(each)
+        return
+    table((each["id"], _state(each), each["about"], each["author"], each["reason"]) for each in found)
+    show(f"{counted(sum(each['state'] == 'in force' for each in found), 'override')} in force.")
+
+
+def _state(override: dict[str, Any]) -> str:
+    if "lifted" in override:
+        return f"lifted by {override['lifted']['author']}"
+    return "ended" if override["state"] == "ended" else f"until {(override['ends'] or 'lifted')[:19]}"
+
+
+@group.command()
+@located
+def lift(
+    where: Where,
+    id: Annotated[str, Argument(metavar="ID", help="As `overrides list` shows it.")],
+    reason: Why = "",
+    json: Json = False,
+) -> None:
+    """End an override."""
+    with where.api() as api:
+        made = api.post("overrides/lift", {"id": id, "reason": reason})
+    if json or not made["unadopted"]:
+        announce(json, made, f"{id} is lifted.")
+    _require_adoption(made | {"id": f"the lifting of {id}"})

@@ -1,0 +1,133 @@
+"""Where a command finds the log: a gateway, the local engine, or Kafka itself."""
+
+import inspect
+import os
+import socket
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
+
+from typer import Option
+
+from stoplog.adapters.choosing import TIMEOUT, login_name
+from stoplog.adapters.hooks.engines import LocalEngine
+from stoplog.callers.api import Api, RemoteApi
+from stoplog.callers.gateway import Gateway
+from stoplog.cli.options import Brokers, KafkaConfig, Prefix
+from stoplog.cli.printing import say
+from stoplog.host import places
+from stoplog.host.clock import wall_clock
+from stoplog.host.files import InputError
+from stoplog.kafka.connection import DEFAULT_BROKERS, DEFAULT_PREFIX, Connection
+
+if TYPE_CHECKING:
+    from stoplog.history.log.source import LiveSource, Source
+
+_Url = Annotated[
+    str | None,
+    Option("--url", metavar="URL", help="Ask this gateway, with $STOPLOG_TOKEN. Without --brokers, $STOPLOG_URL too."),
+]
+_Local = Annotated[bool, Option("--local", help="Ask the engine that `setup` installed on this machine.")]
+
+
+class Where(NamedTuple):
+    url: str | None = None
+    local: bool = False
+    brokers: str | None = None
+    prefix: str = DEFAULT_PREFIX
+    kafka_config: Path | None = None
+
+    @property
+    def is_named(self) -> bool:
+        return bool(self.url or self.local or self.brokers or self.kafka_config)
+
+    @property
+    def connection(self) -> Connection:
+        return Connection(self.brokers, self.prefix, self.kafka_config)
+
+    def gateway(self) -> Gateway | None:
+        """None where Kafka is meant."""
+        url = self.url or (None if self.is_named else os.environ.get("STOPLOG_URL"))
+        if url and self.local:
+            raise InputError("Give --url or --local, not both.")
+        if self.local and not os.path.exists(places.policy(False)):
+            raise InputError("This machine has no local engine. `stoplog setup` installs one.")
+        if self.local or (not url and not self.is_named and _has_only_an_engine()):
+            return LocalEngine("console", TIMEOUT)
+        try:
+            return Gateway(url, os.environ.get("STOPLOG_TOKEN"), TIMEOUT) if url else None
+        except ValueError as error:
+            raise InputError(f"{error}.") from None
+
+    def remote(self) -> RemoteApi | None:
+        gateway = self.gateway()
+        if isinstance(gateway, LocalEngine):
+            return RemoteApi(gateway, "The local engine")
+        return RemoteApi(gateway, f"The gateway at {gateway.url}") if gateway else None
+
+    @contextmanager
+    def api(self, since: int | None = None, keeps: Callable[[str], bool] = lambda session: False) -> Iterator[Api]:
+        """From Kafka it reads the held calls and all from `since`, and lists the sessions that `keeps` accepts."""
+        if remote := self.remote():
+            yield remote
+            return
+        from stoplog.web.direct import DirectApi
+        from stoplog.web.watching import Reach
+
+        direct = DirectApi(self.connection, login_name(), Reach(wall_clock() if since is None else since, keeps, False))
+        try:
+            yield direct
+        finally:
+            direct.finish()
+
+    def live_source(self) -> "LiveSource":
+        from stoplog.history.log.remote import GatewaySource
+        from stoplog.history.log.source import TopicSource
+
+        return GatewaySource(remote) if (remote := self.remote()) else TopicSource(self.connection)
+
+    def source(self, archive: Path | None) -> "Source":
+        from stoplog.history.log import journal
+        from stoplog.history.log.archive import Archive
+
+        if archive is None:
+            return self.live_source()
+        return journal.Journal(archive) if (archive / journal.MARKER).exists() else Archive(archive)
+
+
+def _has_only_an_engine() -> bool:
+    """So that on a laptop no option is needed."""
+    if not os.path.exists(places.policy(False)) or not os.path.exists(places.state("setup.json")):
+        return False
+    host, _, port = DEFAULT_BROKERS.partition(":")
+    try:
+        socket.create_connection((host, int(port)), 1).close()
+    except OSError:
+        say("Asking this machine's local engine.")
+        return True
+    return False
+
+
+def _options(
+    url: _Url = None,
+    local: _Local = False,
+    brokers: Brokers = None,
+    prefix: Prefix = DEFAULT_PREFIX,
+    kafka_config: KafkaConfig = None,
+) -> None:
+    """Only its signature is used."""
+
+
+def located(command: Callable[..., None]) -> Callable[..., None]:
+    """Gives a command, whose first parameter is a `Where`, the options that make one."""
+    own, added = (list(inspect.signature(each).parameters.values()) for each in (command, _options))
+
+    @wraps(command)
+    def run(**given: Any) -> None:
+        command(Where(*map(given.pop, Where._fields)), **given)
+
+    run.__signature__ = inspect.Signature(own[1:] + added)  # type: ignore[attr-defined]
+    run.__annotations__ = {each.name: each.annotation for each in own[1:] + added}
+    return run

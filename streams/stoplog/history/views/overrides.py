@@ -1,0 +1,42 @@
+"""Overrides as people are shown them."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import msgspec
+
+from stoplog.history.views.showing import author, masked
+from stoplog.kernel.overrides import Adopted, adopted
+from stoplog.records.clock import stamp
+from stoplog.records.log import Record
+from stoplog.records.overrides import Exemption, Halt, Lift, Order, Override, TopUp, order_in
+
+
+def author_of(order: Order) -> str:
+    return author(order.by or "nobody named", order.by if order.proven else None)
+
+
+def described_override(each: Adopted) -> dict[str, Any]:
+    order = each.override
+    what = ""
+    if isinstance(order, Halt) and order.tool:
+        what = f"the tool {order.tool} for "
+    elif isinstance(order, Exemption | TopUp):
+        what = f"{order.rule}{f' by {order.amount:,g}' if isinstance(order, TopUp) else ''} for "
+    fields: dict[str, Any] = msgspec.to_builtins(order) | {"reason": masked(order.reason), "proven": order.proven}
+    times = {"time": stamp(each.time), "ends": each.ends and stamp(each.ends)}
+    return {"id": each.id} | fields | times | {"about": f"{what}{order.scope}", "author": author_of(order)}
+
+
+def every_override(records: Iterable[Record], now: int) -> list[dict[str, Any]]:
+    """Oldest first. Its `state` is in force, ended or lifted."""
+    found = {}
+    for record in records:
+        order = order_in(record.value)
+        if isinstance(order, Override):
+            each = adopted(order, record)
+            found[each.id] = described_override(each) | {"state": "in force" if each.holds_at(now) else "ended"}
+        elif isinstance(order, Lift) and order.id in found and "lifted" not in found[order.id]:
+            lifted = {"time": stamp(record.time), "author": author_of(order), "reason": masked(order.reason)}
+            found[order.id] |= {"state": "lifted", "lifted": lifted}
+    return list(found.values())

@@ -1,0 +1,57 @@
+"""Writing and reading the overrides topic, and watching the partitions adopt what was written."""
+
+import threading
+import time
+from functools import cached_property
+
+from confluent_kafka import Producer
+
+from stoplog.kafka.appending import append, appender
+from stoplog.kafka.connection import PATIENCE, Connection
+from stoplog.kafka.tail import Offsets, Tail, read_whole
+from stoplog.kafka.topics import Topics
+from stoplog.kernel.rows import ADOPTION, decode_row
+from stoplog.records.log import Record
+
+
+def has_topic(offsets: Offsets) -> bool:
+    """A cluster from before overrides has none, and to a Kafka user without its ACLs it looks the same."""
+    return offsets.connection.overrides in offsets.connection.metadata(offsets.admin).topics
+
+
+def records(connection: Connection) -> list[Record]:
+    offsets = Offsets(connection)
+    return list(read_whole(offsets, connection.overrides, 0)) if has_topic(offsets) else []
+
+
+class OverridesWriter:
+    """Threads may share one. It keeps its connections, so that a gateway's halt waits for none."""
+
+    def __init__(self, connection: Connection) -> None:
+        self._connection, self._lock = connection, threading.Lock()
+
+    @cached_property
+    def _clients(self) -> tuple[Offsets, Producer, int]:
+        offsets = Offsets(self._connection)
+        partitions = offsets.partitions(self._connection.events)
+        Topics(self._connection).ensure_overrides()
+        return offsets, appender(self._connection, self._connection.overrides), partitions
+
+    def write(self, value: bytes, patience: float = PATIENCE) -> tuple[int, list[int]]:
+        """The record's offset, and the partitions that have not adopted it in time."""
+        budgets = self._connection.changelog("budgets")
+        with self._lock:
+            offsets, producer, partitions = self._clients
+            starts = offsets.ends(budgets, range(partitions))
+            offset = append(self._connection, self._connection.overrides, value, producer)
+        # A partition commits its adoption with or after every decision that it made without it.
+        tail, deadline = Tail(self._connection, budgets, starts, fetch_wait_max_ms=10), time.monotonic() + patience
+        left = set(starts)
+        try:
+            while left and time.monotonic() < deadline:
+                for record in tail.poll(0.1):
+                    if record.key == ADOPTION and record.value and decode_row(ADOPTION, record.value).read > offset:
+                        left.discard(record.partition)
+        finally:
+            threading.Thread(target=tail.close).start()
+        return offset, sorted(left)

@@ -1,0 +1,125 @@
+"""The overrides, as far as their topic has been read, and those of them that bear on one event."""
+
+from collections.abc import Iterable
+from hashlib import sha256
+from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from stoplog.policy.rule import Rule
+from stoplog.records.clock import DAY, calendar_window, duration
+from stoplog.records.decisions import Error, OverridesRead
+from stoplog.records.events import PRE_PHASES
+from stoplog.records.limits import OVERRIDES_STALE_SECONDS
+from stoplog.records.log import Record
+from stoplog.records.overrides import Exemption, Halt, Lift, Order, Override, Scope, TopUp, order_in
+from stoplog.rules.context import Subject
+from stoplog.rules.reason import Masks, Reason, unquoted
+
+STALE = Error(
+    "overrides_stale",
+    f"This worker has not read the overrides for {OVERRIDES_STALE_SECONDS} s, so it could be missing a halt.",
+)
+
+
+class Adopted(NamedTuple):
+    """An override, with what its record's place in the topic gives it."""
+
+    id: str
+    time: int
+    ends: int | None
+    override: Override
+
+    def holds_at(self, received: int) -> bool:
+        return self.ends is None or received < self.ends
+
+
+def id_of(order: Order, offset: int) -> str:
+    return f"{order.type}-{offset + 1}"
+
+
+def adopted(override: Override, record: Record) -> Adopted:
+    ends = None if override.lasts is None else record.time + duration(override.lasts)
+    if isinstance(override, TopUp) and override.window:
+        ends = calendar_window(override.window, record.time // DAY)[1]
+    return Adopted(id_of(override, record.offset), record.time, ends, override)
+
+
+def chained(previous: str, record: Record) -> str:
+    """Of a topic up to this record, from that of the records before it."""
+    start = b"%s %d %d " % (previous.encode(), record.offset, record.time)
+    return sha256(start + (record.value or b"")).hexdigest()[:32]
+
+
+def is_in(scope: Scope, session: str, who: Subject) -> bool:
+    return (
+        scope.session in (None, session)
+        and scope.user in (None, who.user)
+        and scope.agent in (None, who.agent)
+        and scope.workspace in (None, who.workspace)
+        and scope.api_key in (None, who.api_key)
+    )
+
+
+class Overrides(Struct, frozen=True):
+    read: int = 0  # the offset of the next record
+    digest: str = ""
+    standing: tuple[Adopted, ...] = ()  # not lifted, though some may have ended
+    is_stale: bool = False
+
+    def after(self, records: Iterable[Record]) -> "Overrides":
+        read, digest, standing = self.read, self.digest, self.standing
+        for record in records:
+            order = order_in(record.value)
+            # An event that waited in a backlog for longer than a day could only lose an exemption or a top-up.
+            standing = tuple(
+                each for each in standing if each.holds_at(record.time - DAY) or isinstance(each.override, Halt)
+            )
+            if isinstance(order, Lift):
+                standing = tuple(each for each in standing if each.id != order.id)
+            elif order is not None:
+                standing += (adopted(order, record),)
+            read, digest = record.offset + 1, chained(digest, record)
+        return replace(self, read=read, digest=digest, standing=standing)
+
+    def bearing(self, session: str, who: Subject, received: int) -> "Bearing | None":
+        found = [each for each in self.standing if is_in(each.override.scope, session, who) and each.holds_at(received)]
+        return Bearing(found) if found else None
+
+    def as_recorded(self, applied: Iterable[str]) -> OverridesRead | None:
+        return OverridesRead(self.read, self.digest, tuple(dict.fromkeys(applied))) if self.read else None
+
+
+NO_OVERRIDES = Overrides()
+
+
+class Bearing(list[Adopted]):
+    """The overrides in force for one subject."""
+
+    def halt(self, phase: str, tool: str | None) -> Adopted | None:
+        """An approval stands for the session as a whole here. Ask about its held call too."""
+        if phase not in (*PRE_PHASES, "approval"):
+            return None
+        return next((each for each in self if type(each.override) is Halt and each.override.tool in (None, tool)), None)
+
+    def exemption(self, rule: Rule) -> str | None:
+        """The policy may have changed since the exemption was made, so the rule is asked again."""
+        ids = (each.id for each in self if type(each.override) is Exemption and each.override.rule == rule.name)
+        return None if rule.why_not_exempt else next(ids, None)
+
+    def top_ups(self, rule: Rule, clock: int) -> dict[str, float]:
+        """Their amounts by id. An event whose own time lies in another window does not get them."""
+        return {
+            each.id: top_up.amount
+            for each in self
+            if type(top_up := each.override) is TopUp
+            and top_up.rule == rule.name
+            and rule.is_overridable
+            and (top_up.window is None or calendar_window(top_up.window, clock // DAY)[1] == each.ends)
+        }
+
+
+def halted(halt: Adopted, masks: Masks) -> Error:
+    reason = Reason("An operator has halted this ({}): {}", halt.id, unquoted(halt.override.reason, 1_000))
+    return Error("halted", reason.worded(masks))

@@ -1,0 +1,81 @@
+"""An operator's orders, as the overrides topic keeps them."""
+
+from typing import Annotated, ClassVar, Literal
+
+import msgspec
+from msgspec import Meta, Struct
+
+from stoplog.records import limits
+from stoplog.records.clock import DURATION, Window
+from stoplog.records.events import Id, Note
+
+VERSION = 1
+
+Lasts = Annotated[str, Meta(pattern=DURATION)]
+
+
+class Scope(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """Whom an override is for: those who match every field that is given. With none, everyone."""
+
+    session: Id | None = None
+    user: Id | None = None
+    agent: Id | None = None
+    workspace: Id | None = None
+    api_key: Id | None = None
+
+    @property
+    def given(self) -> dict[str, str]:
+        return {name: value for name in self.__struct_fields__ if (value := getattr(self, name)) is not None}
+
+    def __str__(self) -> str:
+        return ", ".join(f"{name} {value}" for name, value in self.given.items()) or "everyone"
+
+
+class Order(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field="type"):
+    type: ClassVar[str]
+
+    v: Literal[1]
+    by: Id | None
+    reason: Note
+    proven: bool = False  # a gateway knew who `by` is
+
+
+class Override(Order, frozen=True, kw_only=True):
+    scope: Scope
+    lasts: Lasts | None = None  # from the record's append time
+
+
+class Halt(Override, frozen=True, kw_only=True, tag="halt"):
+    type = "halt"
+    tool: Id | None = None
+
+
+class Exemption(Override, frozen=True, kw_only=True, tag="exempt"):
+    type = "exempt"
+    rule: Id
+
+
+class TopUp(Override, frozen=True, kw_only=True, tag="top-up"):
+    type = "top-up"
+    rule: Id
+    amount: Annotated[float, Meta(gt=0, le=limits.DOLLARS)]  # in the budget's own unit
+    window: Window | None = None  # it ends with the one that holds its append time
+
+
+class Lift(Order, frozen=True, kw_only=True, tag="lift"):
+    type = "lift"
+    id: Id
+
+
+AnyOrder = Halt | Exemption | TopUp | Lift
+
+_decode = msgspec.json.Decoder(AnyOrder).decode
+
+
+def order_in(value: bytes | None) -> AnyOrder | None:
+    """None for a record that every reader passes over."""
+    try:
+        order: AnyOrder = _decode(value or b"")
+    except (msgspec.MsgspecError, ValueError, RecursionError):
+        return None
+    return order

@@ -1,0 +1,108 @@
+"""Finding decisions, and looking into one. Whoever has no reader's role sees only their own sessions."""
+
+from asyncio import to_thread
+from typing import Annotated
+
+from msgspec import Meta, Struct, structs
+
+from stoplog.history.views.explain import Explanation, explain
+from stoplog.history.views.showing import masked
+from stoplog.host.files import InputError
+from stoplog.records.events import Id
+from stoplog.records.money import DOLLAR
+from stoplog.rules.reason import backticked
+from stoplog.web.api.approvals import visible_asks
+from stoplog.web.api.overrides import in_force
+from stoplog.web.api.table import Asking, Json, Routes
+from stoplog.web.index.finding import Column, Filters
+from stoplog.web.refusals import Refused
+
+routes = Routes()
+
+
+class _Counting(Filters, kw_only=True):
+    by: Column
+
+
+class _Session(Struct, forbid_unknown_fields=True):
+    session: Id
+
+
+class _Explaining(_Session):
+    event: Id | None = None
+    around: Annotated[int, Meta(ge=0, le=100, description="So many steps on each side of the event.")] | None = None
+
+
+@routes.add("GET", "/status", watches=True)
+async def status(asking: Asking) -> Json:
+    """Who the caller is, the number of held calls, the halts in force, and why the console's view may be behind."""
+    caller, is_reader = asking.caller, asking.caller.is_reader
+    return {
+        "name": caller.name,
+        "proven": caller.is_proven,
+        "roles": caller.roles,
+        "workspaces": caller.workspaces,
+        "behind": asking.watcher.obstacle,
+        "held": len(await to_thread(visible_asks, asking)) if is_reader else 0,
+        "halts": [each for each in in_force(asking) if each["type"] == "halt" and is_reader],
+        "refusal": await to_thread(asking.log.refusal) if is_reader and caller.workspaces is None else None,
+    }
+
+
+@routes.add("GET", "/decisions", query=Filters, watches=True)
+async def decisions(asking: Asking) -> Json:
+    """Recent decisions, newest first. `before` takes the `id` of the last one of a page."""
+    return await to_thread(lambda: _extent(asking) | {"decisions": asking.finder.decisions(asking.query)})
+
+
+@routes.add("GET", "/decisions/counts", query=_Counting, watches=True)
+async def counts(asking: Asking) -> Json:
+    """The same decisions, counted by one of their fields."""
+    return await to_thread(lambda: _extent(asking) | {"counts": asking.finder.counts(asking.query, asking.query.by)})
+
+
+def _extent(asking: Asking) -> Json:
+    return {"behind": asking.watcher.obstacle, "oldest": asking.finder.oldest()}
+
+
+@routes.add("GET", "/session", query=_Session, watches=True)
+async def session(asking: Asking) -> Json:
+    """A session's lasting fields, its spend, and what its memories hold."""
+    name, watcher = asking.query.session, asking.watcher
+
+    def gathered() -> Json:
+        query = "select workspace, agent, user, api_key, model from sessions where session = ?"
+        subjects = watcher.database.rows(query, [name])
+        if not subjects or not asking.caller.sees_all(name, asking.finder.subjects(name)):
+            raise Refused(404, "not_found", "There is no such session in the recent history.")
+        with watcher.database.lock:
+            spend = watcher.meter.spend(name)
+            memory = watcher.meter.remembered(watcher.policy, name) if watcher.policy else []
+        amounts = {"usd": spend.cost / DOLLAR, "tokens": spend.tokens, "unpriced": spend.unpriced}
+        return {"session": name, "subject": masked(subjects[0]), "memory": memory} | amounts
+
+    return await to_thread(gathered)
+
+
+@routes.add("GET", "/explain", query=_Explaining, gives=Explanation, watches=True)
+async def explanation(asking: Asking) -> Explanation:
+    """A session's timeline and state, and with `event` that one whole, with every rule's part. It reads the log."""
+    wanted: _Explaining = asking.query
+    caller = asking.caller
+
+    def explained() -> Explanation:
+        source, is_limited = asking.log.source(), caller.workspaces is not None or not caller.is_reader
+        if wanted.event is not None or asking.watcher.catch_up(1):
+            stretch = asking.finder.stretch(wanted.session, wanted.event, wanted.around or 0)
+            source = source.narrowed(*stretch) if stretch else source
+        unseen = f"There is no such session {backticked(wanted.session)}, or no such event in it, that you may see."
+        try:
+            found = explain(source, wanted.session, wanted.event, lambda count: None, wanted.around or 0)
+        except InputError as error:
+            raise Refused(404, "not_found", unseen if is_limited else str(error)) from None
+        if is_limited and not caller.sees_all(wanted.session, found.subjects):
+            raise Refused(404, "not_found", unseen)
+        steps = found.steps if wanted.around is None else found.steps[-wanted.around - 1 :]
+        return structs.replace(found, steps=steps, subjects=[])
+
+    return await to_thread(explained)

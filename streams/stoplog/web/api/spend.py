@@ -1,0 +1,110 @@
+"""Spend against each budget, and over time."""
+
+from asyncio import to_thread
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Meta, Struct
+
+from stoplog.host.clock import wall_clock
+from stoplog.policy.policy import Policy
+from stoplog.records.clock import DAY, calendar_window, stamp
+from stoplog.records.events import ToolCall
+from stoplog.rules.context import Subject
+from stoplog.web.api.table import Asking, Json, Routes
+from stoplog.web.index.database import Row
+from stoplog.web.index.finding import When, clock_of, within
+from stoplog.web.index.meter import Budget, budgets_of
+from stoplog.web.roles import READERS
+
+routes = Routes()
+
+_DAYS = 31
+_SUMS = "sum(cost) usd, sum(tokens) tokens, max(unpriced) unpriced"
+
+
+class _Spend(Struct, forbid_unknown_fields=True):
+    limit: Annotated[int, Meta(ge=1, le=1_000, description="Of each list.")] = 12
+    skip: Annotated[int, Meta(ge=0, le=2**31)] = 0
+    at: Annotated[When | None, Meta(description="Shows the day and the month of this time.")] = None
+    workspace: str | None = None
+    agent: str | None = None
+    user: str | None = None
+
+
+@routes.add("GET", "/spend", *READERS, query=_Spend, watches=True)
+async def spend(asking: Asking) -> Json:
+    """Each budget with those to whom it has applied, largest first; and 31 days by day, user, agent and workspace."""
+    wanted: _Spend = asking.query
+    clock, policy = wall_clock() if wanted.at is None else clock_of(wanted.at, "at"), asking.watcher.policy
+
+    def summed() -> Json:
+        values: dict[str, Any] = {
+            name: getattr(wanted, name) for name in ("workspace", "agent", "user", "limit", "skip")
+        }
+        values |= {"first": stamp(max(clock - (_DAYS - 1) * DAY, 0))[:10], "last": stamp(clock)[:10]}
+        named = [f"{name} = :{name}" for name in ("workspace", "agent", "user") if values[name] is not None]
+        where = " and ".join(["day between :first and :last", within(asking.caller, values), *named])
+        rows, found = asking.watcher.database.rows, {"first": values["first"], "last": values["last"]}
+        found["days"] = rows(f"select day, {_SUMS} from spend where {where} group by 1 order by 1 desc", values)
+        for name in ("user", "agent", "workspace"):
+            ranked = "group by 1 order by usd desc, tokens desc limit :limit offset :skip"
+            found[f"{name}s"] = rows(f"select {name} name, {_SUMS} from spend where {where} {ranked}", values)
+        budgets = [each for each in budgets_of(policy) if _is_shown(each, asking, clock)] if policy else []
+        return found | {"budgets": [_budget(asking, policy, each, clock) for each in budgets if policy]}
+
+    return await to_thread(summed)
+
+
+def _is_shown(budget: Budget, asking: Asking, clock: int) -> bool:
+    rule = budget.rule
+    return (rule.workspace is None or asking.caller.reaches(rule.workspace)) and clock <= (rule.expires or clock)
+
+
+def _budget(asking: Asking, policy: Policy, budget: Budget, clock: int) -> Json:
+    (name, rule, ceiling), wanted, database = budget, asking.query, asking.watcher.database
+    period, ends = ("", None) if ceiling.window == "session" else calendar_window(ceiling.window, clock // DAY)
+    values = {"budget": name, "period": period, "clock": clock, "limit": wanted.limit, "skip": wanted.skip}
+    conditions = ["budget = :budget and period = :period and ends >= :clock", within(asking.caller, values)]
+    for index, field in enumerate(("workspace", "agent", "user")):
+        if (value := getattr(wanted, field)) is not None:
+            values[field] = value
+            conditions.append(f"json_extract(cast(subject as text), '$[{index}]') = :{field}")
+    source = f"from spenders where {' and '.join(conditions)}"
+    rows = database.rows(f"select * {source} order by spent desc, who limit :limit offset :skip", values)
+    return {"rule": rule.name, "mode": rule.mode, "scope": rule.scope, **ceiling._asdict()} | {
+        "period": period,
+        "ends": ends and stamp(ends),
+        "is_conditional": rule.when is not None,
+        "total": database.rows(f"select count(*) found {source}", values)[0]["found"],
+        "spenders": [_spender(asking, policy, budget, row, clock) for row in rows],
+    }
+
+
+def _spender(asking: Asking, policy: Policy, budget: Budget, row: Row, clock: int) -> Json:
+    """Its verdict is what the rule itself says to a call by this spender."""
+    (_, rule, ceiling), watcher = budget, asking.watcher
+    subject = msgspec.json.decode(row["subject"], type=Subject)
+    bearing = watcher.overrides.latest.bearing(row["session"], subject, clock)
+    extra = sum(bearing.top_ups(rule, clock).values()) if bearing and ceiling.limit else 0
+    call = ToolCall(session=row["session"], tool="", subagent=row["subagent"] or None)
+    with watcher.database.lock:
+        finding = watcher.meter.finding(policy, rule, extra, call, subject, clock)
+    is_exempt = bool(bearing and bearing.exemption(rule))
+    scope = {"session": row["session"]}
+    if ceiling.window != "session":
+        field = next(
+            (name for name in ("user", "api_key") if getattr(subject, name) and ceiling.per == "principal"), "agent"
+        )
+        named = {"workspace": subject.workspace} | (
+            {} if ceiling.per == "workspace" else {field: getattr(subject, field)}
+        )
+        scope = {name: value for name, value in named.items() if value}
+    return {name: row[name] for name in ("who", "workspace", "period", "subagent", "spent")} | {
+        "limit": ceiling.limit and ceiling.limit + extra,
+        "top_up": extra,
+        "is_exempt": is_exempt,
+        "verdict": finding.verdict if finding and not is_exempt else "allow",
+        "reason": finding and finding.reason,
+        "scope": scope,
+    }

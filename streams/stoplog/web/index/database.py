@@ -1,0 +1,108 @@
+"""The index's SQLite file. It can be deleted at any time that no server has it open, and is then built again."""
+
+import fcntl
+import logging
+import os
+import sqlite3
+import threading
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+VERSION = 1
+
+Row = dict[str, Any]
+
+_TABLES = """
+create table positions (part integer primary key, event, decision);
+create table decisions (
+    id integer primary key, part, event_offset, decision_offset, clock, session, event, seq, time, type,
+    workspace, agent, user, tool, action, verdict, reason, hits, shadow_verdict, overrides, resolves, folded
+);
+create index by_session on decisions (session);
+create index by_workspace on decisions (workspace) where workspace is not null;
+create index by_agent on decisions (agent) where agent is not null;
+create index by_user on decisions (user) where user is not null;
+create index by_tool on decisions (tool) where tool is not null;
+create index stopped on decisions (verdict) where verdict != 'allow';
+create table minutes (minute integer primary key, first, last);
+create table hits (rule, id, verdict, primary key (rule, id)) without rowid;
+create table hit_counts (
+    day, workspace, rule, kind, mode, verdict, count, primary key (day, workspace, rule, kind, mode, verdict)
+);
+create table sessions (session primary key, workspace, agent, user, api_key, model, seen, ends);
+create index by_seen on sessions (seen);
+create table asks (id integer primary key, time, session, event, decision, subject);
+create table spend (
+    day, workspace, user, agent, cost real, tokens real, unpriced, primary key (day, workspace, user, agent)
+);
+create table spenders (
+    budget, period, workspace, owner, subagent, who, session, subject, spent real, ends,
+    primary key (budget, period, workspace, owner, subagent)
+);
+create index by_spender_session on spenders (session);
+create table kernel (key blob primary key, value) without rowid;
+"""
+
+log = logging.getLogger("stoplog")
+
+
+class Database:
+    """One thread writes, and any may ask. Each holds `lock`. With no folder, it ends with the process."""
+
+    def __init__(self, folder: Path | None) -> None:
+        self.lock = threading.RLock()
+        self._claim: int | None = None
+        try:
+            path = self._claimed(folder) if folder else None
+        except OSError as error:
+            log.warning("The index cannot be kept in %s (%s), so each start builds it anew.", folder, error.strerror)
+            path = None
+        try:
+            self.db = _opened(path)
+        except sqlite3.DatabaseError as error:
+            assert path is not None
+            log.warning("The index is built anew: %s.", error)
+            for each in path.parent.glob(f"{path.name}*"):
+                each.unlink()
+            self.db = _opened(path)
+
+    def _claimed(self, folder: Path) -> Path:
+        """Two servers on one machine each take a file of their own."""
+        folder.mkdir(0o700, parents=True, exist_ok=True)  # it holds the held calls unmasked
+        for number in count():
+            claim = os.open(folder / f"{number}.lock", os.O_CREAT | os.O_RDWR, 0o600)
+            try:
+                fcntl.flock(claim, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                os.close(claim)
+            else:
+                self._claim = claim
+                break
+        return folder / f"{number}.sqlite"
+
+    def rows(self, query: str, values: Any = ()) -> list[Row]:
+        with self.lock:
+            cursor = self.db.execute(query, values)
+            names = [column[0] for column in cursor.description]
+            return [dict(zip(names, row, strict=True)) for row in cursor]
+
+    def close(self) -> None:
+        with self.lock:
+            self.db.close()
+        if self._claim is not None:
+            os.close(self._claim)
+
+
+def _opened(path: Path | None) -> sqlite3.Connection:
+    db = sqlite3.connect(path or "", check_same_thread=False)
+    try:
+        db.executescript("pragma journal_mode = wal; pragma synchronous = normal; pragma cache_size = -32768")
+        if not (version := db.execute("pragma user_version").fetchone()[0]):
+            db.executescript(f"begin; {_TABLES} pragma user_version = {VERSION}; commit")
+        elif version != VERSION:
+            raise sqlite3.DatabaseError(f"it has format {version}")
+    except sqlite3.DatabaseError:
+        db.close()
+        raise
+    return db
