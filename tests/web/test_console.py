@@ -1,6 +1,9 @@
-"""In Chromium, against a server with no tokens."""
+"""The queue of held calls in Chromium, against a server with no tokens."""
 
+import json
 import random
+import re
+import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from http.server import HTTPServer, SimpleHTTPRequestHandler
@@ -9,20 +12,35 @@ import httpx
 import pytest
 from playwright.sync_api import expect
 
-from stoplog.web.tokens import Role, add_token
+from stoplog.adapters.choosing import login_name
+from stoplog.web.roles import Role
+from stoplog.web.tokens import add_token
 from tests.adapters import runtimes
 from tests.commands import call, eventually
 from tests.gateway import serving
 
 SCRIPT = "<img src=x onerror=document.title='owned'><script>document.title='owned'</script>"
 
-expect.set_options(timeout=60_000)
+DESKTOP = {"width": 1280, "height": 900}
+PHONE = {"viewport": {"width": 390, "height": 844}, "has_touch": True, "is_mobile": True}
 
 
 @pytest.fixture(scope="module")
 def url(live):
     with serving(live) as url:
         yield url
+
+
+def card(page, text):
+    return page.locator("article", has=page.locator(".opener", has_text=text))
+
+
+def opened(page, text):
+    """A press that comes at once after a card has moved is ignored."""
+    card(page, text).locator(".opener").click()
+    expect(card(page, text).locator(".details")).to_be_visible()
+    page.wait_for_timeout(450)
+    return card(page, text)
 
 
 def test_an_approval_lets_the_waiting_runtime_go_on(live, url, page, tmp_path):
@@ -34,46 +52,151 @@ def test_an_approval_lets_the_waiting_runtime_go_on(live, url, page, tmp_path):
     scene = runtimes.Scene(tmp_path, f"{SCRIPT} {token} \u202e", live.client(), [], options={"wait": True})
     with ThreadPoolExecutor(1) as pool:
         running = pool.submit(runtimes.langchain, scene)
-        expect(page.locator("dd pre")).to_have_text(f"{SCRIPT} [SECRET] \\u{{202e}}")
+        shown = opened(page, "act")
+        expect(shown.locator("dd pre")).to_have_text(f"{SCRIPT} [SECRET] \\u{{202e}}")
         assert scene.ran == [] and token not in page.content() and page.locator("main img, main script").count() == 0
-        page.get_by_role("button", name="Approve").click()
+        shown.get_by_role("button", name="Approve").click()
         assert running.result() == "all done" and len(scene.ran) == 1
-    expect(page.get_by_text("No call is waiting")).to_be_visible()
-    assert page.title() == "stoplog" and all(request.startswith(url) for request in requests)
+    expect(shown.locator(".state")).to_have_text(f"Approved by {login_name()} (claimed).")
+    assert "owned" not in page.title() and all(request.startswith(url) for request in requests)
 
 
-def test_a_signed_refusal_is_made_in_the_browser(live, url, page):
+def test_two_browsers_answer_a_moving_queue_and_no_answer_goes_astray(live, url, browser):
+    """Each aims at a card, the queue then moves, and the press comes where the button was."""
+    client, chance, aimed = live.client(), random.Random(5), {}
+    pages = [browser.new_context(**options).new_page() for options in ({"viewport": DESKTOP}, PHONE)]
+
+    def hold(number):
+        client.check(call(f"moving-{number}", "deploy", "e1", mark=f"call-{number}.") | {"agent": "mover"})
+
+    for number in range(4):
+        hold(number)
+    for page in pages:
+        page.goto(f"{url}/#held?agent=mover")
+    for turn in range(6):
+        for page in pages:
+            if turn in (3, 5):
+                page.get_by_role("button", name=re.compile(r"Show \d+ new")).click(click_count=2)
+        targets = [turn, turn or 1]
+        places = []
+        for page, target in zip(pages, targets, strict=True):
+            shown = card(page, f"call-{target}.")
+            shown = shown if shown.locator(".details").count() else opened(page, f"call-{target}.")
+            name = chance.choice(["Approve", "Refuse"])
+            (pressed := shown.get_by_role("button", name=name, exact=True)).scroll_into_view_if_needed()
+            places.append((pressed, pressed.bounding_box()))
+            aimed.setdefault(f"moving-{target}", set()).add(name == "Approve")
+        hold(4 + turn)
+        for page, (pressed, box) in zip(pages, places, strict=True):
+            page.wait_for_timeout(1_100 if page is pages[1] else 450)  # the first's answer reaches the second's page
+            assert pressed.bounding_box() == box
+            point = box["x"] + 9, box["y"] + 9
+            for _ in range(2):
+                page.touchscreen.tap(*point) if page is pages[1] else page.mouse.dblclick(*point)
+        expect(card(pages[1], f"call-{turn}.")).to_contain_text(re.compile("(Approved|Refused) by"))
+        if turn in (2, 4):
+            expect(pages[0].get_by_role("button", name=re.compile(r"Show \d+ new"))).to_be_visible()
+    events = [json.loads(record.value) for record in live.records(live.connection.events)]
+    answers = [event for event in events if event["type"] == "approval" and event["session"].startswith("moving")]
+    assert {event["session"] for event in answers} == aimed.keys()
+    assert all(event["approved"] in aimed[event["session"]] for event in answers)
+    for page in pages:
+        page.context.close()
+
+
+def test_a_card_names_who_made_the_call_stays_small_and_warns_that_its_agent_went_on(live, url, page):
+    client = live.client()
+    client.check(call("handed-over", "deploy", text="line\n" * 1_500) | {"agent": "first", "user": "asker"})
+    client.check({"type": "request", "session": "handed-over", "agent": "second", "user": "other", "text": "Go on."})
+    page.goto(f"{url}/#held?session=handed-over")
+    shown = opened(page, "deploy")
+    expect(shown.locator(".opener")).to_contain_text("just now · first · asker")
+    expect(shown.locator(".state")).to_contain_text("may have stopped waiting: it has sent 1 event since")
+    assert shown.bounding_box()["height"] < 900
+
+
+def test_an_answer_that_no_worker_has_taken_is_called_so_and_cannot_be_contradicted(live, page):
+    client = live.client()
+    asked = client.check(call("paused", "deploy", "e1"))
+    with serving(live, "--timeout", 1) as url:
+        page.goto(f"{url}/#held?session=paused&ask=e1")  # as the webhook links to it
+        expect(page.locator(".details")).to_be_visible()
+        page.wait_for_timeout(450)
+        live.running.process.send_signal(signal.SIGSTOP)
+        try:
+            page.get_by_role("button", name="Approve", exact=True).click()
+            expect(page.locator(".details button.working").first).to_be_visible()
+            expect(page.locator(".state")).to_contain_text("it counts once one does")
+            expect(page.get_by_role("button", name="Refuse", exact=True)).to_be_disabled()
+        finally:
+            live.running.process.send_signal(signal.SIGCONT)
+        expect(page.locator(".state")).to_contain_text("Approved by")
+        assert client.wait(asked, 60).verdict == "allow"
+        page.goto(f"{url}/#held?session=nobody")
+        expect(page.get_by_text("No waiting call matches")).to_be_visible()
+    expect(page.get_by_text("Whether a call waits is not known")).to_be_visible()
+
+
+def test_many_calls_are_reached_and_answered_by_keyboard_alone(live, url, page):
+    client = live.client()
+    live.send([call(f"many-{n}", "deploy", "e1", n=n) | {"agent": "busy"} for n in range(60)])
+    page.goto(f"{url}/#held?agent=busy")
+    eventually(lambda: page.keyboard.press("n") or page.locator("article").count() == 60)
+    for keys, words in (("ja", "Approved by"), ("jr", "Refused by")):
+        page.keyboard.press(keys[0])
+        expect(page.locator("article:focus-within .details")).to_be_visible()
+        page.wait_for_timeout(450)
+        page.keyboard.press(keys[1])
+        expect(page.locator("article:focus-within .state")).to_contain_text(words)
+    page.get_by_label("Select all calls of deploy").press("Space")
+    page.get_by_label("Refuse the selection").press("Enter")
+    expect(page.get_by_role("dialog").locator("li")).to_have_count(58)
+    late = client.check(call("many-late", "deploy") | {"agent": "busy"})
+    page.wait_for_timeout(450)
+    page.get_by_role("dialog").get_by_label("Reason").fill("Not today.")
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("(claimed): Not today.")).to_have_count(58)
+    assert client.wait(late, 0).error.code == "timeout"
+
+
+def test_a_key_is_chosen_once_names_its_owner_and_counts_towards_a_quorum(live, url, page):
     client = live.client()
     asked = client.check(call("bank", "wire", amount=12345678901234567891))
-    page.goto(url)
-    expect(page.locator("dd pre")).to_have_text("12345678901234567891")
-    page.locator("input[type=file]").set_input_files(live.key)
-    page.get_by_role("button", name="Refuse").click()
-    assert client.wait(asked, 60).reason == "The call was refused by its approver."
+    client.check(call("bank", "refund"))
+    page.goto(f"{url}/#held?session=bank")
+    eventually(lambda: page.keyboard.press("n") or page.locator("article").count() == 2)
+    wire = opened(page, "wire")
+    expect(wire.locator("dd pre")).to_have_text("12345678901234567891")
+    wire.locator("input[type=file]").set_input_files(__file__)
+    expect(wire.locator(".state")).to_contain_text("That file is not a private key")
+    wire.locator("input[type=file]").set_input_files(live.key)
+    expect(wire).to_contain_text("Signing with key.pem")
+    wire.get_by_label("Reason").fill("Too much.")
+    wire.get_by_role("button", name="Refuse").click()
+    assert client.wait(asked, 60).reason == "The call was refused by its approver. Too much."
+    expect(wire.locator(".state")).to_have_text("Refused by pat (proven): Too much.")
+    assert wire.locator(".tag").first.get_attribute("class") == "tag quiet"
+    opened(page, "refund").get_by_role("button", name="Approve").click()
+    expect(card(page, "refund").locator(".opener .tag")).to_have_text("1 of 2")
 
 
-def test_the_other_pages_show_decisions_spend_and_hits(live, url, page):
+def test_a_grant_is_remembered_and_the_loser_of_a_race_is_told_who_won(live, url, page):
     client = live.client()
-    client.check(call(SCRIPT, "fetch", page=1) | {"user": "spender"})
-    client.check({"type": "usage", "session": SCRIPT, "cost_usd": 21})
-    client.check(call(SCRIPT, "fetch", page=2))
-    page.goto(f"{url}/#decisions")
-    page.get_by_label("Rule").fill("trial")
-    page.get_by_label("Verdict").select_option("deny")
-    expect(page.locator("td code")).to_have_text(['fetch: {"page":2}'])
-    page.get_by_role("link", name=SCRIPT).click()
-    expect(page.locator("h1")).to_have_text(SCRIPT)
-    expect(page.locator("td code")).to_have_count(3)
-    page.get_by_role("link", name="Spend").click()
-    expect(page.get_by_role("row", name="spender")).to_contain_text("$21.00")
-    page.get_by_role("link", name="Policy").click()
-    expect(page.get_by_role("row", name="trial block_tools").locator("td").last).to_have_text("2 deny")
+    client.check(call("again", "deploy", "e1"))
+    page.goto(f"{url}/#held?session=again")
+    shown = opened(page, "deploy")
+    shown.get_by_label("also approve every call of deploy").check()
+    shown.get_by_role("button", name="Approve").click()
+    expect(shown.locator(".state")).to_contain_text("Approved")
+    assert client.check(call("again", "deploy", n=2)).verdict == "allow"
+    lost = httpx.post(f"{url}/api/v2/approvals", json={"session": "again", "ask": "e1", "approved": False}, timeout=60)
+    assert f"approved by {login_name()} (claimed)" in lost.json()["error"]["message"]
 
 
 def test_another_page_cannot_approve(live, url, page):
     client = live.client()
     asked = client.check(call("target", "deploy", id="e1"))
-    eventually(lambda: httpx.get(f"{url}/api/v2/status").json()["held"])
+    eventually(lambda: httpx.get(f"{url}/api/v2/approvals?session=target").json()["held"])
     answer = {"session": "target", "ask": "e1", "approved": True}
     with HTTPServer(("127.0.0.1", 0), type("Blank", (SimpleHTTPRequestHandler,), {"do_GET": _blank})) as other:
         threading.Thread(target=other.serve_forever, daemon=True).start()
@@ -96,10 +219,16 @@ def _blank(handler):
     handler.end_headers()
 
 
-def test_with_tokens_the_console_asks_for_one(live, page, tmp_path):
-    token = add_token(tmp_path / "tokens", "pat", [Role.APPROVER], {})
+def test_signing_in_takes_a_token_as_it_is_pasted_says_who_it_is_and_can_be_undone(live, page, tmp_path):
+    token = add_token(tmp_path / "tokens", "pat", [Role.AUDITOR], {})
+    live.client().check(call("read-only", "deploy"))
     with serving(live, "--tokens", tmp_path / "tokens") as url:
-        page.goto(f"{url}/#policy")
-        page.get_by_label("Token").fill(token)
-        page.get_by_role("button", name="Sign in").click()
-        expect(page.get_by_text("Rules in force")).to_be_visible()
+        page.goto(f"{url}/#held?session=read-only")
+        for pasted, words in (("é", "That is not a token"), ("wrong", "not accepted"), (f" “{token}” ", "pat auditor")):
+            page.get_by_label("Token").fill(pasted)
+            page.keyboard.press("Enter")
+            expect(page.locator("body")).to_contain_text(words)
+        expect(opened(page, "deploy").locator(".state")).to_contain_text("Only a token with the role approver")
+        page.get_by_role("button", name="Sign out").click()
+        expect(page.get_by_label("Token")).to_be_visible()
+        assert page.locator("article").count() == 0 and page.evaluate("sessionStorage.length") == 0

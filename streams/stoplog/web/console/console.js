@@ -1,54 +1,104 @@
 // Chooses the page from the address, and keeps it fresh.
+//
+// A page is a function of its query and of `redraw`. It gives `load`, which is called every second unless the page is
+// `still`, and `show`, whose elements are patched into place.
 
-import { pages } from "./pages.js";
-import { api, el, empty } from "./parts.js";
+import { api, token } from "./api.js";
+import { decision } from "./decision.js";
+import { decisions, session } from "./decisions.js";
+import { el, patch } from "./dom.js";
+import { held } from "./held.js";
+import { overrides } from "./overrides.js";
+import { button, card, counted, dim, empty, field, heading, link, oneLine, prose, visible } from "./parts.js";
+import { policy } from "./policy.js";
+import { forgetKey } from "./signing.js";
+import { spend } from "./spend.js";
 
-const main = document.querySelector("main");
+const pages = { held, decisions, session, decision, spend, overrides, policy };
+const tabs = { session: "decisions", decision: "decisions" };
+const [main, strip, who, count] = ["main", "#strip", "#who", "#count"].map((name) => document.querySelector(name));
 let visit = 0;
 
-function askForToken(message) {
-  const token = el("input", { type: "password", placeholder: "Token", ariaLabel: "Token", size: 60, required: true });
+function signIn(message) {
+  visit++;
+  showStatus(null, "Not signed in.");
   const onsubmit = (event) => {
     event.preventDefault();
-    sessionStorage.setItem("token", token.value.trim());
-    open();
+    try {
+      token.set(event.target.token.value);
+      open();
+    } catch (error) {
+      signIn(error.message);
+    }
   };
-  main.replaceChildren(el("p", {}, message), el("form", { onsubmit }, token, el("button", {}, "Sign in")));
+  patch(main, el("div", { class: "sign-in", key: "sign-in" }, card(null, heading("Sign in"),
+    el("form", { onsubmit }, field("Token", "token", "", { type: "password", required: true }), el("button", { class: "primary" }, "Sign in")),
+    el("p", { role: "alert", class: message ? "said deny" : "dim" }, prose(message ?? "Paste the token that an administrator made for you with `stoplog token`.")))));
+}
+
+function signOut() {
+  token.forget();
+  forgetKey();
+  open();
+}
+
+// The strip always has its height, so that nothing moves when it has something to say.
+function showStatus(status, trouble) {
+  const halts = status?.halts ?? [];
+  const said = [
+    halts.length > 0 && [el("b", {}, "Halted: "), link("overrides", {}, oneLine(halts.length > 1 ? counted(halts.length, "halt") : `${halts[0].about} — ${halts[0].reason}`)), " "],
+    trouble ?? (status.behind && `This page may be behind: ${status.behind}`),
+    status?.refusal && link("policy", {}, " The saved policy was refused."),
+  ].filter(Boolean);
+  strip.className = halts.length ? "deny" : said.length ? "ask" : "";
+  patch(strip, el("div", {}, said.length ? said : "Up to date. No halt is in force."));
+  count.textContent = status?.held ? Math.min(status.held, 999) : "";
+  document.title = status?.held ? `(${status.held}) stoplog` : "stoplog";
+  const rights = status?.proven ? [status.roles.join(", ") || "no role", status.workspaces?.join(", ")].filter(Boolean).join(" in ") : "(no sign-in)";
+  patch(who, status && el("span", { class: "cut" }, el("b", {}, visible(status.name ?? "")), " ", dim(rights)), token.get() && button("Sign out", signOut));
 }
 
 async function open() {
   const mine = ++visit;
-  const [name, search] = location.hash.slice(1).split("?");
-  const page = Object.hasOwn(pages, name) ? pages[name] : pages.held;
-  const query = Object.fromEntries(new URLSearchParams(search));
-  for (const tab of document.querySelectorAll("nav a")) tab.ariaCurrent = pages[tab.hash.slice(1)] === page ? "page" : null;
-  const content = el("div", {});
-  main.replaceChildren(page.controls?.(query) ?? "", content);
-  let shown;
+  const [written, search] = location.hash.slice(1).split("?");
+  const name = Object.hasOwn(pages, written) ? written : "held";
+  for (const tab of document.querySelectorAll("nav a")) tab.ariaCurrent = tab.hash === `#${tabs[name] ?? name}` ? "page" : null;
+  document.querySelector("dialog").close();
+  let status, data, failure;
+  const redraw = () => mine === visit && patch(main, el("div", { key: name },
+    data ? page.show(data, { ...status, behind: failure ?? status.behind }) : [heading("Please wait"), empty(prose(failure ?? "Loading…"))]));
+  const page = pages[name](Object.fromEntries(new URLSearchParams(search)), redraw);
+  const slow = setTimeout(redraw, 300);
   while (mine === visit) {
     try {
-      const [status, data] = await Promise.all([api("status"), page.load(query)]);
-      Object.assign(document.querySelector("#count"), { textContent: status.held, hidden: !status.held });
-      document.title = status.held ? `(${status.held}) stoplog` : "stoplog";
-      document.querySelector("#behind").textContent = status.behind ? `May be behind: ${status.behind}` : "";
-      if (JSON.stringify(data) !== shown && !page.isBusy?.()) {
-        shown = JSON.stringify(data);
-        content.replaceChildren(el("div", {}, [page.show(data, query, status.roles)].flat(4)));
-      }
+      status = await api("status");
+      if (mine === visit) showStatus(status);
+      if (!data || !page.still) data = await page.load(status);
+      failure = undefined;
     } catch (error) {
-      if (mine === visit && (error.status === 401 || error.status === 403)) {
-        return askForToken(sessionStorage.getItem("token") ? error.message : "Sign in with an approver's or administrator's token.");
-      }
-      if (error.status) content.replaceChildren(empty((shown = error.message)));
-      else document.querySelector("#behind").textContent = "The server does not answer.";
+      if (mine !== visit) break;
+      if (error.status === 401) return signIn(token.get() ? "That token is not accepted. It may have expired, or been revoked. Ask for a new one." : undefined);
+      if (error.status < 500) return refused(error, name);
+      failure = error.message;
+      showStatus(status, failure);
+    } finally {
+      clearTimeout(slow);
     }
+    redraw();
     await new Promise((resolve) => setTimeout(resolve, 1000));
   }
 }
 
+function refused(error, name) {
+  visit++;
+  const title = { 403: "Not for this token", 404: "Not found" }[error.status] ?? "That cannot be shown";
+  const back = error.status === 400 && !tabs[name] ? link(name, {}, "Clear the filters") : link("decisions", {}, "See the decisions");
+  patch(main, el("div", { key: "refused" }, heading(title), empty(prose(error.message), " ", back)));
+}
+
 // `stoplog console` signs its user in. A fragment is never sent to a server, and it is kept out of the history.
 if (location.hash.startsWith("#token=")) {
-  sessionStorage.setItem("token", location.hash.slice("#token=".length));
+  token.set(location.hash.slice("#token=".length));
   history.replaceState(null, "", "/");
 }
 addEventListener("hashchange", open);

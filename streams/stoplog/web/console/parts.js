@@ -1,62 +1,151 @@
-// Text from events only ever becomes a text node: nothing here parses HTML.
+// What several pages show alike.
 
-export function el(tag, properties, ...children) {
-  const element = Object.assign(document.createElement(tag), properties);
-  element.append(...children.flat(2).filter((child) => child || child === 0));
-  return element;
-}
-
-export async function api(route, query = {}, body = undefined) {
-  const token = sessionStorage.getItem("token");
-  const response = await fetch(`api/v2/${route}?${new URLSearchParams(query)}`, {
-    method: body ? "POST" : "GET",
-    headers: token ? { Authorization: `Bearer ${token}` } : {},
-    body: body && JSON.stringify(body),
-  });
-  // A long number keeps its digits, so that an approver sees the argument that will run.
-  const exact = (_, value, parsed) =>
-    Number.isInteger(value) && !Number.isSafeInteger(value) && JSON.rawJSON ? JSON.rawJSON(parsed.source) : value;
-  const answer = JSON.parse(await response.text(), exact);
-  if (!response.ok) throw Object.assign(new Error(answer.error.message), { status: response.status });
-  return answer;
-}
-
-let hiding;
-export function notice(kind, text) {
-  const box = Object.assign(document.querySelector("#notice"), { className: kind, textContent: text, hidden: false });
-  clearTimeout(hiding);
-  hiding = setTimeout(() => (box.hidden = true), 8000);
-}
+import { given } from "./api.js";
+import { el, patch } from "./dom.js";
 
 // Invisible and direction characters could make a command look like another.
 export const visible = (text) =>
-  text.replace(/[^\P{C}\n\t]/gu, (character) => `\\u{${character.codePointAt(0).toString(16)}}`);
-export const tag = (kind, text = kind) => el("span", { className: `tag ${kind}` }, text);
-export const dim = (text) => el("span", { className: "dim" }, text);
-export const empty = (text) => el("p", { className: "empty" }, text);
+  String(text).replace(/[^\P{C}\n\t]/gu, (character) => `\\u{${character.codePointAt(0).toString(16)}}`);
+export const oneLine = (text) => visible(text).replaceAll("\n", " ↵ ");
+export const prose = (text) =>
+  visible(text ?? "").split(/`([^`]+)`/).map((part, index) => (index % 2 ? el("code", {}, part) : part));
+export const tag = (kind, text = kind) => el("span", { class: `tag ${kind}` }, text);
+export const dim = (...text) => el("span", { class: "dim" }, text);
+export const empty = (...text) => el("p", { class: "empty" }, text);
 export const when = (time) => (time ?? "").slice(0, 19).replace("T", " ");
-export const link = (page, query, text) => el("a", { href: `#${page}?${new URLSearchParams(query)}` }, visible(text));
+export const address = (page, query = {}) => `#${page}?${new URLSearchParams(given(query))}`;
+export const link = (page, query, text) => el("a", { href: address(page, query) }, visible(text));
+export const counted = (number, noun) => `${amount(number)} ${noun}${number === 1 ? "" : "s"}`;
 export const amount = (value, unit) =>
-  value.toLocaleString("en", unit === "usd" ? { style: "currency", currency: "USD" } : {});
+  Number(value.rawJSON ?? value).toLocaleString("en", unit === "usd" ? { style: "currency", currency: "USD" } : {});
+export const author = (name, proven) => `${visible(name)} (${proven ? "proven" : "claimed"})`;
+export const heading = (title, ...beside) => el("div", { class: "heading" }, el("h1", {}, title), beside);
+export const card = (title, ...content) => el("section", { class: "card" }, title && el("h2", {}, title), content);
+export const block = (...content) => el("pre", { tabindex: 0 }, content);
 
-// A column is its heading, its class, and what it shows of a row.
-export function table(columns, rows) {
-  const heading = el("tr", {}, columns.map(([name, className]) => el("th", { className }, name)));
-  const line = (row) => el("tr", {}, columns.map(([, className, show]) => el("td", { className }, show(row))));
-  return el("table", {}, heading, rows.map(line));
+export function age(time) {
+  const minutes = Math.max((Date.now() - Date.parse(time)) / 60_000, 0);
+  const [size, unit] = minutes < 60 ? [minutes, "min"] : minutes < 2_880 ? [minutes / 60, "h"] : [minutes / 1_440, "d"];
+  return minutes < 1 ? "just now" : `${Math.floor(size)} ${unit} ago`;
+}
+
+// `onclick` may take a while. Meanwhile the button shows that, and takes no second press. It keeps its focus.
+export function button(text, onclick, { kind = "", off = false, key, ...attributes } = {}) {
+  return el("button", { type: "button", class: kind, key, "aria-disabled": off, ...attributes, async onclick(event) {
+    if (this.ariaDisabled === "true" || this.isWorking || event.detail > 1) return;
+    this.isWorking = true;
+    this.classList.add("working");
+    try {
+      await onclick(event);
+    } finally {
+      this.isWorking = false;
+      this.classList.remove("working");
+    }
+  } }, text);
+}
+
+const capital = (text) => text[0].toUpperCase() + text.slice(1);
+
+export function field(label, name, value, attributes = {}) {
+  return el("label", {}, capital(label), el("input", { name, value, autocomplete: "off", ...attributes }));
+}
+
+export function choice(label, name, value, options, attributes = {}) {
+  const option = ([each, text = each]) => el("option", { value: each || " ", selected: each === (value ?? "") }, text);
+  return el("label", {}, label, el("select", { name, ...attributes }, options.map(option)));
+}
+
+export const valuesOf = (form) =>
+  Object.fromEntries(given(Object.fromEntries([...new FormData(form)].map(([name, value]) => [name, value.trim()]))));
+
+// A page's filters are its address, so that they can be shared.
+export function filters(page, query, ...fields) {
+  const onsubmit = (event) => {
+    event.preventDefault();
+    location.hash = address(page, valuesOf(event.target));
+  };
+  const active = Object.keys(query).length;
+  return el("details", { class: "filters", key: "filters", open: active > 0 || innerWidth > 720 },
+    el("summary", {}, "Filters"),
+    el("form", { onsubmit, key: JSON.stringify(query) }, fields,
+      el("div", { class: "actions" }, el("button", {}, "Filter"), active > 0 && link(page, {}, "Clear"))));
+}
+
+// A column is its heading, its class, and what it shows of a row. On a phone each row becomes a block.
+export function table(columns, rows, keyOf) {
+  const cell = (row) => ([name, kind, show]) => el("td", { class: kind, "data-name": name }, show(row));
+  return el("table", {},
+    el("thead", {}, el("tr", {}, columns.map(([name, kind]) => el("th", { class: kind, scope: "col" }, name)))),
+    el("tbody", {}, rows.map((row) => el("tr", { key: keyOf(row) }, columns.map(cell(row))))));
+}
+
+// Each argument by its name, whole.
+export function values(object, marks = []) {
+  const text = (value) => (typeof value === "string" ? value : JSON.stringify(value, null, 2));
+  const pair = ([name, value]) => [el("dt", {}, visible(name)), el("dd", {}, block(marked(text(value), marks)))];
+  return el("dl", { class: "values" }, Object.entries(object).map(pair));
+}
+
+function marked(text, marks) {
+  const pieces = [...marks, "[SECRET]"].sort((one, other) => other.length - one.length);
+  const pattern = new RegExp(`(${pieces.map((piece) => piece.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")).join("|")})`);
+  const parts = text.split(pattern);
+  return parts.length > 2_000 ? visible(text) : parts.map((part, index) => (index % 2 ? el("mark", {}, visible(part)) : visible(part)));
+}
+
+export function hitTag({ rule, mode, verdict, waived }) {
+  const aside = waived ? " · waived" : mode === "shadow" ? ` · ${verdict} in shadow` : verdict === "allow" ? " · rewrote" : "";
+  return [tag(aside ? "quiet" : verdict, rule + aside), " "];
 }
 
 export function decisionTable(rows, withSession) {
-  const hit = ({ rule, mode, verdict }) =>
-    el("div", {}, tag(mode === "shadow" ? mode : verdict, mode === "shadow" ? `${rule}: ${verdict} in shadow` : rule));
-  const action = (row) => [el("code", {}, row.action), row.reason && el("div", { className: "dim" }, visible(row.reason))];
+  const action = (row) => [
+    el(row.event ? "a" : "span", { class: "action", href: row.event && address("decision", { session: row.session, event: row.event }) },
+      oneLine(row.action)),
+    row.reason && el("div", { class: "dim reason" }, prose(row.reason)),
+  ];
+  const who = (row) => [
+    visible([row.agent, row.user].filter(Boolean).join(" · ")),
+    el("div", { class: "cut" }, row.session && link("session", { session: row.session }, row.session)),
+  ];
   return table([
-    ["Time (UTC)", "narrow", (row) => dim(when(row.time))],
-    withSession
-      ? ["Session", "narrow", (row) => link("session", { session: row.session }, row.session)]
-      : ["Seq", "narrow", (row) => row.seq],
     ["Verdict", "narrow", (row) => tag(row.verdict)],
-    ["Action", "", action],
-    ["Rules", "narrow", (row) => row.hits.map(hit)],
-  ], rows);
+    ["Action", "wide", action],
+    ...(withSession ? [["Who", "who", who]] : []),
+    ["Rules", "rules", (row) => [row.hits.map(hitTag), row.overrides.map((id) => [tag("quiet", id), " "])]],
+    ["Time (UTC)", "narrow dim", (row) => when(row.time)],
+  ], rows, (row) => `${row.id}`);
 }
+
+// Asks before something is done. `act` gets the form's values. It may return words to show, or throw them.
+export function ask(title, content, verb, kind, act) {
+  const dialog = document.querySelector("dialog");
+  const said = el("p", { role: "alert", class: "said" });
+  const opened = performance.now();
+  const close = button("Cancel", () => dialog.close());
+  const go = el("button", { class: kind }, verb);
+  const onsubmit = async (event) => {
+    event.preventDefault();
+    if (go.ariaDisabled === "true" || performance.now() - opened < SETTLING) return;
+    go.ariaDisabled = "true";
+    go.classList.add("working");
+    try {
+      const words = await act(valuesOf(event.target));
+      if (!words) return dialog.close();
+      patch(Object.assign(said, { className: "said" }), prose(words));
+      close.textContent = "Close";
+      close.focus();
+    } catch (error) {
+      patch(Object.assign(said, { className: "said deny" }), prose(error.message));
+      go.ariaDisabled = "false";
+    } finally {
+      go.classList.remove("working");
+    }
+  };
+  const actions = el("div", { class: "actions" }, close, go);
+  dialog.replaceChildren(el("form", { onsubmit }, el("h2", { id: "dialog-title" }, title), content, actions, said));
+  dialog.showModal();
+}
+
+// Milliseconds after something has appeared or moved, in which a press cannot have been aimed at it.
+export const SETTLING = 400;

@@ -1,0 +1,176 @@
+// The queue of held calls. Whatever the server says changes words within a box of fixed size, and moves nothing.
+
+import { api } from "./api.js";
+import { el } from "./dom.js";
+import * as parts from "./parts.js";
+import { Queue, outcomeOf } from "./queue.js";
+import { chooseKey, keyName } from "./signing.js";
+
+const { age, button, counted, dim, empty, field, link, oneLine, prose, tag, values, visible } = parts;
+const PAGE = 500;
+const LONG_WAIT = 15 * 60_000;
+
+export function held(query, redraw) {
+  const queue = new Queue();
+  let movedAt = 0, mayAnswer = false;
+  const moved = () => { movedAt = performance.now(); redraw(); };
+  const isSettled = () => performance.now() - movedAt > parts.SETTLING;
+  const selected = () => [...queue.rows.values()].filter((row) => row.isSelected && Queue.isOpenToAnswers(row));
+
+  async function open(row, isOpen = true) {
+    if (isOpen && (!row.isRead || row.isChanged) && !row.outcome) await Queue.read(row).catch((error) => (row.note = error.message));
+    row.isOpen = isOpen;
+    moved();
+  }
+
+  async function answer(row, approved) {
+    if (!(mayAnswer && row.isOpen && row.isRead && Queue.isOpenToAnswers(row) && isSettled())) return;
+    const answering = Queue.answer(row, approved, row);
+    redraw();
+    await answering;
+    redraw();
+  }
+
+  async function answerSelected(approved) {
+    const chosen = selected();
+    await Promise.allSettled(chosen.filter((row) => !row.isRead).map(Queue.read));
+    const rows = chosen.filter((row) => row.isRead);
+    const listed = ({ call }) => el("li", {}, el("b", {}, visible(call.tool)), " ", dim(whoOf(call)), call.reasons.map((each) => el("div", {}, prose(each))), values(call.args));
+    const verb = `${approved ? "Approve" : "Refuse"} ${counted(rows.length, "call")}`;
+    const content = [el("ol", { class: "chosen", tabindex: 0 }, rows.map(listed)), field("Reason", "reason", "", { maxlength: 1000 })];
+    parts.ask(`${verb}?`, content, verb, approved ? "allow" : "deny", async (given) => {
+      await Promise.all(rows.filter(Queue.isOpenToAnswers).map((row) => Queue.answer(row, approved, given)));
+      redraw();
+      const left = rows.filter((row) => !row.outcome).length;
+      return left > 0 && `${counted(left, "call")} of these still wait${left === 1 ? "s" : ""}. Open each to see why.`;
+    });
+  }
+
+  function onkeydown(event) {
+    if (!main.querySelector(".toolbar") || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
+    if (event.target.matches("input:not([type=checkbox]), select") || document.querySelector("dialog").open) return;
+    const rows = queue.groups().flatMap(([, each]) => each);
+    const cards = [...main.querySelectorAll("article")];
+    const at = cards.indexOf(event.target.closest("article"));
+    const step = { j: 1, k: -1 }[event.key];
+    if (step && rows[at + step]) {
+      cards[at + step].querySelector(".opener").focus();
+      if (at >= 0) rows[at].isOpen = false;
+      open(rows[at + step]).then(() => cards[at + step].scrollIntoView({ block: "nearest" }));
+    } else if (event.key === "n") refresh();
+    else if (at >= 0 && event.key === "x") select([rows[at]], !rows[at].isSelected);
+    else if (at >= 0 && "ar".includes(event.key)) answer(rows[at], event.key === "a");
+  }
+
+  const main = document.querySelector("main");
+  document.onkeydown = onkeydown;
+  const refresh = () => { queue.refresh(); moved(); };
+  const select = (rows, isSelected) => { rows.forEach((row) => (row.isSelected = isSelected)); redraw(); };
+  const checkbox = (label, rows) => {
+    const waiting = rows.filter(Queue.isOpenToAnswers);
+    const checked = waiting.length > 0 && waiting.every((row) => row.isSelected);
+    return el("input", { type: "checkbox", "aria-label": label, checked, disabled: !waiting.length, onchange() { select(waiting, this.checked); } });
+  };
+
+  function details(row) {
+    const { call } = row;
+    const off = !mayAnswer || !row.isRead || !Queue.isOpenToAnswers(row);
+    const kind = (name) => `${name}${row.isSending ? " working" : ""}`;
+    const onchange = async (event) => {
+      row.note = await chooseKey(event.target.files[0]).catch((error) => error.message);
+      redraw();
+    };
+    return el("div", { class: "details" },
+      call.reasons.map((reason) => el("p", {}, prose(reason))),
+      call.needs.map((need) => el("p", {}, `It needs ${need.quorum} of ${visible(need.people?.join(", ") ?? "anyone whose name is proven")}${need.not_requester ? ", and not its own user" : ""}.`)),
+      call.args && values({ ...call.args, ...(call.subject.cwd && { "(in directory)": call.subject.cwd }) }),
+      el("div", { class: "answering" },
+        field("Reason, which the agent is told if you refuse", "reason", "", { maxlength: 1000, oninput() { row.reason = this.value; } }),
+        call.covers.length > 0 && el("label", { class: "check" }, el("input", { type: "checkbox", oninput() { row.remember = this.checked; } }),
+          el("span", {}, "For the rest of the session, also approve ", prose(call.covers.join("; ")))),
+        (call.signed || call.needs.length > 0) && el("label", {}, el("span", { class: "cut" }, keyName ? `Signing with ${visible(keyName)}` : "Sign with your key file, which stays in this browser"),
+          el("input", { type: "file", onchange })),
+        el("div", { class: "actions" },
+          button("Approve", () => answer(row, true), { kind: kind("allow"), off }),
+          button("Refuse", () => answer(row, false), { kind: kind("deny"), off }),
+          link("decision", { session: call.session, event: call.ask }, "Look into it")),
+        el("div", { class: "state", role: "status", tabindex: 0 }, prose(stateOf(row, mayAnswer)),
+          row.isChanged && !row.outcome && [" ", button("Read it again", () => open(row), { kind: "plain" })])),
+      call.context && el("details", { ontoggle: moved }, el("summary", {}, "Latest in this session"), parts.decisionTable(call.context, false)));
+  }
+
+  function card(row) {
+    const { call, outcome } = row;
+    return el("article", { key: row.key, class: outcome ? "call done" : "call" },
+      el("div", { class: "line" }, checkbox(`Select ${oneLine(call.action)}`, [row]),
+        el("button", { type: "button", class: "opener", "aria-expanded": String(Boolean(row.isOpen)), onclick: (event) => event.detail > 1 || open(row, !row.isOpen) },
+          el("span", { class: "cut action" }, oneLine(call.action)),
+          el("span", { class: "cut dim" }, outcome ? oneLine(outcome.text) : `${age(call.time)} · ${whoOf(call)}`),
+          badgeOf(row))),
+      row.isOpen && details(row));
+  }
+
+  function group([key, rows]) {
+    const { tool, rules, subject } = rows[0].call;
+    return el("section", { class: "card group", key },
+      el("div", { class: "line head" }, checkbox(`Select all calls of ${oneLine(tool)}`, rows),
+        el("h2", { class: "cut" }, visible(tool), dim(` · ${[counted(rows.length, "call"), subject.agent, ...rules].filter(Boolean).map(oneLine).join(" · ")}`))),
+      rows.map(card));
+  }
+
+  return {
+    async load() {
+      const listed = await api("approvals", { ...query, limit: PAGE, brief: true });
+      const wasEmpty = !queue.rows.size;
+      queue.take(listed, !listed.behind && listed.held.length === listed.total);
+      if (wasEmpty && query.ask && queue.rows.size === 1) await open([...queue.rows.values()][0]);
+      return listed;
+    },
+    show({ total, answers, behind }, status) {
+      mayAnswer = status.roles.includes("approver");
+      const [fresh, chosen, next] = [queue.unshown.length, selected().length, Number(query.skip ?? 0) + PAGE];
+      const done = [...queue.rows.values()].filter((row) => row.outcome).length;
+      const linked = answers.find((each) => each.ask === query.ask);
+      return [
+        parts.heading("Held calls", el("span", { class: "dim keys" }, "Keys: j next · k back · a approve · r refuse · x select · n new")),
+        parts.filters("held", query, field("Search", "text", query.text), ["agent", "user", "tool", "rule", "workspace"].map((name) => field(name, name, query[name]))),
+        el("div", { class: "toolbar", key: "toolbar" },
+          button(fresh ? `Show ${fresh} new` : done ? `Clear ${done} done` : "No new calls", refresh, { kind: fresh ? "primary" : "", off: !fresh && !done }),
+          button(`Approve${chosen ? ` ${chosen}` : ""}…`, () => answerSelected(true), { off: !chosen || !mayAnswer, "aria-label": "Approve the selection" }),
+          button(`Refuse${chosen ? ` ${chosen}` : ""}…`, () => answerSelected(false), { off: !chosen || !mayAnswer, "aria-label": "Refuse the selection" })),
+        queue.groups().map(group),
+        !queue.rows.size && empty(
+          behind || status.behind ? "Whether a call waits is not known just now. This page keeps trying."
+            : linked ? prose(`That call no longer waits. ${outcomeOf(linked).text}`)
+              : Object.keys(query).length ? "No waiting call matches." : "No call is waiting for approval."),
+        total > next && el("p", { key: "more" }, link("held", { ...query, skip: next }, `The next of ${counted(total, "call")}`)),
+      ];
+    },
+  };
+}
+
+const whoOf = ({ subject: { workspace, agent, subagent, user }, session }) =>
+  oneLine([workspace, agent, subagent, user, session].filter(Boolean).join(" · "));
+const seemsGivenUp = ({ now }) => now.later > 0 || Date.now() - Date.parse(now.time) > LONG_WAIT;
+
+function badgeOf(row) {
+  const { outcome, now } = row;
+  if (outcome) return tag(outcome.kind, outcome.label);
+  if (row.isChanged) return tag("deny", "changed");
+  if (row.isSending || row.sentWith !== undefined) return tag("quiet", "sent");
+  if (now.needs.length) return tag("ask", `${now.granted_by.length} of ${Math.max(...now.needs.map((need) => need.quorum))}`);
+  return tag("ask", now.signed ? "to sign" : "waiting");
+}
+
+function stateOf(row, mayAnswer) {
+  if (row.outcome) return row.outcome.text;
+  if (row.isChanged) return "The reasons for this ask have changed.";
+  if (row.isSending) return "Sending your answer…";
+  const { granted_by: people, later } = row.now;
+  return [
+    row.note,
+    !mayAnswer && "Only a token with the role approver can answer.",
+    people.length > 0 && `Approved so far by ${people.map((name) => parts.author(name, true)).join(", ")}.`,
+    seemsGivenUp(row) && `Its agent may have stopped waiting: ${later > 0 ? `it has sent ${counted(later, "event")} since` : `it asked ${age(row.now.time)}`}.`,
+  ].filter(Boolean).join(" ");
+}

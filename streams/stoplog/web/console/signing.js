@@ -1,0 +1,26 @@
+// An approver's private key. It stays in this tab, and cannot be read back out of it.
+
+let key = null;
+export let keyName = null;
+
+export function forgetKey() {
+  key = keyName = null;
+}
+
+export async function chooseKey(file) {
+  if (!crypto.subtle) throw new Error("A browser signs only over https. Use `stoplog approvals approve --key`.");
+  try {
+    const bytes = Uint8Array.from(atob((await file.text()).replace(/-----.*-----|\s/g, "")), (c) => c.charCodeAt(0));
+    key = await crypto.subtle.importKey("pkcs8", bytes, "Ed25519", false, ["sign"]);
+    keyName = file.name;
+  } catch {
+    throw new Error("That file is not a private key. Choose the one that `stoplog approvals keygen` wrote.");
+  }
+}
+
+export async function signature(call, approved) {
+  if (!key && call.signed) throw new Error("This call needs your signature. Choose your key file first.");
+  if (!key) return undefined;
+  const statement = new TextEncoder().encode(`stoplog approval v1\n${call.digest}\n${approved ? "approve" : "refuse"}`);
+  return btoa(String.fromCharCode(...new Uint8Array(await crypto.subtle.sign("Ed25519", key, statement))));
+}
