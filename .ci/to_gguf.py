@@ -9,7 +9,7 @@ from pathlib import Path
 
 import gguf
 import numpy
-from huggingface_hub import snapshot_download
+from huggingface_hub import hf_hub_download
 
 
 def tensors(path):
@@ -24,7 +24,8 @@ def tensors(path):
 
 
 def main(name, target):
-    folder = Path(snapshot_download(name, allow_patterns=["*.json", "*.txt", "model.safetensors"]))
+    files = ("config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors")
+    [folder] = {Path(hf_hub_download(name, file)).parent for file in files}
     config = json.loads((folder / "config.json").read_text())
     writer = gguf.GGUFWriter(target, "llama")
     writer.add_block_count(config["num_hidden_layers"])
