@@ -13,6 +13,7 @@ from stoplog import Policy
 from stoplog.dev.broker import Broker
 from stoplog.kafka.tail import Offsets, read
 from stoplog.records.intake import names_in
+from stoplog.records.log import WAITING
 from tests.cluster import Cluster
 from tests.commands import eventually
 
@@ -74,8 +75,10 @@ def await_decided(connection, patience=900):
         ends = offsets.ends(connection.decisions, numbers)
         if any(ends[number] <= offset for number, offset in last.items()):
             return False
-        newest = read(connection, connection.decisions, {n: max(end - 50, 0) for n, end in ends.items()}, ends)
-        return {record.partition: record.answers for record in newest} == last
+        near = {number: max(end - 5_000, 0) for number, end in ends.items()}
+        newest = list(read(connection, connection.decisions, near, ends))
+        is_parked = {record.partition: record.header(WAITING) for record in newest}.values()
+        return {(record.partition, record.answers) for record in newest} >= last.items() and not any(is_parked)
 
     eventually(is_decided, patience)
 

@@ -33,6 +33,7 @@ ROLES = {
     "runtime": [*SEND, ("READ", "TOPIC", "{prefix}.replies.{name}")],
     "approver": [*SEND, *HISTORY],  # a gateway's too
     "auditor": HISTORY,
+    "forwarder": [*HISTORY, ("READ", "GROUP", "{prefix}.forward.*")],  # a gateway's too, if a forwarder uses it
     "shadow": [
         *HISTORY,
         (f"READ WRITE {CREATE}", "TOPIC", "{prefix}.shadow.*"),
@@ -43,6 +44,10 @@ ROLES = {
         (f"READ WRITE {CREATE}", "TOPIC", "{prefix}.overrides"),
         ("READ", "TOPIC", "{prefix}-budgets-changelog"),  # where partitions say that they have adopted an override
         (CREATE, "TOPIC", "{prefix}.replies.*"),
+        ("DELETE", "TOPIC", "{prefix}.events"),  # these four are for `trim`
+        ("DELETE", "TOPIC", "{prefix}.decisions"),
+        ("READ DELETE", "TOPIC", "{prefix}.shadow.*"),
+        ("DESCRIBE", "GROUP", "{prefix}.forward.*"),
         *SEND,  # a halt ends the held calls
         *HISTORY,
     ],

@@ -10,6 +10,10 @@ from stoplog.dev.broker import Broker
 from tests.cluster import Cluster
 from tests.laptop.home import Home
 
+_PROMPT = dict.fromkeys(
+    ("log.retention.check.interval.ms", "log.cleaner.backoff.ms", "log.initial.task.delay.ms"), "1000"
+)
+
 
 def pytest_configure(config):
     for name in [name for name in os.environ if name.startswith("STOPLOG_") and "_TEST_" not in name]:
@@ -32,7 +36,7 @@ def pytest_runtest_makereport(item, call):
 
 @pytest.fixture(scope="session")
 def broker(tmp_path_factory):
-    running = Broker(0, tmp_path_factory.mktemp("broker"), settings={"log.retention.check.interval.ms": "1000"})
+    running = Broker(0, tmp_path_factory.mktemp("broker"), settings=_PROMPT)
     with running:
         yield running
         running.stop(0)

@@ -31,6 +31,14 @@ def hang(handler):
     handler.server.release.wait()
 
 
+def after(seconds, score=0.9):
+    def reply(handler):
+        handler.server.release.wait(seconds)
+        return score
+
+    return reply
+
+
 def drip(prefix):
     """Sends the prefix, then a byte at a time until the client hangs up, which sets `hung_up`."""
 
@@ -72,6 +80,8 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 class ScriptedJudge(ThreadingHTTPServer):
+    request_queue_size = 256
+
     def __init__(self, replies):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.base_url = f"http://127.0.0.1:{self.server_port}/v1"

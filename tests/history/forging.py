@@ -1,28 +1,34 @@
 import json
+import re
+import subprocess
+import sys
 from dataclasses import dataclass
 
 from msgspec.structs import replace
 
 from stoplog.history.audit.chains import audit
+from stoplog.history.log.source import Source
 from stoplog.records.canonical import canonical, link
+from tests.recorded import ROOT
 
 
 @dataclass
-class Forged:
+class Forged(Source):
     """A history in memory, with no checksum in the forger's way."""
 
     records: dict
     partitions: int = 2
     forgets: bool = False
+    topic_id = "forged"
 
-    def read(self, topic, partition, on_damage=None):
+    def stored(self, topic, partition, on_damage=None, start=0):
         return iter(self.records.get((topic, partition), ()))
 
     def start(self, topic, partition):
         return 0
 
-    def size(self, partition):
-        return len(self.records["events", partition])
+    def end(self, topic, partition):
+        return len(self.records[topic, partition])
 
     def audit(self, kept=()):
         return audit(self, list(kept), 1, lambda count: None)
@@ -52,3 +58,9 @@ def edited(record, **fields):
         ensure_ascii=False,
     )
     return replace(record, value=value.encode())
+
+
+def chain_script(archive):
+    """Runs the manual's check of an archive's chains."""
+    script = re.search(r"```python\n(.*?)```", (ROOT / "docs/history.md").read_text(), re.S)[1]
+    return subprocess.run([sys.executable, "-I", "-S", "-c", script, archive], capture_output=True, text=True)

@@ -1,9 +1,6 @@
 import json
 import random
-import re
 import shutil
-import subprocess
-import sys
 
 import pytest
 from confluent_kafka import TopicPartition
@@ -14,8 +11,7 @@ from stoplog.history.log.source import TopicSource
 from stoplog.kafka.tail import Offsets
 from stoplog.records.log import Record
 from tests.commands import call, eventually, stoplog
-from tests.history.forging import Forged, edited
-from tests.recorded import ROOT
+from tests.history.forging import Forged, chain_script, edited
 
 
 @pytest.fixture
@@ -169,18 +165,13 @@ def test_a_repeated_key_is_a_change(history):
 
 
 def test_the_script_in_the_docs_verifies_the_chains(recorded, tmp_path):
-    script = re.search(r"```python\n(.*?)```", (ROOT / "docs/history.md").read_text(), re.S)[1]
-    assert len(script.splitlines()) < 40
     copy = shutil.copytree(recorded.archive, tmp_path / "copy")
 
-    def verify():
-        return subprocess.run([sys.executable, "-I", "-S", "-c", script, copy], capture_output=True, text=True)
-
     heads = [line for line in stoplog("audit", "--archive", copy, "--json").lines if line["type"] == "head"]
-    assert sorted(verify().stdout.splitlines()) == [f"{head['session']} {head['digest']}" for head in heads]
+    assert sorted(chain_script(copy).stdout.splitlines()) == [f"{head['session']} {head['digest']}" for head in heads]
     file = min(copy.glob("events/*.jsonl"))
     file.write_bytes(file.read_bytes().replace(b'"user": "u', b'"user": "x', 5))
-    assert verify().returncode == 1
+    assert chain_script(copy).returncode == 1
 
 
 def test_duckdb_reads_the_archive(recorded):

@@ -52,9 +52,9 @@ def test_a_live_shadow_resumes_and_agrees_with_a_later_diff(cluster, tmp_path):
         cluster.send(events[start : start + 300])
         if start == 600:
             shutil.rmtree(tmp_path / "shadow")
-        ends = TopicSource(cluster.connection).ends
+        ends = TopicSource(cluster.connection).extent
         counts = cluster.run(*command, candidate).lines[-1]
-        assert TopicSource(cluster.connection).ends == ends
+        assert TopicSource(cluster.connection).extent == ends
     summary = cluster.run("diff", "--policy", candidate, "--json").lines[-1]
     assert counts.pop("caught_up") and counts.items() <= summary.items() and counts["loosened"]
     published = cluster.records(f"{cluster.connection.prefix}.shadow.next")

@@ -1,11 +1,6 @@
 """Every route and command, for each role and for another workspace, with tokens from a real OpenID provider."""
 
-import json
-import os
-import shutil
-import subprocess
 import time
-from pathlib import Path
 
 import httpx
 import jwt
@@ -22,8 +17,9 @@ from stoplog.web.api.every import ROUTES
 from stoplog.web.refusals import Refused
 from tests.commands import call, eventually, write_lines, write_policy
 from tests.gateway import Api, serving
+from tests.provider import AUDIENCE, start_provider, token_of
 
-AUDIENCE, HIDDEN = "https://stoplog.example", "ours-only"
+HIDDEN = "ours-only"
 ROLES = ("runtime", "approver", "admin", "auditor")
 CLAIMS = {role: {"roles": [role], "teams": "*"} for role in ROLES} | {
     "nobody": {"teams": "*"},
@@ -64,6 +60,10 @@ ROWS = {
     "GET /topics": (RAW, 403, {}),
     "GET /records": (RAW, 403, {"topic": "events", "partition": 0, "start": 0, "end": 9}),
     "POST /replies": (["admin"], 403, {"name": "mine"}),
+    "POST /erasures": (["admin"], 403, {"sessions": []}),
+    "POST /trim": (["admin"], 403, {"cuts": {"0": [0, 0]}}),
+    "GET /forwarders": (RAW, 403, {}),
+    "POST /forwarders": (RAW, 403, {"name": "siem", "positions": {"0": [0, 0], "1": [0, 0]}}),
 }
 # Who may run it, whether a token of another workspace may, and its arguments.
 _SCOPE = "--workspace ours --agent none --reason drill"
@@ -86,28 +86,16 @@ COMMANDS = {
     "overrides list": (READERS, True, "--all"),
     "overrides lift": (["admin"], False, "halt-2"),
     "replies create": (["admin"], False, "mine"),
+    "forward": (RAW, False, "--otlp http://stoplog.invalid --once --since 2999-01-01 --data-dir ."),
+    "trim": (["admin"], False, "--archive archive --until 2000-01-01"),
+    "erase": (["admin"], False, "--session runtime:sent --yes"),
 }
 RUNTIMES_OWN = {"setup", "hook claude-code", "mcp"}  # they only send events, as `send` does
 
 
-def start_provider():
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    package = cache / "stoplog/test-agents/openid-provider/node_modules/oidc-provider/lib/index.js"
-    if not package.exists() or not shutil.which("node"):
-        pytest.skip("the OpenID provider is not installed; run .ci/agents/openid-provider")
-    command = ["node", str(Path(__file__).with_name("provider.mjs")), json.dumps(CLAIMS), str(package)]
-    process = children.start(command, stdout=subprocess.PIPE)
-    return process, next(line.decode().strip() for line in process.stdout if line.startswith(b"http"))
-
-
-def token_of(issuer, name, audience=AUDIENCE):
-    form = {"grant_type": "client_credentials", "resource": audience}
-    return httpx.post(f"{issuer}/token", data=form, auth=(name, "secret")).json()["access_token"]
-
-
 @pytest.fixture(scope="module")
 def issuer():
-    process, url = start_provider()
+    process, url = start_provider(CLAIMS)
     yield url
     children.stop(process, 0)
 
@@ -191,6 +179,8 @@ def test_a_command_works_through_the_gateway_for_its_roles(api, command, tmp_pat
     monkeypatch.chdir(tmp_path)
     write_policy(tmp_path / "policy.json")
     write_lines(tmp_path / "events.jsonl", [call("sent")])
+    if command == "trim":
+        api.cluster.run("export", tmp_path / "archive")
     for who in ("stranger", *sorted(ANYONE, key=allowed.__contains__)):  # the refused ones first
         words = [*command.split(), *arguments.split(), "--url", api.url]
         ran = CliRunner().invoke(app, words, env={"STOPLOG_TOKEN": api.tokens[who]})
@@ -252,7 +242,7 @@ def test_an_expired_unsigned_forged_or_misaddressed_token_gets_401(api, issuer):
 
 def test_a_provider_that_is_down_lets_nobody_in(monkeypatch):
     monkeypatch.setattr(providers, "KEYS_KEPT", 0.1)
-    process, issuer = start_provider()
+    process, issuer = start_provider(CLAIMS)
     token, door = token_of(issuer, "admin"), providers.Provider(issuer, AUDIENCE, grants=["auditor=admin"])
     assert door.caller(token).roles == ("auditor",)
     children.stop(process, 0)

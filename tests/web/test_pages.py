@@ -40,7 +40,7 @@ def test_a_decisions_page_has_all_of_it_and_leads_to_what_comes_next(live, url, 
     page.get_by_role("link", name="fetch: echo").click()
     expect(page.locator("mark")).to_have_text(["[SECRET]", "/etc/shadow"])
     assert page.url == f"{url}/{DECISION}" and SECRET not in page.content()
-    for words in ("another argument", "scout", "trial in shadow", "mask", "request: Tidy up.", "usage: cost_usd=21"):
+    for words in ("another argument", "scout", "in shadow", "mask", "request: Tidy up.", "usage: cost_usd=21"):
         expect(page.locator("main")).to_contain_text(words)
     assert "`" not in page.inner_text("main") and "\\n" not in page.inner_text("main")
     page.get_by_role("button", name="Copy as a policy test").click()

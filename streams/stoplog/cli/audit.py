@@ -1,24 +1,27 @@
-"""`audit`, `export` and `explain`."""
+"""`audit` and `export`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
-import msgspec
 from typer import Argument, Exit, Option, Typer
 
-from stoplog.cli.options import Archive, Jobs, Json
+from stoplog.cli.options import Archive, Jobs, Json, period_of
 from stoplog.cli.printing import Progress, counted, emit, say, show, table
 from stoplog.cli.where import Where, located
-from stoplog.history.views.showing import shown
+from stoplog.host.files import InputError, replace_file
+from stoplog.records.clock import WHEN, moment
 
 if TYPE_CHECKING:
-    from stoplog.history.audit.chains import Findings
-    from stoplog.history.views.explain import Explanation
+    from stoplog.history.audit.findings import Findings
+    from stoplog.history.log.source import Source
 
 commands = Typer()
 
-_OUTCOMES = ("verified", "corrected", "unverified", "other_engine", "incomplete", "pending")
-_HEADS_LISTED = 10
+_HEADS_LISTED = _ERASED_LISTED = 10
+
+_Since = Annotated[str | None, Option(metavar="TIME", help=f"Only sessions with an event from here: {WHEN}.")]
+_Until = Annotated[str | None, Option(metavar="TIME", help="Only sessions with an event before here.")]
+_Workspace = Annotated[str | None, Option(metavar="NAME", help="Only sessions that never left this workspace.")]
 
 
 @commands.command()
@@ -30,34 +33,61 @@ def audit(
         Path | None,
         Option(metavar="FILE", help="Check the chain heads in this file, if it exists. If all holds, keep the new."),
     ] = None,
+    since: _Since = None,
+    until: _Until = None,
+    workspace: _Workspace = None,
+    summary: Annotated[Path | None, Option(metavar="FILE", help="Write one page of HTML for an auditor.")] = None,
     jobs: Jobs = None,
     json: Json = False,
 ) -> None:
     """Check each session's digest chain, and recompute every recorded decision."""
-    from stoplog.history.audit import chains as audit
+    from stoplog.history.audit import chains
+    from stoplog.history.audit.findings import Findings
     from stoplog.history.audit.heads import read_heads, write_heads
     from stoplog.history.log.archive import DamagedArchive
     from stoplog.history.log.cores import cores
     from stoplog.history.log.source import total_size
 
-    kept = read_heads(heads) if heads and heads.exists() else None
+    kept, source = read_heads(heads) if heads and heads.exists() else None, None
     try:
-        source = where.source(archive)
+        source = _chosen(where.source(archive), since, until, workspace)
     except DamagedArchive as damage:
-        findings = audit.Findings(damage=[str(damage)])
+        findings = Findings(damage=[str(damage)])
     else:
         with Progress("Audited", total_size(source)) as progress:
-            findings = audit.audit(source, kept or [], jobs or cores(), progress)
+            findings = chains.audit(source, kept or [], jobs or cores(), progress)
+        if (since or until or workspace) and findings.is_sound and not findings.counts:
+            raise InputError(f"Nothing was audited: there are none of {source.choice}.")
     (_emit_findings if json else _show_findings)(findings, heads is None)
+    if summary is not None:
+        from stoplog.history.audit.summary import summary_page
+
+        origin = f"the archive {archive}" if archive else "the live log"
+        replace_file(summary, summary_page(findings, source, origin, len(kept or ())).encode())
     if not findings.is_sound:
         raise Exit(1)
-    if heads is not None:
+    if heads is not None and (since or until or workspace) and kept is not None:
+        say(f"The kept heads of these sessions hold. {heads} is left as it is, since it covers others too.")
+    elif heads is not None:
         write_heads(heads, [*findings.heads, *findings.topic_heads])
         checked = "There were none to check" if kept is None else f"Checked {counted(len(kept), 'kept head')}"
         say(f"{checked}; {heads} now holds {counted(len(findings.heads) + len(findings.topic_heads), 'head')}.")
+    if findings.unheld_orders:
+        say(f"The kept heads do not vouch for {', '.join(findings.unheld_orders)}, which came after them.")
+
+
+def _chosen(source: "Source", since: str | None, until: str | None, workspace: str | None) -> "Source":
+    from stoplog.history.log.chosen import Chosen
+    from stoplog.history.log.source import Choice
+
+    first, last = (None if clock is None else moment(clock) for clock in period_of(since, until))
+    choice = Choice(first, last, workspace)
+    return source if choice == Choice() else Chosen(source, choice)
 
 
 def _emit_findings(findings: "Findings", _: bool) -> None:
+    from stoplog.history.audit.findings import OUTCOMES
+
     for damage in findings.damage:
         emit({"type": "damage", "message": damage})
     for line in (*findings.problems, *findings.heads, *findings.topic_heads):
@@ -67,17 +97,26 @@ def _emit_findings(findings: "Findings", _: bool) -> None:
     emit(
         {"type": "summary", "ok": findings.is_sound}
         | sessions
-        | {name: findings.counts[name] for name in _OUTCOMES}
+        | {name: findings.counts[name] for name in OUTCOMES}
         | revisions
     )
 
 
 def _show_findings(findings: "Findings", with_heads: bool) -> None:
+    from stoplog.history.audit.findings import OUTCOMES
+
     for damage in findings.damage:
         show(f"damaged: {damage}")
-    for problem in findings.problems:
-        place = f"partition {problem.partition}, offset {problem.offset}"
-        show(f"{problem.status}: session {problem.session}, event {problem.event or '?'} ({place}). {problem.message}")
+    erased = [problem for problem in findings.problems if problem.status == "erased"]
+    for problem in erased[:_ERASED_LISTED]:
+        show(f"erased: the session with the hash {(problem.hash or '')[:16]}. {problem.message}")
+    if len(erased) > _ERASED_LISTED:
+        show(f"… and {len(erased) - _ERASED_LISTED:,} more that were erased.")
+    for problem in (problem for problem in findings.problems if problem.status != "erased"):
+        place = f"partition {problem.partition}"
+        if problem.offset is not None or problem.session is not None:
+            place = f"session {problem.session}, event {problem.event or '?'} ({place}, offset {problem.offset})"
+        show(f"{problem.status}: {place}. {problem.message}")
     if with_heads and findings.heads:
         show("Chain heads:")
         table([(head.session, head.seq, head.digest) for head in findings.heads[:_HEADS_LISTED]], indent="  ")
@@ -90,7 +129,7 @@ def _show_findings(findings: "Findings", with_heads: bool) -> None:
     for revisions, numbers in partitions.items():
         show(f"Revision {revisions} decided partition{'s' * (len(numbers) > 1)} {', '.join(numbers)}.")
     counts = findings.counts
-    others = "".join(f", {counts[name]:,} {name}" for name in _OUTCOMES[1:] if counts[name])
+    others = "".join(f", {counts[name]:,} {name}" for name in OUTCOMES[1:] if counts[name])
     whole = f"{findings.whole_sessions:,} of {counted(findings.sessions, 'session')} whole"
     outcome = "OK" if findings.is_sound else "FAILED"
     show(f"{outcome}: {counted(counts['verified'], 'decision')} verified{others}; {whole}.")
@@ -101,15 +140,25 @@ def _show_findings(findings: "Findings", with_heads: bool) -> None:
 def export(
     where: Where,
     folder: Annotated[Path, Argument(metavar="DIR")],
+    archive: Archive = None,
+    since: _Since = None,
+    until: _Until = None,
+    workspace: _Workspace = None,
     jobs: Jobs = None,
     json: Json = False,
 ) -> None:
     """Archive events, decisions, policies and overrides as JSON Lines. Running it again adds what is new."""
     from stoplog.history.log import export
+    from stoplog.history.log.chosen import Chosen
     from stoplog.history.log.cores import cores
     from stoplog.history.log.source import total_size
 
-    source = where.live_source()
+    if archive is not None and archive.resolve() == folder.resolve():
+        raise InputError("An archive cannot be exported into itself.")
+    source = _chosen(where.source(archive), since, until, workspace)
+    if isinstance(source, Chosen) and not any(map(source.keys, range(source.partitions))):
+        raise InputError(f"Nothing was exported: there are none of {source.choice}.")
+    had_files = source.choice is None and any(folder.glob("events/*.jsonl"))
     with Progress("Exported", total_size(source)) as progress:
         added = export.export(source, folder, jobs or cores(), progress)
     if json:
@@ -120,75 +169,8 @@ def export(
         show(
             f"Added {overrides}{counted(added.events, 'event')}, {counted(added.decisions, 'decision')} and {policies}."
         )
+    if added.overrides and source.erasures.sessions and had_files:
+        say(f"Sessions have been erased. `stoplog erase --archive {folder}` takes them out of the older files.")
     if added.lost:
         say(f"Kafka had deleted {counted(added.lost, 'offset')} since the last export, so the archive has a gap.")
         raise Exit(1)
-
-
-@commands.command()
-@located
-def explain(
-    where: Where,
-    session: Annotated[str, Argument(metavar="SESSION")],
-    event: Annotated[str | None, Option(metavar="ID", help="Show what every rule made of this event.")] = None,
-    archive: Archive = None,
-    json: Json = False,
-) -> None:
-    """Show a session's timeline, spend and state."""
-    from stoplog.history.views import explain
-
-    if archive is None and (remote := where.remote()):
-        found = msgspec.convert(remote.get("explain", session=session, event=event), explain.Explanation)
-    else:
-        with Progress("Searched") as progress:
-            found = explain.explain(where.source(archive), session, event, progress)
-    if json:
-        for line in (*found.steps, *found.rules, *([{"type": "facts", "facts": found.facts}] * bool(found.facts))):
-            emit(line)
-        for read in found.reads:
-            emit({"type": "read"} | read)
-        for last in filter(None, (found.whole, found.state)):
-            emit(last)
-    else:
-        _show_explanation(found, event is not None)
-
-
-def _called(read: dict[str, Any]) -> str:
-    return f"{read['memory']}({'' if read['key'] is None else shown(read['key'], 60)})"
-
-
-def _show_explanation(found: "Explanation", of_an_event: bool) -> None:
-    for step in found.steps[-6:] if of_an_event else found.steps:
-        when = str(step.time or "")[:19].replace("T", " ")
-        seq = "again" if step.resend else step.seq or "-"
-        show(f"{seq!s:>5}  {when:19}  {step.verdict:5}  {step.event}  {step.action}", step.verdict)
-        if step.reason:
-            show(f"{'':35}{shown(step.reason, 400)}")
-        if step.overrides:
-            show(f"{'':35}Changed by {', '.join(step.overrides)}.")
-    if found.whole:
-        show()
-        rewritten = {"rewritten to": found.whole.decision.get("obligations")}
-        for name, value in (found.whole.event | rewritten).items():
-            if value is not None and name not in ("id", "session", "time"):
-                show(f"{name}: {value if isinstance(value, str) else msgspec.json.encode(value).decode()}")
-    if found.rules:
-        show()
-        rows = [(r.result, r.rule + " (shadow)" * (r.mode == "shadow"), shown(r.why, 400)) for r in found.rules]
-        table(rows, coloured=0)
-    state = found.state
-    lines = {
-        **state.subject,
-        "attached": ", ".join(state.attached),
-        "activity": f"{counted(state.turns, 'turn')}, {counted(state.tool_calls, 'tool call')} that ran",
-        "spend": f"${state.cost_usd:,.4f}, {counted(state.tokens, 'token')}{', some unpriced' * state.unpriced_usage}",
-        "held calls": ", ".join(state.held_calls),
-        **{f"fact {name}": msgspec.json.encode(value).decode() for name, value in (found.facts or {}).items()},
-        **{f"read {_called(read)}": shown(read["value"], 400) for read in found.reads},
-        **{f"memory {_called(entry)}": shown(entry["value"], 100) for entry in state.memory},
-        **{f"rule {name}": shown(value, 100) for name, value in state.rules.items()},
-    }
-    show()
-    table([line for line in lines.items() if line[1]])
-    if any(not step.recomputed and step.verdict != "pending" for step in found.steps):
-        say("Some decisions could not be recomputed, so the state may be wrong. `stoplog audit` says why.")

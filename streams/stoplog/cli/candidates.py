@@ -24,8 +24,8 @@ from stoplog.cli.options import (
     Prefix,
     Since,
     Until,
-    clock_of,
     load_policy,
+    period_of,
 )
 from stoplog.cli.printing import Progress, counted, emit, say, show
 from stoplog.cli.where import Where, located
@@ -35,7 +35,6 @@ from stoplog.kafka.connection import DEFAULT_PREFIX, Connection
 
 if TYPE_CHECKING:
     from stoplog.history.trial.changes import Tally
-    from stoplog.history.trial.diff import Period
 
 commands = Typer()
 
@@ -78,7 +77,7 @@ def diff(
         raise InputError(f"{html}: the report cannot be written there")
     if html and html.exists() and html.suffix not in (".html", ".htm") and html.stat().st_size:
         raise InputError(f"{html}: the report would replace this file, which is not named as one")
-    period = _period(since, until)
+    period = period_of(since, until)
     kept = examples if examples is not None else 200 if html else 3
     comparison = Comparison(load_policy(policy), load_policy(against) if against else None, period, kept)
     with file_problems() as problems, tempfile.TemporaryFile() as spool:
@@ -96,7 +95,7 @@ def diff(
         (_emit_tally if json else _show_tally)(tally, 3 if examples is None else examples)
         if html:
             baseline = against.name if against else "letting everything run" if files else "the recorded decisions"
-            inputs = list(map(str, files or [archive or "the live log"]))
+            inputs = [str(each) for each in files or ()] or [str(archive or "the live log")]
             compared = Compared(policy.name, baseline, inputs, period, list(map(str, problems)))
             html.write_text(html_report(tally, again, compared), "utf-8")
             say(f"Wrote {html}.")
@@ -104,15 +103,6 @@ def diff(
         raise InputError("No event was compared, so --fail-on proves nothing.")
     if any(shift.may_be(direction) for shift in tally.groups for direction in fail_on or ()):
         raise Exit(1)
-
-
-def _period(since: str | None, until: str | None) -> "Period":
-    from stoplog.history.trial.diff import Period
-
-    first, last = clock_of(since, "--since"), clock_of(until, "--until")
-    if first is not None and last is not None and first >= last:
-        raise InputError("--since must be earlier than --until.")
-    return Period(first, last)
 
 
 def _spooled(lines: Iterable[bytes], spool: IO[bytes]) -> Iterator[bytes]:
@@ -179,6 +169,6 @@ def shadow(
                 show(", ".join(f"{n:,} {what}" for what, n in counts.items()) + ("" if caught_up else " (catching up)"))
 
     state = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state") / "stoplog/shadows"
-    period = _period(since, until)
+    period = period_of(since, until)
     connection = Connection(brokers, prefix, kafka_config)
     shadow.shadow(connection, load_policy(policy), name, data_dir or state, period, on_counts, stopping)

@@ -12,6 +12,7 @@ from stoplog.kafka.connection import DEFAULT_BROKERS
 from stoplog.records.clock import WHEN, time_or_age
 
 if TYPE_CHECKING:
+    from stoplog.history.log.source import Period
     from stoplog.policy.policy import Policy
 
 Brokers = Annotated[
@@ -48,6 +49,15 @@ def clock_of(text: str | None, option: str) -> int | None:
         return None if text is None else time_or_age(text, wall_clock())
     except ValueError as error:
         raise InputError(f"{option} {error}") from None
+
+
+def period_of(since: str | None, until: str | None) -> "Period":
+    from stoplog.history.log.source import Period
+
+    first, last = clock_of(since, "--since"), clock_of(until, "--until")
+    if first is not None and last is not None and first >= last:
+        raise InputError("--since must be earlier than --until.")
+    return Period(first, last)
 
 
 def private_key(path: Path) -> bytes:

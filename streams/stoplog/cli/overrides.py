@@ -95,7 +95,7 @@ def _order(where: Where, kind: str, wish: dict[str, Any], as_json: bool) -> None
             show(f"It matches {counted(sessions, 'session')} of the last day.")
         if sessions == 0 and made["scope"]:
             say("Check the spelling. Through a gateway, a session's id starts with its token's name, as in `bot:s1`.")
-    _require_adoption(made)
+    require_adoption(made)
 
 
 def _matches(api: Api, scope: dict[str, str]) -> int | None:
@@ -106,7 +106,7 @@ def _matches(api: Api, scope: dict[str, str]) -> int | None:
         return None
 
 
-def _require_adoption(made: dict[str, Any]) -> None:
+def require_adoption(made: dict[str, Any]) -> None:
     if left := made["unadopted"]:
         say(
             f"It is recorded as {made['id']}, but NOT in force in partition{'s' * (len(left) > 1)} "
@@ -120,7 +120,9 @@ def _require_adoption(made: dict[str, Any]) -> None:
 @located
 def list_(
     where: Where,
-    everything: Annotated[bool, Option("--all", help="Also those that have ended or were lifted.")] = False,
+    everything: Annotated[
+        bool, Option("--all", help="Also those that have ended or were lifted, and erasures.")
+    ] = False,
     json: Json = False,
 ) -> None:
     """List the overrides in force, oldest first."""
@@ -137,7 +139,7 @@ def list_(
 def _state(override: dict[str, Any]) -> str:
     if "lifted" in override:
         return f"lifted by {override['lifted']['author']}"
-    return "ended" if override["state"] == "ended" else f"until {(override['ends'] or 'lifted')[:19]}"
+    return f"until {(override['ends'] or 'lifted')[:19]}" if override["state"] == "in force" else str(override["state"])
 
 
 @group.command()
@@ -153,4 +155,4 @@ def lift(
         made = api.post("overrides/lift", {"id": id, "reason": reason})
     if json or not made["unadopted"]:
         announce(json, made, f"{id} is lifted.")
-    _require_adoption(made | {"id": f"the lifting of {id}"})
+    require_adoption(made | {"id": f"the lifting of {id}"})

@@ -7,13 +7,14 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta, Struct
 
+from stoplog.records.effort import heavy
 from stoplog.records.events import ToolCall
 from stoplog.rules.questions import RuleFailure
 from stoplog.rules.reason import backticked
 from stoplog.rules.validation import Path, Problem
 from stoplog.text.args import ArgPath, Misfit, leaves_in, map_leaves, map_strings, strings_in
 from stoplog.text.names import Patterns
-from stoplog.text.regex import WORK, Allowance, Regex, compile_regex
+from stoplog.text.regex import LIGHT_WORK, WORK, Allowance, Regex, compile_regex
 
 ToolPattern = Annotated[str, Meta(min_length=1, description="A name pattern of tools.")]
 Pattern = Annotated[str, Meta(min_length=1, description="An RE2 regex. It is searched for, not anchored.")]
@@ -112,8 +113,11 @@ def matches_in(matchers: list[Matcher], call: ToolCall) -> list[str]:
 
 def check_regex_cost(regex: Regex, texts: Iterable[str]) -> None:
     """Raises `RuleFailure` if searching them all could stall a worker. It counts, so every machine agrees."""
-    if regex.cost > 1 and sum(map(len, texts)) > (most := WORK // regex.cost):
+    length = sum(map(len, texts)) if regex.cost > 1 else 0
+    if length > (most := WORK // regex.cost):
         raise RuleFailure(f"its regex is too wide to search more than {most:,} characters")
+    if length * regex.cost > LIGHT_WORK:
+        heavy()
 
 
 def regex_problems(pattern: str, path: Path) -> Iterator[Problem]:

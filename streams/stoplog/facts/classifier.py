@@ -4,10 +4,12 @@ import json
 import math
 import re
 import threading
+import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from stoplog.facts.deadline import seconds_of, within
 from stoplog.rules.questions import ClassifierQuestion, RuleFailure
 
 _WINDOW = 512  # tokens, unless the model takes fewer
@@ -19,12 +21,27 @@ _loading: dict[str, threading.Lock] = {}
 
 
 def score(question: ClassifierQuestion) -> float | dict[str, str]:
-    """Blocks, and never raises. The first call loads the model, and a load that fails is tried again by the next."""
+    """Blocks for at most the timeout, and never raises."""
+    seconds = seconds_of(question.timeout)
+    deadline = time.monotonic() + seconds
+    answer = within(seconds, lambda: _score(question, deadline))
+    return {"error": f"the injection classifier did not answer within {question.timeout}"} if answer is None else answer
+
+
+def _score(question: ClassifierQuestion, deadline: float) -> float | dict[str, str] | None:
+    """The first call loads the model, past its own deadline if need be. A load that fails is tried by the next."""
+    loading = _loading.setdefault(question.model, threading.Lock())
+    if not loading.acquire(timeout=max(deadline - time.monotonic(), 0)):
+        return None
     try:
-        with _loading.setdefault(question.model, threading.Lock()):
+        try:
             if question.model not in _loaded:
                 _loaded[question.model] = _Classifier(_folder(question.model))
-        return round(_loaded[question.model].score("\n".join(question.texts)), 4)
+        finally:
+            loading.release()
+        return round(_loaded[question.model].score("\n".join(question.texts), deadline), 4)
+    except TimeoutError:
+        return None
     except ImportError:
         return {"error": "the injection classifier needs stoplog to be installed with the `classifier` extra"}
     except RuleFailure as failure:
@@ -72,8 +89,13 @@ class _Classifier:
         self._before, self._after = framed[:start], framed[start + len(bare) :]
         self._room = min(config.get("max_position_embeddings", _WINDOW), _WINDOW) - len(framed) + len(bare)
 
-    def score(self, text: str) -> float:
-        return max(map(self._probability, self._windows(self._ids(text))))
+    def score(self, text: str, deadline: float = math.inf) -> float:
+        highest = 0.0
+        for window in self._windows(self._ids(text)):
+            if time.monotonic() > deadline:  # nobody waits for it any more
+                raise TimeoutError
+            highest = max(highest, self._probability(window))
+        return highest
 
     def _ids(self, text: str, framed: bool = False) -> list[int]:
         """A `[SEP]` in the text is read as text, and the tokenizer's own truncation would hide the rest of it."""

@@ -18,10 +18,11 @@ def with_slow_facts(attempt: Callable[[Scores], T]) -> T:
             return attempt(fetched)
         except Suspended as suspended:
             with ThreadPoolExecutor(len(suspended.questions)) as pool:
-                fetched.update(zip(suspended.questions, pool.map(_fetch, suspended.questions), strict=True))
+                fetched.update(zip(suspended.questions, pool.map(fetch, suspended.questions), strict=True))
 
 
-def _fetch(question: SlowQuestion) -> Any:
+def fetch(question: SlowQuestion) -> Any:
+    """Blocks for at most the model's timeout, and never raises."""
     if isinstance(question, JudgeQuestion):
         from stoplog.facts import judge
 

@@ -3,18 +3,16 @@
 import contextlib
 import http.client
 import os
-import queue
 import re
 import socket
 import ssl
-import threading
 from functools import cache
 from typing import Annotated, Any
 from urllib.parse import urlsplit
 
 import msgspec
 
-from stoplog.records.clock import SECOND, duration
+from stoplog.facts.deadline import seconds_of, within
 from stoplog.records.limits import MIB
 from stoplog.rules.questions import JudgeQuestion, RuleFailure
 from stoplog.rules.settings import JudgeSettings
@@ -77,13 +75,10 @@ def score(question: JudgeQuestion) -> float | dict[str, str]:
     if os.environ.get(_SWITCH, "").strip().lower() in _OFF:
         return {"error": f"the judge is turned off by {_SWITCH}"}
     call = _Call(question.judge)
-    answers: queue.SimpleQueue[float | dict[str, str]] = queue.SimpleQueue()
-    threading.Thread(target=lambda: answers.put(call.answer(question)), name="judge", daemon=True).start()
-    try:
-        return answers.get(timeout=call.seconds)
-    except queue.Empty:
+    if (answer := within(call.seconds, lambda: call.answer(question))) is None:
         call.hang_up()
         return call.too_slow
+    return answer
 
 
 class _Call:
@@ -91,7 +86,7 @@ class _Call:
 
     def __init__(self, judge: JudgeSettings) -> None:
         self.judge = judge
-        self.seconds = min(duration(judge.timeout) / SECOND, threading.TIMEOUT_MAX)
+        self.seconds = seconds_of(judge.timeout)
         self.too_slow = {"error": f"the judge did not answer within {judge.timeout}"}
         self._socket: socket.socket | None = None
         self._abandoned = False

@@ -1,9 +1,12 @@
 """Where the cluster is, what the topics are called, and how every client is set up."""
 
+import contextlib
 import logging
 import os
 import re
+import time
 from collections.abc import Mapping
+from concurrent.futures import Future
 from pathlib import Path
 from typing import Any
 
@@ -11,12 +14,21 @@ import confluent_kafka
 from confluent_kafka import Consumer, KafkaException, Producer
 from confluent_kafka.admin import AdminClient, ClusterMetadata
 
+from stoplog.kafka.oauth import COMMAND, NoToken, command_tokens
 from stoplog.records.limits import RECORD_BYTES
 
 DEFAULT_BROKERS = "localhost:9092"
 DEFAULT_PREFIX = "stoplog"
 PATIENCE = 10.0  # seconds for which a command waits for the cluster
 TOPIC_NAME = re.compile(r"[A-Za-z0-9._-]{1,200}")
+
+# A broker that is paused or cut off keeps its connections open. Only giving up on a request makes a client look for
+# the new leader, and it must do so well before Kafka has chosen one.
+REQUEST_MILLISECONDS = 3_000
+_IMPATIENT: dict[str, Any] = {
+    "socket.timeout.ms": REQUEST_MILLISECONDS,
+    "socket.connection.setup.timeout.ms": REQUEST_MILLISECONDS,
+}
 
 # The guarantees rest on these.
 _OURS = frozenset(
@@ -58,6 +70,8 @@ class Connection:
         self.policies = f"{prefix}.policies"
         self.overrides = f"{prefix}.overrides"
         self.replies = f"{prefix}.replies."
+        self.shadows = f"{prefix}.shadow."
+        self.forwarders = f"{prefix}.forward."  # consumer groups
         self.last_error = ""
 
     def changelog(self, table: str) -> str:
@@ -72,7 +86,7 @@ class Connection:
 
     def producer(self, **settings: Any) -> Producer:
         """Settings are librdkafka's, with `_` for `.`."""
-        ours = {"enable.idempotence": True, "partitioner": "murmur2_random", "linger.ms": 0}
+        ours = {"enable.idempotence": True, "partitioner": "murmur2_random", "linger.ms": 0} | _IMPATIENT
         producer: Producer = self._client(Producer, ours, settings)
         return producer
 
@@ -87,15 +101,16 @@ class Connection:
             "fetch.error.backoff.ms": 100,
             "queued.max.messages.kbytes": 8_192,
         }
-        consumer: Consumer = self._client(Consumer, ours, settings)
+        consumer: Consumer = self._client(Consumer, ours | _IMPATIENT, settings)
         return consumer
 
-    def admin(self) -> AdminClient:
-        admin: AdminClient = self._client(AdminClient, {}, {})
+    def admin(self, is_for_offsets: bool = False) -> AdminClient:
+        """Other requests may rightly take long."""
+        admin: AdminClient = self._client(AdminClient, _IMPATIENT if is_for_offsets else {}, {})
         return admin
 
     def _client(self, kind: Any, ours: dict[str, Any], settings: dict[str, Any]) -> Any:
-        common = {
+        common: dict[str, Any] = {
             "bootstrap.servers": self.brokers,
             "message.max.bytes": RECORD_BYTES,
             "allow.auto.create.topics": False,
@@ -104,8 +119,14 @@ class Connection:
             "logger": _LIBRARY_LOG,
             "error_cb": self._note,
         }
+        given = dict(self.properties)
         try:
-            return kind(common | ours | {k.replace("_", "."): v for k, v in settings.items()} | self.properties)
+            if COMMAND in given:
+                common["oauth_cb"] = tokens = command_tokens(given.pop(COMMAND))
+                tokens()  # so that a failure is told with its cause
+            return kind(common | ours | {k.replace("_", "."): v for k, v in settings.items()} | given)
+        except NoToken as error:
+            raise Unreachable(str(error)) from None
         except KafkaException as error:
             raise KafkaError(f"The Kafka properties cannot be used: {error.args[0].str()}") from None
 
@@ -113,14 +134,23 @@ class Connection:
         if error.code() in (error._AUTHENTICATION, error._SSL):
             self.last_error = " ".join(error.str().split())
 
-    def metadata(self, client: Any, topic: str | None = None, patience: float = PATIENCE) -> ClusterMetadata:
+    def result(self, doing: str, future: Future[Any]) -> Any:
+        """Of an admin client's request."""
         try:
-            found: ClusterMetadata = client.list_topics(topic, patience)
-        except KafkaException:
-            if not isinstance(client, Consumer):
-                client.poll(0)  # hands over the cause
-            raise self.unreachable() from None
-        return found
+            return future.result()
+        except KafkaException as error:
+            raise self.failure(doing, error.args[0]) from None
+
+    def metadata(self, client: Any, topic: str | None = None, patience: float = PATIENCE) -> ClusterMetadata:
+        deadline = time.monotonic() + patience
+        while (left := deadline - time.monotonic()) > 0:
+            with contextlib.suppress(KafkaException):  # it may have asked the one broker that does not answer
+                found: ClusterMetadata = client.list_topics(topic, left)
+                return found
+            time.sleep(0.02)
+        if not isinstance(client, Consumer):
+            client.poll(0)  # hands over the cause
+        raise self.unreachable()
 
     def partitions(self, client: Any, topic: str, patience: float = PATIENCE) -> int:
         """0 for a topic that does not exist yet."""

@@ -20,10 +20,10 @@ _SESSIONS_FOLLOWED = 10_000
 _GATHERING = 0.1  # seconds, so that waits which come together share one reading
 
 
-def follow(asks: OpenAsks, record: Record) -> None:
+def follow(asks: OpenAsks, record: Record, event: Record | None = None) -> None:
     with contextlib.suppress(msgspec.MsgspecError):
         if decode_outline(record.value or b"").concerns_an_ask and record.header(DUPLICATE) is None:
-            asks.observe(decode_decision(record.value or b""))
+            asks.observe(decode_decision(record.value or b""), event)
 
 
 class Resolutions:

@@ -20,7 +20,7 @@ class Offsets:
 
     def __init__(self, connection: Connection, admin: AdminClient | None = None) -> None:
         self.connection = connection
-        self.admin = admin or connection.admin()
+        self.admin = admin or connection.admin(is_for_offsets=True)
 
     def partitions(self, topic: str) -> int:
         if count := self.connection.partitions(self.admin, topic):

@@ -1,9 +1,9 @@
 """Creating topics, and refusing those whose settings would lose data."""
 
 import logging
+import sys
 import time
 from collections.abc import Iterator
-from concurrent.futures import Future
 from typing import Any, NamedTuple
 
 from confluent_kafka import KafkaException, TopicCollection
@@ -16,14 +16,21 @@ from stoplog.records.limits import RECORD_BYTES
 
 TABLES = ("sessions", "budgets")
 
-_FOR_EVER = "-1"
+_FOR_EVER, _A_DAY = "-1", str(DAY // MILLISECOND)
 _LOG = {"cleanup.policy": "delete", "retention.ms": _FOR_EVER, "retention.bytes": _FOR_EVER}
+_TRIMMED = _LOG | {"segment.ms": _A_DAY}  # Kafka deletes only whole files, and never the open one
 _CHANGELOG = {
     "cleanup.policy": "compact",
     "delete.retention.ms": str(7 * DAY // MILLISECOND),
     "segment.bytes": str(64 << 20),  # only closed segments are compacted, and a recovery reads the rest
-    "segment.ms": str(DAY // MILLISECOND),
+    "segment.ms": _A_DAY,
+    "max.compaction.lag.ms": _A_DAY,  # or an erased row could wait for ever for enough others to change
 }
+# Some hosted services refuse these. They tune a topic, and what it then has is checked like any other's.
+_OPTIONAL = frozenset(
+    {"segment.bytes", "segment.ms", "max.compaction.lag.ms", "delete.retention.ms"}
+    | {"min.insync.replicas", "unclean.leader.election.enable"}
+)
 
 log = logging.getLogger("stoplog")
 
@@ -68,12 +75,12 @@ class Topics:
         return topic
 
     def ensure_shadow(self, topic: str, partitions: int) -> None:
-        self._create(topic, partitions, _LOG)
+        self._create(topic, partitions, _TRIMMED)
         self._refuse(self._problems(topic, "decisions", partitions))
 
     def ensure_all(self) -> Layout:
         connection, wishes = self.connection, self.wishes
-        kept = _LOG | ({"retention.ms": str(wishes.retention // MILLISECOND)} if wishes.retention else {})
+        kept = _TRIMMED | ({"retention.ms": str(wishes.retention // MILLISECOND)} if wishes.retention else {})
         roles = {
             connection.events: ("events", kept | {"message.timestamp.type": "LogAppendTime"}),
             connection.decisions: ("decisions", kept),
@@ -85,6 +92,8 @@ class Topics:
         # Each partition commits by itself, so more of them cost more; and their number can never be raised.
         count = existing[0] if existing else wishes.partitions or min(4 * len(self.cluster.brokers), 12)
         self.ensure_policies()
+        if not existing:
+            _say_what_is_kept(wishes.retention)
         for topic, (_, config) in roles.items():
             self._create(topic, count, config)
         self._refuse(problem for topic, (role, _) in roles.items() for problem in self._problems(topic, role, count))
@@ -107,18 +116,36 @@ class Topics:
             "min.insync.replicas": str(in_sync),
             "unclean.leader.election.enable": "false",
         }
-        new = NewTopic(topic, partitions, replication, config=config)
-        try:
-            self.admin.create_topics([new], request_timeout=PATIENCE)[topic].result()
-        except KafkaException as error:
-            if error.args[0].code() != error.args[0].TOPIC_ALREADY_EXISTS:  # another worker was quicker
-                raise self.connection.failure(f"create {topic}", error.args[0]) from None
+        refusal = self._ask_for(NewTopic(topic, partitions, replication, config=config))
+        if refusal is not None and refusal.code() in (
+            refusal.INVALID_CONFIG,
+            refusal.POLICY_VIOLATION,
+            refusal.INVALID_REQUEST,
+        ):
+            needed = {name: value for name, value in config.items() if name not in _OPTIONAL}
+            cause, refusal = refusal.str(), self._ask_for(NewTopic(topic, partitions, replication, config=needed))
+            if refusal is None:
+                left_out = ", ".join(sorted(config.keys() - needed))
+                log.warning(
+                    "Kafka refused a setting of %s (%s), so it has the cluster's own %s.", topic, cause, left_out
+                )
+        if refusal is not None:
+            raise self.connection.failure(f"create {topic}", refusal)
         deadline = time.monotonic() + PATIENCE
         while topic not in self.cluster.topics:
             if time.monotonic() > deadline:
                 raise Unreachable(f"The topic {topic} was created and has not appeared.")
             time.sleep(0.02)
             self.cluster = self.connection.metadata(self.admin)
+
+    def _ask_for(self, new: NewTopic) -> Any:
+        """Kafka's refusal, or None."""
+        try:
+            self.admin.create_topics([new], request_timeout=PATIENCE)[new.topic].result()
+        except KafkaException as error:
+            if error.args[0].code() != error.args[0].TOPIC_ALREADY_EXISTS:  # another worker was quicker
+                return error.args[0]
+        return None
 
     def _problems(self, topic: str, role: str, partitions: int) -> Iterator[str]:
         config = self._config(topic)
@@ -152,28 +179,32 @@ class Topics:
             return
         entry = ConfigEntry("retention.ms", wanted, incremental_operation=AlterConfigOpType.SET)
         resource = ConfigResource(ResourceType.TOPIC, topic, incremental_configs=[entry])
-        self._result(f"set the retention of {topic}", self.admin.incremental_alter_configs([resource])[resource])
+        self.connection.result(
+            f"set the retention of {topic}", self.admin.incremental_alter_configs([resource])[resource]
+        )
 
     def _changelog(self, topic: str) -> Changelog:
-        return Changelog(self.topic_id(topic), int(self._config(topic)["delete.retention.ms"]) * MILLISECOND)
+        kept = self._config(topic).get("delete.retention.ms") or _A_DAY  # Kafka's own default, where none is told
+        return Changelog(self.topic_id(topic), sys.maxsize if kept == _FOR_EVER else int(kept) * MILLISECOND)
 
     def _config(self, topic: str) -> dict[str, str]:
         resource = ConfigResource(ResourceType.TOPIC, topic)
         described = self.admin.describe_configs([resource], request_timeout=PATIENCE)[resource]
-        return {name: entry.value for name, entry in self._result(f"describe {topic}", described).items()}
+        return {name: entry.value for name, entry in self.connection.result(f"describe {topic}", described).items()}
 
-    def _result(self, doing: str, future: Future[Any]) -> Any:
-        try:
-            return future.result()
-        except KafkaException as error:
-            raise self.connection.failure(doing, error.args[0]) from None
+
+def _say_what_is_kept(retention: int | None) -> None:
+    kept = "for ever" if retention is None else f"for {retention / DAY:.4g} days"
+    log.info(
+        "This is a new cluster. It keeps events unredacted, %s. --retention, `stoplog trim` and `stoplog erase` keep "
+        "less; see docs/data.md.",
+        kept,
+    )
 
 
 def topic_id(admin: AdminClient, connection: Connection, topic: str) -> str:
-    try:
-        return str(admin.describe_topics(TopicCollection([topic]), request_timeout=PATIENCE)[topic].result().topic_id)
-    except KafkaException as error:
-        raise connection.failure(f"describe {topic}", error.args[0]) from None
+    described = admin.describe_topics(TopicCollection([topic]), request_timeout=PATIENCE)[topic]
+    return str(connection.result(f"describe {topic}", described).topic_id)
 
 
 def changed_partitions(connection: Connection, before: int, now: int) -> str:

@@ -10,6 +10,7 @@ from stoplog.kernel.session import Session
 from stoplog.kernel.situation import Evaluation, Situation
 from stoplog.records.canonical import fingerprint
 from stoplog.records.decisions import Error, Verdict
+from stoplog.records.effort import LIGHT_BYTES, heavy
 from stoplog.records.events import ToolCall
 from stoplog.records.limits import CALLERS_PER_ASK, HELD_CALLS
 from stoplog.rules.context import Subject
@@ -66,6 +67,8 @@ def _name_in(situation: Situation, call: ToolCall) -> str:
 
 def held_by(session: Session, ask: Ask) -> tuple[ToolCall, HeldCall]:
     held: HeldCall = session.rows.get(_held_key(session, ask))
+    if len(held.event) > LIGHT_BYTES:
+        heavy()
     return msgspec.json.decode(held.event, type=ToolCall), held
 
 

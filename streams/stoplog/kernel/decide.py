@@ -23,12 +23,13 @@ from stoplog.records.canonical import canonical, canonical_without_floats, finge
 from stoplog.records.clock import MINUTE, instant, stamp
 from stoplog.records.decisions import VERSION, Decision, Error, decode_decision, encode_decision, unjudged
 from stoplog.records.events import PRE_PHASES, Approval, Event, Request, ToolCall, Usage
-from stoplog.records.intake import InvalidEvent, read_event
+from stoplog.records.intake import InvalidEvent, names_in, read_event
 from stoplog.records.placement import Arrival
 from stoplog.rules.questions import FactRecorder, Facts
 from stoplog.rules.reason import Reason, quoted
 
 FUTURE_TOLERANCE = 5 * MINUTE
+OVERLOADED_CODE = "overloaded"
 
 _encode = msgspec.json.Encoder().encode
 
@@ -121,6 +122,13 @@ class Kernel:
 def _unjudged(error: Error, event: str | None, session: str | None, policy: Policy) -> EncodedDecision:
     decision = replace(unjudged(error, event, session, policy.digest), revision=policy.revision.recorded)
     return EncodedDecision(decision, encode_decision(decision))
+
+
+def overloaded(policy: Policy, raw: bytes | None, is_its_own: bool) -> EncodedDecision:
+    """For an event that a worker has no room to park: in its session's share, or at all."""
+    cause = "This session has" if is_its_own else "The worker has"
+    message = f"{cause} too many events waiting for slow rules. This one was not judged or counted: send it again."
+    return _unjudged(Error(OVERLOADED_CODE, message), *names_in(raw), policy)
 
 
 def _time(event: Event, arrival: Arrival | None, policy: Policy, facts: FactRecorder) -> tuple[int, Error | None]:

@@ -78,7 +78,7 @@ class Overrides(Struct, frozen=True):
             )
             if isinstance(order, Lift):
                 standing = tuple(each for each in standing if each.id != order.id)
-            elif order is not None:
+            elif isinstance(order, Override):
                 standing += (adopted(order, record),)
             read, digest = record.offset + 1, chained(digest, record)
         return replace(self, read=read, digest=digest, standing=standing)

@@ -13,10 +13,10 @@ from msgspec import Raw, Struct, field
 from stoplog.records.money import Spend
 from stoplog.rules.context import Subject
 
-_FIRST_FORMAT, _WITH_CHAINS = b"\x01", b"\x02"
+_FIRST_FORMAT, _SECOND_FORMAT = b"\x01", b"\x02"
 
 HEAD, REMEMBERED, ENTRY, ASKS, HELD, SHARE, POSITION = b"h", b"r", b"n", b"a", b"c", b"s", b"p"
-ADOPTION = b"o"
+ADOPTION, PARKED = b"o", b"w"
 
 
 class Retired(Struct, array_like=True):
@@ -118,6 +118,15 @@ class Position(Struct, array_like=True):
     offset: int = 0  # of the next event
     policy: int = -1  # the offset of the adopted policy
     watermark: int = 0  # the highest append time so far
+    erased: int = 0  # the offset after the last order to erase that deleted rows here
+    parked: int = 0  # how many events before `offset` are not decided yet
+
+
+class Parked(Struct, array_like=True):
+    """An event that waits. Its bytes stay in the events topic, and a new owner reads them again."""
+
+    offset: int
+    watermark: int  # as it was when the event was read
 
 
 class Adoption(Struct, array_like=True):
@@ -150,6 +159,7 @@ _SHAPES = {
     SHARE: Share,
     POSITION: Position,
     ADOPTION: Adoption,
+    PARKED: Parked,
 }
 _DECODERS = {letter[0]: msgspec.json.Decoder(shape).decode for letter, shape in _SHAPES.items()}
 _encode = msgspec.json.Encoder().encode
@@ -161,10 +171,11 @@ class UnreadableRow(Exception):
 
 def encode_row(row: Struct) -> bytes:
     """In the first format where that says it all, so that the release before can take a partition over."""
-    return (_WITH_CHAINS if type(row) is SessionRow and row.chain else _FIRST_FORMAT) + _encode(row)
+    is_newer = (type(row) is SessionRow and row.chain) or (type(row) is Position and row.parked)
+    return (_SECOND_FORMAT if is_newer else _FIRST_FORMAT) + _encode(row)
 
 
 def decode_row(key: bytes, value: bytes) -> Any:
-    if value[:1] not in (_FIRST_FORMAT, _WITH_CHAINS):
+    if value[:1] not in (_FIRST_FORMAT, _SECOND_FORMAT):
         raise UnreadableRow(f"the stored state has format {value[0]}, which a newer release of stoplog wrote")
     return _DECODERS[key[0]](value[1:])

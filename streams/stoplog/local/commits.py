@@ -5,6 +5,7 @@ to their files, and leave RocksDB only once those have been synced. On opening, 
 length, and the lines that RocksDB still holds are appended again.
 """
 
+import contextlib
 import os
 from pathlib import Path
 
@@ -12,13 +13,14 @@ import msgspec
 from rocksdict import WriteOptions
 
 from stoplog.history.log import journal
-from stoplog.history.log.archive import line_of, segment_file
+from stoplog.history.log.archive import line_of, record_in, segment_file
 from stoplog.history.log.source import Topic
 from stoplog.host.clock import wall_clock
-from stoplog.host.files import InputError
+from stoplog.host.files import InputError, replace_file
+from stoplog.kernel.erasures import Erasures
 from stoplog.records.log import Record
 from stoplog.storage.local_rows import LocalRows
-from stoplog.storage.store import batch_of
+from stoplog.storage.store import batch_of, purge
 
 _SYNCED, _LINES = b"\0synced", b"\0lines"
 _TOPICS: tuple[Topic, ...] = ("policies", "overrides", "events", "decisions")
@@ -48,6 +50,7 @@ class Commits:
                 self.log.rename(folder / f"log-before-{wall_clock()}")
             self.rows.db.put(_SYNCED, msgspec.json.encode(self._synced), self._durably)
         self._files: dict[Topic, int] = {}
+        self._start = journal.read_marker(self.log).start if (self.log / journal.MARKER).exists() else 0
         self._open()
         self._unsynced = 0
         while (lines := self.rows.db.get(_LINES + b"%d" % self._unsynced)) is not None:
@@ -65,6 +68,29 @@ class Commits:
         elif self._unsynced >= _SYNC_EVERY:
             self._sync()
 
+    def remove(self, end: int, start: int, erasures: Erasures) -> None:
+        """Deletes what lies before `start` or is erased, given the next offset. Doing it again finishes the work."""
+        self._sync(start=end)  # so that no file is rewritten while it is appended to
+        self._mark(max(start, self._start))
+        for topic in _TRIMMED:
+            for path in journal.files_of(self.log, topic)[:-1]:
+                self._rewrite(path, topic, erasures)
+        purge(self.rows.db)
+
+    def _rewrite(self, path: Path, topic: Topic, erasures: Erasures) -> None:
+        draft = path.with_name(f".{path.name}.part")
+        with path.open("rb") as old, open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb") as new:
+            for line in old:
+                with contextlib.suppress(msgspec.MsgspecError, ValueError):  # a damaged line stays, for the audit
+                    if (record := record_in(line)).offset < self._start or erasures.hides(topic, record):
+                        continue
+                new.write(line)
+            new.flush()
+            os.fsync(new.fileno())
+        draft.replace(path)
+        if not path.stat().st_size:
+            path.unlink()
+
     def close(self) -> None:
         self._sync()
         self.rows.db.close()
@@ -78,7 +104,11 @@ class Commits:
             self._files[topic] = file = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
             os.ftruncate(file, min(self._synced.lengths.get(topic, 0), os.fstat(file).st_size))
             _sync_folder(path.parent)
-        (self.log / journal.MARKER).write_bytes(msgspec.json.encode(journal.Marker(journal.VERSION)))
+        self._mark(self._start)
+
+    def _mark(self, start: int) -> None:
+        self._start = start
+        replace_file(self.log / journal.MARKER, msgspec.json.encode(journal.Marker(journal.VERSION, start)))
 
     def _append(self, lines: list[tuple[Topic, bytes]]) -> None:
         for topic, line in lines:
@@ -102,10 +132,16 @@ class Commits:
     def _trim(self) -> None:
         """It leaves room for the new files to fill."""
         room = self._most_bytes - self._most_bytes // _FILES
+        kept_from = self._synced.start
         for events in reversed(journal.files_of(self.log, "events")):
             both = [events, self.log / "decisions" / events.name]
             room -= sum(path.stat().st_size for path in both if path.exists())
-            for path in both if room < 0 else ():
+            if room >= 0:
+                with events.open("rb") as lines, contextlib.suppress(msgspec.MsgspecError, ValueError):
+                    kept_from = record_in(lines.readline()).offset
+                continue
+            self._mark(max(kept_from, self._start))
+            for path in both:
                 path.unlink(missing_ok=True)
 
 

@@ -17,6 +17,7 @@ from stoplog.history.log.source import Topic
 from stoplog.host.clock import wall_clock
 from stoplog.kafka.policies import usable
 from stoplog.kernel.decide import Kernel
+from stoplog.kernel.erasures import Erasures
 from stoplog.kernel.expiry import sweep
 from stoplog.kernel.overrides import NO_OVERRIDES
 from stoplog.kernel.rows import HEAD, POSITION, SHARE, Position
@@ -38,7 +39,7 @@ class Engine:
     """Threads may share one."""
 
     def __init__(self, folder: Path, most_bytes: int) -> None:
-        self._commits = Commits(folder, most_bytes)
+        self.folder, self._commits = folder, Commits(folder, most_bytes)
         self._rows = rows = self._commits.rows
         self._facts = LiveFacts(shares_in(rows))
         self._kernel = Kernel(rows, rows, self._facts)
@@ -49,6 +50,8 @@ class Engine:
         self.applied = usable(self.journal().read("policies", 0))
         self.overrides = list(self.journal().read("overrides", 0))
         self._kernel.overrides = NO_OVERRIDES.after(self.overrides) if self.overrides else NO_OVERRIDES
+        self._erasures = Erasures(self.overrides)
+        self._erase()  # it may have been killed in the middle
         self.listeners: list[deque[tuple[Record, Record]]] = []
 
     def journal(self, newest: int | None = None) -> Journal:
@@ -83,7 +86,22 @@ class Engine:
             record = Record(0, self._kernel.overrides.read, self._now(), None, [], order)
             self._commit([("overrides", record)])
             self.overrides, self._kernel.overrides = [*self.overrides, record], self._kernel.overrides.after([record])
+            self._erasures.take([record])
+            self._erase()
             return record.offset
+
+    def trim(self, start: int) -> None:
+        with self.lock:
+            self._commits.remove(self._position.offset, start, self._erasures)
+
+    def _erase(self) -> None:
+        erasures = self._erasures
+        if erasures.read > self._position.erased:
+            self._rows.erase(erasures.state_to_delete(self._position.erased, erasures.read))
+            self._commit([])
+            self.trim(0)
+            self._position.erased = erasures.read
+            self._commit([])
 
     def decide(self, raw: bytes) -> Decision:
         """There must be a policy. The decision is on disk when this returns."""

@@ -7,14 +7,16 @@ from collections import deque
 from collections.abc import Iterator
 from itertools import islice, takewhile
 from pathlib import Path
+from typing import Literal
+
+import msgspec
 
 from stoplog.callers.open_asks import OpenAsks
 from stoplog.callers.outgoing import Checkable, serialise
 from stoplog.callers.waiting import after_recheck, answer_for, no_answer, recheck_of
-from stoplog.history.log.following import Position
 from stoplog.history.log.pairs import decided
 from stoplog.history.log.source import Extent, LiveSource, Topic
-from stoplog.host.files import InputError
+from stoplog.host.files import InputError, replace_file
 from stoplog.kafka.resolutions import follow
 from stoplog.local.engine import Engine
 from stoplog.policy.applied import Applied, Changes, Origin
@@ -22,10 +24,17 @@ from stoplog.policy.document import PolicyError
 from stoplog.policy.policy import Policy
 from stoplog.records.decisions import Decision, Error, unjudged
 from stoplog.records.intake import names_in
-from stoplog.records.log import Record
+from stoplog.records.log import Position, Record
 from stoplog.web.refusals import Refused
 
+_FORWARDERS = "forwarders.json"
+
 log = logging.getLogger("stoplog")
+
+
+class _Forwarders(msgspec.Struct):
+    v: Literal[1]
+    positions: dict[str, dict[int, Position]]
 
 
 class LocalLog:
@@ -101,6 +110,18 @@ class LocalLog:
     def create_replies(self, name: str) -> str:
         raise Refused(400, "invalid_request", "The local engine has no topics.")
 
+    def forwarders(self) -> dict[str, dict[int, Position]]:
+        path = self._engine.folder / _FORWARDERS
+        return msgspec.json.decode(path.read_bytes(), type=_Forwarders).positions if path.exists() else {}
+
+    def note_forwarded(self, name: str, positions: dict[int, Position]) -> None:
+        with self._engine.lock:
+            noted = _Forwarders(1, self.forwarders() | {name: positions})
+            replace_file(self._engine.folder / _FORWARDERS, msgspec.json.encode(noted))
+
+    def trim(self, cuts: dict[int, Position]) -> None:
+        self._engine.trim(min(cuts[0]))  # an event and its decision have the same offset here
+
     def source(self) -> "_Source":
         self.take_saved_policy()
         return _Source(self._engine)
@@ -114,12 +135,10 @@ class _Source(LiveSource):
         with engine.lock:
             self._journal, ends = engine.journal(), engine.ends()
         starts = {topic: {0: self._journal.start(topic, 0)} for topic in ends}
-        name = f"local-{engine.applied[0].time if engine.applied else 0}"
-        super().__init__(Extent(name, starts, {topic: {0: end} for topic, end in ends.items()}))
+        super().__init__(Extent(self._journal.topic_id, starts, {topic: {0: end} for topic, end in ends.items()}))
 
     def between(self, topic: Topic, partition: int, start: int, end: int) -> Iterator[Record]:
-        records = takewhile(lambda record: record.offset < end, self._journal.read(topic, 0, None, start))
-        return (record for record in records if record.offset >= start)
+        return takewhile(lambda record: record.offset < end, self._journal.stored(topic, 0, None, start))
 
 
 class _Follower:

@@ -10,6 +10,7 @@ from stoplog.records import limits
 from stoplog.records.canonical import parse_event
 from stoplog.records.clock import EPOCH, LATEST
 from stoplog.records.decisions import Error
+from stoplog.records.effort import LIGHT_BYTES, heavy
 from stoplog.records.events import AnyEvent, Event, LlmRequest, OnDisk, ToolCall, Usage
 from stoplog.records.placement import Arrival, partition_of
 
@@ -82,8 +83,10 @@ def _readable(name: object) -> str | None:
 def _read_object(raw: bytes | None) -> tuple[dict[str, Any], bytes, bool]:
     if raw is None:
         raise InvalidEvent("The record is a tombstone: it has no value.")
-    if len(raw) > limits.EVENT_BYTES:
-        raise InvalidEvent(TOO_LARGE.message, TOO_LARGE.code)
+    if len(raw) > LIGHT_BYTES:
+        if len(raw) > limits.EVENT_BYTES:
+            raise InvalidEvent(TOO_LARGE.message, TOO_LARGE.code)
+        heavy()
     try:
         fields, canonical, has_whole = parse_event(raw)
     except RecursionError:

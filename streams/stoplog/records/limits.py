@@ -26,6 +26,13 @@ THINGS_REMEMBERED = 20  # by one grant
 
 EXEMPTION_DAYS = 30
 OVERRIDES_STALE_SECONDS = 30
+SESSIONS_PER_ERASURE = 2_000  # in one record of the overrides; more take several
+
+# Events that wait for slow work, or behind an event that does. A session's room takes all that `send` has in flight.
+PARKED_EVENTS, PARKED_BYTES = 4_096, 80 * MIB
+PARKED_EVENTS_PER_WORKER, PARKED_BYTES_PER_WORKER = 20_000, 320 * MIB
+# What one worker does at the same time, beside its loop.
+JUDGE_CALLS, CLASSIFIER_CALLS, EVALUATORS = 128, 2, 4
 
 MEMORIES = 64
 # For each memory and session.

@@ -6,8 +6,11 @@ OFFSET = "offset"  # of the event that a decision answers
 PARTITION = "partition"  # of that event; a reply topic has partitions of its own
 ENGINE = "engine"
 DUPLICATE = "duplicate"
+PARKED = "parked"  # the event waited for slow work, so later events may have been decided before it
+WAITING = "waiting"  # the offset of the oldest event that was still parked
 REPLY_TO = "reply-to"
 
+Position = tuple[int, int]  # where a reader goes on in a partition's events, and in its decisions
 Headers = list[tuple[str, bytes | None]]
 
 
@@ -28,5 +31,14 @@ class Record(Struct, frozen=True, gc=False):
     @property
     def answers(self) -> int | None:
         """For a decision, the offset of its event."""
-        offset = self.header(OFFSET)
-        return int(offset) if offset is not None and offset.isdigit() and len(offset) < 20 else None
+        return self.number(OFFSET)
+
+    def number(self, header: str) -> int | None:
+        text = self.header(header)
+        return int(text) if text is not None and text.isdigit() and len(text) < 20 else None
+
+
+def position_after(event: Record, decision: Record) -> Position:
+    """Every earlier event has been decided by then."""
+    waiting = decision.number(WAITING)
+    return event.offset + 1 if waiting is None else waiting, decision.offset + 1

@@ -67,7 +67,27 @@ class Lift(Order, frozen=True, kw_only=True, tag="lift"):
     id: Id
 
 
-AnyOrder = Halt | Exemption | TopUp | Lift
+class ErasedSession(Struct, frozen=True, forbid_unknown_fields=True, gc=False):
+    """All that is left of a session's records up to the event at offset `last`."""
+
+    hash: Annotated[str, Meta(pattern="^[0-9a-f]{64}$")]  # the SHA-256 of its id
+    partition: Annotated[int, Meta(ge=0)]
+    last: Annotated[int, Meta(ge=0)]
+    events: Annotated[int, Meta(ge=0)]
+    digest: Annotated[str, Meta(pattern="^([0-9a-f]{64})?$")]
+
+
+ErasedSessions = Annotated[tuple[ErasedSession, ...], Meta(max_length=limits.SESSIONS_PER_ERASURE)]
+
+
+class Erasure(Order, frozen=True, kw_only=True, tag="erase"):
+    type = "erase"
+    sessions: ErasedSessions
+    # It is for events that were decided while an earlier order was on its way. That one has deleted the state.
+    keeps_state: bool = False
+
+
+AnyOrder = Halt | Exemption | TopUp | Lift | Erasure
 
 _decode = msgspec.json.Decoder(AnyOrder).decode
 

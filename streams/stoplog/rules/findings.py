@@ -79,7 +79,7 @@ def _injection(context: RuleContext) -> float:
 
         return score("\n".join(texts))
     name = f"injection/{fingerprint((classifier.model, texts))[:16]}"
-    return float(context.facts.get(ClassifierQuestion(name, classifier.model, tuple(texts))))
+    return float(context.facts.get(ClassifierQuestion(name, classifier.model, tuple(texts), classifier.timeout)))
 
 
 def unicode_found(context: RuleContext) -> list[str]:

@@ -67,6 +67,7 @@ class ClassifierQuestion(Struct, frozen=True):
     name: str
     model: str
     texts: tuple[str, ...]
+    timeout: str = "30s"
 
 
 SlowQuestion = JudgeQuestion | ClassifierQuestion

@@ -60,6 +60,7 @@ class InjectionSettings(Struct, frozen=True):
     """An ONNX classifier, by hub name or folder, in place of the built-in scorer."""
 
     model: Text
+    timeout: Duration = "30s"
 
 
 class AgentEntry(Struct, frozen=True):

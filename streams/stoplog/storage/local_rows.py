@@ -2,9 +2,13 @@
 
 import gc
 import tempfile
+from collections.abc import Collection
+from itertools import takewhile
 from pathlib import Path
 from typing import Self
 
+from stoplog.kernel.erasures import sessions_among
+from stoplog.kernel.rows import HEAD
 from stoplog.records.limits import MIB
 from stoplog.storage.cache import CachedRows
 from stoplog.storage.scratch import open_local
@@ -26,6 +30,12 @@ class LocalRows(CachedRows):
         """Between two events."""
         if len(self.dirty) > _DIRTY_ROWS:
             self.db.write(batch_of(self.cut().items()))
+
+    def erase(self, hashes: Collection[str]) -> None:
+        """Deletes those sessions' rows, for the caller to write and then to purge. No row may be unwritten."""
+        keys = (key for key in self.db.keys(from_key=HEAD) if type(key) is bytes)
+        for session in list(sessions_among(self, takewhile(lambda key: key[:1] == HEAD, keys), hashes)):
+            session.erase()
 
     def __enter__(self) -> Self:
         self._thresholds = gc.get_threshold()

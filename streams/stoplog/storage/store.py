@@ -1,16 +1,17 @@
 """One partition of a table in RocksDB: a copy of its changelog up to a recorded offset."""
 
+import threading
 from collections.abc import Iterable
 from typing import Any
 
 import msgspec
-from rocksdict import Rdict, WriteBatch
+from rocksdict import BottommostLevelCompaction, CompactOptions, Rdict, WriteBatch
 
-from stoplog.kernel.rows import UnreadableRow
+from stoplog.kernel.rows import POSITION, UnreadableRow, decode_row
 
 BARRIER = b"\0barrier"  # a changelog record that is no row
 
-_MARK = b"\0mark"
+_MARK, _PURGED = b"\0mark", b"\0purged"
 # RocksDB can open a store that has lost its older files, and whose write-ahead log still holds the newest mark. So
 # numbered witnesses are written among the rows, often enough for each file to get one, and the last few must be there.
 _WITNESS_EVERY = 512 << 10  # bytes; a file holds up to 4 MiB
@@ -36,7 +37,8 @@ class Store:
 
     def __init__(self, db: Rdict, topic_id: str, now: int) -> None:
         self.db = db
-        self.is_damaged = False
+        self.is_damaged = self._is_closing = False
+        self._purging = threading.Lock()
         stored = self.get(_MARK)
         self.mark = Mark(1, topic_id, 0, now) if stored is None else msgspec.json.decode(stored, type=Mark)
         self._unwitnessed = _WITNESS_EVERY  # opening starts a new file
@@ -85,6 +87,35 @@ class Store:
             raise self._damaged(error) from None
         return found
 
+    def owed_purge(self) -> int:
+        """How far the erasures go whose deleted rows may still be in its files, or 0."""
+        position = self.get(POSITION)
+        erased: int = 0 if position is None else decode_row(POSITION, position).erased
+        return erased if erased > self.purged else 0
+
+    @property
+    def purged(self) -> int:
+        return int(self.get(_PURGED) or 0)
+
+    def purge(self, erased: int) -> None:
+        """In a thread of its own."""
+        with self._purging:
+            try:
+                if not self._is_closing:
+                    purge(self.db)
+                if not self._is_closing:
+                    self.db.put(_PURGED, b"%d" % erased)
+            except Exception as error:
+                raise self._damaged(error) from None
+
+    def end_purge(self) -> None:
+        """Before the store is closed. One that was cut short is owed again."""
+        self._is_closing = True
+        if self._purging.locked():
+            self.db.cancel_all_background(False)
+        with self._purging:
+            pass
+
     def _damaged(self, error: Exception) -> DamagedStore:
         self.is_damaged = True
         return DamagedStore(f"its store is damaged or full: {str(error)[:200]}")
@@ -92,6 +123,14 @@ class Store:
 
 def _witness_key(number: int) -> bytes:
     return b"\0witness%d" % (number % _WITNESSES)
+
+
+def purge(db: Rdict) -> None:
+    """Rewrites every file, so that no deleted row is left in one. It takes a while, and other threads may go on."""
+    options = CompactOptions()
+    options.set_bottommost_level_compaction(BottommostLevelCompaction.force_optimized())
+    db.flush()
+    db.compact_range(None, None, options)
 
 
 def batch_of(rows: Iterable[tuple[bytes, bytes | None]]) -> WriteBatch:

@@ -3,10 +3,12 @@
 import re
 from typing import Any
 
+from stoplog.records.effort import heavy
 from stoplog.text.regex_width import width
 
 # What one search, or one rule's replacements, may cost in an event, in bytes scanned at full speed.
 WORK = 1 << 31
+LIGHT_WORK = WORK >> 9
 _WORK_PER_MATCH = 1 << 12
 _WORK_PER_PLACE = 4  # of a wide pattern, for each byte
 _NARROW = 12  # up to this width, RE2 can cache every state
@@ -34,6 +36,8 @@ class Allowance:
         self._room -= growth
         if self._work < 0:
             raise Overrun("the pattern is too wide, or matches too often, for a text of this length")
+        if self._work < WORK - LIGHT_WORK:
+            heavy()
         if self._room < 0:
             raise Overrun("the replacements would make the text too large")
 
@@ -56,6 +60,8 @@ class Regex:
     def search(self, text: str) -> bool:
         if self._literal is not None:  # calling RE2 costs more than such a search
             return self._literal in text
+        if len(text) * self.cost > LIGHT_WORK:
+            heavy()
         return self._compiled.search(text.encode()) is not None
 
     def first_in(self, text: str) -> str | None:
@@ -63,6 +69,8 @@ class Regex:
         return None if found is None else found.group().decode(errors="ignore")
 
     def fullmatch(self, text: str) -> bool:
+        if len(text) * self.cost > LIGHT_WORK:
+            heavy()
         return self._compiled.fullmatch(text.encode()) is not None
 
     def replace(self, text: str, replacement: str, allowance: Allowance) -> str:

@@ -4,18 +4,18 @@ from collections.abc import Callable
 from functools import cached_property
 
 from stoplog.callers.outgoing import Checkable
-from stoplog.history.log.following import Following, Position
+from stoplog.history.log.following import Following
 from stoplog.history.log.source import TopicSource
-from stoplog.kafka import overrides, policies
+from stoplog.kafka import forwarders, overrides, policies, trimming
 from stoplog.kafka.client import AsyncClient
 from stoplog.kafka.connection import Connection
-from stoplog.kafka.tail import Offsets, Tail, read_whole
+from stoplog.kafka.tail import Offsets, Tail
 from stoplog.kafka.topics import Topics
 from stoplog.policy.applied import Applied, Changes, Origin
 from stoplog.policy.policy import Policy
 from stoplog.records.clock import HOUR
 from stoplog.records.decisions import Decision
-from stoplog.records.log import Record
+from stoplog.records.log import Position, Record
 
 
 class KafkaLog:
@@ -63,6 +63,15 @@ class KafkaLog:
     def create_replies(self, name: str) -> str:
         return Topics(self._connection).ensure_replies(name)
 
+    def forwarders(self) -> dict[str, dict[int, Position]]:
+        return forwarders.positions(self._connection)
+
+    def note_forwarded(self, name: str, positions: dict[int, Position]) -> None:
+        forwarders.note(self._connection, name, positions)
+
+    def trim(self, cuts: dict[int, Position]) -> None:
+        trimming.trim(self._connection, cuts)
+
     def source(self) -> TopicSource:
         return TopicSource(self._connection)
 
@@ -80,32 +89,13 @@ class _Follower(Following):
         self._policies = Tail(
             connection, connection.policies, {0: self._applied[-1].offset + 1 if self._applied else 0}
         )
-        self._overrides: Tail | None = None
-        self._orders: list[Record] = []
         super().__init__(connection, {number: (events[number], decisions[number]) for number in numbers} | positions)
-        self._find_overrides()
-
-    def _find_overrides(self) -> None:
-        connection = self._offsets.connection
-        if self._overrides is None and overrides.has_topic(self._offsets):
-            self._orders = list(read_whole(self._offsets, connection.overrides, 0))
-            start = self._orders[-1].offset + 1 if self._orders else 0
-            self._overrides = Tail(connection, connection.overrides, {0: start})
-
-    def look_ahead(self) -> None:
-        super().look_ahead()
-        self._find_overrides()
 
     def policies(self) -> list[Applied]:
         if new := policies.usable(self._policies.poll(0)):
             self._applied = self._applied + new
         return self._applied
 
-    def overrides(self) -> list[Record]:
-        found, self._orders = self._orders, []
-        return found + (self._overrides.poll(0) if self._overrides else [])
-
     def close(self) -> None:
-        for tail in filter(None, (self._policies, self._overrides)):
-            tail.close()
+        self._policies.close()
         super().close()

@@ -3,12 +3,11 @@
 from typing import Protocol
 
 from stoplog.callers.outgoing import Checkable
-from stoplog.history.log.following import Position
 from stoplog.history.log.source import LiveSource
 from stoplog.policy.applied import Applied, Changes, Origin
 from stoplog.policy.policy import Policy
 from stoplog.records.decisions import Decision
-from stoplog.records.log import Record
+from stoplog.records.log import Position, Record
 
 
 class Follower(Protocol):
@@ -55,6 +54,14 @@ class Log(Protocol):
         """Adds a record to the overrides. Returns its offset, and the partitions that have not adopted it in time."""
 
     def create_replies(self, name: str) -> str: ...
+
+    def forwarders(self) -> dict[str, dict[int, Position]]:
+        """How far each has sent each partition."""
+
+    def note_forwarded(self, name: str, positions: dict[int, Position]) -> None: ...
+
+    def trim(self, cuts: dict[int, Position]) -> None:
+        """Deletes what lies before them."""
 
     def source(self) -> LiveSource: ...
 

@@ -11,12 +11,14 @@ from stoplog.callers.open_asks import OpenAsk
 from stoplog.history.log.orders import RecordedOverrides
 from stoplog.host.clock import wall_clock
 from stoplog.kafka.connection import PATIENCE, KafkaError, Unreachable
+from stoplog.kernel.erasures import Erasures
 from stoplog.kernel.overrides import Adopted, Overrides
 from stoplog.policy.applied import Applied
 from stoplog.policy.policy import Policy
 from stoplog.records.clock import DAY, HOUR, MINUTE
 from stoplog.records.log import Record
 from stoplog.records.overrides import Halt
+from stoplog.web.index import erasing
 from stoplog.web.index.adding import DAYS_KEPT, Adder
 from stoplog.web.index.asks import Asks
 from stoplog.web.index.database import Database
@@ -54,6 +56,7 @@ class Watcher:
         """With a folder, the index lasts."""
         self.applied: list[Applied] = []
         self.overrides = RecordedOverrides()
+        self._erasures = Erasures()
         self.obstacle: str | None = "waiting for the log"  # why what it shows may be behind
         self.failure: KafkaError | None = None
         self.opened = threading.Event()  # once it has `database`, `asks` and `meter`
@@ -90,6 +93,12 @@ class Watcher:
         with self.database.lock:
             return self.asks.open.unexpired(self.policy.approval_ttl, wall_clock())
 
+    def erase(self, orders: list[Record]) -> None:
+        """Given records of the overrides, with no gap after those that it has had."""
+        with self.database.lock:
+            self._erasures.take(orders)
+            erasing.erase(self.database, self.asks, self.meter, self._erasures)
+
     def _run(self) -> None:
         while not self._stopping.is_set():
             try:
@@ -120,10 +129,12 @@ class Watcher:
     def _connect(self) -> Follower:
         self.applied = self._source.policies()
         if not self.opened.is_set():
+            orders = self._source.overrides()
             name = self._source.source().extent.topic_id.replace("/", "_") if self._folder else ""
             self.database = database = Database(self._folder and self._folder / name)
             self._adder, self.asks = Adder(database, self._reach.keeps), Asks(database)
             self.meter = Meter(database, self._policy_of)
+            self.erase(orders)  # before anything is shown
             self.opened.set()
         asks_since = wall_clock() - (self.policy.approval_ttl if self.policy else 0)
         since = wall_clock() - DAYS_KEPT * DAY if self._reach.since is None else self._reach.since
@@ -155,6 +166,8 @@ class Watcher:
     def _adopt(self, records: list[Record]) -> None:
         before = self.overrides.latest
         self.overrides.take(records)
+        if self.overrides.latest is not before:
+            self.erase(records)
         if self._listener and self.overrides.latest is not before:
             for each in self.overrides.latest.standing:
                 if type(each.override) is Halt and each.time >= self._began and each not in before.standing:
@@ -162,7 +175,8 @@ class Watcher:
 
     def _take(self, pairs: list[tuple[Record, Record]], partitions: int) -> None:
         with self.database.lock, self.database.db:
-            batch = self._adder.add(pairs, self.policy.session_ttl if self.policy else 0)
+            shown = [pair for pair in pairs if not self._erasures.hides("events", pair[0])]
+            batch = self._adder.add(shown, self.policy.session_ttl if self.policy else 0)
             self._adder.reached(pairs)
             held = [ask for seen in batch if (ask := self.asks.take(seen)) and seen.record.time >= self._began]
             rises = self.meter.take(batch, partitions) if self._reach.meters else []

@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from stoplog.kafka.connection import Connection, KafkaError
 from stoplog.kafka.overrides import has_topic
 from stoplog.kafka.tail import Offsets, Tail
+from stoplog.kernel.erasures import Erasures
 from stoplog.kernel.overrides import NO_OVERRIDES, STALE, Overrides
 from stoplog.kernel.rows import SHARE, Rows, Share, decode_row
 from stoplog.policy.applied import Applied, applied_in
@@ -92,7 +93,7 @@ class OverridesFollower(Freshness):
     def __init__(self, connection: Connection) -> None:
         super().__init__()
         self._offsets = Offsets(connection)
-        self._latest = NO_OVERRIDES
+        self._latest, self.erasures = NO_OVERRIDES, Erasures()
         self._is_found = self._has_seen = self._is_told = False
         self._wanted = threading.Event()
 
@@ -131,6 +132,7 @@ class OverridesFollower(Freshness):
                 time.sleep(0.5)
                 continue
             if records:
+                self.erasures.take(records)  # first, so that no partition adopts an order and misses its work
                 self._latest, self.moved_at = self._latest.after(records), time.monotonic()
                 log.info("The overrides have been read up to offset %d.", self._latest.read - 1)
                 on_change()

@@ -27,6 +27,7 @@ from stoplog.worker.followers import Ledger, OverridesFollower, Policies
 from stoplog.worker.member import Member
 from stoplog.worker.metrics import Metrics
 from stoplog.worker.monitoring import Monitor
+from stoplog.worker.parking import SlowWork
 from stoplog.worker.partition import WorkerServices
 from stoplog.worker.replies import Replies
 from stoplog.worker.security import consumer_options
@@ -122,6 +123,7 @@ async def _serve(
         ledger,
         replies,
         Metrics(),
+        SlowWork(),
     )
 
     def refuse(partition: int) -> None:
@@ -139,8 +141,10 @@ async def _serve(
     gc.set_threshold(20_000, 20, 100)  # rows hold no cycles, and each full collection would walk the whole cache
 
     watching = asyncio.create_task(_watch(app, member, monitor))
+    purging = asyncio.create_task(_purge(stores, overrides))
     await stopping.wait()
     watching.cancel()
+    purging.cancel()
     await member.release(list(member.owned), 1)
     with contextlib.suppress(Exception):  # with Kafka away, there is nobody to tell
         await asyncio.wait_for(asyncio.gather(app.leave(), asyncio.to_thread(replies.flush)), 2)
@@ -163,6 +167,12 @@ async def _watch(app: App, member: Member, monitor: Monitor) -> None:
         was_ready = ready
         if ready and monitor.beat - announced_at > _ANNOUNCE_EVERY and (announcing is None or announcing.done()):
             announced_at, announcing = monitor.beat, asyncio.create_task(app.announce(member.positions()))
+
+
+async def _purge(stores: TrustedStores, overrides: OverridesFollower) -> None:
+    while True:
+        await asyncio.sleep(0.25)
+        await stores.purge(overrides.erasures)
 
 
 def _supervised(follow: Callable[[], None]) -> None:

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections import Counter
+from collections.abc import Iterable
 
 from stoplog.kernel.situation import EncodedDecision
 from stoplog.records.clock import SECOND
@@ -29,10 +30,12 @@ class Metrics:
         if decision.error is not None:
             self.errors[decision.error.code] += 1
 
-    def committed(self, decisions: int, waited: int) -> None:
-        seconds = max(waited, 0) / SECOND
-        self.latencies[bisect_left(LATENCY_BOUNDS, seconds)] += decisions
-        self.latency_seconds += seconds * decisions
+    def committed(self, appended: Iterable[int], now: int) -> None:
+        """Given the append time of each decision's event."""
+        for time, count in Counter(appended).items():
+            seconds = max(now - time, 0) / SECOND
+            self.latencies[bisect_left(LATENCY_BOUNDS, seconds)] += count
+            self.latency_seconds += seconds * count
 
     def recovered(self, seconds: float) -> None:
         self.recoveries += 1

@@ -56,10 +56,11 @@ class Monitor(Collector):
         yield HistogramMetricFamily("stoplog_decision_seconds", help, buckets, metrics.latency_seconds)
         by_partition: dict[str, tuple[str, Samples]] = {
             "lag_events": (
-                "Events not yet decided.",
+                "Events not yet decided or parked.",
                 {(n,): max(ends.get(n, 0) - at, 0) for n, at in positions.items()},
             ),
             "recovery_offsets": ("Changelog offsets still to read.", {(n,): p.unrecovered for n, p in owned.items()}),
+            "parked_events": ("Events that wait for slow work.", {(n,): p.parked for n, p in owned.items()}),
             "held_calls": ("Calls that wait for approval.", {(n,): p.held_calls for n, p in owned.items()}),
         }
         for name, (help, samples) in by_partition.items():

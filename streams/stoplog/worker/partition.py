@@ -8,27 +8,25 @@ import traceback
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 from confluent_kafka import KafkaException
 
-from stoplog.facts.fetching import Scores, with_slow_facts
 from stoplog.facts.live import LiveFacts
 from stoplog.host.clock import wall_clock
 from stoplog.kafka.connection import Connection, KafkaError
 from stoplog.kafka.topics import TABLES
 from stoplog.kernel.rows import UnreadableRow
-from stoplog.kernel.situation import EncodedDecision
 from stoplog.policy.applied import Applied
 from stoplog.records.clock import MILLISECOND
+from stoplog.records.effort import refusing_heavy_work
 from stoplog.records.limits import MIB
 from stoplog.records.placement import Arrival
-from stoplog.rules.questions import Suspended
 from stoplog.storage.store import DamagedStore
 from stoplog.worker.feeds import ChangelogFeed, Feed, Fetched, Place
 from stoplog.worker.followers import Ledger, OverridesFollower, Policies
 from stoplog.worker.metrics import Metrics
+from stoplog.worker.parking import Parking, SlowWork
 from stoplog.worker.replies import Replies
 from stoplog.worker.state import Batch, PartitionState, Reached
 from stoplog.worker.stores import TrustedStores
@@ -39,7 +37,7 @@ T = TypeVar("T")
 STUCK_AFTER = 30.0
 
 _CACHE_BYTES = 48 * MIB  # for all partitions together
-_BATCH_EVENTS, _BATCH_BYTES = 2_000, 8 * MIB
+_BATCH_EVENTS, _BATCH_BYTES, _BATCH_ROWS = 2_000, 8 * MIB, 20_000
 # Between the commits of a partition whose events overlap. Back to back, transactions take the cores from deciding.
 _BUSY_PACE = 0.008
 _TURN = 128  # events decided before other partitions get the loop
@@ -62,6 +60,7 @@ class WorkerServices(NamedTuple):
     ledger: Ledger
     replies: Replies
     metrics: Metrics
+    slow_work: SlowWork
 
 
 class Partition:
@@ -69,13 +68,13 @@ class Partition:
         self.number, self._services = number, services
         self.feeds: dict[Place, Feed] = {}
         self.obstacle: str | None = "recovering"  # why it decides nothing
-        self.unrecovered = self.held_calls = 0
+        self.unrecovered = self.held_calls = self.parked = 0
         self.committed: int | None = None
         self._queue: deque[Sequence[Any]] = deque()
-        self._accepted = self._received = 0
+        self._accepted = 0
         self._arrived, self._changed, self._cut = asyncio.Event(), asyncio.Event(), asyncio.Event()
         self._committing = self._leaving = False
-        self._threads = ThreadPoolExecutor(8, f"partition-{number}")  # its own: a slow judge holds up no other
+        self._threads = ThreadPoolExecutor(4, f"partition-{number}")  # its own: a slow broker holds up no other
         self._task = asyncio.create_task(self._live())
 
     def accept(self, fetched: Fetched) -> None:
@@ -149,44 +148,59 @@ class Partition:
         self._facts = LiveFacts(services.ledger.shares)
         state = PartitionState(stores[0], stores[1], self._facts, _CACHE_BYTES // services.partitions)
         self.unrecovered, self.committed = 0, state.position.offset
-        self._accepted = state.position.offset
+        self._accepted = state.first_undecided
         self.feeds = {(services.connection.events, number): Feed(lambda: self._accepted, lambda: len(self._queue) < 2)}
         services.metrics.recovered(time.monotonic() - began)
         log.info("Partition %d recovered in %.1f s, at offset %d.", number, time.monotonic() - began, self._accepted)
         return writer, state
 
     async def _decide(self, state: PartitionState) -> None:
-        while True:
-            await self._adopt(state)
-            if state.has_changes:
-                self._changed.set()
-            await self._arrived.wait()
-            self._arrived.clear()
-            while self._queue:
-                records = self._queue.popleft()
-                for start in range(0, len(records), _TURN):
-                    await self._decide_some(state, records[start : start + _TURN])
-                    self._changed.set()
-                    await asyncio.sleep(0)
-                    while self._leaving or len(state.pending) > _BATCH_EVENTS or state.pending_bytes > _BATCH_BYTES:
-                        self._cut.clear()
-                        await self._cut.wait()
+        services = self._services
+        parking = Parking(
+            state, self._facts, services.ledger.shares, services.slow_work, self.wake, services.metrics.decided
+        )
+        records: deque[Any] = deque()
+        try:
+            while True:
+                self._arrived.clear()
+                parking.applied = await self._adopt(state)
+                if not records and self._queue:
+                    records.extend(self._queue.popleft())
+                with refusing_heavy_work():
+                    parking.resume(_TURN)
+                    is_held_up = not self._take_some(parking, records)
+                await self._give_way(state)
+                if is_held_up and not parking.ready:
+                    await asyncio.sleep(0.005)  # the room may be freed by another partition
+                elif not (records or self._queue or parking.ready):
+                    await self._arrived.wait()
+        finally:
+            parking.close()
 
-    async def _decide_some(self, state: PartitionState, records: Sequence[Any]) -> None:
-        services, applied = self._services, await self._adopt(state)
-        for record in records:
+    def _take_some(self, parking: Parking, records: deque[Any]) -> bool:
+        services = self._services
+        for _ in range(min(len(records), _TURN)):
+            record = records[0]
             reply_to = services.replies.topic_in(record.headers) if record.headers else None
             arrival = Arrival(record.key, self.number, services.partitions, record.timestamp * MILLISECOND, reply_to)
-            try:
-                answer = state.decide(applied, record.offset, record.value, arrival)
-            except Suspended:
-                self._changed.set()  # earlier verdicts do not wait for this one
-                decide = partial(state.decide, applied, record.offset, record.value, arrival)
-                answer = await self._blocking(
-                    with_slow_facts, partial(_attempt, asyncio.get_running_loop(), self._facts, decide)
-                )
-            services.metrics.decided(answer)
-        self._received = records[0].timestamp * MILLISECOND
+            if not parking.take(record.offset, record.value, arrival):
+                return False
+            records.popleft()
+        return True
+
+    async def _give_way(self, state: PartitionState) -> None:
+        """To the other partitions, and to the commit if the batch is full."""
+        if state.has_changes:
+            self._changed.set()
+        await asyncio.sleep(0)
+        while (
+            self._leaving
+            or len(state.pending) > _BATCH_EVENTS
+            or state.pending_bytes > _BATCH_BYTES
+            or len(state.sessions.dirty) > _BATCH_ROWS
+        ):
+            self._cut.clear()
+            await self._cut.wait()
 
     async def _adopt(self, state: PartitionState) -> Applied:
         """Takes up the newest overrides and policy. A partition never goes back in either, whoever owned it before."""
@@ -197,6 +211,8 @@ class Partition:
                 services.overrides.for_partition(self._fenced_at, state.adopted),
             )
             if overrides is not None:
+                if services.overrides.erasures.newest(self.number) > max(state.position.erased, state.adopted):
+                    await self._erase(state, overrides.read)
                 state.adopt(overrides)
             if overrides is None:
                 self.obstacle = "catching up with the overrides"
@@ -208,6 +224,17 @@ class Partition:
                 self.obstacle = None
                 return applied
             await asyncio.sleep(0.01)
+
+    async def _erase(self, state: PartitionState, read: int) -> None:
+        """Nothing is decided meanwhile, so whoever has to do it again ends no chain that began after it."""
+        erasures = self._services.overrides.erasures
+        if hashes := erasures.state_to_delete(max(state.position.erased, state.adopted), read, self.number):
+            self._changed.set()
+            while self._committing or state.pending:
+                await asyncio.sleep(0.002)
+            for _ in state.erase(hashes):
+                await self._give_way(state)
+            state.note_erased(read)
 
     async def _commit(self, state: PartitionState, writer: Writer) -> None:
         services, due = self._services, 0.0
@@ -224,14 +251,14 @@ class Partition:
             self._changed.clear()
             if not state.has_changes:
                 continue
-            self._committing, position, received = True, state.position.offset, self._received
+            self._committing, position = True, state.position.offset
             batch, reached = await state.commit(publish)
             self._committing, self.committed = False, position
             if reached.budgets is not None:
                 services.ledger.committed(self.number, reached.budgets, batch.budgets)
             due = began + _BUSY_PACE if len(batch.decisions) + len(state.pending) > 1 else 0
             services.replies.copy(self.number, batch.decisions)
-            services.metrics.committed(len(batch.decisions), wall_clock() - received)
+            services.metrics.committed((decided.received for decided in batch.decisions), wall_clock())
 
     async def _tidy(self, state: PartitionState) -> None:
         """Sweeps faster than events can add rows."""
@@ -242,6 +269,7 @@ class Partition:
                 self.wake()  # it notices, while it is idle, that the overrides have gone stale
                 state.sweep(min(50 + (state.position.offset - position) // 2, 2_000))
                 position, self.held_calls = state.position.offset, state.count_held_calls()
+                self.parked = len(state.parked)
                 if state.has_changes:
                     self._changed.set()
             if time.monotonic() - beaten_at > _HEARTBEAT:
@@ -252,21 +280,6 @@ class Partition:
 
     def _blocking(self, function: Callable[..., T], *arguments: Any) -> "asyncio.Future[T]":
         return asyncio.get_running_loop().run_in_executor(self._threads, function, *arguments)
-
-
-def _attempt(
-    loop: asyncio.AbstractEventLoop, facts: LiveFacts, decide: Callable[[], EncodedDecision], fetched: Scores
-) -> EncodedDecision:
-    """From the thread that fetches. The state belongs to the loop."""
-
-    async def on_the_loop() -> EncodedDecision:
-        facts.fetched = fetched
-        try:
-            return decide()
-        finally:
-            facts.fetched = {}
-
-    return asyncio.run_coroutine_threadsafe(on_the_loop(), loop).result()
 
 
 def _cause(error: BaseException) -> str:

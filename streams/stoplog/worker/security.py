@@ -4,7 +4,8 @@ import os
 import ssl
 from typing import Any
 
-from stoplog.kafka.connection import KafkaError
+from stoplog.kafka.connection import REQUEST_MILLISECONDS, KafkaError
+from stoplog.kafka.oauth import COMMAND
 
 _PLAIN = {
     "client.id": "client_id",
@@ -23,12 +24,18 @@ _TLS = (
     "ssl.endpoint.identification.algorithm",
     "enable.ssl.certificate.verification",
 )
-_MECHANISMS = ("PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512")
+_OIDC_NEEDS = tuple(
+    f"sasl.oauthbearer.{name}" for name in ("method", "client.id", "client.secret", "token.endpoint.url")
+)
+_EXTENSIONS = "sasl.oauthbearer.extensions"
+_OAUTH = (*_OIDC_NEEDS, "sasl.oauthbearer.scope", _EXTENSIONS, "https.ca.location", COMMAND)
+_TIMEOUTS = ("socket.timeout.ms", "socket.connection.setup.timeout.ms")
+_MECHANISMS = ("PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512", "OAUTHBEARER")
 
 
 def consumer_options(properties: dict[str, str]) -> dict[str, Any]:
     """Raises `KafkaError` for a property that the consumer could not honour."""
-    known = ("security.protocol", *_PLAIN, *_TLS)
+    known = ("security.protocol", *_PLAIN, *_TLS, *_OAUTH, *_TIMEOUTS)
     if strangers := sorted(properties.keys() - known):
         raise KafkaError(f"A worker cannot honour the Kafka property {strangers[0]}. It takes {', '.join(known)}.")
     protocol = properties.get("security.protocol", "PLAINTEXT").upper()
@@ -41,7 +48,28 @@ def consumer_options(properties: dict[str, str]) -> dict[str, Any]:
             raise KafkaError(f"The Kafka property {name} would have no effect with security.protocol={protocol}.")
     if protocol.endswith("SSL"):
         options["ssl_context"] = _context(properties)
-    return options | {"security_protocol": protocol}
+    _check_oauth(properties, options.get("sasl_mechanism") == "OAUTHBEARER")
+    timeouts = [properties.get(name, str(REQUEST_MILLISECONDS)) for name in _TIMEOUTS]
+    if not all(map(str.isdecimal, timeouts)):
+        raise KafkaError(f"The Kafka properties {' and '.join(_TIMEOUTS)} take a number of milliseconds.")
+    return options | {"security_protocol": protocol, "request_timeout_ms": max(map(int, timeouts))}
+
+
+def oauth_extensions(properties: dict[str, str]) -> dict[str, str]:
+    pairs = (each.strip().partition("=") for each in properties.get(_EXTENSIONS, "").split(",") if each.strip())
+    return {name: value for name, _, value in pairs}
+
+
+def _check_oauth(properties: dict[str, str], is_wanted: bool) -> None:
+    given = [name for name in _OAUTH if name in properties]
+    if given and not is_wanted:
+        raise KafkaError(f"The Kafka property {given[0]} would have no effect without sasl.mechanism=OAUTHBEARER.")
+    if COMMAND in given and len(given) > 1:
+        raise KafkaError(f"The Kafka property {given[0]} would have no effect beside {COMMAND}.")
+    has_oidc = set(_OIDC_NEEDS) <= set(given) and properties[_OIDC_NEEDS[0]].lower() == "oidc"
+    if is_wanted and not (has_oidc or COMMAND in given):
+        oidc = f"{_OIDC_NEEDS[0]}=oidc and {', '.join(_OIDC_NEEDS[1:])}"
+        raise KafkaError(f"With OAUTHBEARER a worker needs {COMMAND}, or {oidc}.")
 
 
 def _context(properties: dict[str, str]) -> ssl.SSLContext:

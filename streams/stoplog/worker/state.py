@@ -1,16 +1,21 @@
 """A partition's state in memory, and the commit on which every guarantee rests."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager
 from typing import NamedTuple
+
+from msgspec.structs import astuple
 
 from stoplog.host.clock import wall_clock
 from stoplog.kernel import expiry
-from stoplog.kernel.decide import Kernel
+from stoplog.kernel.decide import Kernel, overloaded
+from stoplog.kernel.erasures import sessions_among
 from stoplog.kernel.overrides import Overrides
-from stoplog.kernel.rows import ADOPTION, ASKS, HEAD, POSITION, SHARE, Adoption, Position, decode_row
+from stoplog.kernel.rows import ADOPTION, ASKS, HEAD, PARKED, POSITION, SHARE, Adoption, Parked, Position, decode_row
+from stoplog.kernel.session import Session
 from stoplog.kernel.situation import EncodedDecision
 from stoplog.policy.applied import Applied
-from stoplog.records.limits import KEY_BYTES
+from stoplog.records.limits import KEY_BYTES, ROWS_CLEARED_PER_SWEEP
 from stoplog.records.placement import Arrival
 from stoplog.rules.questions import Facts
 from stoplog.storage.cache import CachedRows, Encoded
@@ -25,6 +30,9 @@ class Decided(NamedTuple):
     value: bytes
     duplicate: bool
     reply_to: Sequence[str]
+    received: int
+    was_parked: bool = False
+    waiting: int | None = None  # the oldest event that was still parked
 
 
 class Batch(NamedTuple):
@@ -51,6 +59,10 @@ class PartitionState:
         self.kernel = Kernel(self.sessions, self.budgets, facts)
         self.kernel.watermark = self.position.watermark
         self.adopted: int = (self.budgets.get(ADOPTION) or Adoption()).read
+        # By offset, oldest first: the highest append time when each was read, by which its rows expire.
+        self.parked: dict[int, int] = dict(
+            astuple(decode_row(*row)) for row in sessions.scan(PARKED, b"", self.position.parked)
+        )
         self.pending: list[Decided] = []
         self.pending_bytes = 0
         self._swept = {HEAD: b"", SHARE: b""}
@@ -62,19 +74,72 @@ class PartitionState:
             self.budgets[ADOPTION] = Adoption(overrides.read)
         self.kernel.overrides = overrides
 
+    @property
+    def first_undecided(self) -> int:
+        return next(iter(self.parked), self.position.offset)
+
     def decide(self, applied: Applied, offset: int, value: bytes | None, arrival: Arrival) -> EncodedDecision:
-        """May raise `Suspended`, and is then to be called again for the same event."""
-        position = self.position
-        if offset < position.offset or applied.offset < position.policy:
-            raise AssertionError(f"offset {offset} under policy {applied.offset} lies behind {position}")
-        answer = self.kernel.decide(applied.policy, value, arrival)
-        position.offset, position.policy = offset + 1, applied.offset
+        """For the next event, or a parked one. It may raise `Suspended` or `TooHeavy`, and has then changed nothing."""
+        if offset in self.parked:
+            self._check_order(applied, self.position.offset)
+            with self._as_at(offset):
+                answer = self.kernel.decide(applied.policy, value, arrival)
+        else:
+            self._check_order(applied, offset)
+            answer = self.kernel.decide(applied.policy, value, arrival)
+        self.record(applied, offset, value, arrival, answer)
+        return answer
+
+    def record(
+        self, applied: Applied, offset: int, value: bytes | None, arrival: Arrival, answer: EncodedDecision
+    ) -> None:
+        """A decision whose rows have been written."""
+        if was_parked := offset in self.parked:
+            self.unpark(offset)
+        else:
+            self.position.offset = offset + 1
+        self.position.policy = applied.offset
         # A key too long to be a session could push the decision's record past what Kafka takes.
         key = arrival.key if arrival.key is None or len(arrival.key) <= KEY_BYTES else None
         reply_to = answer.listeners if arrival.reply_to is None else (arrival.reply_to, *answer.listeners)
-        self.pending.append(Decided(offset, key, answer.encoded, answer.duplicate, reply_to))
+        waiting = self.first_undecided if self.parked else None
+        self.pending.append(
+            Decided(offset, key, answer.encoded, answer.duplicate, reply_to, arrival.received, was_parked, waiting)
+        )
         self.pending_bytes += len(answer.encoded) + len(value or b"")
+
+    def refuse(
+        self, applied: Applied, offset: int, value: bytes | None, arrival: Arrival, is_its_own: bool
+    ) -> EncodedDecision:
+        """The next event, for which there is no room among the parked ones."""
+        self.kernel.watermark = max(self.kernel.watermark, arrival.received)
+        answer = overloaded(applied.policy, value, is_its_own)
+        self.record(applied, offset, value, arrival, answer)
         return answer
+
+    def park(self, offset: int, received: int) -> None:
+        """Passes the next event by. The row is committed with the position, so every later owner decides it too."""
+        self.parked[offset] = self.kernel.watermark = max(self.kernel.watermark, received)
+        self.sessions[PARKED + offset.to_bytes(8)] = Parked(offset, self.kernel.watermark)
+        self.position.offset = offset + 1
+
+    def unpark(self, offset: int) -> None:
+        del self.parked[offset]
+        del self.sessions[PARKED + offset.to_bytes(8)]
+
+    def _check_order(self, applied: Applied, offset: int) -> None:
+        if offset < self.position.offset or applied.offset < self.position.policy:
+            raise AssertionError(f"offset {offset} under policy {applied.offset} lies behind {self.position}")
+
+    @contextmanager
+    def _as_at(self, offset: int) -> Iterator[None]:
+        """So that a parked event meets the rows that it would have met in its turn."""
+        highest = self.kernel.watermark
+        self.kernel.watermark = self.parked.get(offset, highest)
+        try:
+            yield
+        finally:
+            self.kernel.watermark = highest
 
     @property
     def has_changes(self) -> bool:
@@ -83,7 +148,7 @@ class PartitionState:
     async def commit(self, publish: Callable[[Batch], Awaitable[Reached]]) -> tuple[Batch, Reached]:
         """One at a time. Deciding may go on while it waits."""
         # 1. Cut the batch between two events, so that its decisions, rows and position agree.
-        self.position.watermark = self.kernel.watermark
+        self.position.watermark, self.position.parked = self.kernel.watermark, len(self.parked)
         self.sessions[POSITION] = self.position
         batch = Batch(self.pending, self.sessions.cut(), self.budgets.cut())
         self.pending, self.pending_bytes = [], 0
@@ -97,6 +162,21 @@ class PartitionState:
             budgets.write(batch.budgets.items(), reached.budgets, now)
         return batch, reached
 
+    def erase(self, hashes: Collection[str]) -> Iterator[None]:
+        """Deletes those sessions' rows, and yields after each small step. All that it has decided must be committed."""
+        after = b""
+        while rows := self._stores[0].scan(HEAD, after, _MOST_SWEPT):
+            after = rows[-1][0]
+            for session in sessions_among(self.sessions, (key for key, _ in rows), hashes):
+                while self.sessions.get(HEAD + session.name) is not None:
+                    Session(self.sessions, session.name).erase(ROWS_CLEARED_PER_SWEEP)  # a sweep may have come between
+                    yield
+            yield
+
+    def note_erased(self, read: int) -> None:
+        self.position.erased = read
+        self.sessions[POSITION] = self.position
+
     def mark_fresh(self) -> None:
         """Notes that the stores are up to date, although nothing has been written to them."""
         for store in self._stores:
@@ -109,7 +189,10 @@ class PartitionState:
 
     def sweep(self, most: int) -> None:
         """Looks at the next rows of each table, and deletes what has expired."""
-        now = self.kernel.watermark
+        with self._as_at(self.first_undecided):
+            self._sweep(most, self.kernel.watermark)
+
+    def _sweep(self, most: int, now: int) -> None:
         for letter, store in zip((HEAD, SHARE), self._stores, strict=True):
             rows = store.scan(letter, self._swept[letter], most)
             self._swept[letter] = rows[-1][0] if len(rows) == most else b""

@@ -1,5 +1,7 @@
 """A worker's RocksDB stores. Kafka has all the state, so a store that is in any doubt is deleted and read again."""
 
+import asyncio
+import contextlib
 import logging
 import shutil
 import time
@@ -10,9 +12,12 @@ from typing import NoReturn, Protocol
 from rocksdict import Rdict
 
 from stoplog.host.clock import wall_clock
-from stoplog.kafka.topics import Layout
+from stoplog.kafka.topics import TABLES, Layout
+from stoplog.kernel.erasures import Erasures
+from stoplog.kernel.rows import UnreadableRow
 from stoplog.storage.store import DamagedStore, Store
 
+_SESSIONS = TABLES[0]
 _REBUILDS, _WITHIN = 3, 300.0  # more of one store in so many seconds, and it is the disk that is at fault
 
 log = logging.getLogger("stoplog")
@@ -32,6 +37,8 @@ class TrustedStores:
         self._tables, self._layout, self._give_up = tables, layout, give_up
         self._open: dict[tuple[str, int], Store] = {}
         self._rebuilt: dict[tuple[str, int], list[float]] = {}
+        self._wanted: set[int] | None = None
+        self._cleared: dict[int, int] = {}  # of closed stores: the erasures that each is known to have had
 
     def trusted(self, table: str, partition: int, end: int | None = None) -> Store:
         """The store, or an empty one if it may not be a copy of the changelog. That ends at `end`, if known."""
@@ -48,12 +55,39 @@ class TrustedStores:
 
     def keep_only(self, partitions: set[int]) -> None:
         """The others stay on disk, in case they come back."""
+        self._wanted = partitions
         for place in [place for place in self._open if place[1] not in partitions]:
-            del self._open[place]
-            self._tables.close(*place)
+            self._close(*place)
+
+    async def purge(self, erasures: Erasures) -> None:
+        """Rids the files of erased sessions. A store that is not in use cannot catch up, so it is deleted."""
+        for partition in range(self._layout.partitions) if erasures.read and self._wanted is not None else ():
+            store, newest = self._open.get((_SESSIONS, partition)), erasures.newest(partition)
+            with contextlib.suppress(UnreadableRow):  # whoever uses the store meets that too
+                if store is not None and (erased := store.owed_purge()):
+                    await asyncio.to_thread(store.purge, erased)
+            if partition in (self._wanted or ()):
+                self._cleared.pop(partition, None)
+            elif self._cleared.get(partition, 0) < newest:
+                self._cleared[partition] = newest
+                self._delete_if_behind(partition, newest)
+
+    def _delete_if_behind(self, partition: int, erased: int) -> None:
+        is_behind = True
+        if self._close(_SESSIONS, partition).exists():
+            with contextlib.suppress(DamagedStore):
+                is_behind = self._opened(_SESSIONS, partition).purged < erased
+        path = self._close(_SESSIONS, partition)
+        if is_behind:
+            shutil.rmtree(path, ignore_errors=True)
+
+    def _close(self, table: str, partition: int) -> Path:
+        if (store := self._open.pop((table, partition), None)) is not None:
+            store.end_purge()
+        return self._tables.close(table, partition)
 
     def _opened(self, table: str, partition: int) -> Store:
-        path = self._tables.close(table, partition)
+        path = self._close(table, partition)
         # A failed open would write a new CURRENT, and so hide the loss of the old one.
         if any(path.glob("MANIFEST*")) and not (path / "CURRENT").exists():
             raise DamagedStore("without its CURRENT file")
@@ -66,7 +100,7 @@ class TrustedStores:
         return store
 
     def _emptied(self, table: str, partition: int, fault: str) -> Store:
-        path, now = self._tables.close(table, partition), time.monotonic()
+        path, now = self._close(table, partition), time.monotonic()
         recent = [at for at in self._rebuilt.get((table, partition), ()) if now - at < _WITHIN]
         if len(recent) >= _REBUILDS:
             self._give_up(f"{path} is {fault} again, after {_REBUILDS} rebuilds. Check the disk and its free space.")

@@ -9,7 +9,7 @@ from stoplog import __version__
 from stoplog.kafka.connection import Connection, KafkaError
 from stoplog.kafka.tail import Offsets, read_whole
 from stoplog.kafka.topics import TABLES, changed_partitions
-from stoplog.records.log import DUPLICATE, ENGINE, OFFSET, PARTITION
+from stoplog.records.log import DUPLICATE, ENGINE, OFFSET, PARKED, PARTITION, WAITING
 from stoplog.storage.cache import Encoded
 from stoplog.storage.store import BARRIER
 from stoplog.worker.state import Batch, Decided, Reached
@@ -25,7 +25,13 @@ class Barrier(msgspec.Struct):
 
 def decision_headers(decided: Decided, partition: int) -> list[tuple[str, Any]]:
     headers = [(OFFSET, b"%d" % decided.offset), (PARTITION, b"%d" % partition), (ENGINE, __version__)]
-    return [*headers, (DUPLICATE, b"1")] if decided.duplicate else headers
+    if decided.duplicate:
+        headers.append((DUPLICATE, b"1"))
+    if decided.was_parked:
+        headers.append((PARKED, b"1"))
+    if decided.waiting is not None:
+        headers.append((WAITING, b"%d" % decided.waiting))
+    return headers
 
 
 class Writer:

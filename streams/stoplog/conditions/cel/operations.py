@@ -16,12 +16,14 @@ import msgspec
 
 from stoplog.conditions.signals import NameList
 from stoplog.records.clock import EPOCH
+from stoplog.records.effort import heavy
 from stoplog.rules.questions import RuleFailure
 from stoplog.text.regex import WORK, Regex, compile_regex
 
 STEPS = 1_000_000  # in one run. A step is one operation, one element, or this many characters:
 _CHARACTERS = 256
 _STEPS_PER_PATTERN = 10_000
+_HEAVY_BELOW = STEPS - 15_000
 _LONGEST_PATTERN, _PATTERN_BYTES = 4_096, 1 << 20
 
 NUMBERS = (int, float)  # compared with `type`, because a boolean is an instance of int
@@ -44,8 +46,10 @@ class Steps:
 
     def spend(self, steps: int) -> None:
         self.left -= steps
-        if self.left < 0:
-            raise Exhausted(f"the expression would take more than {STEPS:,} steps on this event")
+        if self.left < _HEAVY_BELOW:
+            if self.left < 0:
+                raise Exhausted(f"the expression would take more than {STEPS:,} steps on this event")
+            heavy()
 
     def read(self, text: Any) -> str:
         if type(text) is not str:

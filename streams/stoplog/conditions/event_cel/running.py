@@ -9,10 +9,12 @@ from typing import Any
 
 from stoplog.conditions.event_cel.compiling import ITEM, Compiled, Loop, Part, Read
 from stoplog.records.clock import EPOCH
+from stoplog.records.effort import TooHeavy, heavy
 from stoplog.text.regex import WORK, Regex, compile_regex
 
 STEPS = 4_000_000  # in one run; a step copies one value, or this many characters:
 _CHARACTERS = 64
+_LIGHT_STEPS = 50_000
 _STEPS_PER_ITEM = 20
 _STEPS_PER_PATTERN = 40_000  # to compile one that is not a literal
 _PATTERN_BYTES = 1 << 20  # bounds that time, and what RE2's cache keeps of patterns that events chose
@@ -20,7 +22,7 @@ _LONGEST_PATTERN = 4_096
 _WORK_PER_STEP = WORK // STEPS
 
 _ABSENT = object()
-_NOT_OURS = (KeyboardInterrupt, SystemExit, MemoryError)  # a replay would not repeat them
+_NOT_OURS = (KeyboardInterrupt, SystemExit, MemoryError, TooHeavy)  # a replay would not repeat them
 _MISMATCH = "the expression met an absent value or one of the wrong type"
 _CAUSES: dict[type, str] = {
     ZeroDivisionError: "the expression divides by zero",
@@ -109,6 +111,8 @@ class _Run:
         self._steps -= steps
         if self._steps < 0:
             raise _Exhausted(f"the expression would take more than {STEPS:,} steps on this event")
+        if self._steps < STEPS - _LIGHT_STEPS:
+            heavy()
 
     def _loop(self, loop: Loop, items: Any) -> Any:
         if type(items) is dict:

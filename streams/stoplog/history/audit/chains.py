@@ -5,21 +5,22 @@ where they differ. That tells a record that was changed from a history that anot
 From a session's first decision of another revision on, the wording may differ, and the rest must not.
 """
 
-from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from functools import partial
 from typing import Literal
 
 from msgspec import Struct
 
+from stoplog.history.audit.findings import HARMLESS, Findings, Problem, Status
 from stoplog.history.audit.heads import ChainTip, Head, TopicTip
 from stoplog.history.audit.recompute import Claim, Recomputer, claim_in, links
+from stoplog.history.log.chosen import Chosen
 from stoplog.history.log.cores import Tick, by_partition, ticking
 from stoplog.history.log.orders import RecordedOverrides, RecordedPolicies
 from stoplog.history.log.pairs import Pair, pairs
 from stoplog.history.log.source import Source
 from stoplog.history.views.showing import fields_of
+from stoplog.kernel.erasures import hashed
 from stoplog.kernel.overrides import STALE
 from stoplog.kernel.rows import part
 from stoplog.kernel.session import Session
@@ -31,20 +32,6 @@ from stoplog.records.placement import partition_of
 from stoplog.rules.revision import NUMBER
 from stoplog.storage.local_rows import LocalRows
 
-Status = Literal[
-    "changed",
-    "missing",
-    "extra",
-    "reordered",
-    "rewritten",
-    "shortened",
-    "other_engine",
-    "incomplete",
-    "corrected",
-    "not_halted",
-]
-
-_HARMLESS = ("incomplete", "corrected")
 _FLAWS = {
     ("missing", True): "The event has no decision, although later events have.",
     ("missing", False): "The decision's event is not there.",
@@ -54,50 +41,17 @@ _FLAWS = {
 }
 
 
-class Problem(Struct, omit_defaults=True, tag="problem"):
-    """The first bad event of a session. `offset` is the event's."""
-
-    status: Status
-    message: str
-    session: str | None = None
-    event: str | None = None
-    partition: int | None = None
-    offset: int | None = None
-
-
-@dataclass
-class Findings:
-    """`counts` has every event once: verified, corrected, pending, incomplete, other_engine or unverified."""
-
-    counts: Counter[str] = field(default_factory=Counter)
-    problems: list[Problem] = field(default_factory=list)
-    damage: list[str] = field(default_factory=list)
-    heads: list[ChainTip] = field(default_factory=list)  # of the chains that hold
-    topic_heads: list[TopicTip] = field(default_factory=list)
-    sessions: int = 0
-    whole_sessions: int = 0
-    revisions: dict[int, set[int]] = field(default_factory=dict)  # by partition
-
-    @property
-    def is_sound(self) -> bool:
-        return not self.damage and all(problem.status in _HARMLESS for problem in self.problems)
-
-
 def audit(source: Source, kept: Sequence[Head], jobs: int, tick: Tick) -> Findings:
     """`kept` are the heads of an earlier audit, which this history must still contain."""
     whole = Findings()
     policies = RecordedPolicies(source, whole.damage.append)
     overrides = RecordedOverrides(source.read("overrides", 0, whole.damage.append))
     _check_orders(whole, policies, overrides, [head for head in kept if isinstance(head, TopicTip)])
+    held_to = max((head.read for head in kept if isinstance(head, TopicTip) and head.topic == "overrides"), default=0)
+    whole.unheld_orders = source.erasures.ids_from(held_to) if kept else []
     tips = [head for head in kept if isinstance(head, ChainTip)]
     for found in by_partition(source, partial(_audit_partition, source, policies, overrides, tips), jobs, tick):
-        whole.counts += found.counts
-        whole.problems += found.problems
-        whole.damage += found.damage
-        whole.heads += found.heads
-        whole.revisions |= found.revisions
-        whole.sessions += found.sessions
-        whole.whole_sessions += found.whole_sessions
+        whole.add(found)
     whole.problems.sort(key=lambda problem: (problem.partition or 0, problem.offset or 0))
     whole.heads.sort(key=lambda head: head.session)
     whole.damage.sort()
@@ -144,6 +98,7 @@ class _Chain(Struct, gc=False):
     seq: int = 0
     digest: str = ""
     offset: int = -1
+    overrides_read: int = 0
     problem: Problem | None = None
     # Whether the session's state is unknown, so that only its links can be checked.
     links_only: Literal["incomplete", "other_engine"] | None = None
@@ -152,7 +107,7 @@ class _Chain(Struct, gc=False):
 
     @property
     def is_broken(self) -> bool:
-        return self.problem is not None and self.problem.status not in (*_HARMLESS, "other_engine")
+        return self.problem is not None and self.problem.status not in (*HARMLESS, "other_engine")
 
 
 class _Auditor:
@@ -174,11 +129,11 @@ class _Auditor:
         self._first = source.start("events", number)  # of the events that can have a decision
         self._is_cut = bool(self._first or source.start("decisions", number))
         self._chains: dict[bytes | None, _Chain] = {}  # by record key, which no edit of a value can move
-        self._kept = {head.session.encode(): head for head in kept}
-        self._adopted, self._forgets = -1, source.forgets
+        self._kept = {head.session.encode(): head for head in kept if _is_expected(source, number, head)}
+        self._adopted, self._source, self._erasures = -1, source, source.erasures
 
     def take(self, pair: Pair) -> None:
-        event, decision, flaw = pair
+        event, decision, flaw, watermark = pair
         record = event or decision
         assert record is not None
         if flaw == "pending":
@@ -194,10 +149,8 @@ class _Auditor:
             outcome = "unverified"
         else:
             assert event is not None and decision is not None
+            self._recomputer.watermark = self._today.watermark = watermark
             outcome = self._check(chain, pair, event, decision)
-        if event is not None:
-            self._recomputer.pass_over(event)
-            self._today.pass_over(event)
         self.findings.counts[outcome] += 1
 
     def _check(self, chain: _Chain, pair: Pair, event: Record, decision: Record) -> str:
@@ -210,11 +163,19 @@ class _Auditor:
             return self._broken(chain, pair, "changed", "The decision's `partition` header is not its event's.")
         is_resend = decision.header(DUPLICATE) is not None
         is_link = claim.seq is not None and not is_resend
-        if is_link and claim.seq == 1 and chain.links_only:  # the session had expired, and all of its new chain is here
+        self.findings.activity.note(event, decision, claim, is_resend)
+        if is_link and event.offset < chain.offset:
+            return self._broken(chain, pair, "reordered", "A later event of the session had been decided already.")
+        if is_link and claim.seq == 1 and (chain.links_only or self._was_erased(chain, event, claim)):
+            # The session had expired or been erased, and all of its new chain is here.
             if (session := Session(self._rows, part(claim.session or ""))).head.seq:
                 session.erase()
             chain.links_only = None
-        elif self._is_cut and not chain.seq and not chain.links_only and _needs_a_past(claim, is_resend):
+        elif (
+            not (chain.seq or chain.links_only)
+            and _needs_a_past(claim, is_resend)
+            and (self._is_cut or self._erasures.of(event.key, self._number))
+        ):
             self._links_only(chain, pair, "incomplete", "The start of the session has been deleted.")
         self._revisions.add(claim.revision)
         if is_link:
@@ -243,12 +204,20 @@ class _Auditor:
             return self._broken(chain, pair, "changed", "The decision's policy had been replaced by then.")
         if is_link:
             chain.seq, chain.digest, chain.offset = claim.seq or 0, claim.digest or "", event.offset
+            chain.overrides_read = claim.overrides.read if claim.overrides else 0
             kept = self._kept.get(event.key or b"") if self._kept else None
             if kept is not None and event.offset >= kept.offset >= self._first:
                 del self._kept[kept.session.encode()]
                 if (kept.offset, kept.digest) != (chain.offset, chain.digest):
                     return self._broken(chain, pair, "rewritten", f"The kept head, at seq {kept.seq}, is not in it.")
         return outcome
+
+    def _was_erased(self, chain: _Chain, event: Record, claim: Claim) -> bool:
+        """Whether its partition adopted an order to erase the session between its last decision and this one."""
+        if not chain.seq or claim.overrides is None:
+            return False
+        ordered = self._erasures.state_to_delete(chain.overrides_read, claim.overrides.read, self._number)
+        return hashed(event.key or b"") in ordered
 
     def _recompute(self, chain: _Chain, event: Record, decision: Record, claim: Claim, is_resend: bool) -> str:
         policy = self._policies.by_digest.get(claim.policy)
@@ -288,7 +257,7 @@ class _Auditor:
         return None
 
     def _is_linked(self, chain: _Chain, pair: Pair, claim: Claim) -> bool:
-        event, decision, _ = pair
+        event, decision, *_ = pair
         assert event is not None and decision is not None and claim.seq is not None
         if claim.seq > 1 and not chain.seq and chain.links_only:
             return True  # the digest before it has been deleted
@@ -311,12 +280,12 @@ class _Auditor:
         self, chain: _Chain, pair: Pair, status: Literal["incomplete", "other_engine"], message: str
     ) -> str:
         chain.links_only = status
-        if chain.problem is None or (chain.problem.status in _HARMLESS and status == "other_engine"):
+        if chain.problem is None or (chain.problem.status in HARMLESS and status == "other_engine"):
             chain.problem = self._problem(pair, status, message)
         return status
 
     def _problem(self, pair: Pair, status: Status, message: str) -> Problem:
-        event, decision, _ = pair
+        event, decision, *_ = pair
         claim = (claim_in(decision) if decision else None) or Claim()
         record = event or decision
         assert record is not None
@@ -329,11 +298,18 @@ class _Auditor:
         for key, kept in self._kept.items():
             chain = self._chains.setdefault(key, _Chain())
             if not chain.is_broken:
-                status: Status = "incomplete" if self._forgets and kept.offset < self._first else "shortened"
+                status: Status = "incomplete" if self._source.forgets and kept.offset < self._first else "shortened"
                 said = "has been deleted" if status == "incomplete" else "is not in the history"
                 message = f"The kept head, at seq {kept.seq}, {said}."
                 chain.problem = Problem(status, message, kept.session, None, self._number, kept.offset)
                 findings.heads += [] if chain.seq else [kept]  # an archive can still be held to it
+        findings.problems += (
+            Problem("missing", loss, partition=self._number) for loss in self._source.losses(self._number)
+        )
+        for erased in self._erasures.sessions.get(self._number, {}).values() if self._source.choice is None else ():
+            findings.counts["erased"] += erased.events
+            message = f"A recorded order has erased its events, {erased.events:,} in all."
+            findings.problems.append(Problem("erased", message, None, None, self._number, erased.last, erased.hash))
         for name, chain in self._chains.items():
             if chain.problem is not None:
                 findings.problems.append(chain.problem)
@@ -343,6 +319,12 @@ class _Auditor:
             if name is not None and chain.seq and not chain.is_broken:
                 findings.heads.append(ChainTip(1, name.decode(errors="replace"), chain.seq, chain.offset, chain.digest))
         return findings
+
+
+def _is_expected(source: Source, number: int, head: ChainTip) -> bool:
+    key = head.session.encode()
+    is_left_out = isinstance(source, Chosen) and key not in source.keys(number)
+    return not is_left_out and not source.erasures.covers(key, number, head.offset)
 
 
 def _needs_a_past(claim: Claim, is_resend: bool) -> bool:

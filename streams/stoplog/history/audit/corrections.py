@@ -77,7 +77,9 @@ def as_of(policy: Policy, revision: int) -> Policy | None:
 
 
 def _is_newer(policy: Policy) -> bool:
-    return bool(policy.written.keys() & {"memory", "groups", "gateways"}) or any(
+    if policy.written.keys() & {"memory", "groups", "gateways"} or "timeout" in (policy.written.get("injection") or ()):
+        return True
+    return any(
         rule.kind_name in _NEWER_KINDS
         or bool(rule.written.keys() & {"approval", "expires", "overridable"})
         or isinstance(rule.written.get("when"), str)

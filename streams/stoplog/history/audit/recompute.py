@@ -11,7 +11,7 @@ from stoplog.facts.recorded import RecordedFacts
 from stoplog.history.audit.corrections import as_of
 from stoplog.history.log.orders import RecordedOverrides
 from stoplog.history.log.source import arrival_of
-from stoplog.kernel.decide import Kernel, apply, seal
+from stoplog.kernel.decide import OVERLOADED_CODE, Kernel, apply, overloaded, seal
 from stoplog.kernel.evaluation import Trail
 from stoplog.kernel.overrides import NO_OVERRIDES
 from stoplog.kernel.rows import Rows
@@ -38,6 +38,8 @@ class Claim(msgspec.Struct, gc=False):
     error: Error | None = None
     overrides: OverridesRead | None = None
     verdict: str = ""
+    time: str | None = None
+    resolves: str | None = None
 
 
 _decode_claim = msgspec.json.Decoder(Claim).decode
@@ -79,6 +81,7 @@ class Recomputer:
     def __init__(self, rows: Rows, partitions: int, overrides: RecordedOverrides) -> None:
         self._facts, self._partitions, self._overrides = RecordedFacts(), partitions, overrides
         self.kernel = Kernel(rows, _Unwritten(), self._facts)
+        self.watermark = 0  # set it before each event: other sessions' events move the time by which rows expire
         self._as_of = cache(as_of)
 
     def decide(
@@ -86,6 +89,10 @@ class Recomputer:
     ) -> tuple[EncodedDecision | None, Agreement]:
         """As the claimed revision would. Where only the wording differs, the state takes the recorded decision, whose
         digest later links and signatures cover."""
+        if claim.error is not None and claim.error.code == OVERLOADED_CODE:
+            # How full a worker was cannot be recomputed, but only a denial that judged nothing may say so.
+            denials = (overloaded(policy, event.value, is_its_own) for is_its_own in (True, False))
+            return next(((denial, "same") for denial in denials if _is_same(denial, decision)), (None, "differs"))
         then = policy if claim.revision == NUMBER else self._as_of(policy, claim.revision)
         evaluation = None if then is None else self._evaluate(then, event, claim, None, trail)
         if evaluation is None:
@@ -119,7 +126,7 @@ class Recomputer:
         self, policy: Policy, event: Record, claim: Claim, production: ProductionVerdict | None, trail: Trail | None
     ) -> Evaluation | EncodedDecision | None:
         """None if the recorded facts are of a form that no engine wrote."""
-        self._facts.recorded = claim.facts or {}
+        self._facts.recorded, self.kernel.watermark = claim.facts or {}, self.watermark
         # Revision 1 knew no overrides.
         self.kernel.overrides = (
             self._overrides.as_read(claim.overrides, claim.error) if claim.revision > 1 else NO_OVERRIDES
@@ -130,10 +137,6 @@ class Recomputer:
             if claim.facts is None:
                 raise
             return None
-
-    def pass_over(self, event: Record) -> None:
-        """Another session's event still moves the time by which rows expire."""
-        self.kernel.watermark = max(self.kernel.watermark, event.time)
 
 
 def _decoded(decision: Record) -> Decision | None:

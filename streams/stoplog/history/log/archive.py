@@ -1,6 +1,6 @@
 """The archive's format, and reading it. `docs/history.md` describes it.
 
-An archive is a manifest and the segments that it lists. A segment never changes once it is listed.
+An archive is a manifest and the segments that it lists. Only an erasure changes a segment once it is listed.
 """
 
 from collections.abc import Iterator
@@ -12,21 +12,24 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta, Raw, Struct
 
-from stoplog.history.log.source import OnDamage, Topic
+from stoplog.history.log.source import Choice, OnDamage, Source, Topic
 from stoplog.host.files import InputError
 from stoplog.records.clock import instant, moment
 from stoplog.records.intake import is_json_object
 from stoplog.records.limits import RECORD_BYTES
 from stoplog.records.log import Headers, Record
 
-VERSION = 2  # an archive with no overrides is written as version 1
+VERSION = 2  # an archive of all sessions with no overrides is written as version 1
 MANIFEST = "manifest.json"
 
 _LONGEST_LINE = 8 * RECORD_BYTES
 
 
-class Segment(Struct):
-    """The records of one partition from offset `start` to just before `end`."""
+class Segment(Struct, omit_defaults=True):
+    """The records of one partition from offset `start` to just before `end`.
+
+    Of events, each offset that has no record is counted: in `erased`, by its session's hash, or else in `skipped`.
+    """
 
     file: Annotated[str, Meta(pattern=r"^(events|decisions|policies|overrides)/[0-9-]+\.jsonl$")]
     partition: int
@@ -35,6 +38,13 @@ class Segment(Struct):
     records: int
     bytes: int
     sha256: str
+    skipped: int | None = None
+    erased: dict[str, int] = {}
+
+    @property
+    def draft(self) -> str:
+        """Where its content lies between being listed and taking the place of an older file."""
+        return f".{sha256((self.file + self.sha256).encode()).hexdigest()[:32]}.new"
 
 
 class Manifest(Struct):
@@ -43,6 +53,8 @@ class Manifest(Struct):
     partitions: Annotated[int, Meta(ge=1, le=100_000)]
     segments: list[Segment]
     unfinished: bool = False  # an export is under way or was interrupted, so there may be files that are not listed
+    choice: Choice | None = None  # where it has only some sessions
+    is_closed: bool = False  # it has an order of its own, so it no longer continues the log that it was taken from
 
     def of(self, topic: Topic, partition: int) -> list[Segment]:
         return [each for each in self.segments if each.partition == partition and each.file.startswith(topic)]
@@ -128,44 +140,67 @@ def _sound(manifest: Manifest) -> Manifest:
         raise ValueError(f"there is no format {manifest.v}")
     for each in manifest.segments:
         named = each.file == segment_file(each.file.partition("/")[0], each.partition, each.start)
-        if not (named and each.partition < manifest.partitions and 0 < each.records <= each.end - each.start):
+        if not (named and each.partition < manifest.partitions and 0 <= each.records <= each.end - each.start):
             raise ValueError(f"its entry for {each.file} contradicts itself or the partition count")
     return manifest
 
 
-class Archive:
+class Archive(Source):
     forgets = False
 
     def __init__(self, folder: Path) -> None:
-        self._folder = folder
-        self._manifest = read_manifest(folder)
-        self.partitions = self._manifest.partitions
+        self.folder, self.manifest = folder, read_manifest(folder)
+        self.partitions, self.choice = self.manifest.partitions, self.manifest.choice
         if stray := next(folder.glob(f"events/{self.partitions:03}-*.jsonl"), None):
             raise DamagedArchive(f"{stray}: the manifest has no such partition")
 
+    @property
+    def topic_id(self) -> str:
+        return self.manifest.topic_id
+
     def start(self, topic: Topic, partition: int) -> int:
-        return next((segment.start for segment in self._manifest.of(topic, partition)), 0)
+        return next((segment.start for segment in self.manifest.of(topic, partition)), 0)
+
+    def end(self, topic: Topic, partition: int) -> int:
+        return max((segment.end for segment in self.manifest.of(topic, partition)), default=0)
 
     def size(self, partition: int) -> int:
-        return sum(segment.records for segment in self._manifest.of("events", partition))
+        return sum(segment.records for segment in self.manifest.of("events", partition))
 
-    def read(self, topic: Topic, partition: int, on_damage: OnDamage | None = None) -> Iterator[Record]:
+    def losses(self, partition: int) -> Iterator[str]:
+        ordered = self.erasures.sessions.get(partition, {})
+        for each in self.manifest.of("events", partition):
+            lost = 0 if each.skipped is None else each.end - each.start - each.records - each.skipped
+            if lost := lost - sum(count for name, count in each.erased.items() if name in ordered):
+                yield f"No recorded order accounts for {lost:,} of the events that were in {each.file}."
+
+    def stored(
+        self, topic: Topic, partition: int, on_damage: OnDamage | None = None, start: int = 0
+    ) -> Iterator[Record]:
         report, end = on_damage or _refuse, None
-        listed = {segment.file for segment in self._manifest.of(topic, partition)}
-        for path in () if self._manifest.unfinished else self._folder.glob(f"{topic}/{partition:03}-*.jsonl"):
+        listed = {segment.file for segment in self.manifest.of(topic, partition)}
+        for path in () if self.manifest.unfinished else self.folder.glob(f"{topic}/{partition:03}-*.jsonl"):
             if f"{topic}/{path.name}" not in listed:
                 report(f"{path}: the manifest does not list this file")
-        for segment in self._manifest.of(topic, partition):
-            path = self._folder / segment.file
+        for segment in self.manifest.of(topic, partition):
             if end not in (None, segment.start):
-                report(
-                    f"{path}: the offsets from {end} to {segment.start - 1}, before this file, are not in the archive"
-                )
+                gap = f"the offsets from {end} to {segment.start - 1}, before this file, are not in the archive"
+                report(f"{self.folder / segment.file}: {gap}")
             end = segment.end
-            try:
-                yield from _records(path, segment, report)
-            except OSError as error:
-                report(f"{path}: {'the file is missing' if isinstance(error, FileNotFoundError) else error.strerror}")
+            if segment.start >= start:
+                yield from records_of(self.folder, segment, report)
+            elif end > start:
+                yield from (record for record in records_of(self.folder, segment, report) if record.offset >= start)
+
+
+def records_of(folder: Path, segment: Segment, on_damage: OnDamage | None = None) -> Iterator[Record]:
+    """Damage may be reported only after the last of them."""
+    report, path = on_damage or _refuse, folder / segment.draft
+    path = path if path.exists() else folder / segment.file
+    try:
+        yield from _records(path, segment, report)
+    except OSError as error:
+        report(f"{path}: {'the file is missing' if isinstance(error, FileNotFoundError) else error.strerror}")
 
 
 def _refuse(damage: str) -> None:

@@ -1,131 +1,104 @@
-"""Writing an archive. A file appears only when it is whole, and counts only once the manifest lists it."""
+"""Copying a history into an archive."""
 
-import fcntl
-import os
 from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import partial
-from hashlib import sha256
 from itertools import chain
 from pathlib import Path
-from typing import IO
 
 import msgspec
 
-from stoplog.history.log.archive import MANIFEST, VERSION, Manifest, Segment, line_of, read_manifest, segment_file
+from stoplog.history.log.archive import MANIFEST, Manifest, Segment, read_manifest, segment_file
 from stoplog.history.log.cores import Tick, by_partition, ticking
-from stoplog.history.log.source import LiveSource, Topic
+from stoplog.history.log.source import Source, Topic
+from stoplog.history.log.writing import changing, fill, save
 from stoplog.host.files import InputError
 from stoplog.records.limits import MIB
+from stoplog.records.log import Record
 
 _SEGMENT_BYTES = 256 * MIB
 
+_Copied = list[tuple[Topic, Segment]]
 
-class Exported(msgspec.Struct):
+
+class Exported(msgspec.Struct, omit_defaults=True):
     """What one run added. `lost` counts offsets that Kafka had deleted since the run before."""
 
-    events: int = 0
-    decisions: int = 0
-    policies: int = 0
-    lost: int = 0
+    events: int
+    decisions: int
+    policies: int
+    lost: int
     overrides: int = 0
 
 
-def export(source: LiveSource, folder: Path, jobs: int, tick: Tick) -> Exported:
-    topic_id = source.extent.topic_id
-    added = Exported()
-    try:
-        with _locked(folder):
-            manifest = _opened(folder, topic_id, source.partitions)
-            manifest.unfinished = True
-            _save(folder, manifest)
-            listed = Manifest(1, topic_id, source.partitions, list(manifest.segments))
-            small: tuple[Topic, ...] = ("policies", "overrides")
-            orders = [each for topic in small for each in _copy(source, folder, listed, topic, 0, lambda count: None)]
-            rest = by_partition(source, partial(_copy_partition, source, folder, listed), jobs, tick)
-            for segments in chain([orders], rest):
-                for segment in segments:
-                    topic = segment.file.partition("/")[0]
-                    setattr(added, topic, getattr(added, topic) + segment.records)
-                    before = manifest.of(topic, segment.partition)  # type: ignore[arg-type]
-                    added.lost += segment.start - before[-1].end if before else 0
-                    manifest.segments.append(segment)
-                _save(folder, manifest)
-            manifest.unfinished = False
-            _save(folder, manifest)
-    except OSError as error:
-        raise InputError(f"{error.filename or folder}: {error.strerror or error}") from None
+def export(source: Source, folder: Path, jobs: int, tick: Tick) -> Exported:
+    """An archive of some sessions is written anew, since a later event can change which sessions those are."""
+    if (folder / MANIFEST).exists():
+        _check_fit(source, folder, read_manifest(folder))
+    added = Exported(0, 0, 0, 0)
+    with changing(folder, Manifest(1, source.topic_id, source.partitions, [], choice=source.choice)) as manifest:
+        kept = msgspec.structs.replace(manifest, segments=[] if source.choice else list(manifest.segments))
+        rest = by_partition(source, partial(_copy_partition, source, folder, kept), jobs, tick)
+        for copied in chain([new_orders(source, folder, kept)], rest):
+            for topic, segment in copied if source.choice else ():
+                replaced = manifest.of(topic, segment.partition)
+                manifest.segments = [each for each in manifest.segments if each not in replaced]
+            for topic, segment in copied:
+                setattr(added, topic, getattr(added, topic) + segment.records)
+                before = manifest.of(topic, segment.partition)
+                added.lost += segment.start - before[-1].end if before else 0
+                manifest.segments.append(segment)
+            save(folder, manifest)
     return added
 
 
-@contextmanager
-def _locked(folder: Path) -> Iterator[None]:
-    folder.mkdir(parents=True, exist_ok=True, mode=0o700)  # events are stored unredacted
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise InputError(f"{folder}: another export is writing to it") from None
-        yield
-    finally:
-        os.close(descriptor)
+def _check_fit(source: Source, folder: Path, manifest: Manifest) -> None:
+    def refuse(why: str) -> InputError:
+        return InputError(f"{folder}: {why}; export to a new folder")
+
+    if (manifest.topic_id, manifest.partitions) != (source.topic_id, source.partitions):
+        raise refuse("this is the archive of other topics")
+    if manifest.choice != source.choice:
+        raise refuse(f"this archive holds {manifest.choice or 'all sessions'}")
+    if manifest.is_closed:
+        raise refuse("this archive has an order to erase that the log has not")
+    for segment in manifest.segments if source.choice else ():
+        for topic in ("events", "decisions"):
+            held = range(source.start(topic, segment.partition), source.end(topic, segment.partition) + 1)
+            if segment.file.startswith(topic) and not (segment.start in held and segment.end in held):
+                raise refuse("some of what this archive holds is no longer in the log")
 
 
-def _opened(folder: Path, topic_id: str, partitions: int) -> Manifest:
-    if not (folder / MANIFEST).exists() and not any(folder.glob("*/*.jsonl")):
-        _save(folder, Manifest(1, topic_id, partitions, []))
-    manifest = read_manifest(folder)
-    if (manifest.topic_id, manifest.partitions) != (topic_id, partitions):
-        raise InputError(f"{folder}: this is the archive of other topics; export to a new folder")
-    for segment in manifest.segments:
-        path = folder / segment.file
-        if not path.exists() or path.stat().st_size != segment.bytes:
-            raise InputError(f"{path}: the file is missing or has changed; restore it, or export to a new folder")
-    return manifest
+def new_orders(source: Source, folder: Path, listed: Manifest) -> _Copied:
+    """Copies the policies and the overrides that are not listed yet."""
+    small: tuple[Topic, ...] = ("policies", "overrides")
+    return [each for topic in small for each in _copy(source, folder, listed, topic, 0, lambda count: None)]
 
 
-def _save(folder: Path, manifest: Manifest) -> None:
-    manifest.v = VERSION if manifest.of("overrides", 0) else 1
-    manifest.segments.sort(key=lambda segment: segment.file)
-    with _appearing(folder / MANIFEST) as file:
-        file.write(msgspec.json.format(msgspec.json.encode(manifest)) + b"\n")
-
-
-@contextmanager
-def _appearing(path: Path) -> Iterator[IO[bytes]]:
-    path.parent.mkdir(exist_ok=True)
-    draft = path.with_name(f".{path.stem}.part")
-    with draft.open("wb", 1 << 18) as file:
-        yield file
-        file.flush()
-        os.fsync(file.fileno())
-    draft.replace(path)
-
-
-def _copy_partition(source: LiveSource, folder: Path, listed: Manifest, partition: int, tick: Tick) -> list[Segment]:
+def _copy_partition(source: Source, folder: Path, listed: Manifest, partition: int, tick: Tick) -> _Copied:
     events = _copy(source, folder, listed, "events", partition, tick)
     return [*events, *_copy(source, folder, listed, "decisions", partition, lambda count: None)]
 
 
 def _copy(
-    source: LiveSource, folder: Path, listed: Manifest, topic: Topic, partition: int, tick: Tick
-) -> Iterator[Segment]:
+    source: Source, folder: Path, listed: Manifest, topic: Topic, partition: int, tick: Tick
+) -> Iterator[tuple[Topic, Segment]]:
     before = listed.of(topic, partition)
-    start = max(before[-1].end if before else 0, source.start(topic, partition))
+    start, end = max(before[-1].end if before else 0, source.start(topic, partition)), source.end(topic, partition)
     tick(start - source.start(topic, partition))
-    records = ticking(source.read_from(topic, partition, start), tick)
-    record = next(records, None)
-    while record is not None:
-        segment = Segment(segment_file(topic, partition, start), partition, start, start, 0, 0, "")
-        checksum = sha256()
-        with _appearing(folder / segment.file) as file:
-            while record is not None and segment.bytes < _SEGMENT_BYTES:
-                line = line_of(record)
-                checksum.update(line)
-                segment.records, segment.bytes = segment.records + 1, segment.bytes + file.write(line)
-                start, record = record.offset + 1, next(records, None)
-        # Commit markers take offsets too, and their deletion is no loss.
-        segment.end = start if record is not None else source.end(topic, partition)
-        segment.sha256 = checksum.hexdigest()
-        yield segment
+    records = ticking(source.stored(topic, partition, None, start), tick)
+    # Commit markers and the sessions that were left out take offsets too, and their deletion is no loss.
+    while start < end:
+        segment = Segment(segment_file(topic, partition, start), partition, start, end, 0, 0, "")
+        fill(folder, segment, topic, _until_full(segment, records), source.erasures)
+        if topic == "events":
+            segment.skipped = segment.end - start - segment.records - sum(segment.erased.values())
+        start = segment.end
+        yield topic, segment
+
+
+def _until_full(segment: Segment, records: Iterator[Record]) -> Iterator[Record]:
+    for record in records:
+        yield record
+        if segment.bytes >= _SEGMENT_BYTES:
+            segment.end = record.offset + 1
+            return

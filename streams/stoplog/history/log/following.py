@@ -1,13 +1,13 @@
 """Events with their decisions, from the live topics, as they come."""
 
+import heapq
 import time
 from collections import deque
 
 from stoplog.kafka.connection import Connection
-from stoplog.kafka.tail import Offsets, Tail
-from stoplog.records.log import Record
-
-Position = tuple[int, int]  # the next event and the next decision of a partition
+from stoplog.kafka.overrides import has_topic
+from stoplog.kafka.tail import Offsets, Tail, read_whole
+from stoplog.records.log import WAITING, Position, Record
 
 
 class _Partition:
@@ -20,6 +20,7 @@ class _Partition:
         self._decisions = Tail(connection, connection.decisions, {number: position[1]}, **small)
         self._unanswered: deque[Record] = deque()
         self._unplaced: deque[Record] = deque()
+        self._parked: dict[int, Record] = {}  # events that a decision has overtaken
         self._backlog = {number: backlog}
         self.pairs: deque[tuple[Record, Record]] = deque()
 
@@ -36,14 +37,24 @@ class _Partition:
             decisions.extend(self._decisions.poll(0))
         if decisions and not events:
             events.extend(self._events.poll(0))
-        while events and decisions:
-            answers = decisions[0].answers
-            if answers is None or answers < events[0].offset:
+        while decisions:
+            answers, waiting = decisions[0].answers, decisions[0].number(WAITING)
+            if answers in self._parked:
+                self.pairs.append((self._parked.pop(answers), decisions.popleft()))
+            elif answers is None or answers < (events[0].offset if events else self._next_event):
                 decisions.popleft()
-            elif answers > events[0].offset:
-                events.popleft()
-            else:
+            elif not events:
+                return
+            elif answers == events[0].offset:
                 self.pairs.append((events.popleft(), decisions.popleft()))
+            elif (event := events.popleft()).offset >= (answers if waiting is None else waiting):
+                self._parked[event.offset] = event
+            while self._parked and (waiting is None or next(iter(self._parked)) < waiting):
+                del self._parked[next(iter(self._parked))]  # it was decided before this reading began
+
+    @property
+    def _next_event(self) -> int:
+        return next(iter(self._events.passed.values()))
 
     def close(self) -> None:
         self._events.close()
@@ -60,6 +71,21 @@ class Following:
             _Partition(connection, number, positions.get(number, (0, 0)), end)
             for number, end in offsets.ends(connection.decisions, range(self.partitions)).items()
         ]
+        self._overrides: Tail | None = None
+        self._orders: list[Record] = []
+        self._find_overrides()
+
+    def _find_overrides(self) -> None:
+        connection = self._offsets.connection
+        if self._overrides is None and has_topic(self._offsets):
+            self._orders = list(read_whole(self._offsets, connection.overrides, 0))
+            start = self._orders[-1].offset + 1 if self._orders else 0
+            self._overrides = Tail(connection, connection.overrides, {0: start})
+
+    def overrides(self) -> list[Record]:
+        """Those that are new since the last call. Whoever shows what `take` gives must leave out what they erase."""
+        found, self._orders = self._orders, []
+        return found + (self._overrides.poll(0) if self._overrides else [])
 
     @property
     def is_behind(self) -> bool:
@@ -69,21 +95,25 @@ class Following:
     def look_ahead(self) -> None:
         for number, end in self._offsets.ends(self._offsets.connection.decisions, range(self.partitions)).items():
             self._parts[number].expect(end)
+        self._find_overrides()
 
     def take(self) -> list[tuple[Record, Record]]:
-        """By append time, as far as that is known. With nothing to give, it first waits a moment."""
+        """Partitions are merged by append time, as far as that is known. With nothing to give, it first waits."""
         for part in self._parts:
             if not part.pairs:
                 part.fill()
-        horizons = [part.pairs[-1][0].time if part.pairs else -1 for part in self._parts if part.is_behind]
-        taken = []
-        for part in self._parts:
-            while part.pairs and (not horizons or part.pairs[0][0].time <= min(horizons)):
-                taken.append(part.pairs.popleft())
-        if not taken:
-            time.sleep(0.005 if horizons else 0.05)
-        return sorted(taken, key=lambda pair: (pair[0].time, pair[0].partition, pair[0].offset))
+        behind = [part for part in self._parts if part.is_behind]
+        horizon = min((max((event.time for event, _ in part.pairs), default=-1) for part in behind), default=None)
+        taken: list[list[tuple[Record, Record]]] = [[] for _ in self._parts]
+        for part, own in zip(self._parts, taken, strict=True):
+            while part.pairs and (horizon is None or part.pairs[0][0].time <= horizon):
+                own.append(part.pairs.popleft())
+        if not any(taken):
+            time.sleep(0.005 if behind else 0.05)
+        return list(heapq.merge(*taken, key=lambda pair: pair[0].time))
 
     def close(self) -> None:
         for part in self._parts:
             part.close()
+        if self._overrides is not None:
+            self._overrides.close()

@@ -10,7 +10,7 @@ from pathlib import Path
 import msgspec
 
 from stoplog.history.log.archive import record_in, segment_file
-from stoplog.history.log.source import IN_READING_ORDER, OnDamage, Topic
+from stoplog.history.log.source import IN_READING_ORDER, OnDamage, Source, Topic
 from stoplog.host.files import InputError
 from stoplog.records.log import Record
 
@@ -20,6 +20,7 @@ MARKER = "journal.json"
 
 class Marker(msgspec.Struct):
     v: int
+    start: int = 0  # earlier events and decisions have been trimmed, though their files may not be gone yet
 
 
 def files_of(folder: Path, topic: Topic) -> list[Path]:
@@ -27,31 +28,37 @@ def files_of(folder: Path, topic: Topic) -> list[Path]:
     return sorted(folder.glob(f"{topic}/000-*.jsonl"))
 
 
-def check_version(folder: Path) -> None:
+def read_marker(folder: Path) -> Marker:
     try:
-        version = msgspec.json.decode((folder / MARKER).read_bytes(), type=Marker).v
+        marker = msgspec.json.decode((folder / MARKER).read_bytes(), type=Marker)
     except msgspec.MsgspecError as error:
         raise InputError(f"{folder / MARKER}: the file is damaged: {error}") from None
-    if version != VERSION:
-        raise InputError(f"{folder}: the log has format {version}, which a newer release of stoplog wrote")
+    if marker.v != VERSION:
+        raise InputError(f"{folder}: the log has format {marker.v}, which a newer release of stoplog wrote")
+    return marker
 
 
-class Journal:
+class Journal(Source):
     """The log as it is at this moment."""
 
-    partitions, forgets = 1, True
+    partitions = 1
 
     def __init__(self, folder: Path, newest: int | None = None) -> None:
         """With `newest`, only so many of the last files are read."""
-        check_version(folder)
+        self._start = read_marker(folder).start
         self._sizes = {
             topic: {path: path.stat().st_size for path in files_of(folder, topic)[-(newest or 0) :]}
             for topic in IN_READING_ORDER
         }
 
-    def read(self, topic: Topic, partition: int, on_damage: OnDamage | None = None, start: int = 0) -> Iterator[Record]:
-        """Files that end before `start` are passed over."""
-        paths = list(self._sizes[topic])
+    @property
+    def topic_id(self) -> str:
+        return f"local-{next((record.time for record in self.stored('policies', 0)), 0)}"
+
+    def stored(
+        self, topic: Topic, partition: int, on_damage: OnDamage | None = None, start: int = 0
+    ) -> Iterator[Record]:
+        paths, start = list(self._sizes[topic]), max(start, self.start(topic, partition))
         first = max(bisect_right([path.name for path in paths], Path(segment_file(topic, 0, start)).name) - 1, 0)
         for path in paths[first:]:
             left = self._sizes[topic][path]
@@ -64,14 +71,19 @@ class Journal:
                     if (left := left - len(line)) < 0 or not line.endswith(b"\n"):  # it is being written
                         break
                     try:
-                        yield record_in(line)
+                        if (record := record_in(line)).offset >= start:
+                            yield record
                     except (msgspec.MsgspecError, ValueError, RecursionError):
                         if on_damage is None:
                             raise InputError(f"{path}:{number}: the line is not a record") from None
                         on_damage(f"{path}:{number}: the line is not a record")
 
     def start(self, topic: Topic, partition: int) -> int:
-        return next((record.offset for record in self.read(topic, partition, lambda damage: None)), 0)
+        return self._start if topic in ("events", "decisions") else 0
+
+    def end(self, topic: Topic, partition: int) -> int:
+        offsets = (record.offset + 1 for record in self.stored(topic, partition, lambda damage: None))
+        return max(offsets, default=self.start(topic, partition))
 
     def size(self, partition: int) -> int:
         return sum(path.read_bytes().count(b"\n") for path in self._sizes["events"])

@@ -4,14 +4,17 @@ import heapq
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from copy import copy, deepcopy
-from typing import Literal, Protocol, Self
+from datetime import datetime
+from functools import cached_property
+from typing import Annotated, Literal, NamedTuple, Self
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from stoplog.kafka.connection import Connection
 from stoplog.kafka.overrides import has_topic
 from stoplog.kafka.tail import Offsets, read
 from stoplog.kafka.topics import topic_id
+from stoplog.kernel.erasures import Erasures
 from stoplog.records.log import REPLY_TO, Record
 from stoplog.records.placement import Arrival
 
@@ -21,20 +24,73 @@ IN_READING_ORDER: tuple[Topic, ...] = ("decisions", "events", "policies", "overr
 OnDamage = Callable[[str], None]
 
 
-class Source(Protocol):
+class Period(NamedTuple):
+    """By the decision clock: from `since` to just before `until`."""
+
+    since: int | None = None
+    until: int | None = None
+
+    def has(self, clock: int) -> bool:
+        return (self.since is None or clock >= self.since) and (self.until is None or clock < self.until)
+
+
+class Choice(Struct, frozen=True, omit_defaults=True):
+    """The sessions that had an event in the period, and never named another workspace than this one."""
+
+    since: Annotated[datetime, Meta(tz=True)] | None = None
+    until: Annotated[datetime, Meta(tz=True)] | None = None
+    workspace: str | None = None
+
+    def __str__(self) -> str:
+        ends = {"from": self.since, "before": self.until}
+        period = " and ".join(f"{word} {time:%Y-%m-%d %H:%M:%S}" for word, time in ends.items() if time)
+        parts = [self.workspace and f"of the workspace {self.workspace}", period and f"with an event {period} UTC"]
+        return " ".join(["the sessions", *filter(None, parts)])
+
+
+class Source(ABC):
     """It can be handed to another process."""
 
     partitions: int
-    forgets: bool  # whether retention may delete what was once in it
+    forgets = True  # whether retention may delete what was once in it
+    choice: Choice | None = None  # where it has only some sessions
 
-    def read(self, topic: Topic, partition: int, on_damage: OnDamage | None = None) -> Iterator[Record]:
-        """Damage raises `InputError`, unless `on_damage` takes it."""
+    @abstractmethod
+    def stored(
+        self, topic: Topic, partition: int, on_damage: OnDamage | None = None, start: int = 0
+    ) -> Iterator[Record]:
+        """Erased records too, while their bytes are there. Only what removes them may look."""
 
+    @abstractmethod
     def start(self, topic: Topic, partition: int) -> int:
         """Above 0 where earlier records have been deleted."""
 
+    @abstractmethod
+    def end(self, topic: Topic, partition: int) -> int: ...
+
+    @property
+    @abstractmethod
+    def topic_id(self) -> str:
+        """Tells this log from every other."""
+
+    def read(self, topic: Topic, partition: int, on_damage: OnDamage | None = None, start: int = 0) -> Iterator[Record]:
+        """Damage raises `InputError`, unless `on_damage` takes it."""
+        records = self.stored(topic, partition, on_damage, start)
+        if topic not in ("events", "decisions") or partition not in self.erasures.sessions:
+            return records
+        return (record for record in records if not self.erasures.hides(topic, record))
+
+    @cached_property
+    def erasures(self) -> Erasures:
+        return Erasures(self.stored("overrides", 0, lambda damage: None))
+
     def size(self, partition: int) -> int:
         """The number of events, or a little more."""
+        return self.end("events", partition) - self.start("events", partition)
+
+    def losses(self, partition: int) -> Iterator[str]:
+        """What it can tell of events that were taken out of it with no order."""
+        return iter(())
 
 
 class Extent(Struct):
@@ -45,10 +101,8 @@ class Extent(Struct):
     ends: dict[Topic, dict[int, int]]
 
 
-class LiveSource(ABC):
+class LiveSource(Source):
     """A log that is still growing, as it was at one moment."""
-
-    forgets = True
 
     def __init__(self, extent: Extent) -> None:
         self.extent, self.partitions = extent, len(extent.ends["events"])
@@ -56,11 +110,14 @@ class LiveSource(ABC):
     @abstractmethod
     def between(self, topic: Topic, partition: int, start: int, end: int) -> Iterator[Record]: ...
 
-    def read(self, topic: Topic, partition: int, on_damage: OnDamage | None = None) -> Iterator[Record]:
-        return self.read_from(topic, partition, 0)
+    def stored(
+        self, topic: Topic, partition: int, on_damage: OnDamage | None = None, start: int = 0
+    ) -> Iterator[Record]:
+        return self.between(topic, partition, max(start, self.start(topic, partition)), self.end(topic, partition))
 
-    def read_from(self, topic: Topic, partition: int, offset: int) -> Iterator[Record]:
-        return self.between(topic, partition, max(offset, self.start(topic, partition)), self.end(topic, partition))
+    @property
+    def topic_id(self) -> str:
+        return self.extent.topic_id
 
     def start(self, topic: Topic, partition: int) -> int:
         return self.extent.starts.get(topic, {}).get(partition, 0)
@@ -77,9 +134,6 @@ class LiveSource(ABC):
             narrow.extent.starts[topic][partition] = max(offsets.start, self.start(topic, partition))
             narrow.extent.ends[topic][partition] = min(offsets.stop, self.end(topic, partition))
         return narrow
-
-    def size(self, partition: int) -> int:
-        return self.end("events", partition) - self.start("events", partition)
 
 
 class TopicSource(LiveSource):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from stoplog.history.log.cores import Tick, by_partition, by_session, ticking
 from stoplog.history.log.orders import RecordedOverrides, RecordedPolicies
 from stoplog.history.log.pairs import decided
-from stoplog.history.log.source import Source
+from stoplog.history.log.source import Period, Source
 from stoplog.history.trial.candidate import Candidate, recorded_decision
 from stoplog.history.trial.changes import Shift, Tally, shift_between
 from stoplog.history.trial.replay import spans_sessions
@@ -24,16 +24,6 @@ _ALLOWED = Decision(v=VERSION, verdict="allow")
 _Change = tuple[Shift, bytes | None, Decision, Decision]
 # An event's decision clock and its change, if any; None for one that is not compared.
 _Seen = tuple[int, _Change | None] | None
-
-
-class Period(NamedTuple):
-    """What is reported, by the decision clock: from `since` to just before `until`."""
-
-    since: int | None = None
-    until: int | None = None
-
-    def has(self, clock: int) -> bool:
-        return (self.since is None or clock >= self.since) and (self.until is None or clock < self.until)
 
 
 class Comparison(NamedTuple):

@@ -1,15 +1,13 @@
-"""A diff as one HTML file, with no script and nothing loaded from elsewhere."""
+"""A diff as one HTML file."""
 
 from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
-import jinja2
-
+from stoplog.history.log.source import Period
 from stoplog.history.trial.changes import DIRECTIONS, Direction, Tally
 from stoplog.history.trial.context import contexts
-from stoplog.history.trial.diff import Period
-from stoplog.history.views.showing import shown
+from stoplog.history.views.pages import rendered
 from stoplog.records.clock import HOUR, moment
 
 _MOST_BARS = 90
@@ -31,14 +29,11 @@ class Compared(NamedTuple):
 
 def html_report(tally: Tally, events: Iterable[bytes], compared: Compared) -> str:
     """`events` must hold those of the examples' sessions."""
-    pages = jinja2.Environment(
-        loader=jinja2.PackageLoader("stoplog.history.trial", ""), autoescape=True, trim_blocks=True
-    )
-    pages.filters |= {"shown": shown, "number": "{:,}".format}
     step, bars = _bars(tally)
     ends = zip(("from", "before"), compared.period, strict=True)
     limits = [f"{word} {moment(clock):%Y-%m-%d %H:%M}" for word, clock in ends if clock is not None]
-    return pages.get_template("report.html").render(
+    return rendered(
+        "trial/report.html",
         tally=tally,
         directions=DIRECTIONS,
         **compared._asdict() | {"period": " and ".join(limits)},

@@ -4,7 +4,9 @@ Its only producer writes to its own topic. As in a worker, Kafka is written firs
 how far decisions have been published, so a store that is behind, or lost, is only warmed again.
 """
 
+import contextlib
 import threading
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -14,26 +16,30 @@ from confluent_kafka import KafkaException
 
 from stoplog import __version__
 from stoplog.history.audit.recompute import claim_in
-from stoplog.history.log.following import Following, Position
+from stoplog.history.log.following import Following
 from stoplog.history.log.orders import RecordedOverrides
+from stoplog.history.log.source import Period
 from stoplog.history.trial.candidate import Candidate, recorded_decision
 from stoplog.history.trial.changes import DIRECTIONS
-from stoplog.history.trial.diff import Period, compare
+from stoplog.history.trial.diff import compare
 from stoplog.host.files import InputError
 from stoplog.kafka import overrides, policies
-from stoplog.kafka.connection import TOPIC_NAME, Connection
+from stoplog.kafka.connection import TOPIC_NAME, Connection, Unreachable
 from stoplog.kafka.tail import Offsets, read
 from stoplog.kafka.topics import Topics
+from stoplog.kernel.erasures import Erasures
 from stoplog.policy.policy import Policy
 from stoplog.records.clock import parse_stamp
-from stoplog.records.log import ENGINE, OFFSET, PARTITION, Record
+from stoplog.records.log import ENGINE, OFFSET, PARTITION, Position, Record, position_after
 from stoplog.storage.local_rows import LocalRows
-from stoplog.storage.store import batch_of
+from stoplog.storage.store import batch_of, purge
 
+DECISION = "decision"  # the header with the offset of production's decision
 CHANGE = "change"  # the header of a decision that differs from production's: its direction
 
 _PROGRESS = b"\0progress"
 _TRANSACTION_SECONDS = 30
+_LOOK_EVERY = 30.0
 
 
 class Progress(msgspec.Struct):
@@ -43,6 +49,7 @@ class Progress(msgspec.Struct):
     policy: str
     positions: dict[int, Position]
     counts: dict[str, int]
+    erased: int = 0  # the offset after the last order to erase that it has carried out
 
 
 def shadow(
@@ -58,7 +65,7 @@ def shadow(
     if not TOPIC_NAME.fullmatch(name):
         raise InputError("A shadow's name may hold only letters, digits, `.`, `_` and `-`.")
     partitions, topics = Offsets(connection).partitions(connection.events), Topics(connection)
-    topic = f"{connection.prefix}.shadow.{name}"
+    topic = connection.shadows + name
     topics.ensure_shadow(topic, partitions)
     try:
         with _store(data_dir / topics.topic_id(topic).replace("/", "_")) as rows:
@@ -85,9 +92,10 @@ class _Shadow:
         connection.partitions(self._producer, topic)
         self._producer.init_transactions(_TRANSACTION_SECONDS)  # fences another shadow of this name
         last = self._last_records(partitions)
-        self._published = {number: record.answers or 0 for number, record in last.items()}
+        self._published = last
         self._production: dict[str | None, Policy] = {}
         self._overrides = RecordedOverrides()
+        self._erasures = Erasures()
         self._known: set[str | None] = set()
         self._candidate = Candidate(policy, rows, self._production, self._overrides)
 
@@ -110,16 +118,36 @@ class _Shadow:
 
     def run(self, on_counts: Callable[[dict[str, int], bool], None], stopping: threading.Event) -> None:
         following, progress = Following(self._connection, self._progress.positions), self._progress
+        looked_at = time.monotonic()
         try:
             while not stopping.is_set():
-                if pairs := following.take():
-                    self._publish([each for pair in pairs if (each := self._decide(*pair, following.partitions))])
-                    progress.positions |= {e.partition: (e.offset + 1, d.offset + 1) for e, d in pairs}
-                    saved = (_PROGRESS, msgspec.json.encode(progress))
-                    self._rows.db.write(batch_of([*self._rows.cut().items(), saved]))
+                pairs = following.take()
+                self._take_orders(following.overrides())
+                if pairs:
+                    shown = (pair for pair in pairs if not self._erasures.hides("events", pair[0]))
+                    self._publish([each for pair in shown if (each := self._decide(*pair, following.partitions))])
+                    progress.positions |= {pair[0].partition: position_after(*pair) for pair in pairs}
+                    self._save()
                 on_counts(progress.counts, not following.is_behind)
+                if not following.is_behind and time.monotonic() - looked_at > _LOOK_EVERY:
+                    looked_at = time.monotonic()
+                    with contextlib.suppress(Unreachable):
+                        following.look_ahead()  # an older cluster may have gained its overrides topic
         finally:
             following.close()
+
+    def _take_orders(self, records: list[Record]) -> None:
+        self._overrides.take(records)
+        self._erasures.take(records)
+        if self._erasures.read > self._progress.erased:
+            self._rows.erase(self._erasures.state_to_delete(self._progress.erased, self._erasures.read))
+            self._save()
+            purge(self._rows.db)
+            self._progress.erased = self._erasures.read
+            self._save()
+
+    def _save(self) -> None:
+        self._rows.db.write(batch_of([*self._rows.cut().items(), (_PROGRESS, msgspec.json.encode(self._progress))]))
 
     def _decide(self, event: Record, record: Record, partitions: int) -> dict[str, Any] | None:
         """What to publish, if anything."""
@@ -134,15 +162,23 @@ class _Shadow:
         if not self._period.has(parse_stamp(recorded.time or "")):
             return None
         headers = [(OFFSET, str(event.offset)), (PARTITION, str(event.partition)), (ENGINE, __version__)]
+        headers.append((DECISION, str(record.offset)))
         if (seen := compare(event.value, recorded, answer)) is None:
             return None
         self._progress.counts["compared"] += 1
         if seen[1] is not None:
             self._progress.counts[seen[1][0].direction] += 1
             headers.append((CHANGE, seen[1][0].direction))
-        if event.offset <= self._published.get(event.partition, -1):
+        if self._is_published(event, record):
             return None
         return {"value": answer.encoded, "key": event.key, "partition": event.partition, "headers": headers}
+
+    def _is_published(self, event: Record, record: Record) -> bool:
+        """The first release wrote no `decision` header, and decided in the order of the events."""
+        if (last := self._published.get(event.partition)) is None:
+            return False
+        reached = last.number(DECISION)
+        return event.offset <= (last.answers or 0) if reached is None else record.offset <= reached
 
     def _publish(self, records: list[dict[str, Any]]) -> None:
         if records:

@@ -109,12 +109,12 @@ def explain(source: Source, name: str, event_id: str | None, tick: Tick, later: 
     subjects: dict[Subject, None] = {}
     steps: list[Step] = []
     recomputer = Recomputer(rows, source.partitions, RecordedOverrides(source.read("overrides", 0)))
-    for event, record, _ in ticking(pairs(source, partition_of(key, source.partitions)), tick):
+    for event, record, _, watermark in ticking(pairs(source, partition_of(key, source.partitions)), tick):
         if event is None or event.key != key:
             continue
         fields, claim, trail = fields_of(event.value), (claim_in(record) if record else None) or Claim(), Trail()
         policy = policies.by_digest.get(claim.policy)
-        latest = policy or latest
+        latest, recomputer.watermark = policy or latest, watermark
         answer, agreement = (
             recomputer.decide(policy, event, record, claim, trail) if policy and record else (None, "differs")
         )

@@ -6,10 +6,10 @@ from typing import Any
 import msgspec
 
 from stoplog.history.views.showing import author, masked
-from stoplog.kernel.overrides import Adopted, adopted
+from stoplog.kernel.overrides import Adopted, adopted, id_of
 from stoplog.records.clock import stamp
 from stoplog.records.log import Record
-from stoplog.records.overrides import Exemption, Halt, Lift, Order, Override, TopUp, order_in
+from stoplog.records.overrides import Erasure, Exemption, Halt, Lift, Order, Override, TopUp, order_in
 
 
 def author_of(order: Order) -> str:
@@ -28,14 +28,24 @@ def described_override(each: Adopted) -> dict[str, Any]:
     return {"id": each.id} | fields | times | {"about": f"{what}{order.scope}", "author": author_of(order)}
 
 
+def _described_erasure(order: Erasure, record: Record) -> dict[str, Any]:
+    sessions, events = len(order.sessions), sum(each.events for each in order.sessions)
+    about = f"{events:,} event{'s' * (events != 1)} of {sessions:,} session{'s' * (sessions != 1)}"
+    who = {"by": order.by, "proven": order.proven, "author": author_of(order), "reason": masked(order.reason)}
+    times = {"time": stamp(record.time), "ends": None, "state": "done"}
+    return {"id": id_of(order, record.offset), "type": order.type, "scope": {}, "about": about} | who | times
+
+
 def every_override(records: Iterable[Record], now: int) -> list[dict[str, Any]]:
-    """Oldest first. Its `state` is in force, ended or lifted."""
+    """Oldest first. Its `state` is in force, ended or lifted, and that of an erasure is done."""
     found = {}
     for record in records:
         order = order_in(record.value)
         if isinstance(order, Override):
             each = adopted(order, record)
             found[each.id] = described_override(each) | {"state": "in force" if each.holds_at(now) else "ended"}
+        elif isinstance(order, Erasure) and order.sessions:
+            found[id_of(order, record.offset)] = _described_erasure(order, record)
         elif isinstance(order, Lift) and order.id in found and "lifted" not in found[order.id]:
             lifted = {"time": stamp(record.time), "author": author_of(order), "reason": masked(order.reason)}
             found[order.id] |= {"state": "lifted", "lifted": lifted}

@@ -1,11 +1,14 @@
 """What bounds the reader's work. It is counted in steps, never in time, so that a verdict is the same everywhere."""
 
+from stoplog.records.effort import heavy
+
 CHARACTERS = 65_536
 SCRIPT_DEPTH = 8
 BRACKET_DEPTH = 32  # of `$(`, `${` and the like, which the lexer follows by recursion
 ALIAS_CHAIN = 16
 
 STEPS = 100_000
+_HEAVY_BELOW = STEPS - 15_000
 # What each thing costs, in rough proportion to the time that it takes.
 WORD = 2
 TOKEN = 4
@@ -33,5 +36,7 @@ class Budget:
 
     def spend(self, steps: int) -> None:
         self.left -= steps
-        if self.left < 0:
-            raise Unreadable(TOO_INVOLVED)
+        if self.left < _HEAVY_BELOW:
+            if self.left < 0:
+                raise Unreadable(TOO_INVOLVED)
+            heavy()

@@ -1,7 +1,9 @@
 """All routes."""
 
-from stoplog.web.api import approvals, decisions, overrides, policies, runtimes, spend, topics
+from stoplog.web.api import approvals, decisions, overrides, policies, removal, runtimes, spend, topics
 
 ROUTES = [
-    route for module in (runtimes, approvals, decisions, spend, overrides, policies, topics) for route in module.routes
+    route
+    for module in (runtimes, approvals, decisions, spend, overrides, policies, topics, removal)
+    for route in module.routes
 ]

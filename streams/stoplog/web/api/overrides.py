@@ -72,9 +72,9 @@ async def halt(asking: Asking) -> Json:
     """Denies every action in scope. It returns once each partition has adopted it; `unadopted` names the others."""
     wish: HaltWish = asking.parsed(HaltWish)
     with _refusing():
-        written = await _write(asking, _limited(wish, asking.caller).order(_author(asking)))
+        made = await written(asking, _limited(wish, asking.caller).order(_author(asking)))
     asking.afterwards(_end_held_calls(asking))
-    return written
+    return made
 
 
 @routes.add("POST", "/overrides/exempt", Role.ADMIN, takes=ExemptionWish)
@@ -82,7 +82,7 @@ async def exempt(asking: Asking) -> Json:
     """Waives one rule's objections in scope, for a while."""
     wish: ExemptionWish = asking.parsed(ExemptionWish)
     with _refusing():
-        return await _write(asking, _limited(wish, asking.caller).order(_author(asking), await _policy(asking)))
+        return await written(asking, _limited(wish, asking.caller).order(_author(asking), await _policy(asking)))
 
 
 @routes.add("POST", "/overrides/top-up", Role.ADMIN, takes=TopUpWish)
@@ -90,7 +90,7 @@ async def top_up(asking: Asking) -> Json:
     """Raises one budget for one subject, until its window ends."""
     wish: TopUpWish = asking.parsed(TopUpWish)
     with _refusing():
-        return await _write(asking, _limited(wish, asking.caller).order(_author(asking), await _policy(asking)))
+        return await written(asking, _limited(wish, asking.caller).order(_author(asking), await _policy(asking)))
 
 
 @routes.add("POST", "/overrides/lift", Role.ADMIN, takes=Lifting)
@@ -103,7 +103,7 @@ async def lift(asking: Asking) -> Json:
         order = lifting(
             given.id, given.reason, _author(asking), msgspec.structs.replace(found, standing=own), wall_clock()
         )
-    return await _write(asking, order) | {"id": given.id}
+    return await written(asking, order) | {"id": given.id}
 
 
 def _author(asking: Asking) -> Author:
@@ -134,7 +134,7 @@ def _refusing() -> Iterator[None]:
         raise Refused(400, "invalid_override", str(refusal)) from None
 
 
-async def _write(asking: Asking, order: Order) -> Json:
+async def written(asking: Asking, order: Order) -> Json:
     offset, unadopted = await to_thread(asking.log.order, msgspec.json.encode(order))
     return {"id": id_of(order, offset), "unadopted": unadopted, "scope": getattr(order, "scope", None)}
 

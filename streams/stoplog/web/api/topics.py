@@ -37,14 +37,14 @@ async def topics(asking: Asking) -> Extent:
 
 @routes.add("GET", "/records", Role.ADMIN, Role.AUDITOR, query=_Stretch, is_global=True)
 async def records(asking: Asking) -> Json:
-    """Records as an archive's lines. `next` is the `start` of the next page."""
+    """Records as an archive's lines, without erased ones. `next` is the `start` of the next page."""
     wanted: _Stretch = asking.query
 
     def page() -> Json:
         source, lines = asking.log.source(), bytearray()
-        start = max(wanted.start, source.start(wanted.topic, wanted.partition))
-        end = min(wanted.end, source.end(wanted.topic, wanted.partition))
-        for record in source.between(wanted.topic, wanted.partition, start, end):
+        for record in source.read(wanted.topic, wanted.partition, None, wanted.start):
+            if record.offset >= wanted.end:
+                break
             if len(lines) > _PAGE_BYTES:
                 return {"lines": lines.decode(), "next": record.offset}
             lines += line_of(record)

@@ -63,7 +63,7 @@ export function overrides(query) {
       const off = !roles.includes("admin");
       const named = (fits) => rules.filter(fits).map((rule) => rule.name);
       const [exemptable, budgets] = [named((rule) => !rule.why_not_exempt), named((rule) => rule.is_budget)];
-      const state = (each) => (each.lifted ? `Lifted by ${visible(each.lifted.author)}` : each.state === "ended" ? "Ended" : `Until ${when(each.ends) || "it is lifted"}`);
+      const state = (each) => (each.lifted ? `Lifted by ${visible(each.lifted.author)}` : each.state === "ended" ? "Ended" : each.state === "done" ? "Done" : `Until ${when(each.ends) || "it is lifted"}`);
       return [
         heading("Overrides", query.all ? link("overrides", {}, "Only those in force") : link("overrides", { all: true }, "Also past ones")),
         el("div", { class: "actions" },

@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 from unicodedata import normalize
 
 import msgspec
-from msgspec.structs import astuple, replace
+from msgspec.structs import astuple
 
-from stoplog.history.log.following import Position
 from stoplog.history.views.showing import fields_of, masked, summary
+from stoplog.history.views.subjects import subject_after
 from stoplog.records.clock import DAY, MINUTE, parse_stamp, stamp
 from stoplog.records.decisions import Decision, decode_decision
-from stoplog.records.log import DUPLICATE, Record
+from stoplog.records.log import DUPLICATE, Position, Record, position_after
 from stoplog.rules.context import Subject
 from stoplog.web.index.database import Database
 
@@ -52,8 +52,9 @@ class Adder:
         return batch
 
     def reached(self, pairs: list[tuple[Record, Record]]) -> None:
-        ends = {event.partition: (event.partition, event.offset + 1, record.offset + 1) for event, record in pairs}
-        self._db.executemany("replace into positions values (?, ?, ?)", ends.values())
+        last = {pair[0].partition: pair for pair in pairs}
+        ends = ((partition, *position_after(*pair)) for partition, pair in last.items())
+        self._db.executemany("replace into positions values (?, ?, ?)", ends)
 
     def _seen(self, pairs: list[tuple[Record, Record]], sessions: dict[str, Seen]) -> Iterator[Seen]:
         for event, record in pairs:
@@ -61,11 +62,8 @@ class Adder:
                 continue
             decision, fields = decode_decision(record.value or b""), fields_of(event.value)
             name = decision.session or ""
-            subject = Subject() if decision.seq == 1 else sessions[name].subject if name in sessions else self._of(name)
-            if fields.get("type") != "approval":  # which is the approver's
-                stated = fields | (decision.obligations or {})
-                lasting = {key: value for key in Subject.__struct_fields__ if type(value := stated.get(key)) is str}
-                subject = replace(subject, **lasting)
+            before = sessions[name].subject if name in sessions else self._of(name)
+            subject = subject_after(before, fields, decision)
             seen = Seen(
                 event, record, fields, decision, subject, parse_stamp(decision.time) if decision.time else event.time
             )

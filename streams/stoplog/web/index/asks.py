@@ -27,6 +27,9 @@ class Asks:
 
     def __init__(self, database: Database) -> None:
         self._db = database.db
+        self.load()
+
+    def load(self) -> None:
         self.open, self.answers = OpenAsks(), OrderedDict[AskKey, Answer]()
         for time, event, decision, subject in self._db.execute("select time, event, decision, subject from asks"):
             self._observe(time, event, decode_decision(decision), msgspec.json.decode(subject, type=Subject))
@@ -42,8 +45,10 @@ class Asks:
                 seen.event.value,
                 seen.record.value,
                 msgspec.json.encode(seen.subject),
+                seen.event.partition,
+                seen.event.offset,
             )
-            self._db.execute("insert into asks values (null, ?, ?, ?, ?, ?)", row)
+            self._db.execute("insert into asks values (null, ?, ?, ?, ?, ?, ?, ?)", row)
         elif not is_followed:
             return None
         return self._observe(seen.event.time, seen.event.value, decision, seen.subject)

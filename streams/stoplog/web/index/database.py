@@ -32,7 +32,7 @@ create table hit_counts (
 );
 create table sessions (session primary key, workspace, agent, user, api_key, model, seen, ends);
 create index by_seen on sessions (seen);
-create table asks (id integer primary key, time, session, event, decision, subject);
+create table asks (id integer primary key, time, session, event, decision, subject, part, event_offset);
 create table spend (
     day, workspace, user, agent, cost real, tokens real, unpriced, primary key (day, workspace, user, agent)
 );
@@ -41,6 +41,8 @@ create table spenders (
     primary key (budget, period, workspace, owner, subagent)
 );
 create index by_spender_session on spenders (session);
+create table erased (read);
+insert into erased values (0);
 create table kernel (key blob primary key, value) without rowid;
 """
 
@@ -98,6 +100,7 @@ def _opened(path: Path | None) -> sqlite3.Connection:
     db = sqlite3.connect(path or "", check_same_thread=False)
     try:
         db.executescript("pragma journal_mode = wal; pragma synchronous = normal; pragma cache_size = -32768")
+        db.execute("pragma secure_delete = on")  # or a row that was replaced would outlast its erasure
         if not (version := db.execute("pragma user_version").fetchone()[0]):
             db.executescript(f"begin; {_TABLES} pragma user_version = {VERSION}; commit")
         elif version != VERSION:

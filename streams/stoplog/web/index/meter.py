@@ -177,6 +177,11 @@ class Meter:
             found.erase()
             self._db.execute("delete from spenders where session = ? and period = ''", [session])
 
+    def erase(self, session: str) -> None:
+        self.forget(session)
+        self._db.execute("update spenders set session = '' where session = ?", [session])
+        self._save()
+
     def prune(self, now: int) -> None:
         """Of sessions that have expired, and of windows that ended long ago."""
         oldest = now - ledger.KEPT_FOR

@@ -16,7 +16,10 @@ const server = createServer().listen(0, "127.0.0.1", () => {
     features: {
       devInteractions: { enabled: false },
       clientCredentials: { enabled: true },
-      resourceIndicators: { getResourceServerInfo: (context, audience) => ({ scope: "", audience, accessTokenFormat: "jwt" }) },
+      resourceIndicators: {
+        defaultResource: () => process.argv[4],
+        getResourceServerInfo: (context, audience) => ({ scope: "", audience, accessTokenFormat: "jwt" }),
+      },
     },
   });
   server.on("request", provider.callback());

@@ -1,0 +1,67 @@
+"""`forward`."""
+
+import contextlib
+import time
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option, Typer
+
+from stoplog.callers.api import Unavailable
+from stoplog.cli.options import Json, clock_of
+from stoplog.cli.printing import announce, counted, say
+from stoplog.cli.where import Where, located
+from stoplog.host import places
+from stoplog.host.files import InputError
+from stoplog.kafka.connection import TOPIC_NAME, Unreachable
+
+commands = Typer()
+
+_PAUSE = 1.0
+
+
+@commands.command()
+@located
+def forward(
+    where: Where,
+    otlp: Annotated[str, Option(metavar="URL", help="The collector's address for OTLP over HTTP.")],
+    name: Annotated[str, Option(metavar="NAME", help="Each forwarder has its own, and its own position.")] = "otlp",
+    arguments: Annotated[
+        bool, Option("--arguments", "--args", help="Also send arguments and reasons, masked.")
+    ] = False,
+    since: Annotated[str | None, Option(metavar="TIME", help="Leave out older decisions.")] = None,
+    data_dir: Annotated[Path | None, Option(metavar="DIR", help="By default in ~/.local/state/stoplog.")] = None,
+    once: Annotated[bool, Option("--once", help="Stop on catching up, or when the collector is down.")] = False,
+    json: Json = False,
+) -> None:
+    """Send decisions to an OpenTelemetry collector as log records, at least once."""
+    from stoplog.history.forwarding.forwarder import Forwarder
+
+    try:
+        from stoplog.history.forwarding.otlp import Collector
+    except ImportError:
+        raise InputError("This needs stoplog to be installed with the `forward` extra.") from None
+    if not TOPIC_NAME.fullmatch(name) or len(name) > 100:
+        raise InputError("A forwarder's name may hold only letters, digits, `.`, `_` and `-`, and at most 100 of them.")
+    collector, folder = Collector(otlp, arguments), data_dir or Path(places.state("forwarders"))
+    with where.api() as api:
+        forwarder = Forwarder(name, where.live_source, api, collector, folder, clock_of(since, "--since") or 0)
+        is_failing = False
+        with contextlib.suppress(KeyboardInterrupt), contextlib.closing(forwarder):
+            while True:
+                try:
+                    is_all = forwarder.round()
+                except (Unavailable, Unreachable) as error:
+                    if once:
+                        raise
+                    if not is_failing:
+                        say(f"{error} Trying again until it works.")
+                    is_failing = is_all = True
+                else:
+                    if is_failing:
+                        say("It works again.")
+                    is_failing = False
+                if is_all and once:
+                    break
+                time.sleep(_PAUSE * is_all)
+    announce(json, {"sent": forwarder.count}, f"Sent {counted(forwarder.count, 'decision')}.")

@@ -1,0 +1,214 @@
+"""`erase` and `trim`."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import msgspec
+from typer import Exit, Option, Typer
+
+from stoplog.adapters.choosing import login_name
+from stoplog.adapters.hooks.engines import LocalEngine
+from stoplog.cli.options import Jobs, Json, OfSession, OfUser, Yes, clock_of, confirmed
+from stoplog.cli.overrides import require_adoption
+from stoplog.cli.printing import Progress, announce, counted, emit, say, table
+from stoplog.cli.where import Where, located
+from stoplog.history.views.showing import shown
+from stoplog.host.files import InputError
+from stoplog.records.limits import NOTE_CHARACTERS
+from stoplog.records.log import Position
+
+if TYPE_CHECKING:
+    from stoplog.history.log.archive import Archive
+    from stoplog.history.log.source import Source
+    from stoplog.history.removal.finding import Found, Search
+
+commands = Typer()
+
+_LISTED = 40
+_LEFT_IN_KAFKA = """No command shows them any more, and the workers have deleted their state. Their bytes are still in:
+  the events, decisions and shadow topics, until `stoplog export` and `stoplog trim`, and the files there have closed;
+  the sessions changelog, until Kafka compacts it, which by default is within two days;
+  the reply topics, for up to two hours;
+  the disk of a worker, gateway, shadow or forwarder that is not running, until it runs again;"""
+_LEFT_ON_A_LAPTOP = "The engine has deleted them from its log, its state and its index. They are still in:"
+_LEFT_ELSEWHERE = """  any other archive, until `stoplog erase --archive DIR`;
+  whatever a forwarder, a webhook or a runtime's own transcript has received.
+Totals across sessions stay until 35 days after their windows end."""
+
+
+@commands.command()
+@located
+def erase(
+    where: Where,
+    user: OfUser = None,
+    session: OfSession = None,
+    reason: Annotated[str, Option(metavar="TEXT", help="It is kept for ever, so name nobody in it.")] = "",
+    archive: Annotated[Path | None, Option(metavar="DIR", help="Also take what is erased out of this export.")] = None,
+    archive_only: Annotated[
+        bool, Option("--archive-only", help="Record the order in the archive, whose log no longer exists.")
+    ] = False,
+    yes: Yes = False,
+    json: Json = False,
+) -> None:
+    """Erase a user's sessions, or one session, for good. With --archive alone, apply earlier orders to an export."""
+    from stoplog.history.log.archive import Archive
+    from stoplog.history.removal import archives
+
+    is_named = user is not None or session is not None
+    if (user is not None and session is not None) or not (is_named or archive):
+        raise InputError("Give --user or --session, or --archive to apply earlier orders to an export.")
+    if archive_only and not (is_named and archive):
+        raise InputError("--archive-only needs --archive, and --user or --session.")
+    if len(reason) > NOTE_CHARACTERS:
+        raise InputError(f"A reason may have at most {NOTE_CHARACTERS:,} characters.")
+    copy = Archive(archive) if archive else None
+    has_log = not archive_only and (is_named or where.is_named or where.gateway() is not None)
+    done: dict[str, Any] = {"orders": [], "sessions": 0, "events": 0}
+    if is_named and copy is not None and archive_only:
+        done = _order_in_archive(copy, user, session, reason, yes)
+    elif is_named:
+        done = _order(where, copy, user, session, reason, yes)
+    if copy is not None:
+        if has_log and not copy.manifest.is_closed:
+            archives.take_orders(copy.folder, _log_of(where, copy))
+        if not Archive(copy.folder).erasures.sessions:
+            raise InputError(f"{archive} holds no order to erase. Name its log with --brokers, --url or --local.")
+        with Progress("Rewritten") as progress:
+            done["archived_events"] = archives.rewrite(copy.folder, progress)
+    _report(done, archive, json)
+    if is_named and has_log:
+        say(f"{_LEFT_ON_A_LAPTOP if isinstance(where.gateway(), LocalEngine) else _LEFT_IN_KAFKA}\n{_LEFT_ELSEWHERE}")
+
+
+def _log_of(where: Where, archive: "Archive | None") -> "Source":
+    log = where.live_source()
+    if archive is not None and archive.topic_id != log.topic_id:
+        raise InputError(f"{archive.folder} is the archive of another log. If that one is gone, give --archive-only.")
+    return log
+
+
+def _order(
+    where: Where, archive: "Archive | None", user: str | None, session: str | None, reason: str, yes: bool
+) -> dict[str, Any]:
+    """Events go on coming, so it looks again after asking, and once more after the workers have adopted the orders."""
+    from stoplog.history.removal.finding import Search, batches
+
+    log, done = _log_of(where, archive), dict[str, Any](orders=[], sessions=0, events=0)
+    with Progress("Searched") as progress:
+        search = Search(user, session, log.erasures, progress)
+        for source in filter(None, (archive, log)):
+            search.read(source)
+    _ask(search, user, session, yes)
+    search.read(where.live_source())
+    with where.api() as api:
+
+        def order(found: "list[Found]", keeps_state: bool) -> None:
+            for sessions in batches(found):
+                wish = {"reason": reason, "sessions": msgspec.to_builtins(sessions), "keeps_state": keeps_state}
+                made = api.post("erasures", wish)
+                done["orders"].append(made["id"])
+                done["sessions"] += 0 if keeps_state else len(sessions)
+                done["events"] += sum(each.events for each in sessions)
+                if made["unadopted"]:
+                    say("The erasure is not finished. Run this command again once the workers are up.")
+                require_adoption(made)
+
+        order([each for each in search.found if not each.is_remainder], False)
+        order([each for each in search.found if each.is_remainder], True)
+        if not done["orders"]:  # an earlier run may have ended before the workers had adopted its order
+            require_adoption(api.post("erasures", {"reason": reason, "sessions": []}))
+        log = where.live_source()
+        search.ordered(log.erasures)
+        search.read(log)
+        order(search.found, True)
+    return done
+
+
+def _order_in_archive(
+    archive: "Archive", user: str | None, session: str | None, reason: str, yes: bool
+) -> dict[str, Any]:
+    from stoplog.history.removal import archives
+    from stoplog.history.removal.finding import Search, batches
+    from stoplog.records.overrides import Erasure
+
+    with Progress("Searched") as progress:
+        search = Search(user, session, archive.erasures, progress)
+        search.read(archive)
+    _ask(search, user, session, yes)
+    orders = [Erasure(v=1, by=login_name(), reason=reason, sessions=tuple(each)) for each in batches(search.found)]
+    archives.record_orders(archive.folder, orders)
+    return {"orders": [], "sessions": len(search.found), "events": sum(each.events for each in search.found)}
+
+
+def _ask(search: "Search", user: str | None, session: str | None, yes: bool) -> None:
+    found = search.found
+    if not (search.has_matched or found):
+        what = f"no session of the user `{shown(user)}`" if session is None else f"no session `{shown(session)}`"
+        raise InputError(
+            f"Nothing was erased: there is {what}, unless it has been erased already. Check the spelling. "
+            "If the log has been trimmed, give --archive too."
+        )
+    if found:
+        for each in found[:_LISTED]:
+            name = shown(each.key.decode(errors="replace"), 256)
+            say(f"  {name}  {counted(each.events, 'event')}, the last at {each.latest[:19] or 'no time'}")
+        if len(found) > _LISTED:
+            say(f"  … and {len(found) - _LISTED:,} more.")
+        amount = f"{counted(sum(each.events for each in found), 'event')} of {counted(len(found), 'session')}"
+        confirmed(f"Erase {amount}? It cannot be undone.", yes)
+
+
+def _report(done: dict[str, Any], archive: Path | None, as_json: bool) -> None:
+    lines = []
+    if done["events"]:
+        orders = f", by {', '.join(done['orders'])}" * bool(done["orders"])
+        lines.append(f"Erased {counted(done['events'], 'event')} of {counted(done['sessions'], 'session')}{orders}.")
+    if archive is not None:
+        lines.append(f"Took {counted(done['archived_events'], 'event')} out of {archive}.")
+    announce(as_json, done, " ".join(lines) or "No decided event was left to erase.")
+
+
+@commands.command()
+@located
+def trim(
+    where: Where,
+    archive: Annotated[Path, Option(metavar="DIR", help="The export that keeps what is deleted.")],
+    until: Annotated[str | None, Option(metavar="TIME", help="Keep what came from then on, such as 32d.")] = None,
+    ignore_forwarder: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Do not wait for this one, which is no longer run.")
+    ] = None,
+    dry_run: Annotated[bool, Option("--dry-run", help="Only show how far it would go.")] = False,
+    yes: Yes = False,
+    jobs: Jobs = None,
+    json: Json = False,
+) -> None:
+    """Delete the beginning of the events and decisions, as far as an archive holds them and audits."""
+    from stoplog.history.audit.chains import audit
+    from stoplog.history.log.archive import Archive
+    from stoplog.history.log.cores import cores
+    from stoplog.history.log.source import total_size
+    from stoplog.history.removal import trimming
+
+    kept_from, copy, log = clock_of(until, "--until"), Archive(archive), where.live_source()
+    trimming.check_fit(log, copy)
+    with Progress("Audited", total_size(copy)) as progress:
+        if not audit(copy, [], jobs or cores(), progress).is_sound:
+            say(f"Nothing was trimmed: {archive} does not audit. `stoplog audit --archive {archive}` says why.")
+            raise Exit(1)
+    with where.api() as api, Progress("Compared") as progress:
+        known = msgspec.convert(api.get("forwarders")["forwarders"], dict[str, dict[int, Position]], str_keys=True)
+        forwarders = {name: reached for name, reached in known.items() if name not in (ignore_forwarder or ())}
+        cuts = trimming.cuts(log, copy, forwarders, kept_from, progress)
+        for cut in cuts if json else ():
+            emit({"type": "cut"} | cut._asdict())
+        if not json:
+            rows = [(each.partition, each.deleted, each.left, each.held_by if each.left else "") for each in cuts]
+            table([("partition", "to delete", "to keep", "because"), *rows])
+        deleted = sum(each.deleted for each in cuts)
+        if dry_run:
+            return
+        if deleted:  # nothing is lost, so a schedule need not say yes
+            confirmed(f"Delete {counted(deleted, 'event')}, which {archive} holds?", yes or not sys.stdin.isatty())
+        api.post("trim", {"cuts": {str(each.partition): each.position for each in cuts}})
+    announce(json, {"type": "summary", "deleted": deleted}, f"Deleted {counted(deleted, 'event')} from the log.")

@@ -1,0 +1,70 @@
+"""What an audit finds."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Literal
+
+from msgspec import Struct
+
+from stoplog.history.audit.activity import Activity
+from stoplog.history.audit.heads import ChainTip, TopicTip
+
+Status = Literal[
+    "changed",
+    "missing",
+    "extra",
+    "reordered",
+    "rewritten",
+    "shortened",
+    "other_engine",
+    "incomplete",
+    "corrected",
+    "not_halted",
+    "erased",
+]
+
+HARMLESS = ("incomplete", "corrected", "erased")
+OUTCOMES = ("verified", "corrected", "unverified", "other_engine", "incomplete", "pending", "erased")
+
+
+class Problem(Struct, omit_defaults=True, tag="problem"):
+    """The first bad event of a session. `offset` is the event's."""
+
+    status: Status
+    message: str
+    session: str | None = None
+    event: str | None = None
+    partition: int | None = None
+    offset: int | None = None
+    hash: str | None = None  # in place of an erased session's id
+
+
+@dataclass
+class Findings:
+    """`counts` has every event once: under one of `OUTCOMES`."""
+
+    counts: Counter[str] = field(default_factory=Counter)
+    problems: list[Problem] = field(default_factory=list)
+    damage: list[str] = field(default_factory=list)
+    heads: list[ChainTip] = field(default_factory=list)  # of the chains that hold
+    topic_heads: list[TopicTip] = field(default_factory=list)
+    sessions: int = 0
+    whole_sessions: int = 0
+    revisions: dict[int, set[int]] = field(default_factory=dict)  # by partition
+    activity: Activity = field(default_factory=Activity)
+    unheld_orders: list[str] = field(default_factory=list)  # the ids of erasures that came after the kept heads
+
+    @property
+    def is_sound(self) -> bool:
+        return not self.damage and all(problem.status in HARMLESS for problem in self.problems)
+
+    def add(self, other: "Findings") -> None:
+        """Those of one more partition."""
+        self.counts += other.counts
+        self.problems += other.problems
+        self.damage += other.damage
+        self.heads += other.heads
+        self.revisions |= other.revisions
+        self.sessions += other.sessions
+        self.whole_sessions += other.whole_sessions
+        self.activity.add(other.activity)

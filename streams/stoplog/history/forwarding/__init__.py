@@ -1,0 +1,1 @@
+"""Sending decisions to an OpenTelemetry collector."""

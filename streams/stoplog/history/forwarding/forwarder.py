@@ -1,0 +1,138 @@
+"""Reading the log for a collector: at least once, and on from where it was after a restart.
+
+Its position is kept in the log's own keeping, where `trim` finds it, and moves only past what the collector has taken.
+An event need not say again who acts in its session, so the forwarder remembers that in a store of its own. A store
+that is lost is filled again from the log, with nothing sent twice.
+"""
+
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from stoplog.callers.api import Api, Unavailable
+from stoplog.history.log.pairs import Pair, pairs
+from stoplog.history.log.source import LiveSource
+from stoplog.history.views.showing import fields_of
+from stoplog.history.views.subjects import subject_after
+from stoplog.host.files import InputError
+from stoplog.kernel.erasures import hashed
+from stoplog.records.decisions import decode_decision
+from stoplog.records.log import DUPLICATE, Position, position_after
+from stoplog.rules.context import Subject
+from stoplog.storage.scratch import open_local
+from stoplog.storage.store import batch_of, purge
+
+if TYPE_CHECKING:
+    from stoplog.history.forwarding.otlp import Collector
+
+_BATCH = 500
+_ROUND = 20_000  # offsets of one partition, before it looks for new orders to erase
+_NOTE_EVERY = 3_600.0  # seconds. Kafka forgets an offset that has not been committed for a week
+_PROGRESS = b"\0progress"
+
+
+class Progress(msgspec.Struct):
+    """How far the store's subjects go."""
+
+    v: int
+    positions: dict[int, Position]
+    erased: int = 0
+
+
+class Forwarder:
+    def __init__(
+        self, name: str, log: Callable[[], LiveSource], api: Api, collector: "Collector", folder: Path, since: int
+    ) -> None:
+        self._name, self._log, self._api, self._collector, self._since = name, log, api, collector, since
+        source = log()
+        path = folder / hashed(f"{source.topic_id} {name}".encode())[:32]
+        path.mkdir(parents=True, exist_ok=True, mode=0o700)
+        self._db = open_local(path, durable=True)
+        stored = self._db.get(_PROGRESS)
+        self._progress = Progress(1, {}) if stored is None else msgspec.json.decode(stored, type=Progress)
+        if self._progress.v != 1:
+            raise InputError(f"{path}: the store has format {self._progress.v}, which a newer release of stoplog wrote")
+        noted = msgspec.convert(api.get("forwarders")["forwarders"].get(name, {}), dict[int, Position], str_keys=True)
+        self._sent = dict.fromkeys(range(source.partitions), (0, 0)) | self._progress.positions | noted
+        self._note()
+        self.count = 0
+
+    def round(self) -> bool:
+        """Sends some of what is new, and says whether that was all. After a failure it can be called again."""
+        source, is_all = self._log(), True
+        self._erase(source)
+        for partition in range(source.partitions):
+            event, decision = self._progress.positions.get(partition, (0, 0))
+            decision, end = max(decision, source.start("decisions", partition)), source.end("decisions", partition)
+            if decision < end:
+                events = range(event, source.end("events", partition))
+                self._forward(source, partition, events, range(decision, min(decision + _ROUND, end)))
+                is_all &= decision + _ROUND >= end
+        if time.monotonic() - self._noted_at > _NOTE_EVERY:
+            self._note()
+        return is_all
+
+    def close(self) -> None:
+        self._db.close()
+
+    def _forward(self, source: LiveSource, partition: int, events: range, decisions: range) -> None:
+        batch: list[Pair] = []
+        first_undecided = events.stop
+        for pair in pairs(source.narrowed(partition, events, decisions), partition):
+            if pair.event is not None and pair.flaw == "pending":
+                first_undecided = pair.event.offset
+                break
+            if pair.decision is not None:
+                batch.append(pair)
+            if len(batch) >= _BATCH and pair.event is not None and pair.decision is not None:
+                self._send(batch, partition, position_after(pair.event, pair.decision))
+                batch = []
+        self._send(batch, partition, (first_undecided, decisions.stop))
+
+    def _send(self, batch: list[Pair], partition: int, position: Position) -> None:
+        subjects: dict[bytes, Subject] = {}
+        count = sum(self._gather(batch, subjects))
+        if failure := self._collector.send(count):
+            raise Unavailable(f"The collector did not take the decisions. {failure}")
+        self.count += count
+        if position[1] > self._sent[partition][1]:
+            self._sent[partition] = position
+            self._note()
+        self._progress.positions[partition] = position
+        self._save([(key, msgspec.json.encode(subject)) for key, subject in subjects.items()])
+
+    def _gather(self, batch: list[Pair], subjects: dict[bytes, Subject]) -> Iterator[bool]:
+        """Whether each decision was added. A resend's has gone already."""
+        for event, record, *_ in batch:
+            if record is None or record.header(DUPLICATE) is not None:
+                continue
+            try:
+                decision = decode_decision(record.value or b"")
+            except (msgspec.MsgspecError, ValueError, RecursionError):  # for an audit to report
+                continue
+            key, fields = hashed(record.key or b"").encode(), fields_of(event.value if event else None)
+            before = subjects.get(key) or msgspec.json.decode(self._db.get(key) or b"[]", type=Subject)
+            who = subject_after(before, fields, decision)
+            if decision.seq is not None:
+                subjects[key] = who
+            if is_due := record.offset >= self._sent[record.partition][1] and record.time >= self._since:
+                self._collector.add(fields, record, decision, who)
+            yield is_due
+
+    def _erase(self, source: LiveSource) -> None:
+        erasures, progress = source.erasures, self._progress
+        if erasures.read > progress.erased:
+            self._save([(name.encode(), None) for name in erasures.state_to_delete(progress.erased, erasures.read)])
+            purge(self._db)
+            progress.erased = erasures.read
+            self._save([])
+
+    def _save(self, rows: "list[tuple[bytes, bytes | None]]") -> None:
+        self._db.write(batch_of([*rows, (_PROGRESS, msgspec.json.encode(self._progress))]))
+
+    def _note(self) -> None:
+        self._api.post("forwarders", {"name": self._name, "positions": self._sent})
+        self._noted_at = time.monotonic()

@@ -1,0 +1,115 @@
+"""Finding what an erasure must take, and making its orders."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+
+from stoplog.history.audit.recompute import Claim, claim_in
+from stoplog.history.log.cores import Tick, ticking
+from stoplog.history.log.source import Source
+from stoplog.kernel.erasures import Erasures, hashed
+from stoplog.records.limits import SESSIONS_PER_ERASURE
+from stoplog.records.log import DUPLICATE, Record
+from stoplog.records.overrides import ErasedSession
+
+_EVENTS_PER_ORDER = 20_000  # a partition decides nothing while it deletes the rows of one order
+
+
+class _Said(msgspec.Struct, gc=False):
+    type: Any = None
+    user: Any = None
+
+
+_decode = msgspec.json.Decoder(_Said).decode
+
+
+class Found(msgspec.Struct):
+    """A session's decided events that no order covers yet."""
+
+    key: bytes
+    partition: int
+    last: int
+    events: int = 0
+    digest: str = ""
+    latest: str = ""  # the time of its last decision
+    # Its events went on after an order had been made, in the chain that the order ended. Only those are taken.
+    is_remainder: bool = False
+    has_ended: bool = False
+
+
+class Search:
+    """For the sessions of one user, for one session, or with neither only for what earlier orders left."""
+
+    def __init__(self, user: str | None, session: str | None, erasures: Erasures, tick: Tick) -> None:
+        self._user, self._session = user, None if session is None else session.encode(errors="replace")
+        self._erasures, self._tick = erasures, tick
+        self._found: dict[tuple[int, bytes], Found] = {}
+        self._reached: dict[tuple[str, int], int] = {}
+        self.has_matched = self._session is not None and bool(erasures.places(self._session))
+
+    @property
+    def found(self) -> list[Found]:
+        return [each for each in self._found.values() if each.events]
+
+    def read(self, source: Source) -> None:
+        """Goes on from where the last source ended, so an archive comes before the log that it was taken from."""
+        for partition in range(source.partitions):
+            for event in ticking(self._new(source, "events", partition), self._tick):
+                if event.key is not None and (event.key == self._session or self._is_the_users(event)):
+                    self._session_of(event).is_remainder, self.has_matched = False, True
+            for decision in self._new(source, "decisions", partition):
+                if (partition, decision.key) in self._found or self._erasures.of(decision.key, partition):
+                    self._count(self._session_of(decision), decision)
+
+    def ordered(self, erasures: Erasures) -> None:
+        """From here on it looks only for remainders."""
+        self._user = self._session = None
+        self._erasures, self._found = erasures, {}
+
+    def _new(self, source: Source, topic: Any, partition: int) -> Iterator[Record]:
+        start = self._reached.get((topic, partition), 0)
+        if source.choice is None:
+            self._reached[topic, partition] = max(start, source.end(topic, partition))
+        return source.stored(topic, partition, None, start)
+
+    def _is_the_users(self, event: Record) -> bool:
+        """An approval's `user` is the approver, in someone else's session."""
+        try:
+            said = self._user is not None and _decode(event.value or b"")
+        except (msgspec.MsgspecError, ValueError, RecursionError):
+            return False
+        return bool(said and said.user == self._user and said.type != "approval")
+
+    def _session_of(self, record: Record) -> Found:
+        key, partition = record.key or b"", record.partition
+        if (partition, key) not in self._found:
+            before = self._erasures.of(key, partition)
+            self._found[partition, key] = Found(key, partition, before.last if before else -1, is_remainder=True)
+        return self._found[partition, key]
+
+    def _count(self, found: Found, decision: Record) -> None:
+        if decision.answers is None or decision.answers <= found.last:
+            return
+        claim = claim_in(decision) or Claim()
+        is_link = claim.digest is not None and decision.header(DUPLICATE) is None
+        if found.is_remainder:
+            found.has_ended |= is_link and claim.seq == 1
+            if found.has_ended:
+                return
+        found.last, found.events = decision.answers, found.events + 1
+        if is_link:
+            found.digest, found.latest = claim.digest or "", claim.time or ""
+
+
+def batches(found: list[Found]) -> Iterator[list[ErasedSession]]:
+    """The sessions of each order."""
+    batch: list[ErasedSession] = []
+    events = 0
+    for each in found:
+        batch.append(ErasedSession(hashed(each.key), each.partition, each.last, each.events, each.digest))
+        if (events := events + each.events) >= _EVENTS_PER_ORDER or len(batch) == SESSIONS_PER_ERASURE:
+            yield batch
+            batch, events = [], 0
+    if batch:
+        yield batch

@@ -1,0 +1,18 @@
+"""Who acts in a session, as a reader of its events and decisions can tell without the kernel."""
+
+from typing import Any
+
+from msgspec.structs import replace
+
+from stoplog.records.decisions import Decision
+from stoplog.rules.context import Subject
+
+
+def subject_after(before: Subject, event: dict[str, Any], decision: Decision) -> Subject:
+    subject = Subject() if decision.seq == 1 else before
+    if event.get("type") == "approval":  # which is the approver's
+        return subject
+    stated = event | (decision.obligations or {})
+    return replace(
+        subject, **{key: value for key in Subject.__struct_fields__ if type(value := stated.get(key)) is str}
+    )

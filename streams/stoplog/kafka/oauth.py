@@ -1,0 +1,73 @@
+"""OAuth tokens for Kafka, where librdkafka cannot fetch them itself. Each call may block, and raises `NoToken`."""
+
+import json
+import shlex
+import ssl
+import subprocess
+import threading
+import time
+import urllib.error
+import urllib.request
+from base64 import b64encode
+from collections.abc import Mapping
+from functools import cache
+from urllib.parse import urlencode
+
+COMMAND = "stoplog.oauth.command"  # the one property that is not librdkafka's
+
+_PATIENCE = 10.0
+_ASSUMED_LIFE = 60.0  # seconds, of a command's token
+
+
+class NoToken(Exception):
+    """Its words hold no secret."""
+
+
+class CommandTokens:
+    """From a program that prints one. A process's clients share it, and it is run again once half its life is over."""
+
+    def __init__(self, command: str) -> None:
+        self._command, self._lock = command, threading.Lock()
+        self._token, self._ends = "", 0.0
+
+    def __call__(self, config: object = None) -> tuple[str, float]:
+        """The token and its end, as confluent-kafka's `oauth_cb` gives them."""
+        with self._lock:
+            if self._ends - time.time() < _ASSUMED_LIFE / 2:
+                self._token, self._ends = self._printed(), time.time() + _ASSUMED_LIFE
+            return self._token, self._ends
+
+    def _printed(self) -> str:
+        try:
+            words = shlex.split(self._command)
+            ran = subprocess.run(words, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=_PATIENCE)
+        except (OSError, ValueError, IndexError, subprocess.TimeoutExpired) as error:
+            raise NoToken(f"The program of {COMMAND} could not be run ({type(error).__name__}).") from None
+        if ran.returncode or len(ran.stdout.split()) != 1:
+            raise NoToken(f"The program of {COMMAND} must print one token; it ended with status {ran.returncode}.")
+        return ran.stdout.strip()
+
+
+command_tokens = cache(CommandTokens)
+
+
+def token_for(properties: Mapping[str, str]) -> str:
+    """From the command, or by the client-credentials grant that librdkafka's `oidc` method makes."""
+    if COMMAND in properties:
+        return command_tokens(properties[COMMAND])()[0]
+    client, secret, scope, url = (
+        properties.get(f"sasl.oauthbearer.{name}", "")
+        for name in ("client.id", "client.secret", "scope", "token.endpoint.url")
+    )
+    form = urlencode({"grant_type": "client_credentials"} | ({"scope": scope} if scope else {}))
+    try:
+        request = urllib.request.Request(url, form.encode())
+        request.add_unredirected_header("Authorization", "Basic " + b64encode(f"{client}:{secret}".encode()).decode())
+        authority = properties.get("https.ca.location")
+        context = ssl.create_default_context(cafile=authority) if url.startswith("https") else None
+        with urllib.request.urlopen(request, timeout=_PATIENCE, context=context) as response:
+            return str(json.load(response)["access_token"])
+    except urllib.error.HTTPError as error:
+        raise NoToken(f"The token endpoint answered with HTTP status {error.code}.") from None
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise NoToken(f"The token endpoint gave no token ({type(error).__name__}).") from None

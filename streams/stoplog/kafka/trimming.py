@@ -1,0 +1,28 @@
+"""Deleting the beginnings of the events, the decisions and the shadows' decisions."""
+
+from confluent_kafka import TopicPartition
+
+from stoplog.kafka.connection import PATIENCE, Connection
+from stoplog.kafka.tail import Offsets, read
+from stoplog.records.log import Position
+
+
+def trim(connection: Connection, cuts: dict[int, Position]) -> None:
+    offsets = Offsets(connection)
+    places = [
+        TopicPartition(topic, partition, offset)
+        for partition, cut in cuts.items()
+        for topic, offset in zip((connection.events, connection.decisions), cut, strict=True)
+    ]
+    for topic in connection.metadata(offsets.admin).topics:
+        if topic.startswith(connection.shadows):
+            places += (_shadow_cut(offsets, topic, partition, event) for partition, (event, _) in cuts.items())
+    deleting = offsets.admin.delete_records(places, request_timeout=3 * PATIENCE, operation_timeout=2 * PATIENCE)
+    for place, future in deleting.items():
+        connection.result(f"trim {place.topic}", future)
+
+
+def _shadow_cut(offsets: Offsets, topic: str, partition: int, first_event: int) -> TopicPartition:
+    starts, ends = offsets.starts(topic, [partition]), offsets.ends(topic, [partition])
+    kept = (each.offset for each in read(offsets.connection, topic, starts, ends) if (each.answers or 0) >= first_event)
+    return TopicPartition(topic, partition, next(kept, ends[partition]))

@@ -1,0 +1,80 @@
+"""The orders to erase, as far as the overrides topic has been read: which records they hide, and which state goes."""
+
+from collections.abc import Collection, Iterable, Iterator
+from hashlib import sha256
+
+from msgspec.structs import replace
+
+from stoplog.kernel.overrides import id_of
+from stoplog.kernel.rows import HEAD, Rows
+from stoplog.kernel.session import Session
+from stoplog.records.log import Record
+from stoplog.records.overrides import ErasedSession, Erasure, order_in
+
+
+def hashed(key: bytes) -> str:
+    """`key` is that of a session's records, which is its id."""
+    return sha256(key).hexdigest()
+
+
+class Erasures:
+    """One thread may take records while another asks."""
+
+    def __init__(self, records: Iterable[Record] = ()) -> None:
+        self.read = 0  # the offset after the newest of these orders
+        self.sessions: dict[int, dict[str, ErasedSession]] = {}  # by partition and hash, over all orders
+        self._orders: list[tuple[int, Erasure]] = []
+        self._newest: dict[int, int] = {}
+        self.take(records)
+
+    def take(self, records: Iterable[Record]) -> None:
+        for record in records:
+            if record.offset >= self.read and isinstance(order := order_in(record.value), Erasure):
+                for each in order.sessions:
+                    known = self.sessions.setdefault(each.partition, {})
+                    before = known.get(each.hash)
+                    if before is None or before.last < each.last:
+                        known[each.hash] = replace(each, events=each.events + (before.events if before else 0))
+                self._orders.append((record.offset, order))
+                if not order.keeps_state:
+                    self._newest |= {each.partition: record.offset + 1 for each in order.sessions}
+                self.read = record.offset + 1
+
+    def of(self, key: bytes | None, partition: int) -> ErasedSession | None:
+        known = self.sessions.get(partition)
+        return known.get(hashed(key)) if known and key is not None else None
+
+    def places(self, key: bytes) -> list[tuple[int, int]]:
+        """Each partition in which the session has been erased, with the last offset."""
+        name = hashed(key)
+        return [(partition, known[name].last) for partition, known in self.sessions.items() if name in known]
+
+    def covers(self, key: bytes | None, partition: int, offset: int | None) -> bool:
+        """`offset` is an event's."""
+        erased = self.of(key, partition)
+        return erased is not None and offset is not None and offset <= erased.last
+
+    def hides(self, topic: str, record: Record) -> bool:
+        if topic == "events":
+            return self.covers(record.key, record.partition, record.offset)
+        return topic == "decisions" and self.covers(record.key, record.partition, record.answers)
+
+    def ids_from(self, start: int) -> list[str]:
+        return [id_of(order, offset) for offset, order in self._orders if offset >= start and order.sessions]
+
+    def newest(self, partition: int) -> int:
+        """The offset after the last order that deletes state there, or 0."""
+        return self._newest.get(partition, 0)
+
+    def state_to_delete(self, start: int, end: int, partition: int | None = None) -> set[str]:
+        """The hashes that the orders from offset `start` to just before `end` name."""
+        if start >= self.read:
+            return set()
+        orders = (order for offset, order in self._orders if start <= offset < end and not order.keeps_state)
+        return {each.hash for order in orders for each in order.sessions if partition in (None, each.partition)}
+
+
+def sessions_among(rows: Rows, keys: Iterable[bytes], hashes: Collection[str]) -> Iterator[Session]:
+    """Those that have one of the hashes, given the keys of rows."""
+    # After its letter, a head's key has two bytes of length and the session's id.
+    return (Session(rows, key[1:]) for key in keys if key[:1] == HEAD and hashed(key[3:]) in hashes)

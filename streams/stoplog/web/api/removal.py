@@ -1,0 +1,82 @@
+"""Erasing and trimming, and the forwarders' positions, which hold a trim back."""
+
+from asyncio import to_thread
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from stoplog.records.events import Note
+from stoplog.records.log import Position
+from stoplog.records.overrides import ErasedSessions, Erasure
+from stoplog.web.api.overrides import written
+from stoplog.web.api.table import Asking, Json, Routes
+from stoplog.web.refusals import Refused
+from stoplog.web.roles import Role
+
+routes = Routes()
+
+
+class Erasing(Struct, forbid_unknown_fields=True):
+    sessions: ErasedSessions
+    reason: Note = ""
+    keeps_state: bool = False
+
+
+class Trimming(Struct, forbid_unknown_fields=True):
+    cuts: dict[int, Position]
+
+
+class Forwarded(Struct, forbid_unknown_fields=True):
+    name: Annotated[str, Meta(pattern=r"^[A-Za-z0-9._-]{1,100}$")]
+    positions: dict[int, Position]
+
+
+@routes.add("POST", "/erasures", Role.ADMIN, takes=Erasing, is_global=True)
+async def erasures(asking: Asking) -> Json:
+    """Records an order that `stoplog erase` has made. It returns once each partition has deleted the state."""
+    given: Erasing = asking.parsed(Erasing)
+    # An offset in the future would hide events that have not come yet.
+    await _check_within(asking, [(each.partition, (each.last + 1, 0)) for each in given.sessions])
+    by, proven = asking.caller.name, asking.caller.is_proven
+    order = Erasure(
+        v=1, by=by, proven=proven, reason=given.reason, sessions=given.sessions, keeps_state=given.keeps_state
+    )
+    made = await written(asking, order)
+    if asking.watcher.opened.is_set():
+        await to_thread(lambda: asking.watcher.erase(asking.log.overrides()))
+    return made
+
+
+@routes.add("POST", "/trim", Role.ADMIN, takes=Trimming, is_global=True)
+async def trim(asking: Asking) -> Json:
+    """Deletes each partition's events and decisions before two offsets, which `stoplog trim` has worked out."""
+    given: Trimming = asking.parsed(Trimming)
+    await _check_within(asking, list(given.cuts.items()))
+    if given.cuts:
+        await to_thread(asking.log.trim, given.cuts)
+    return {"cuts": given.cuts}
+
+
+@routes.add("GET", "/forwarders", Role.ADMIN, Role.AUDITOR, is_global=True)
+async def forwarders(asking: Asking) -> Json:
+    """The next event and the next decision of each partition, for each forwarder."""
+    return {"forwarders": await to_thread(asking.log.forwarders)}
+
+
+@routes.add("POST", "/forwarders", Role.ADMIN, Role.AUDITOR, takes=Forwarded, is_global=True)
+async def forwarded(asking: Asking) -> Json:
+    """Keeps a forwarder's positions."""
+    given: Forwarded = asking.parsed(Forwarded)
+    if given.positions:
+        await to_thread(asking.log.note_forwarded, given.name, given.positions)
+    return {"name": given.name}
+
+
+async def _check_within(asking: Asking, positions: list[tuple[int, Position]]) -> None:
+    source = await to_thread(asking.log.source)
+    for partition, (event, decision) in positions:
+        is_within = 0 <= event <= source.end("events", partition) and 0 <= decision <= source.end(
+            "decisions", partition
+        )
+        if not (is_within and 0 <= partition < source.partitions):
+            raise Refused(400, "invalid_request", f"The log has no such offset in partition {partition}.")
