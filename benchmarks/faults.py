@@ -208,9 +208,7 @@ def run(number, seed, rate=1_500, rest=8):
             parked += record.header(PARKED) is not None
             if (error := decode_decision(record.value).error) is not None:
                 errors[error.code] += 1
-        print(
-            f"Parked: {parked:,}. Changed by an override: {findings.activity.overridden.total():,}. Errors: {dict(errors)}"
-        )
+        print(f"Parked: {parked:,}. Overridden: {findings.activity.overridden.total():,}. Errors: {dict(errors)}")
         deadline = time.monotonic() + 180  # a standby may still be reading
         while (differing := list(differing_stores(ours.connection, fleet.workers))) and time.monotonic() < deadline:
             time.sleep(1)

@@ -44,7 +44,7 @@ def pause(brokers, node, client):
         brokers[node - 1].process.send_signal(signal.SIGCONT)
     longest = max(each.result() for each in waits)
     print(
-        f"Broker {node}: its leaders moved in {moved:.1f} s, and the longest wait was {longest:.1f} s, {longest - moved:+.1f}"
+        f"Broker {node}: leaders moved in {moved:.1f} s; the longest wait was {longest:.1f} s ({longest - moved:+.1f})"
     )
     await_whole(brokers)
 

@@ -1,10 +1,13 @@
 """Faust's private names that the worker leans on. If one moves, an override would silently stop being called."""
 
 import asyncio
+import contextlib
 import inspect
 
 import faust
 import pytest
+from aiokafka import AIOKafkaClient
+from aiokafka.conn import AIOKafkaConnection
 from faust.stores.rocksdb import Store as FaustStore
 
 from stoplog.host.clock import wall_clock
@@ -12,6 +15,7 @@ from stoplog.kafka.connection import Connection
 from stoplog.kafka.topics import Changelog, Layout
 from stoplog.records.clock import DAY
 from stoplog.worker import faust_internals
+from stoplog.worker.aiokafka_internals import Impatience
 from stoplog.worker.stores import TrustedStores
 
 OVERRIDES = {
@@ -39,6 +43,19 @@ CALLED = {
 def test_an_override_still_overrides(ours, name):
     theirs = getattr(ours.__mro__[1], name)
     assert list(inspect.signature(vars(ours)[name]).parameters) == list(inspect.signature(theirs).parameters)
+
+
+def test_aiokafkas_client_is_as_impatience_expects():
+    async def locks():
+        client = AIOKafkaClient()
+        before = client._get_conn_lock
+        Impatience(client, 1)
+        return client._conns, type(before), type(client._get_conn_lock)
+
+    assert asyncio.run(locks()) == ({}, asyncio.Lock, contextlib.nullcontext)
+    for ours, theirs in ((Impatience._send, AIOKafkaClient.send), (Impatience._connection, AIOKafkaClient._get_conn)):
+        assert list(inspect.signature(ours).parameters) == list(inspect.signature(theirs).parameters)
+    assert "self._request_timeout)" in inspect.getsource(AIOKafkaConnection.send)
 
 
 def test_what_is_called_is_still_there():

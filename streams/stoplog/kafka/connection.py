@@ -28,6 +28,8 @@ REQUEST_MILLISECONDS = 3_000
 _IMPATIENT: dict[str, Any] = {
     "socket.timeout.ms": REQUEST_MILLISECONDS,
     "socket.connection.setup.timeout.ms": REQUEST_MILLISECONDS,
+    "topic.metadata.refresh.interval.ms": 1_000,  # an idle client would otherwise lose a timeout on its next request
+    "metadata.max.age.ms": 900_000,  # the usual value, which follows the one above unless it is set
 }
 
 # The guarantees rest on these.

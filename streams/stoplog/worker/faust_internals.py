@@ -1,4 +1,4 @@
-"""Every private name of Faust and aiokafka that stoplog touches. `tests/worker/test_faust_internals.py` pins each.
+"""Every private name of Faust that stoplog touches. `tests/worker/test_faust_internals.py` pins each.
 
 Faust keeps the group, assigns active and standby partitions, runs the agent and opens the tables' RocksDB stores.
 Its consumer also fetches the changelogs, but each fetch is written to its store whole, and each partition recovers
@@ -10,18 +10,14 @@ import contextlib
 import dataclasses
 import logging
 from collections.abc import AsyncIterator
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import aiokafka
 import faust
 import uvloop
-from aiokafka.abc import AbstractTokenProvider
-from aiokafka.client import ConnectionGroup
-from aiokafka.errors import KafkaConnectionError
 from aiokafka.errors import KafkaError as ConsumerError
-from aiokafka.protocol.group import JoinGroupRequest, SyncGroupRequest
 from faust.app.base import BootStrategy
 from faust.tables.manager import TableManager
 from faust.tables.recovery import Recovery
@@ -30,12 +26,11 @@ from faust.types import TP
 from rocksdict import Rdict
 
 from stoplog.kafka.connection import Connection
-from stoplog.kafka.oauth import NoToken, token_for
 from stoplog.kafka.topics import TABLES
 from stoplog.records.limits import MIB
+from stoplog.worker.aiokafka_internals import Impatience, Tokens
 from stoplog.worker.feeds import ChangelogFeed, Feed, Fetched, Place
 from stoplog.worker.member import Member
-from stoplog.worker.security import oauth_extensions
 
 SESSION_TIMEOUT = 6  # the least that a broker accepts by default
 _REBALANCE_SECONDS = 10
@@ -43,35 +38,6 @@ _FETCH_WAIT = 0.1  # a waiting fetch delays every handover
 
 # Faust's services log under the name of the module that subclasses them, and their errors could quote an event.
 logging.getLogger(__name__).disabled = True
-
-
-class _Tokens(AbstractTokenProvider):  # type: ignore[misc]
-    """A token for each new connection. The broker closes one whose token has expired, and aiokafka opens another."""
-
-    def __init__(self, properties: dict[str, str]) -> None:
-        self._properties = properties
-
-    async def token(self) -> str:
-        try:
-            return await asyncio.to_thread(token_for, self._properties)
-        except NoToken as error:
-            logging.getLogger("stoplog").warning("%s", error)
-            raise KafkaConnectionError from None  # which is tried again
-
-    def extensions(self) -> dict[str, str]:
-        return oauth_extensions(self._properties)
-
-
-async def _send(client: Any, node: int, request: Any, *, group: int = ConnectionGroup.DEFAULT) -> Any:
-    """aiokafka has one timeout for all requests. Ours is short, and joining the group may take a whole rebalance."""
-    if not isinstance(request, JoinGroupRequest | SyncGroupRequest) or not await client.ready(node, group=group):
-        return await aiokafka.AIOKafkaClient.send(client, node, request, group=group)
-    connection = client._conns[node, group]
-    usual, connection._request_timeout = connection._request_timeout, _REBALANCE_SECONDS + connection._request_timeout
-    try:
-        return await aiokafka.AIOKafkaClient.send(client, node, request, group=group)
-    finally:
-        connection._request_timeout = usual
 
 
 class _ConsumerThread(driver.AIOKafkaConsumerThread):
@@ -87,14 +53,14 @@ class _ConsumerThread(driver.AIOKafkaConsumerThread):
             session_timeout_ms=SESSION_TIMEOUT * 1_000,
             heartbeat_interval_ms=250,
             rebalance_timeout_ms=_REBALANCE_SECONDS * 1_000,
-            sasl_oauth_token_provider=_Tokens(app.connection.properties),
+            sasl_oauth_token_provider=Tokens(app.connection.properties),
             max_poll_interval_ms=2**31 - 1,  # a full queue is no reason to leave the group
             fetch_max_wait_ms=int(_FETCH_WAIT * 1_000),
             max_partition_fetch_bytes=MIB,
             fetch_max_bytes=4 * MIB,
             **app.consumer_options,
         )
-        consumer._client.send = partial(_send, consumer._client)
+        Impatience(consumer._client, _REBALANCE_SECONDS)
         return consumer
 
     async def fetch(self, seeks: dict[Place, int], wanted: set[Place]) -> dict[Any, list[Any]]:

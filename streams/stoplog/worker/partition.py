@@ -126,7 +126,7 @@ class Partition:
     async def _recover(self) -> tuple[Writer, PartitionState]:
         services, number, began = self._services, self.number, time.monotonic()
         # The fence comes first. After it the changelogs can gain no row but ours, so the barriers mark their ends.
-        writer = await self._blocking(Writer, services.connection, number)
+        writer = await self._blocking(Writer, services.connection, number, lambda: not self._leaving)
         self._fenced_at = time.monotonic()
         barriers = await self._blocking(services.barriers.write, number)
         stores = [services.stores.trusted(table, number, end) for table, end in zip(TABLES, barriers, strict=True)]

@@ -1,5 +1,7 @@
 """The transaction. Each call blocks."""
 
+import time
+from collections.abc import Callable
 from typing import Any
 
 import msgspec
@@ -37,7 +39,7 @@ def decision_headers(decided: Decided, partition: int) -> list[tuple[str, Any]]:
 class Writer:
     """The only writer of one partition. Creating it fences every earlier one, and settles its open transaction."""
 
-    def __init__(self, connection: Connection, partition: int) -> None:
+    def __init__(self, connection: Connection, partition: int, is_wanted: Callable[[], bool] = lambda: True) -> None:
         self._partition = partition
         self._decisions = connection.decisions
         self._sessions, self._budgets = map(connection.changelog, TABLES)
@@ -51,7 +53,20 @@ class Writer:
         )
         for topic in (self._decisions, self._sessions, self._budgets):
             connection.partitions(self._producer, topic)  # connect first, or the next call waits for a timer
-        self._producer.init_transactions(_TRANSACTION_SECONDS)
+        self._fence(is_wanted)
+
+    def _fence(self, is_wanted: Callable[[], bool]) -> None:
+        """In short tries: one that got through after the partition had moved on would fence its next owner."""
+        deadline = time.monotonic() + _TRANSACTION_SECONDS
+        while is_wanted():
+            try:
+                return self._producer.init_transactions(0.5)
+            except KafkaException as error:
+                if not error.args[0].retriable() or time.monotonic() > deadline:
+                    del self._producer  # which would go on trying
+                    raise
+        del self._producer
+        raise KafkaError("the partition has moved on")
 
     def commit(self, batch: Batch) -> Reached:
         producer, partition = self._producer, self._partition
