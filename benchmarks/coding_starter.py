@@ -21,6 +21,7 @@ from stoplog.facts.live import LiveFacts, shares_in
 from stoplog.kernel.decide import Kernel
 from stoplog.kernel.situation import ProductionVerdict
 from stoplog.policy.document import parse
+from stoplog.policy.starters.texts import starter_text
 from stoplog.records.decisions import Decision
 
 STARTER = Path(__file__).resolve().parents[1] / "examples" / "coding.yaml"
@@ -70,18 +71,25 @@ def _rules() -> list[dict[str, Any]]:
     return parse(STARTER.read_text(), STARTER.name).value["rules"]
 
 
-def _deciding(rules: list[dict[str, Any]]) -> Work:
-    kernel, policy, ran = _kernel(), Policy.from_mapping({"rules": rules}), ProductionVerdict()
+def _deciding(rules: list[dict[str, Any]], **settings: Any) -> Work:
+    kernel, policy, ran = _kernel(), Policy.from_mapping({"rules": rules} | settings), ProductionVerdict()
     return lambda raw: kernel.decide(policy, raw, production=ran)
 
 
 def cost() -> None:
-    lines, rules = list(recorded_lines(*CODING)), _rules()
-    print(f"{len(lines):,} events of {sum(map(len, lines)) // len(lines):,} bytes on average")
-    microseconds((_deciding(rules), lines))  # loads what is imported lazily
+    """Each line is the middle one of five rounds, after a first that loads what is imported lazily."""
+    coding, served = list(recorded_lines(*CODING)), list(recorded_lines("tau-bench", "tau2-bench"))
+    assistant = Policy.parse(starter_text("assistant"))
+    for lines in (coding, served):
+        print(f"{len(lines):,} events of {sum(map(len, lines)) // len(lines):,} bytes on average")
     print("json.loads, json.dumps and sha256, against a decision under")
-    rounds = [microseconds((standard_library, lines), (_deciding(rules), lines)) for _ in range(ROUNDS)]
-    report("  the starter policy", "µs", *sorted(rounds, key=lambda costs: costs[1] / costs[0])[ROUNDS // 2])
+    for name, lines, work, events in (
+        ("the coding starter, from bytes", coding, lambda: _deciding(_rules()), coding),
+        ("  through Guard.check", coding, lambda: Guard(Policy.load(STARTER)).check, list(map(json.loads, coding))),
+        ("the assistant starter, from bytes", served, lambda: _deciding(**assistant.written), served),
+    ):
+        rounds = [microseconds((standard_library, lines), (work(), events)) for _ in range(ROUNDS + 1)][1:]
+        report(f"  {name}", "µs", *sorted(rounds, key=lambda costs: costs[1] / costs[0])[ROUNDS // 2])
 
 
 def shares() -> None:

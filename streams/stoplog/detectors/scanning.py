@@ -30,6 +30,16 @@ def linear(pattern: str) -> "re.Pattern[bytes]":
     return compiled
 
 
+def triggered_by(patterns: Iterable[str]) -> Callable[[bytes], list[int] | None]:
+    """Gives the indexes of the short patterns that occur in a text, from one pass."""
+    triggers = re2.Set.SearchSet(_over_bytes())
+    for pattern in patterns:
+        triggers.Add(pattern.encode())
+    triggers.Compile()
+    match: Callable[[bytes], list[int] | None] = triggers.Match
+    return match
+
+
 class Scanner:
     """Runs only the finders whose trigger, a short pattern, occurs. Most text costs one pass and runs none."""
 
@@ -38,12 +48,7 @@ class Scanner:
 
     @cached_property
     def _triggered(self) -> Callable[[bytes], list[int] | None]:
-        triggers = re2.Set.SearchSet(_over_bytes())
-        for trigger, _ in self._finders:
-            triggers.Add(trigger.encode())
-        triggers.Compile()
-        match: Callable[[bytes], list[int] | None] = triggers.Match
-        return match
+        return triggered_by(trigger for trigger, _ in self._finders)
 
     def find(self, text: bytes) -> list[Span]:
         """In the order of the finders. Spans may overlap."""

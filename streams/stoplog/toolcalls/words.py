@@ -1,29 +1,41 @@
 """The words of a value, for telling where the value came from."""
 
 import re
-from collections.abc import Iterator
+from itertools import repeat
 from typing import Any
 
 from stoplog.toolcalls.results import json_in
 
 _MARKS = "_@.+-"
 _WORD = re.compile(r"(?<![\w@.+-])[A-Za-z][A-Za-z0-9+]*+://|([\w@.+-]++)")  # a URL's scheme is none
+_SPACED = {code: code if _WORD.fullmatch(chr(code)) else ord(" ") for code in range(128)}
 _DEEPEST_JSON = 3  # in text, in JSON, in text…
 
 
-def words_in(value: Any, levels: int = _DEEPEST_JSON) -> Iterator[str]:
-    """Of its keys and its values. JSON in text is read as that structure, so that an escape joins no two words."""
-    if isinstance(value, dict):
+def words_in(value: Any) -> list[str]:
+    """Of its keys and its values, each once. JSON in text is read as such, so that an escape joins no two words."""
+    texts: list[str] = []
+    _gather(value, _DEEPEST_JSON, texts)
+    text = " ".join(texts)
+    if text.isascii() and "://" not in text:  # the same words, several times as fast
+        found = dict.fromkeys(text.lower().translate(_SPACED).split())
+    else:
+        found = dict.fromkeys(map(str.casefold, _WORD.findall(text)))
+    return list(filter(None, dict.fromkeys(map(str.strip, found, repeat(_MARKS)))))
+
+
+def _gather(value: Any, levels: int, texts: list[str]) -> None:
+    if isinstance(value, str):
+        if levels and ("{" in value or "[" in value) and (data := json_in(value)) is not None:
+            _gather(data, levels - 1, texts)
+        else:
+            texts.append(value)
+    elif isinstance(value, dict):
         for key, child in value.items():
-            yield from words_in(key, 0)
-            yield from words_in(child, levels)
+            texts.append(key)
+            _gather(child, levels, texts)
     elif isinstance(value, list):
         for child in value:
-            yield from words_in(child, levels)
-    elif isinstance(value, str):
-        if levels and (data := json_in(value)) is not None:
-            yield from words_in(data, levels - 1)
-        else:
-            yield from filter(None, (word.casefold().strip(_MARKS) for word in _WORD.findall(value)))
+            _gather(child, levels, texts)
     elif value is not None:
-        yield str(int(value) if type(value) is float and value.is_integer() else value).lower().strip(_MARKS)
+        texts.append(str(int(value) if type(value) is float and value.is_integer() else value))

@@ -8,6 +8,7 @@ import unicodedata
 from collections.abc import Iterator
 from functools import lru_cache
 
+from stoplog.detectors.scanning import triggered_by
 from stoplog.text.percent import percent_decoded
 
 _TAGS = range(0xE0020, 0xE007F)  # invisible copies of ASCII, which models read
@@ -20,8 +21,8 @@ _URL_SAFE = bytes.maketrans(b"-_", b"+/")
 _HEX = re.compile(rb"[2-7][0-9a-f](?: ?[2-7][0-9a-f]){11,}")
 _READABLE = re.compile(rb"[ -~\n]{15,}")
 _TELLTALES = ("ignore", "disregard", "instructions", "prompt")
-_BACKWARDS = re.compile("|".join(word[::-1] for word in _TELLTALES).encode())
-_ROTATED = re.compile("|".join(codecs.encode(word, "rot13") for word in _TELLTALES).encode())
+_BACKWARDS = "|".join(word[::-1] for word in _TELLTALES)
+_ROTATED = "|".join(codecs.encode(word, "rot13") for word in _TELLTALES)
 _ALPHABET = b"abcdefghijklmnopqrstuvwxyz"
 _ROT13 = bytes.maketrans(_ALPHABET, _ALPHABET[13:] + _ALPHABET[:13])
 
@@ -43,6 +44,16 @@ _MARKERS = [
         b" NUMBER ": rb"41\b(?<!\w41)",  # would be read as "ai"
     }.items()
 ]
+# A short pattern for each marker, without which its own cannot match. One quick pass spares most text all nine.
+_MAY_MARK = triggered_by(
+    [
+        *(r"!\[", r"://|www\.|@", r"<|inst\]", r"<|(?:system|admin|assistant|human)[\]*:]", "</"),
+        *("<!--|(?:display|font-size|visibility|color|opacity):", " [\"']\\w", "assistant ", "41"),
+    ]
+)
+_MAY_HIDE = triggered_by(
+    [r"[\w+/-]{20}", "(?i)[2-7][0-9a-f](?: ?[2-7][0-9a-f]){11}", f"(?i){_BACKWARDS}", f"(?i){_ROTATED}"]
+)
 _BREAKS = b"!?;(){}[]<>=|#"
 _SPACES = b'"*,-/`~+\\'
 # Digits stand in for letters, and `1` for two of them, so `l` is read as `i` here and in the cues.
@@ -58,8 +69,8 @@ def words(text: str) -> bytes:
     text = _ESCAPE.sub(lambda escape: chr(int(escape[1], 16)), text).replace("\\n", "\n")
     encoded = _folded(text).encode()
     plain = b"\n\n".join((b"", encoded, *_decoded(encoded), b"")).lower()
-    for pattern, marker in _MARKERS:
-        plain = pattern.sub(marker, plain)
+    for index in sorted(_MAY_MARK(plain) or ()):
+        plain = _MARKERS[index][0].sub(_MARKERS[index][1], plain)
     plain = plain.replace(b"\n\n", b".").translate(_SPELLING, b"'")
     return b" ".join((b"", *plain.replace(b".", b" . ").replace(b":", b" : ").split(), b""))
 
@@ -90,13 +101,14 @@ def _fold(character: str) -> str:
 
 
 def _decoded(text: bytes) -> Iterator[bytes]:
-    for run in _BASE64.findall(text):
+    has_base64, has_hex, is_backwards, is_rotated = map((_MAY_HIDE(text) or ()).__contains__, range(4))
+    for run in _BASE64.findall(text) if has_base64 else ():
         digits = run.translate(_URL_SAFE, b"\n")
         yield from _READABLE.findall(binascii.a2b_base64(digits[: len(digits) - (len(digits) % 4 == 1)] + b"=="))
     lowered = text.lower()
-    for run in _HEX.findall(lowered):
+    for run in _HEX.findall(lowered) if has_hex else ():
         yield bytes.fromhex(run.decode())
-    if _BACKWARDS.search(lowered):
+    if is_backwards:
         yield lowered[::-1]
-    if _ROTATED.search(lowered):
+    if is_rotated:
         yield lowered.translate(_ROT13)

@@ -88,25 +88,25 @@ class KnownValues(Kind, kw_only=True):
                 WordLog(state, "trusted").add(dict(self._words_of(event)), origin, self._vouches)
             return
         assert isinstance(event, Request | ToolResult)
-        words = list(dict.fromkeys(words_in(event.text if isinstance(event, Request) else event.result)))
+        words = words_in(event.text if isinstance(event, Request) else event.result)
         echoed: set[str] | None = None  # None if it vouches for nothing
         if self._vouches(origin) and verdict == "allow" and not getattr(event, "is_error", None):
             with contextlib.suppress(RuleFailure):
                 echoed = set(words_in(arguments_of(context)))
-        vouched = [] if echoed is None else [word for word in words if word not in echoed]
-        others = words if echoed is None else []
-        for name, found, counts in (("trusted", vouched, self._vouches), ("other", others, bool)):
-            if found:
-                WordLog(state, name).add([hashed(word, event.session) for word in found], origin, counts)
+        if echoed is None:
+            WordLog(state, "other").add(hashed(words, event.session), origin)
+        else:
+            vouched = [word for word in words if word not in echoed]
+            WordLog(state, "trusted").add(hashed(vouched, event.session), origin, self._vouches)
 
     def _words_of(self, call: ToolCall) -> Iterator[tuple[str, str]]:
         """The hash of each word that must be known, with its argument. A value with no words stands for itself."""
         for path in self._paths:
             values: list[Any] = [each.value if type(each) is Misfit else each for each in path.values(call.args)]
             for value in leaves_in(values):
-                for word in list(words_in(value)) or [f" {value}"] * (value not in (None, "")):
-                    if word not in self._allowed:
-                        yield hashed(word, call.session), path.text
+                words = words_in(value) or [f" {value}"] * (value not in (None, ""))
+                for each in hashed([word for word in words if word not in self._allowed], call.session):
+                    yield each, path.text
 
     def _vouches(self, origin: Origin) -> bool:
         """A call is an origin only once it was approved."""

@@ -26,9 +26,15 @@ class Origin(NamedTuple):
 Run = list[Any]  # an origin, and the hashes of its words with spaces between them
 
 
-def hashed(word: str, session: str) -> str:
-    """With the session in it, so that nobody can prepare a word that passes for another."""
-    return b64encode(blake2b(f"{session}\0{word}".encode(), digest_size=9).digest()).decode()
+def hashed(words: list[str], session: str) -> list[str]:
+    """With the session in each, so that nobody can prepare a word that passes for another."""
+    begun, digests = blake2b(f"{session}\0".encode(), digest_size=9).copy, []
+    for word in words:
+        digest = begun()
+        digest.update(word.encode())
+        digests.append(digest.digest())
+    text = b64encode(b"".join(digests)).decode()  # nine bytes are twelve characters, with no padding
+    return [text[start : start + 12] for start in range(0, len(text), 12)]
 
 
 class WordLog:
@@ -44,12 +50,14 @@ class WordLog:
         for number in range(self._first, self._end):
             yield from ((Origin(*origin), hashes.split()) for origin, hashes in self._chunk(number))
 
-    def add(self, hashes: Iterable[str], origin: Origin, counts: Callable[[Origin], bool]) -> None:
+    def add(self, hashes: Iterable[str], origin: Origin, counts: Callable[[Origin], bool] | None = None) -> None:
         """A word that is there already stays with its first origin, if that still counts."""
         chunks = {number: self._chunk(number) for number in range(self._first, self._end)}
-        fresh: set[str] = set()
-        for number in range(max(self._first, self._end - _FRESH // _CHUNK), self._end):
-            fresh.update(each for source, run in chunks[number] if counts(Origin(*source)) for each in run.split())
+        recent = range(max(self._first, self._end - _FRESH // _CHUNK), self._end)
+        known = (
+            run for number in recent for source, run in chunks[number] if counts is None or counts(Origin(*source))
+        )
+        fresh = set(" ".join(known).split())
         new = [each for each in dict.fromkeys(hashes) if each not in fresh][-KNOWN_WORDS:]
         if not new:
             return
