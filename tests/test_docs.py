@@ -67,6 +67,9 @@ def test_commands_run_as_written(cluster, tmp_path):
         "gateway",
         "runtimes",
         "history",
+        "rollout",
+        "incidents",
+        "data",
         "runbook",
         "operations",
     ]

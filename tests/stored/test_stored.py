@@ -69,3 +69,10 @@ def test_deciding_goes_on_from_the_state_to_the_recorded_decisions(stored, tmp_p
 def outcome(decision):
     hits = [replace(hit, reason="") for hit in decision.hits]
     return replace(decision, revision=None, reason=None, hits=hits, error=None, digest=None, covers=())
+
+
+def test_a_position_with_a_parked_event_opens(tmp_path):
+    stores = [Store(open_local(tmp_path / name), "topic", 0) for name in "sb"]
+    stores[0].write([(b"p", b"\x02[9,0,700,3,1]"), (b"w" + (4).to_bytes(8), b"\x01[4,500]")], 1, 0)
+    state = PartitionState(*stores, LiveFacts(lambda key: ()), 0)
+    assert (state.first_undecided, state.parked, state.position.offset, state.position.erased) == (4, {4: 500}, 9, 3)
