@@ -1,11 +1,13 @@
 """The injection rules with an ONNX classifier in place of the built-in scorer."""
 
 import sys
+import threading
 
 import huggingface_hub.constants
 import pytest
 
 from stoplog import Guard, Policy
+from stoplog.facts import classifier
 from tests.onnx_model import WINDOW, build_classifier
 
 RULES = [{"kind": "BlockPromptInjection"}, {"kind": "BlockResponseInjection"}]
@@ -92,3 +94,12 @@ def test_a_hub_name_is_looked_up_in_the_hubs_cache(tmp_path, monkeypatch):
     (cached / "refs").mkdir()
     (cached / "refs/main").write_text(commit)
     assert score("acme/guard", "pineapple") == 0.9933
+
+
+def test_a_classifier_that_hangs_is_given_up_on(model, monkeypatch):
+    release = threading.Event()
+    monkeypatch.setattr(classifier._Classifier, "_probability", lambda self, ids: release.wait() and 0.0)
+    guard = Guard(Policy.from_mapping({"injection": {"model": str(model), "timeout": "0.2s"}, "rules": RULES}))
+    decision = guard.check({"session": "s", "type": "request", "text": "Hello."})
+    release.set()
+    assert decision.verdict == "deny" and "did not answer within 0.2s" in decision.reason

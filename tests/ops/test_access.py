@@ -15,9 +15,10 @@ from stoplog.dev.broker import Broker
 from stoplog.host import children
 from tests.cluster import Cluster
 from tests.commands import call, eventually, write_policy
+from tests.history.collecting import Collector
 from tests.recorded import ROOT
 
-USERS = ("root", "worker", "runtime", "admin", "auditor", "shadow", "approver")
+USERS = ("root", "worker", "runtime", "admin", "auditor", "shadow", "approver", "forwarder")
 
 
 def write_certificate(folder):
@@ -128,3 +129,15 @@ def test_a_worker_that_loses_the_overrides_says_so_and_denies_actions_until_it_h
         gone.result()
         eventually(lambda: client.check(call("cut-off")).verdict == "allow")
     as_user("auditor").assert_audited()
+
+
+def test_a_forwarder_is_heeded_and_only_an_admin_erases_and_trims(as_user, tmp_path):
+    archive, forward = tmp_path / "archive", ("forward", "--once", "--data-dir", tmp_path, "--otlp")
+    as_user("forwarder").run(*forward, Collector(tmp_path).url, status=3, env={"OTEL_EXPORTER_OTLP_TIMEOUT": "1"})
+    as_user("auditor").run("erase", "--session", "s", "--yes", status=2)
+    assert "Erased 3 events" in as_user("admin").run("erase", "--session", "s", "--yes").out
+    as_user("auditor").run("export", archive)
+    assert "the forwarder `otlp`" in as_user("admin").run("trim", "--archive", archive).out
+    trim = "trim", "--archive", archive, "--ignore-forwarder", "otlp", "--json"
+    assert "refused to trim" in as_user("auditor").run(*trim, status=2).err
+    assert as_user("admin").run(*trim).lines[-1]["deleted"] >= 3

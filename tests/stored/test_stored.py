@@ -22,15 +22,19 @@ from stoplog.web.tokens import Tokens
 from stoplog.worker.state import PartitionState
 from tests.commands import stoplog
 
-pytestmark = pytest.mark.parametrize("stored", sorted(Path(__file__).parent.glob("[0-9]*")), ids=lambda path: path.name)
+every_format = pytest.mark.parametrize(
+    "stored", sorted(Path(__file__).parent.glob("[0-9]*")), ids=lambda path: path.name
+)
 
 
+@every_format
 def test_the_archive_verifies_with_its_heads(stored, tmp_path):
     (tmp_path / "heads").write_bytes((stored / "heads.jsonl").read_bytes())
     summary = stoplog("audit", "--archive", stored / "archive", "--heads", tmp_path / "heads", "--json").lines[-1]
     assert summary["verified"] == Archive(stored / "archive").size(0) > 200
 
 
+@every_format
 def test_the_policy_keeps_its_digest_and_the_token_its_rights(stored):
     [applied] = usable(Archive(stored / "archive").read("policies", 0))
     assert Policy.load(stored / "policy.json").digest == applied.policy.digest
@@ -52,6 +56,7 @@ def from_rocksdb(stored, folder):
 
 
 @pytest.mark.parametrize("restore", [from_changelogs, from_rocksdb])
+@every_format
 def test_deciding_goes_on_from_the_state_to_the_recorded_decisions(stored, tmp_path, restore):
     archive = Archive(stored / "archive")
     [applied] = usable(archive.read("policies", 0))

@@ -58,11 +58,12 @@ class Matcher(Struct, kw_only=True, dict=True):
 
     @cached_property
     def _top_level(self) -> str | None:
-        return None if self.arg in (None, "*") or "." in (self.arg or "") else self.arg
+        """The argument of the usual matcher, which has a plain name and a narrow pattern."""
+        return None if self.arg in (None, "*") or "." in (self.arg or "") or self._regex.cost > 1 else self.arg
 
     def is_found_in(self, args: dict[str, Any]) -> bool:
-        if self._top_level is not None and self._regex.cost == 1:  # the usual matcher, on the usual value
-            value = args.get(self._top_level)
+        if (name := self._top_level) is not None:
+            value = args.get(name)
             if value is None or type(value) is str:
                 return value is not None and self._regex.search(value)
         distinct = dict.fromkeys(self.searched_in(args))

@@ -29,6 +29,7 @@ class OverridesWriter:
 
     def __init__(self, connection: Connection) -> None:
         self._connection, self._lock = connection, threading.Lock()
+        self._spare: list[Tail] = []
 
     @cached_property
     def _clients(self) -> tuple[Offsets, Producer, int]:
@@ -43,15 +44,17 @@ class OverridesWriter:
         with self._lock:
             offsets, producer, partitions = self._clients
             starts = offsets.ends(budgets, range(partitions))
+            tail = self._spare.pop() if self._spare else Tail(self._connection, budgets, {}, fetch_wait_max_ms=10)
             offset = append(self._connection, self._connection.overrides, value, producer)
         # A partition commits its adoption with or after every decision that it made without it.
-        tail, deadline = Tail(self._connection, budgets, starts, fetch_wait_max_ms=10), time.monotonic() + patience
-        left = set(starts)
+        tail.move_to(starts)
+        left, deadline = set(starts), time.monotonic() + patience
         try:
             while left and time.monotonic() < deadline:
                 for record in tail.poll(0.1):
                     if record.key == ADOPTION and record.value and decode_row(ADOPTION, record.value).read > offset:
                         left.discard(record.partition)
         finally:
-            threading.Thread(target=tail.close).start()
+            tail.move_to({})
+            self._spare.append(tail)
         return offset, sorted(left)

@@ -63,10 +63,14 @@ class Tail:
 
     def __init__(self, connection: Connection, topic: str, starts: dict[int, int], **settings: Any) -> None:
         self.connection, self.topic = connection, topic
-        self.passed = dict(starts)
         self._consumer = connection.consumer(**{"enable_partition_eof": True, "fetch_wait_max_ms": 100} | settings)
         connection.partitions(self._consumer, topic)  # with the leaders known, the first fetch waits for no timer
-        self._consumer.assign([TopicPartition(topic, partition, start) for partition, start in starts.items()])
+        self.move_to(starts)
+
+    def move_to(self, starts: dict[int, int]) -> None:
+        """With none, it stays connected and fetches nothing."""
+        self.passed = dict(starts)
+        self._consumer.assign([TopicPartition(self.topic, partition, start) for partition, start in starts.items()])
 
     def poll(self, timeout: float) -> list[Record]:
         first = self._consumer.poll(timeout)

@@ -14,7 +14,7 @@ from msgspec.structs import force_setattr, replace
 from stoplog.kernel import answers, approvals, ledger, usage
 from stoplog.kernel.evaluation import Trail
 from stoplog.kernel.overrides import NO_OVERRIDES, STALE, halted
-from stoplog.kernel.rows import Rows, part
+from stoplog.kernel.rows import Rows, part, recurring_part
 from stoplog.kernel.session import Session
 from stoplog.kernel.situation import EncodedDecision, Evaluation, ProductionVerdict, Situation
 from stoplog.policy.policy import Policy
@@ -78,7 +78,7 @@ class Kernel:
         # 1. The clock.
         facts = FactRecorder(self.facts, {}, None if trail is None else trail.memory_reads)
         time, error = _time(event, arrival, policy, facts)
-        session = Session(self.sessions, part(event.session))
+        session = Session(self.sessions, recurring_part(event.session))
         head = session.head
         if head.seq and (time > head.deadline or 0 < head.sweep_at < self.watermark):
             head = session.start_again()

@@ -5,6 +5,7 @@ version byte and then the row as a JSON array. A new field goes last and has a d
 new version, and a reader for the old one.
 """
 
+from functools import lru_cache
 from typing import Any, Protocol
 
 import msgspec
@@ -149,6 +150,8 @@ def part(text: str) -> bytes:
     data = text.encode()
     return len(data).to_bytes(2) + data
 
+
+recurring_part = lru_cache(maxsize=4_096)(part)
 
 _SHAPES = {
     HEAD: SessionRow,

@@ -19,6 +19,7 @@ from stoplog.kernel.rows import (
     SessionRow,
     StateEntry,
     part,
+    recurring_part,
 )
 from stoplog.records.canonical import fingerprint
 from stoplog.records.limits import REMEMBERED_IDS
@@ -158,7 +159,7 @@ class Session:
             self.rows[key] = StateEntry(found.previous, value)
 
     def _entry_key(self, name: str) -> bytes:
-        return ENTRY + self.prefix + part(name)
+        return ENTRY + self.prefix + recurring_part(name)
 
     @property
     def rule_values(self) -> dict[str, Any]:
@@ -212,7 +213,11 @@ class Session:
     def record_call(self, tool: str) -> None:
         head = self.head
         chunk, offset = divmod(head.tool_calls, _CHUNK)
-        self.set_entry(f"t{chunk}", [*self.entry(f"t{chunk}"), tool] if offset else [tool])
+        if offset:  # as `entry` and `set_entry` would, with half the look-ups
+            found = self.rows.get(key := self._entry_key(f"t{chunk}"))
+            self.rows[key] = StateEntry(found.previous, [*found.value, tool])
+        else:
+            self.set_entry(f"t{chunk}", [tool])
         if tool != head.last_tool and not self.has_called(tool):
             self.set_entry("c" + tool, True)
         head.tool_calls += 1

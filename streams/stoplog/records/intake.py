@@ -17,6 +17,7 @@ from stoplog.records.placement import Arrival, partition_of
 TOO_LARGE = Error("too_large", "The event is past the limit of 4 MiB.")
 
 _TYPES: dict[str, type[Event]] = {kind.type: kind for kind in AnyEvent.__args__}
+_SHORT = 1_024  # bytes, up to which counting brackets is quicker than walking the value
 _ON_DISK = get_args(OnDisk)
 _TOO_DEEP = f"The event is nested more than {limits.JSON_DEPTH} levels deep."
 
@@ -96,7 +97,8 @@ def _read_object(raw: bytes | None) -> tuple[dict[str, Any], bytes, bool]:
     if type(fields) is not dict:
         raise InvalidEvent("The event is not a JSON object.")
     # Before any name is read: how deep the parser gets depends on the caller's stack, and the denial must not.
-    if not _is_within(fields.values(), limits.JSON_DEPTH - 1):
+    is_flat = len(raw) < _SHORT and raw.count(b"{") + raw.count(b"[") <= limits.JSON_DEPTH
+    if not (is_flat or _is_within(fields.values(), limits.JSON_DEPTH - 1)):
         raise InvalidEvent(_TOO_DEEP, "too_large")
     return fields, canonical, has_whole
 
