@@ -56,3 +56,8 @@ def _engine(options: dict[str, str], timeout: float, waits: bool) -> Engine:
     return Decisions(
         Client(options.get("brokers"), prefix=prefix, kafka_config=config, timeout=timeout, reply_to=reply_to)
     )
+
+
+def longest_hook(approval_timeout: float, timeout: float) -> float:
+    """In seconds: one wait for an approver, and each verdict that one step can need."""
+    return approval_timeout + 6 * timeout

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option, Typer
 
-from stoplog.adapters.choosing import TIMEOUT
+from stoplog.adapters.choosing import TIMEOUT, longest_hook
 from stoplog.adapters.hooks.command import RUNTIMES
 from stoplog.cli.options import Json, confirmed
 from stoplog.cli.printing import announce, emit, say, show
@@ -70,7 +70,7 @@ def setup(
     arguments = [f"--url={url}", f"--offline={offline}"] if url else ["--local"]
     arguments += [f"--token-file={token_file}"] * bool(url and not managed and (token or os.path.exists(token_file)))
     arguments += ["--wait"] * wait + [f"--timeout={timeout:g}", f"--approval-timeout={approval_timeout:g}"]
-    seconds = round(approval_timeout + 6 * timeout) + 5
+    seconds = round(longest_hook(approval_timeout, timeout)) + 5
     hooks = [Wanted(name, None if remove else hook_words(name, arguments), seconds, managed) for name in names]
     before, policy = local.recorded(), Path(places.policy(False))
     changes = [(each.runtime, change) for each in hooks for change in local.changes_for(each)]

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option, Typer
 
-from stoplog.adapters.choosing import TIMEOUT
+from stoplog.adapters.choosing import TIMEOUT, longest_hook
 from stoplog.adapters.hooks.command import RUNTIMES
 from stoplog.adapters.reporter import APPROVAL_TIMEOUT
 from stoplog.cli.options import Brokers, KafkaConfig, Prefix
@@ -63,6 +63,6 @@ def claude_code(
     options = given(url=url, brokers=brokers, prefix=prefix, kafka_config=kafka_config, reply_to=reply_to, user=user)
     options |= given(agent=agent, workspace=workspace, timeout=timeout, wait=wait, approval_timeout=approval_timeout)
     arguments = [f"--{name.replace('_', '-')}={value}" for name, value in options.items()]
-    seconds = round(approval_timeout + 6 * timeout)
+    seconds = round(longest_hook(approval_timeout, timeout))
     in_settings(file, Wanted("claude-code", hook_words("claude-code", arguments), seconds)).make()
     say(f"Added the hook to {file}.")

@@ -71,7 +71,8 @@ def main(runtime: str, arguments: list[str]) -> NoReturn:
 def _seconds_allowed(options: dict[str, str]) -> int:
     """A little under what `setup` gives the hook: some runtimes run the call when that runs out."""
     waiting = float(options.get("approval_timeout", APPROVAL_TIMEOUT))
-    return round(min(max(waiting + 6 * float(options.get("timeout", choosing.TIMEOUT)), 0), 10**9)) + 2
+    longest = choosing.longest_hook(waiting, float(options.get("timeout", choosing.TIMEOUT)))
+    return round(min(max(longest, 0), 10**9)) + 2
 
 
 def _end_with(output: Fields | None) -> NoReturn:

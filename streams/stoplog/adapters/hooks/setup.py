@@ -52,14 +52,19 @@ def text_of(path: Path) -> str | None:
         raise InputError(f"{path}: not UTF-8, so it is left as it is") from None
 
 
-def in_json(path: Path, wanted: Wanted, entries: dict[str, Any], needs: dict[str, Any] | None = None) -> Change:
-    """For a file that lists entries, or groups of them, for each event under `hooks`. `needs` are top-level keys."""
+def read_json(path: Path) -> tuple[str | None, str, Any]:
+    """The file's text, the text to edit, and its value."""
     before = text_of(path)
     text = before if before and before.strip() else "{}\n"
     try:
-        found = json_edits.parsed(text)
+        return before, text, json_edits.parsed(text)
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path}: not valid JSON, so it is left as it is: {error}") from None
+
+
+def in_json(path: Path, wanted: Wanted, entries: dict[str, Any], needs: dict[str, Any] | None = None) -> Change:
+    """For a file that lists entries, or groups of them, for each event under `hooks`. `needs` are top-level keys."""
+    before, text, found = read_json(path)
     try:
         ours = list(_ours(found, f"stoplog hook {wanted.runtime}"))
         entries, needs = (entries, needs or {}) if wanted.words else ({}, needs or {})

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from stoplog.adapters.hooks import json_edits
-from stoplog.adapters.hooks.setup import Change, Wanted, text_of
+from stoplog.adapters.hooks.setup import Change, Wanted, read_json, text_of
 from stoplog.host.files import InputError
 
 PROGRAMS = ("opencode",)
@@ -42,12 +42,7 @@ def _plugin(path: Path, wanted: Wanted) -> Change:
 
 
 def _naming(path: Path, plugin: str, is_wanted: bool) -> Change:
-    before = text_of(path)
-    text = before if before and before.strip() else "{}\n"
-    try:
-        settings = json_edits.parsed(text)
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{path}: not valid JSON, so it is left as it is: {error}") from None
+    before, text, settings = read_json(path)
     listed = settings.get("plugin", []) if isinstance(settings, dict) else None
     if not isinstance(listed, list):
         raise InputError(f"{path}: not laid out as the settings of opencode, so it is left as it is")
