@@ -5,7 +5,7 @@ import os
 import socket
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import wraps
+from functools import cache, wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
@@ -97,6 +97,7 @@ class Where(NamedTuple):
         return journal.Journal(archive) if (archive / journal.MARKER).exists() else Archive(archive)
 
 
+@cache
 def _has_only_an_engine() -> bool:
     """So that on a laptop no option is needed."""
     if not os.path.exists(places.policy(False)) or not os.path.exists(places.state("setup.json")):

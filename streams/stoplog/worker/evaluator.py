@@ -57,7 +57,7 @@ def framed(message: object) -> tuple[bytes, bytes]:
 def main() -> None:
     """Until the worker ends."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    os.nice(19)  # the worker's loop comes first
+    os.nice(5)  # the worker's loop comes first, but a busy machine must not starve this
     policy = None
     try:
         while True:

@@ -20,7 +20,7 @@ from stoplog.history.views.subjects import subject_after
 from stoplog.host.files import InputError
 from stoplog.kernel.erasures import hashed
 from stoplog.records.decisions import decode_decision
-from stoplog.records.log import DUPLICATE, Position, position_after
+from stoplog.records.log import DUPLICATE, Position
 from stoplog.rules.context import Subject
 from stoplog.storage.scratch import open_local
 from stoplog.storage.store import batch_of, purge
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from stoplog.history.forwarding.otlp import Collector
 
 _BATCH = 500
-_ROUND = 20_000  # offsets of one partition, before it looks for new orders to erase
+_ROUND = 10_000  # offsets of one partition. After each such stretch it keeps its position
 _NOTE_EVERY = 3_600.0  # seconds. Kafka forgets an offset that has not been committed for a week
 _PROGRESS = b"\0progress"
 
@@ -79,30 +79,29 @@ class Forwarder:
         self._db.close()
 
     def _forward(self, source: LiveSource, partition: int, events: range, decisions: range) -> None:
-        batch: list[Pair] = []
-        first_undecided = events.stop
+        subjects: dict[bytes, Subject] = {}
+        first_undecided, batch = events.stop, list[Pair]()
         for pair in pairs(source.narrowed(partition, events, decisions), partition):
             if pair.event is not None and pair.flaw == "pending":
                 first_undecided = pair.event.offset
                 break
-            if pair.decision is not None:
-                batch.append(pair)
-            if len(batch) >= _BATCH and pair.event is not None and pair.decision is not None:
-                self._send(batch, partition, position_after(pair.event, pair.decision))
+            batch.append(pair)
+            if len(batch) == _BATCH:
+                self._send(batch, subjects)
                 batch = []
-        self._send(batch, partition, (first_undecided, decisions.stop))
-
-    def _send(self, batch: list[Pair], partition: int, position: Position) -> None:
-        subjects: dict[bytes, Subject] = {}
-        count = sum(self._gather(batch, subjects))
-        if failure := self._collector.send(count):
-            raise Unavailable(f"The collector did not take the decisions. {failure}")
-        self.count += count
-        if position[1] > self._sent[partition][1]:
+        self._send(batch, subjects)
+        position = first_undecided, decisions.stop
+        if decisions.stop > self._sent[partition][1]:
             self._sent[partition] = position
             self._note()
         self._progress.positions[partition] = position
         self._save([(key, msgspec.json.encode(subject)) for key, subject in subjects.items()])
+
+    def _send(self, batch: list[Pair], subjects: dict[bytes, Subject]) -> None:
+        count = sum(self._gather(batch, subjects))
+        if failure := self._collector.send(count):
+            raise Unavailable(f"The collector did not take the decisions. {failure}")
+        self.count += count
 
     def _gather(self, batch: list[Pair], subjects: dict[bytes, Subject]) -> Iterator[bool]:
         """Whether each decision was added. A resend's has gone already."""
