@@ -71,9 +71,9 @@ def of_a_company(events):
 def indexed(ours, name):
     """A gateway that has caught up, and the seconds that it took."""
     began = time.perf_counter()
-    with serving(ours, "--index-dir", ours.folder / name) as url:
+    with serving(ours, "--index-dir", ours.folder / name, patience=3_000) as url:
         api = Api(url, {})
-        eventually(lambda: time.sleep(0.1) or not api.reply(None, "/status").json().get("behind", True), 3_000)
+        eventually(lambda: time.sleep(0.1) or not api.reply(None, "/status").json().get("behind", True))
         yield api, time.perf_counter() - began
 
 

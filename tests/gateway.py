@@ -13,13 +13,13 @@ _HTTP = httpx.Client(timeout=90, headers={"Connection": "close"})
 
 
 @contextlib.contextmanager
-def serving(cluster, *options):
+def serving(cluster, *options, patience=240):
     """Gives the server's URL once it is ready."""
     command = [*STOPLOG, "serve", "--port", "0", "--json", "--timeout", "60", *cluster.options, *map(str, options)]
     process = children.start(command, stdout=subprocess.PIPE)
     try:
         url = next(line["url"] for line in map(json.loads, process.stdout) if "url" in line)
-        eventually(lambda: _HTTP.get(f"{url}/readyz").status_code == 200, 240)
+        eventually(lambda: _HTTP.get(f"{url}/readyz").status_code == 200, patience)
         yield url
     finally:
         children.stop(process, 5)
