@@ -183,11 +183,14 @@ def test_after_export_and_trim_no_byte_is_left_and_a_live_session_goes_on(erased
     assert all(words in page for words in ("all holds", "11 events of 2 sessions", "asked to", "approved", "ship"))
 
 
-def test_a_user_whose_sessions_were_trimmed_is_found_through_the_archive(erased):
-    client = erased.client()
-    client.check(call("old", note=MARKER) | {"user": "earlier"})
+@pytest.mark.parametrize("user", ["with-archive", "without"])
+def test_a_user_whose_events_were_trimmed_is_still_found(erased, user):
+    client, archive = erased.client(), ("--archive", erased.archive)
+    client.check(call(user, note=MARKER) | {"user": user})
     erased.run("export", erased.archive)
-    erased.run("trim", "--archive", erased.archive)
-    assert "give --archive" in erased.run("erase", "--user", "earlier", "--yes", status=2).err
-    erased.run("erase", "--user", "earlier", "--archive", erased.archive, "--yes")
-    assert not files_with(MARKER, erased.archive) and client.check(call("old")).seq == 1
+    assert sum(cut.get("left", 0) for cut in erased.run("trim", *archive, "--json").lines) == 0
+    [done] = erased.run("erase", "--user", user, *(archive * (user != "without")), "--yes", "--json").lines
+    assert (done["sessions"], done["events"]) == (1, user != "without") and client.check(call(user)).seq == 1
+    eventually(lambda: not erased.api(None, "/decisions", user=user)["decisions"])
+    erased.run("erase", *archive)
+    assert not files_with(MARKER, erased.archive) and set(statuses(*archive)[0]) == {"erased"}

@@ -65,7 +65,7 @@ def test_it_can_be_cut_from_a_whole_archive_and_follows_a_session_that_leaves(li
     kept = heads.read_text()
     assert "left as it is" in live.run("audit", "--heads", heads, *FEBRUARY).err and heads.read_text() == kept
     for command in (("audit",), ("export", tmp_path / "none")):
-        assert "none of the sessions" in live.run(*command, "--workspace", "uors", status=2).err
+        assert "No session matches" in live.run(*command, "--workspace", "uors", status=2).err
 
 
 def test_the_summary_says_who_did_what_and_keeps_their_text_as_text(live, tmp_path, page):

@@ -60,6 +60,7 @@ ROWS = {
     "GET /topics": (RAW, 403, {}),
     "GET /records": (RAW, 403, {"topic": "events", "partition": 0, "start": 0, "end": 9}),
     "POST /replies": (["admin"], 403, {"name": "mine"}),
+    "GET /erasures/sessions": (["admin"], 403, {"session": SESSION}),
     "POST /erasures": (["admin"], 403, {"sessions": []}),
     "POST /trim": (["admin"], 403, {"cuts": {"0": [0, 0]}}),
     "GET /forwarders": (RAW, 403, {}),

@@ -41,6 +41,8 @@ class Wish(Struct, kw_only=True, forbid_unknown_fields=True):
         scope = {name: value for name in Scope.__struct_fields__ if (value := getattr(self, name)) is not None}
         if bool(scope) == self.all:
             raise RefusedOrder("Say whom it is for: any of session, user, agent, workspace and API key, or else all.")
+        if empty := [name for name, value in scope.items() if not value]:
+            raise RefusedOrder(f"The {empty[0]} is empty, so it would be for nobody.")
         if not self.reason.strip():
             raise RefusedOrder("Give a reason, for those whom it stops and for the audit.")
         try:

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 commands = Typer()
 
 _HEADS_LISTED = _ERASED_LISTED = 10
+_NO_SESSION = "No session matches. Check the dates, and the spelling of the workspace."
 
 _Since = Annotated[str | None, Option(metavar="TIME", help=f"Only sessions with an event from here: {WHEN}.")]
 _Until = Annotated[str | None, Option(metavar="TIME", help="Only sessions with an event before here.")]
@@ -48,6 +49,9 @@ def audit(
     from stoplog.history.log.cores import cores
     from stoplog.history.log.source import total_size
 
+    if summary is not None and not summary.parent.is_dir():
+        raise InputError(f"{summary.parent}: there is no such folder.")
+    is_partial = (since, until, workspace) != (None, None, None)
     kept, source = read_heads(heads) if heads and heads.exists() else None, None
     try:
         source = _chosen(where.source(archive), since, until, workspace)
@@ -56,17 +60,18 @@ def audit(
     else:
         with Progress("Audited", total_size(source)) as progress:
             findings = chains.audit(source, kept or [], jobs or cores(), progress)
-        if (since or until or workspace) and findings.is_sound and not findings.counts:
-            raise InputError(f"Nothing was audited: there are none of {source.choice}.")
+        if is_partial and findings.is_sound and not findings.counts:
+            raise InputError(f"Nothing was audited. {_NO_SESSION}")
     (_emit_findings if json else _show_findings)(findings, heads is None)
     if summary is not None:
         from stoplog.history.audit.summary import summary_page
 
         origin = f"the archive {archive}" if archive else "the live log"
         replace_file(summary, summary_page(findings, source, origin, len(kept or ())).encode())
+        say(f"Wrote {summary}.")
     if not findings.is_sound:
         raise Exit(1)
-    if heads is not None and (since or until or workspace) and kept is not None:
+    if heads is not None and is_partial and kept is not None:
         say(f"The kept heads of these sessions hold. {heads} is left as it is, since it covers others too.")
     elif heads is not None:
         write_heads(heads, [*findings.heads, *findings.topic_heads])
@@ -153,11 +158,13 @@ def export(
     from stoplog.history.log.cores import cores
     from stoplog.history.log.source import total_size
 
+    if folder.is_file():
+        raise InputError(f"{folder} is a file, and an archive is a folder.")
     if archive is not None and archive.resolve() == folder.resolve():
         raise InputError("An archive cannot be exported into itself.")
     source = _chosen(where.source(archive), since, until, workspace)
     if isinstance(source, Chosen) and not any(map(source.keys, range(source.partitions))):
-        raise InputError(f"Nothing was exported: there are none of {source.choice}.")
+        raise InputError(f"Nothing was exported. {_NO_SESSION}")
     had_files = source.choice is None and any(folder.glob("events/*.jsonl"))
     with Progress("Exported", total_size(source)) as progress:
         added = export.export(source, folder, jobs or cores(), progress)

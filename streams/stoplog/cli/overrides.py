@@ -94,7 +94,8 @@ def _order(where: Where, kind: str, wish: dict[str, Any], as_json: bool) -> None
         elif sessions is not None:
             show(f"It matches {counted(sessions, 'session')} of the last day.")
         if sessions == 0 and made["scope"]:
-            say("Check the spelling. Through a gateway, a session's id starts with its token's name, as in `bot:s1`.")
+            hint = " Through a gateway, a session's id starts with its token's name, as in `bot:s1`."
+            say("Check the spelling." + hint * ("session" in made["scope"]))
     require_adoption(made)
 
 

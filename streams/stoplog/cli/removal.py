@@ -32,7 +32,7 @@ _LEFT_IN_KAFKA = """No command shows them any more, and the workers have deleted
   the reply topics, for up to two hours;
   the disk of a worker, gateway, shadow or forwarder that is not running, until it runs again;"""
 _LEFT_ON_A_LAPTOP = "The engine has deleted them from its log, its state and its index. They are still in:"
-_LEFT_ELSEWHERE = """  any other archive, until `stoplog erase --archive DIR`;
+_LEFT_ELSEWHERE = """  any other archive, until `stoplog erase --archive DIR` fetches this order for it;
   whatever a forwarder, a webhook or a runtime's own transcript has received.
 Totals across sessions stay until 35 days after their windows end."""
 
@@ -56,14 +56,17 @@ def erase(
     from stoplog.history.removal import archives
 
     is_named = user is not None or session is not None
-    if (user is not None and session is not None) or not (is_named or archive):
+    if user is not None and session is not None:
+        raise InputError("Give --user or --session, not both.")
+    if not (is_named or archive):
         raise InputError("Give --user or --session, or --archive to apply earlier orders to an export.")
     if archive_only and not (is_named and archive):
         raise InputError("--archive-only needs --archive, and --user or --session.")
     if len(reason) > NOTE_CHARACTERS:
         raise InputError(f"A reason may have at most {NOTE_CHARACTERS:,} characters.")
     copy = Archive(archive) if archive else None
-    has_log = not archive_only and (is_named or where.is_named or where.gateway() is not None)
+    needs_log = is_named or copy is None or not copy.erasures.sessions
+    has_log = not archive_only and (needs_log or where.is_named or where.gateway() is not None)
     done: dict[str, Any] = {"orders": [], "sessions": 0, "events": 0}
     if is_named and copy is not None and archive_only:
         done = _order_in_archive(copy, user, session, reason, yes)
@@ -73,7 +76,9 @@ def erase(
         if has_log and not copy.manifest.is_closed:
             archives.take_orders(copy.folder, _log_of(where, copy))
         if not Archive(copy.folder).erasures.sessions:
-            raise InputError(f"{archive} holds no order to erase. Name its log with --brokers, --url or --local.")
+            raise InputError(f"No erasure has been ordered, so {archive} is left as it is. Give --user or --session.")
+        if not (has_log or copy.manifest.is_closed):
+            say("Only the archive's own orders are applied. To fetch newer ones, give --brokers, --url or --local.")
         with Progress("Rewritten") as progress:
             done["archived_events"] = archives.rewrite(copy.folder, progress)
     _report(done, archive, json)
@@ -95,8 +100,10 @@ def _order(
     from stoplog.history.removal.finding import Search, batches
 
     log, done = _log_of(where, archive), dict[str, Any](orders=[], sessions=0, events=0)
-    with Progress("Searched") as progress:
+    with Progress("Searched") as progress, where.api() as api:
         search = Search(user, session, log.erasures, progress)
+        for name in api.get("erasures/sessions", user=user, session=session)["sessions"]:
+            search.include(name, log)
         for source in filter(None, (archive, log)):
             search.read(source)
     _ask(search, user, session, yes)
@@ -146,13 +153,13 @@ def _ask(search: "Search", user: str | None, session: str | None, yes: bool) -> 
     if not (search.has_matched or found):
         what = f"no session of the user `{shown(user)}`" if session is None else f"no session `{shown(session)}`"
         raise InputError(
-            f"Nothing was erased: there is {what}, unless it has been erased already. Check the spelling. "
-            "If the log has been trimmed, give --archive too."
+            f"Nothing was erased: there is {what}. It is misspelt, has been erased already, or is left only in an "
+            "archive that --archive does not name."
         )
     if found:
         for each in found[:_LISTED]:
             name = shown(each.key.decode(errors="replace"), 256)
-            say(f"  {name}  {counted(each.events, 'event')}, the last at {each.latest[:19] or 'no time'}")
+            say(f"  {name}  {counted(each.events, 'event')}{f', the last at {each.latest[:19]}' * bool(each.latest)}")
         if len(found) > _LISTED:
             say(f"  … and {len(found) - _LISTED:,} more.")
         amount = f"{counted(sum(each.events for each in found), 'event')} of {counted(len(found), 'session')}"
@@ -161,11 +168,11 @@ def _ask(search: "Search", user: str | None, session: str | None, yes: bool) -> 
 
 def _report(done: dict[str, Any], archive: Path | None, as_json: bool) -> None:
     lines = []
-    if done["events"]:
+    if done["events"] or done["sessions"]:
         orders = f", by {', '.join(done['orders'])}" * bool(done["orders"])
         lines.append(f"Erased {counted(done['events'], 'event')} of {counted(done['sessions'], 'session')}{orders}.")
     if archive is not None:
-        lines.append(f"Took {counted(done['archived_events'], 'event')} out of {archive}.")
+        lines.append(f"Took {counted(done['archived_events'], 'event')} out of {archive}, under all orders so far.")
     announce(as_json, done, " ".join(lines) or "No decided event was left to erase.")
 
 
@@ -204,7 +211,7 @@ def trim(
             emit({"type": "cut"} | cut._asdict())
         if not json:
             rows = [(each.partition, each.deleted, each.left, each.held_by if each.left else "") for each in cuts]
-            table([("partition", "to delete", "to keep", "because"), *rows])
+            table([("partition", "to delete", "to keep", "they stay because"), *rows])
         deleted = sum(each.deleted for each in cuts)
         if dry_run:
             return

@@ -6,7 +6,7 @@ from hashlib import sha256
 from msgspec.structs import replace
 
 from stoplog.kernel.overrides import id_of
-from stoplog.kernel.rows import HEAD, Rows
+from stoplog.kernel.rows import HEAD, Rows, decode_row
 from stoplog.kernel.session import Session
 from stoplog.records.log import Record
 from stoplog.records.overrides import ErasedSession, Erasure, order_in
@@ -76,5 +76,20 @@ class Erasures:
 
 def sessions_among(rows: Rows, keys: Iterable[bytes], hashes: Collection[str]) -> Iterator[Session]:
     """Those that have one of the hashes, given the keys of rows."""
-    # After its letter, a head's key has two bytes of length and the session's id.
-    return (Session(rows, key[1:]) for key in keys if key[:1] == HEAD and hashed(key[3:]) in hashes)
+    return (Session(rows, key[1:]) for key in keys if key[:1] == HEAD and hashed(_id_in(key)) in hashes)
+
+
+def sessions_with_state(heads: Iterable[tuple[bytes, bytes | None]], user: str | None, session: str | None) -> set[str]:
+    """Those of that user or that id, given each version of the head rows in order."""
+    found = set[str]()
+    for key, value in heads:
+        name, head = _id_in(key).decode(), value and decode_row(key, value)
+        if not (head and head.seq):
+            found.discard(name)
+        elif name == session or (user is not None and head.subject.user == user):
+            found.add(name)
+    return found
+
+
+def _id_in(head_key: bytes) -> bytes:
+    return head_key[3:]  # after its letter and two bytes of length

@@ -90,6 +90,10 @@ class Engine:
             self._erase()
             return record.offset
 
+    def heads(self) -> list[tuple[bytes, bytes]]:
+        with self.lock:
+            return list(self._rows.heads())
+
     def trim(self, start: int) -> None:
         with self.lock:
             self._commits.remove(self._position.offset, start, self._erasures)

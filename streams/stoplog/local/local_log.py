@@ -119,6 +119,9 @@ class LocalLog:
             noted = _Forwarders(1, self.forwarders() | {name: positions})
             replace_file(self._engine.folder / _FORWARDERS, msgspec.json.encode(noted))
 
+    def heads(self) -> list[tuple[bytes, bytes]]:
+        return self._engine.heads()
+
     def trim(self, cuts: dict[int, Position]) -> None:
         self._engine.trim(min(cuts[0]))  # an event and its decision have the same offset here
 

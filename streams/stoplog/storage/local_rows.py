@@ -2,7 +2,7 @@
 
 import gc
 import tempfile
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from itertools import takewhile
 from pathlib import Path
 from typing import Self
@@ -33,9 +33,13 @@ class LocalRows(CachedRows):
 
     def erase(self, hashes: Collection[str]) -> None:
         """Deletes those sessions' rows, for the caller to write and then to purge. No row may be unwritten."""
-        keys = (key for key in self.db.keys(from_key=HEAD) if type(key) is bytes)
-        for session in list(sessions_among(self, takewhile(lambda key: key[:1] == HEAD, keys), hashes)):
+        for session in list(sessions_among(self, (key for key, _ in self.heads()), hashes)):
             session.erase()
+
+    def heads(self) -> Iterator[tuple[bytes, bytes]]:
+        """As they were last written."""
+        rows = ((key, value) for key, value in self.db.items(from_key=HEAD) if type(key) is bytes)
+        return takewhile(lambda row: row[0][:1] == HEAD, rows)
 
     def __enter__(self) -> Self:
         self._thresholds = gc.get_threshold()

@@ -1,12 +1,12 @@
 """Kafka as the gateway's log."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cached_property
 
 from stoplog.callers.outgoing import Checkable
 from stoplog.history.log.following import Following
 from stoplog.history.log.source import TopicSource
-from stoplog.kafka import forwarders, overrides, policies, trimming
+from stoplog.kafka import forwarders, overrides, policies, state, trimming
 from stoplog.kafka.client import AsyncClient
 from stoplog.kafka.connection import Connection
 from stoplog.kafka.tail import Offsets, Tail
@@ -68,6 +68,9 @@ class KafkaLog:
 
     def note_forwarded(self, name: str, positions: dict[int, Position]) -> None:
         forwarders.note(self._connection, name, positions)
+
+    def heads(self) -> Iterator[tuple[bytes, bytes | None]]:
+        return state.heads_of_cut_partitions(self._connection)
 
     def trim(self, cuts: dict[int, Position]) -> None:
         trimming.trim(self._connection, cuts)

@@ -1,5 +1,6 @@
 """What the gateway needs of the log behind it, which is Kafka or the local engine."""
 
+from collections.abc import Iterable
 from typing import Protocol
 
 from stoplog.callers.outgoing import Checkable
@@ -59,6 +60,9 @@ class Log(Protocol):
         """How far each has sent each partition."""
 
     def note_forwarded(self, name: str, positions: dict[int, Position]) -> None: ...
+
+    def heads(self) -> Iterable[tuple[bytes, bytes | None]]:
+        """Sessions' head rows, at least of those whose events may have been deleted. The last of a key counts."""
 
     def trim(self, cuts: dict[int, Position]) -> None:
         """Deletes what lies before them."""

@@ -121,7 +121,7 @@ def read_manifest(folder: Path) -> Manifest:
         if (version := msgspec.json.decode(text, type=_Version).v) > VERSION:
             raise InputError(f"{path}: the archive has format {version}, which a newer release of stoplog wrote")
         return _sound(msgspec.json.decode(text, type=Manifest))
-    except FileNotFoundError:
+    except (FileNotFoundError, NotADirectoryError):
         if any((folder / topic).is_dir() for topic in ("events", "decisions")):
             raise DamagedArchive(f"{path}: the archive's manifest is missing") from None
         raise InputError(f"{folder}: not an archive of `stoplog export`: it has no {MANIFEST}") from None

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from stoplog.history.audit.recompute import Claim, claim_in
 from stoplog.history.log.cores import Tick, ticking
@@ -12,6 +13,7 @@ from stoplog.kernel.erasures import Erasures, hashed
 from stoplog.records.limits import SESSIONS_PER_ERASURE
 from stoplog.records.log import DUPLICATE, Record
 from stoplog.records.overrides import ErasedSession
+from stoplog.records.placement import partition_of
 
 _EVENTS_PER_ORDER = 20_000  # a partition decides nothing while it deletes the rows of one order
 
@@ -36,6 +38,7 @@ class Found(msgspec.Struct):
     # Its events went on after an order had been made, in the chain that the order ended. Only those are taken.
     is_remainder: bool = False
     has_ended: bool = False
+    has_state: bool = False  # so it is taken even if none of its events is left
 
 
 class Search:
@@ -45,22 +48,36 @@ class Search:
         self._user, self._session = user, None if session is None else session.encode(errors="replace")
         self._erasures, self._tick = erasures, tick
         self._found: dict[tuple[int, bytes], Found] = {}
+        self._deleted: dict[int, int] = {}  # where a partition's events now begin
         self._reached: dict[tuple[str, int], int] = {}
         self.has_matched = self._session is not None and bool(erasures.places(self._session))
 
     @property
     def found(self) -> list[Found]:
-        return [each for each in self._found.values() if each.events]
+        wanted = (each for each in self._found.values() if each.events or each.has_state)
+        return [
+            replace(each, last=max(each.last, self._deleted[each.partition] - 1)) if each.has_state else each
+            for each in wanted
+        ]
+
+    def include(self, session: str, log: Source) -> None:
+        """One that the workers still know. Before any `read`."""
+        key = session.encode()
+        partition = partition_of(key, log.partitions)
+        if start := log.start("events", partition):
+            found = self._session_of(key, partition)
+            found.is_remainder, found.has_state, self.has_matched = False, True, True
+            self._deleted[partition] = start
 
     def read(self, source: Source) -> None:
         """Goes on from where the last source ended, so an archive comes before the log that it was taken from."""
         for partition in range(source.partitions):
             for event in ticking(self._new(source, "events", partition), self._tick):
                 if event.key is not None and (event.key == self._session or self._is_the_users(event)):
-                    self._session_of(event).is_remainder, self.has_matched = False, True
+                    self._session_of(event.key, partition).is_remainder, self.has_matched = False, True
             for decision in self._new(source, "decisions", partition):
                 if (partition, decision.key) in self._found or self._erasures.of(decision.key, partition):
-                    self._count(self._session_of(decision), decision)
+                    self._count(self._session_of(decision.key or b"", partition), decision)
 
     def ordered(self, erasures: Erasures) -> None:
         """From here on it looks only for remainders."""
@@ -81,8 +98,7 @@ class Search:
             return False
         return bool(said and said.user == self._user and said.type != "approval")
 
-    def _session_of(self, record: Record) -> Found:
-        key, partition = record.key or b"", record.partition
+    def _session_of(self, key: bytes, partition: int) -> Found:
         if (partition, key) not in self._found:
             before = self._erasures.of(key, partition)
             self._found[partition, key] = Found(key, partition, before.last if before else -1, is_remainder=True)

@@ -38,7 +38,7 @@ def cuts(log: Source, archive: Archive, forwarders: Forwarders, until: int | Non
     ttl = max((applied.policy.approval_ttl for applied in usable(log.read("policies", 0))[-1:]), default=0)
     found = []
     for partition in range(log.partitions):
-        first_event, held_by = min(_limits(archive, partition, forwarders, until, ttl), key=lambda limit: limit[0])
+        first_event, held_by = min(_limits(log, archive, partition, forwarders, until, ttl), key=lambda limit: limit[0])
         later = (each.offset for each in archive.read("decisions", partition) if (each.answers or 0) >= first_event)
         unsent = (each.get(partition, (0, 0))[1] for each in forwarders.values())
         first_decision = min([next(later, archive.end("decisions", partition)), *unsent])
@@ -52,7 +52,7 @@ def cuts(log: Source, archive: Archive, forwarders: Forwarders, until: int | Non
 
 
 def _limits(
-    archive: Archive, partition: int, forwarders: Forwarders, until: int | None, ttl: int
+    log: Source, archive: Archive, partition: int, forwarders: Forwarders, until: int | None, ttl: int
 ) -> Iterator[tuple[int, str]]:
     """Offsets of events that must stay, each with the reason."""
     yield archive.end("events", partition), "the archive ends there"
@@ -65,11 +65,14 @@ def _limits(
             break
         if event is not None and until is not None and event.time >= until:
             yield event.offset, f"they came at or after {stamp(until)}"
-        if event is not None and decision is not None:
+        if event is not None and decision is not None and not log.erasures.hides("events", event):
             follow(asks, decision, event)
     for ask in asks.unexpired(ttl, wall_clock()):
         if ask.record is not None:
-            yield ask.record.offset, f"the session {ask.first.session} has an open ask there"
+            yield (
+                ask.record.offset,
+                f"the session {ask.first.session} has an open ask there, as far as the archive shows",
+            )
 
 
 def _check_held(log: Source, archive: Archive, topic: Topic, partition: int, end: int, tick: Tick) -> None:

@@ -44,7 +44,7 @@ def every_override(records: Iterable[Record], now: int) -> list[dict[str, Any]]:
         if isinstance(order, Override):
             each = adopted(order, record)
             found[each.id] = described_override(each) | {"state": "in force" if each.holds_at(now) else "ended"}
-        elif isinstance(order, Erasure) and order.sessions:
+        elif isinstance(order, Erasure):
             found[id_of(order, record.offset)] = _described_erasure(order, record)
         elif isinstance(order, Lift) and order.id in found and "lifted" not in found[order.id]:
             lifted = {"time": stamp(record.time), "author": author_of(order), "reason": masked(order.reason)}

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
+from stoplog.kernel.erasures import sessions_with_state
 from stoplog.records.events import Note
 from stoplog.records.log import Position
 from stoplog.records.overrides import ErasedSessions, Erasure
@@ -14,6 +15,11 @@ from stoplog.web.refusals import Refused
 from stoplog.web.roles import Role
 
 routes = Routes()
+
+
+class _Whose(Struct, forbid_unknown_fields=True):
+    user: str | None = None
+    session: str | None = None
 
 
 class Erasing(Struct, forbid_unknown_fields=True):
@@ -29,6 +35,13 @@ class Trimming(Struct, forbid_unknown_fields=True):
 class Forwarded(Struct, forbid_unknown_fields=True):
     name: Annotated[str, Meta(pattern=r"^[A-Za-z0-9._-]{1,100}$")]
     positions: dict[int, Position]
+
+
+@routes.add("GET", "/erasures/sessions", Role.ADMIN, query=_Whose, is_global=True)
+async def stored_sessions(asking: Asking) -> Json:
+    """Sessions of this user or this id that still have state, though their events may have been deleted."""
+    whose: _Whose = asking.query
+    return {"sessions": sorted(await to_thread(sessions_with_state, asking.log.heads(), whose.user, whose.session))}
 
 
 @routes.add("POST", "/erasures", Role.ADMIN, takes=Erasing, is_global=True)
