@@ -107,7 +107,7 @@ def test_top_ups_add_up_for_one_subject_until_the_window_ends(guard, later):
     [
         (lambda g: g.halt(reason="x"), "Say whom"),
         (lambda g: g.halt(all=True, user="u", reason="x"), "Say whom"),
-        (lambda g: g.halt(user="", reason="x"), "scope.user"),
+        (lambda g: g.halt(user="", reason="x"), "user is empty"),
         (lambda g: g.halt(all=True, reason=" "), "Give a reason"),
         (lambda g: g.exempt("no-wip", all=True, for_="1h", reason="x"), "nearest valid name is `no-wipe`"),
         (lambda g: g.exempt("no-wipe", all=True, reason="x"), "how long"),

@@ -30,7 +30,7 @@ class Decided(NamedTuple):
     value: bytes
     duplicate: bool
     reply_to: Sequence[str]
-    received: int
+    received: int = 0
     was_parked: bool = False
     waiting: int | None = None  # the oldest event that was still parked
 
