@@ -133,7 +133,10 @@ def test_setup_alone_guards_it_and_claude_codes_hook_counts_nothing_twice(home):
     assert calls == [("bash", None, here)] * 3 + [("task", None, here), ("bash", "task", here)]
     assert [each["text"] for each in events if each["type"] == "request"] == ["Go."]
     assert len({each["session"] for each in events}) == 1 and answers(home) == ["withdrawn"]
-    used = [each for each in events if each["type"] == "usage"]
+    # It may write its last calls' usage only after its last hook, which leaves them to the session's next.
+    [session] = (path.name for path in home.path.glob(".copilot/session-state/*") if path.name in events[0]["session"])
+    home.hook("copilot", {"sessionId": session, "timestamp": 0, "cwd": here, "reason": "complete"})
+    used = [each for each, _ in home.log() if each["type"] == "usage"]
     assert [(each["input_tokens"], each["cache_read_tokens"], each["output_tokens"]) for each in used] == [
         (700, 300, 10)
     ] * 7
