@@ -16,15 +16,19 @@ class Unavailable(Exception):
     """Trying again may help."""
 
 
+def _texts(query: dict[str, object]) -> dict[str, str]:
+    return {name: str(value) for name, value in query.items() if value is not None}
+
+
 class Api(ABC):
     """A refusal raises `InputError`. Parameters that are None are left out."""
 
     def get(self, route: str, /, **query: object) -> Json:
-        return self._ask(route, None, {name: str(value) for name, value in query.items() if value is not None})
+        return self._ask(route, None, _texts(query))
 
     def post(self, route: str, body: Json, /, **query: object) -> Json:
         given = body_of({name: value for name, value in body.items() if value is not None})
-        return self._ask(route, given, {name: str(value) for name, value in query.items() if value is not None})
+        return self._ask(route, given, _texts(query))
 
     @abstractmethod
     def _ask(self, route: str, body: bytes | None, query: dict[str, str]) -> Json: ...

@@ -71,7 +71,7 @@ def log(
 
 def _asked(api: Api, route: str, query: dict[str, Any]) -> dict[str, Any]:
     answer = api.get(route, **query)
-    if answer["behind"] and "after" not in query:
+    if answer["behind"]:
         say(f"Some may be missing, since the gateway is behind: {answer['behind']}")
     return answer
 

@@ -1,8 +1,9 @@
 """How far each forwarder has sent, kept as the offsets of a consumer group that has no members."""
 
-from confluent_kafka import ConsumerGroupTopicPartitions, TopicPartition
+from confluent_kafka import ConsumerGroupTopicPartitions
 
 from stoplog.kafka.connection import PATIENCE, Connection
+from stoplog.kafka.tail import places_of
 from stoplog.records.log import Position
 
 
@@ -26,11 +27,7 @@ def positions(connection: Connection) -> dict[str, dict[int, Position]]:
 
 def note(connection: Connection, name: str, reached: dict[int, Position]) -> None:
     admin, group, doing = connection.admin(), connection.forwarders + name, "keep the forwarder's position"
-    places = [
-        TopicPartition(topic, partition, offset)
-        for partition, position in reached.items()
-        for topic, offset in zip((connection.events, connection.decisions), position, strict=True)
-    ]
+    places = places_of(connection, reached)
     noting = admin.alter_consumer_group_offsets([ConsumerGroupTopicPartitions(group, places)], request_timeout=PATIENCE)
     for place in connection.result(doing, noting[group]).topic_partitions:
         if place.error is not None:

@@ -10,9 +10,18 @@ from confluent_kafka.admin import AdminClient, OffsetSpec
 
 from stoplog.kafka.connection import PATIENCE, Connection, KafkaError
 from stoplog.records.clock import MILLISECOND
-from stoplog.records.log import Record
+from stoplog.records.log import Position, Record
 
 _STALLED_AFTER = 30.0
+
+
+def places_of(connection: Connection, positions: dict[int, Position]) -> list[TopicPartition]:
+    """Each position's offset in the events, and in the decisions."""
+    return [
+        TopicPartition(topic, partition, offset)
+        for partition, position in positions.items()
+        for topic, offset in zip((connection.events, connection.decisions), position, strict=True)
+    ]
 
 
 class Offsets:

@@ -3,17 +3,13 @@
 from confluent_kafka import TopicPartition
 
 from stoplog.kafka.connection import PATIENCE, Connection
-from stoplog.kafka.tail import Offsets, read
+from stoplog.kafka.tail import Offsets, places_of, read
 from stoplog.records.log import Position
 
 
 def trim(connection: Connection, cuts: dict[int, Position]) -> None:
     offsets = Offsets(connection)
-    places = [
-        TopicPartition(topic, partition, offset)
-        for partition, cut in cuts.items()
-        for topic, offset in zip((connection.events, connection.decisions), cut, strict=True)
-    ]
+    places = places_of(connection, cuts)
     for topic in connection.metadata(offsets.admin).topics:
         if topic.startswith(connection.shadows):
             places += (_shadow_cut(offsets, topic, partition, event) for partition, (event, _) in cuts.items())

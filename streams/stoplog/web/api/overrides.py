@@ -15,12 +15,11 @@ from stoplog.history.views.overrides import described_override, every_override
 from stoplog.host.clock import wall_clock
 from stoplog.kafka.connection import KafkaError
 from stoplog.kernel.overrides import NO_OVERRIDES, id_of
-from stoplog.policy.policy import Policy
 from stoplog.records.clock import DAY
 from stoplog.records.events import Id, Note
 from stoplog.records.overrides import Order, Scope
 from stoplog.web.api.approvals import halted_asks
-from stoplog.web.api.policies import as_seen_by
+from stoplog.web.api.policies import visible_policy
 from stoplog.web.api.table import Asking, Json, Routes
 from stoplog.web.callers import Caller
 from stoplog.web.refusals import Refused
@@ -82,7 +81,7 @@ async def exempt(asking: Asking) -> Json:
     """Waives one rule's objections in scope, for a while."""
     wish: ExemptionWish = asking.parsed(ExemptionWish)
     with _refusing():
-        return await written(asking, _limited(wish, asking.caller).order(_author(asking), await _policy(asking)))
+        return await written(asking, _limited(wish, asking.caller).order(_author(asking), await visible_policy(asking)))
 
 
 @routes.add("POST", "/overrides/top-up", Role.ADMIN, takes=TopUpWish)
@@ -90,7 +89,7 @@ async def top_up(asking: Asking) -> Json:
     """Raises one budget for one subject, until its window ends."""
     wish: TopUpWish = asking.parsed(TopUpWish)
     with _refusing():
-        return await written(asking, _limited(wish, asking.caller).order(_author(asking), await _policy(asking)))
+        return await written(asking, _limited(wish, asking.caller).order(_author(asking), await visible_policy(asking)))
 
 
 @routes.add("POST", "/overrides/lift", Role.ADMIN, takes=Lifting)
@@ -118,12 +117,6 @@ def _limited(wish: W, caller: Caller) -> W:
     if not caller.reaches(wish.workspace):
         raise Refused(403, "forbidden", "The override must name a workspace, and one of your token's.")
     return wish
-
-
-async def _policy(asking: Asking) -> Policy:
-    for applied in (await to_thread(asking.log.policies))[-1:]:
-        return as_seen_by(asking.caller, applied.policy)
-    raise Refused(404, "not_found", "No policy has been applied.")
 
 
 @contextmanager

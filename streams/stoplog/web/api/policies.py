@@ -53,6 +53,13 @@ def as_seen_by(caller: Caller, policy: Policy) -> Policy:
     return Policy.from_mapping(policy.written | {"rules": rules} | ({"agents": agents} if agents else {}))
 
 
+async def visible_policy(asking: Asking) -> Policy:
+    """The one in force, as the caller sees it."""
+    if not (applied := await to_thread(asking.log.policies)):
+        raise Refused(404, "not_found", "No policy has been applied.")
+    return await to_thread(as_seen_by, asking.caller, applied[-1].policy)
+
+
 def difference(before: Policy | None, after: Policy) -> list[str]:
     """The lines of a unified diff, without its two headings."""
     old, new = (
@@ -65,10 +72,8 @@ def difference(before: Policy | None, after: Policy) -> list[str]:
 @routes.add("GET", "/policy", Role.RUNTIME, Role.ADMIN)
 async def policy(asking: Asking) -> Json:
     """The policy in force, as it was written, for a runtime that decides by it while the gateway is out of reach."""
-    for applied in (await to_thread(asking.log.policies))[-1:]:
-        seen = await to_thread(as_seen_by, asking.caller, applied.policy)
-        return {"digest": seen.digest, "policy": seen.written}
-    raise Refused(404, "not_found", "No policy has been applied.")
+    seen = await visible_policy(asking)
+    return {"digest": seen.digest, "policy": seen.written}
 
 
 @routes.add("GET", "/policies", *READERS, query=_Hits, watches=True)

@@ -96,19 +96,13 @@ class Finder:
         if filters.rule is not None:
             known = [row["rule"] for row in self._rows("select distinct rule from hit_counts")]
             rules = [filters.rule] if filters.rule in known else [n for n in known if folded(filters.rule) in folded(n)]
-            values["rules"], listed = (
-                msgspec.json.encode(rules).decode(),
-                "rule in (select value from json_each(:rules))",
-            )
+            values["rules"] = msgspec.json.encode(rules).decode()
             if len(rules) == 1:
                 tables, values["one_rule"] = "hits cross join decisions using (id)", rules[0]
-            conditions.append(
-                "rule = :one_rule"
-                if len(rules) == 1
-                else listed
-                if with_hits
-                else f"id in (select id from hits where {listed})"
-            )
+                conditions.append("rule = :one_rule")
+            else:
+                listed = "rule in (select value from json_each(:rules))"
+                conditions.append(listed if with_hits else f"id in (select id from hits where {listed})")
         return f"{tables} where {' and '.join(conditions)}", values
 
     def _visible(self, values: dict[str, Any]) -> str:
