@@ -4,10 +4,16 @@ import asyncio
 import json
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
 
 import pytest
 
+from stoplog.adapters.hooks.core import Hook
+from stoplog.adapters.reporter import Reporter
+from stoplog.importers.usage import codex_usage
 from tests.adapters.runtimes import Recording, scripted_chat_model
+from tests.commands import write_lines
+from tests.importers.lines import codex_line
 
 DETAILS = {"cached_tokens": 300, "cache_write_tokens": 200}
 USAGE = {"prompt_tokens": 1_000, "completion_tokens": 50, "total_tokens": 1_050, "prompt_tokens_details": DETAILS}
@@ -51,7 +57,7 @@ def model():
 
 def reported(engine):
     [usage] = [event for event, _ in engine.log if event["type"] == "usage"]
-    return {key: value for key, value in usage.items() if key.endswith("_tokens") or key == "unpriced"}
+    return {key: value for key, value in usage.items() if key.endswith("_tokens") or key in ("unpriced", "tier")}
 
 
 def openai_agents(model, streams, asks=None, name="local"):
@@ -115,7 +121,7 @@ def test_a_run_that_names_another_model_gets_no_settings_of_the_agents_own_model
 @pytest.mark.parametrize("tier", ["priority", "flex"])
 def test_a_service_tier_keeps_its_cached_tokens(model, tier):
     model.tier = tier
-    assert langchain(model, False) == COUNTED
+    assert langchain(model, False) == COUNTED | {"tier": tier}
 
 
 @pytest.mark.parametrize("total", [0, 200])  # Anthropic's client has given both
@@ -127,3 +133,30 @@ def test_cache_writes_by_how_long_they_last(total):
     usage = {"input_tokens": 1_000, "output_tokens": 50, "total_tokens": 1_050, "input_token_details": details}
     chat = scripted_chat_model([AIMessage("Done.", usage_metadata=usage)])
     assert through_langchain(chat) == COUNTED | {"cache_write_1h_tokens": 120}
+
+
+def test_pydantic_ai_reports_the_tier_the_hour_and_an_advisor():
+    from pydantic_ai import Agent, ModelResponse, RequestUsage, TextPart
+    from pydantic_ai.models.function import FunctionModel
+
+    from stoplog.adapters.pydantic_ai import Stoplog
+
+    advised = {"advisor_iterations": 1, "advisor_input_tokens": 800, "advisor_output_tokens": 70}
+    used = RequestUsage(input_tokens=9, cache_write_tokens=4, cache_write_1h_tokens=3, output_tokens=5, details=advised)
+    model = FunctionModel(lambda *_: ModelResponse([TextPart("Done.")], usage=used, provider_details={"speed": "fast"}))
+    Agent(model, capabilities=[Stoplog(engine := Recording())]).run_sync("Go.")
+    advice, own = [event for event, _ in engine.log if event["type"] == "usage"]
+    assert (advice["input_tokens"], advice["output_tokens"]) == (800, 70)
+    assert (own["input_tokens"], own["cache_write_1h_tokens"], own["tier"]) == (5, 3, "fast")
+
+
+def test_a_hook_keeps_codexs_tier_from_one_call_to_the_next(tmp_path):
+    kept, engine = {}, Recording()
+    hook = SimpleNamespace(
+        session="s", reporter=Reporter(engine, {}, False, 1), notes=SimpleNamespace(get=kept.get, put=kept.__setitem__)
+    )
+    lines = [codex_line("event_msg", type="thread_settings_applied", thread_settings={"service_tier": "priority"})]
+    Hook.catch_up(hook, write_lines(tmp_path / "rollout", lines), codex_usage)
+    lines.append(codex_line("token_usage_record", response_id="r", usage={"input_tokens": 9, "output_tokens": 1}))
+    Hook.catch_up(hook, write_lines(tmp_path / "rollout", lines), codex_usage)
+    assert reported(engine)["tier"] == "priority"

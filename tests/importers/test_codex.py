@@ -147,3 +147,11 @@ def test_a_compressed_rollout(tmp_path):
     assert imported(tmp_path) == imported(plain) != []
     (tmp_path / "cut").write_bytes(packed[:-9])
     assert "cut: the zstd data is cut short" in stoplog("import", tmp_path / "cut", status=2).err
+
+
+def test_a_tier_lasts_until_it_is_changed(events):
+    def tier(name):
+        return codex_line("event_msg", type="thread_settings_applied", thread_settings={"service_tier": name})
+
+    found = events(tier("priority"), token_count(1), token_count(2), tier("default"), token_count(3))
+    assert [usage.get("tier") for usage in found] == ["priority", "priority", None]

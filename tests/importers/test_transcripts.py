@@ -167,3 +167,14 @@ def test_the_recorded_runs(folder, calls, shell_calls):
 def test_the_recorded_spans():
     folders = sorted(TRACES.glob("otel-*"))
     assert [sum(event["type"] == "tool_call" for event in imported(folder)) for folder in folders] == [2, 1, 2, 6]
+
+
+def test_a_replys_tier_and_its_advisor_are_counted(tmp_path):
+    advice = {"type": "advisor_message", "model": "claude-opus-4-6", "input_tokens": 800, "output_tokens": 70}
+    said = reply(5)
+    said["usage"] |= {"speed": "fast", "service_tier": "standard", "iterations": [{"type": "message"}, advice]}
+    found = imported(write_lines(tmp_path / "t", [claude_line("assistant", 1, [], message=said)]))
+    assert [(each["model"], each["output_tokens"], each.get("tier")) for each in found] == [
+        ("claude-opus-4-6", 70, None),
+        ("claude-sonnet-4-5", 5, "fast"),
+    ]

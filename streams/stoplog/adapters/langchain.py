@@ -18,6 +18,7 @@ from pydantic_core import to_json
 
 from stoplog.adapters.options import Decider, Options, reporter_for
 from stoplog.adapters.reporter import Call, Ruling
+from stoplog.importers.usage import anthropic_side_usage, tier_in
 
 __all__ = ["Stoplog"]
 
@@ -109,7 +110,7 @@ class Stoplog(AgentMiddleware):
         session = _session(request.state)
         for index, message in enumerate(response.result):
             if isinstance(message, AIMessage):
-                self._report_usage(session, call, message.usage_metadata or {})
+                self._report_usage(session, call, _model_name(request), message)
                 if (text := _text(message)) and (message.tool_calls or response.structured_response is None):
                     shown = self._reporter.text(session, text, not message.tool_calls)
                     response.result[index] = _with_text(message, shown)
@@ -118,7 +119,11 @@ class Stoplog(AgentMiddleware):
             self._reporter.report(session, "response", text=text).or_raise()
         return response
 
-    def _report_usage(self, session: str, call: str, usage: Mapping[str, Any]) -> None:
+    def _report_usage(self, session: str, call: str, model: str | None, message: AIMessage) -> None:
+        usage: Mapping[str, Any] = message.usage_metadata or {}
+        provided = message.response_metadata.get("usage")  # Anthropic's own figures
+        for side in anthropic_side_usage(provided, model, call) if isinstance(provided, dict) else ():
+            self._reporter.report(session, "usage", **side)
         details = Counter({key: count or 0 for key, count in usage.get("input_token_details", {}).items()})
         # OpenAI's client puts the service tier before each key, and Anthropic's splits writes by how long they last.
         read, written = (sum(details[tier + key] for tier in _TIERS) for key in ("cache_read", "cache_creation"))
@@ -126,7 +131,8 @@ class Stoplog(AgentMiddleware):
         written = max(written, details["ephemeral_5m_input_tokens"] + hour)
         counts = usage.get("input_tokens", 0), usage.get("output_tokens", 0), read, written
         more = {"cache_write_1h_tokens": hour} if hour else {} if any(counts) else {"unpriced": True}
-        self._reporter.usage(session, *counts, call=call, **more)
+        tier = tier_in(provided, message.response_metadata)
+        self._reporter.usage(session, *counts, call=call, model=model, tier=tier, **more)
 
     def _before_tool(self, call: Call) -> Ruling:
         # An interrupt can be resumed only from a checkpoint.

@@ -27,6 +27,7 @@ from stoplog.adapters.litellm_formats import (
 )
 from stoplog.adapters.reporter import APPROVAL_TIMEOUT, Call, Denied, Reporter
 from stoplog.callers.gateway import Gateway
+from stoplog.importers.usage import anthropic_side_usage, tier_in
 
 if TYPE_CHECKING:
     from stoplog.adapters.reporter import Engine
@@ -80,7 +81,7 @@ class Stoplog(CustomGuardrail):  # type: ignore[misc]
     async def async_post_call_success_hook(self, data: Fields, user_api_key_dict: Any, response: Any) -> Any:
         exchange = self._exchange_of(data)
         answer = exchange.format.answer([response])
-        await self._aside(self._usage, exchange, data, answer.usage)
+        await self._aside(self._usage, exchange, data, answer)
         await self._aside(self._answer, exchange, answer)
         return response
 
@@ -97,12 +98,12 @@ class Stoplog(CustomGuardrail):  # type: ignore[misc]
                 chunks = events_of(b"".join(each.encode() if isinstance(each, str) else each for each in chunks))
             answer = exchange.format.answer(chunks)
         except BaseException:  # the model failed or the client hung up, and tokens were spent all the same
-            self._threads.submit(self._usage, exchange, request_data, {})
+            self._threads.submit(self._usage, exchange, request_data, Answer())
             raise
         # Where the provider counted nothing, LiteLLM ends a stream of chat with its own estimate.
         received = getattr(response, "chunks", None)
         is_estimate = received and not any(at(chunk, "usage") for chunk in received)
-        await self._aside(self._usage, exchange, request_data, {} if is_estimate else answer.usage)
+        await self._aside(self._usage, exchange, request_data, Answer() if is_estimate else answer)
         await self._aside(self._answer, exchange, answer)
         for chunk in stream_of(chunks) if is_bytes else chunks:
             yield chunk
@@ -137,6 +138,7 @@ class Stoplog(CustomGuardrail):  # type: ignore[misc]
             call=exchange.call,
             messages=[{"role": role, "content": str(text)} for role, text in texts],
             max_tokens=max((request[name] for name in _MAX_TOKENS if isinstance(request.get(name), int)), default=None),
+            tier=tier_in(request),
             reasoning_effort=at(asked, "effort") or asked,
             tools=[{"name": at(tool, "type")} | tool for tool in tools if isinstance(tool, dict)] or None,
             **exchange.identity,
@@ -155,12 +157,15 @@ class Stoplog(CustomGuardrail):  # type: ignore[misc]
             if at(request, "thinking", "budget_tokens"):
                 del request["thinking"]
 
-    def _usage(self, exchange: _Exchange, request: Fields, counts: Fields) -> None:
+    def _usage(self, exchange: _Exchange, request: Fields, answer: Answer) -> None:
         """It names the provider's model, which has a price, and not LiteLLM's name for it."""
-        known = counts if any(counts.values()) else {"unpriced": True}
+        known = answer.usage if any(answer.usage.values()) else {"unpriced": True}
         model = at(request, "litellm_logging_obj", "model") or request.get("model")
         identity = exchange.identity | {"model": model}
-        self._reporter.report(exchange.session, "usage", call=exchange.call, **known, **identity)
+        tier = answer.tier or tier_in({"speed": request.get("speed")})  # LiteLLM may not pass the reply's speed on
+        for usage in anthropic_side_usage({"iterations": answer.iterations, "speed": tier}, model, exchange.call):
+            self._reporter.report(exchange.session, "usage", **identity | usage)
+        self._reporter.report(exchange.session, "usage", call=exchange.call, tier=tier, **known, **identity)
 
     def _answer(self, exchange: _Exchange, answer: Answer) -> None:
         if not answer.is_whole:

@@ -9,6 +9,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from stoplog.importers.usage import tier_in
+
 Fields = dict[str, Any]
 
 REQUEST_TEXT = {"system": "system", "instructions": "system", "messages": "user", "input": "user", "prompt": "user"}
@@ -92,6 +94,8 @@ class Answer:
     thoughts: defaultdict[Any, Text] = field(default_factory=lambda: defaultdict(Text))
     calls: defaultdict[Any, ToolUse] = field(default_factory=lambda: defaultdict(ToolUse))
     usage: Fields = field(default_factory=dict)  # as the event's fields
+    tier: str | None = None
+    iterations: list[Fields] = field(default_factory=list)  # Anthropic's steps within one reply
     copies: list[tuple[Any, str]] = field(default_factory=list)  # of the text in another form; a rewrite clears them
     is_whole: bool = True
     can_rewrite: bool = True
@@ -139,7 +143,14 @@ def _chat(parts: list[Any]) -> Answer:
         # A stream whose caller asked for no usage has it hidden in its last chunk.
         if usage := at(part, "usage") or at(part, "_hidden_params", "usage"):
             answer.usage = _usage(usage, "prompt_tokens", "completion_tokens")
+        _note_billing(answer, part, usage)
     return answer
+
+
+def _note_billing(answer: Answer, reply: Any, usage: Any) -> None:
+    named = ({key: at(holder, key) for key in ("speed", "service_tier")} for holder in (usage, reply))
+    answer.tier = tier_in(*named) or answer.tier
+    answer.iterations = at(usage, "iterations") or answer.iterations
 
 
 def _usage(usage: Any, input: str, output: str) -> Fields:
@@ -177,6 +188,7 @@ def _messages(parts: list[Any]) -> Answer:
             "cache_write_1h_tokens": at(usage, "cache_creation", "ephemeral_1h_input_tokens"),
         }
         answer.usage |= {name: count for name, count in counts.items() if count}  # a stream's are running totals
+        _note_billing(answer, message, usage)
     return answer
 
 
@@ -201,6 +213,7 @@ def _responses(parts: list[Any]) -> Answer:
             answer.calls[index] = ToolUse(Text().add([kind], 0), block={"input": args})
             answer.can_rewrite = False
     answer.usage = _usage(at(response, "usage"), "input_tokens", "output_tokens")
+    _note_billing(answer, response, None)
     return answer
 
 

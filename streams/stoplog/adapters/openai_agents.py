@@ -19,6 +19,7 @@ from pydantic_core import to_jsonable_python
 
 from stoplog.adapters.options import Decider, Options, reporter_for
 from stoplog.adapters.reporter import Call, Reporter
+from stoplog.importers.usage import tier_in
 
 __all__ = ["guard"]
 
@@ -173,14 +174,14 @@ class _ModelHooks(AgentHooks[Any]):
         messages += [{"role": item.get("role", "tool"), "content": text} for item in items if (text := _text(item))]
         self._call = uuid.uuid4().hex
         fields = {"model": name, "max_tokens": agent.model_settings.max_tokens, "messages": messages}
-        reporter.report(session, "llm_request", call=self._call, **fields).or_raise()
+        reporter.report(session, "llm_request", call=self._call, tier=_tier(agent), **fields).or_raise()
 
     async def on_llm_end(self, context: RunContextWrapper[Any], agent: Agent[Any], response: ModelResponse) -> None:
         reporter, session, used = self._guarding.reporter, self._guarding.session, response.usage
         details = used.input_tokens_details
         counts = used.input_tokens, used.output_tokens, details.cached_tokens or 0, details.cache_write_tokens or 0
         unknown = {} if any(counts) else {"unpriced": True}  # the runtime gives zeros where no usage came
-        await to_thread(reporter.usage, session, *counts, call=self._call, **unknown)
+        await to_thread(reporter.usage, session, *counts, call=self._call, tier=_tier(agent), **unknown)
         is_final = not any(item.type == "function_call" for item in response.output)
         is_structured = is_final and agent.output_type not in (None, str)
         for item in response.output:
@@ -188,6 +189,11 @@ class _ModelHooks(AgentHooks[Any]):
                 if part.type == "output_text" and part.text:
                     part.text = await to_thread(reporter.text, session, part.text, is_final, is_structured)
         await self._theirs.on_llm_end(context, agent, response)
+
+
+def _tier(agent: Agent[Any]) -> str | None:
+    """The one that was asked for. The runtime does not pass on which one served the request."""
+    return tier_in(agent.model_settings.extra_body, agent.model_settings.extra_args)
 
 
 def _asking_for_usage(agent: Agent[Any]) -> ModelSettings:

@@ -16,6 +16,7 @@ from pydantic_core import ValidationError, to_jsonable_python
 
 from stoplog.adapters.options import Decider, Options, reporter_for
 from stoplog.adapters.reporter import Call, cannot_apply
+from stoplog.importers.usage import anthropic_usage, tier_in
 
 __all__ = ["Stoplog"]
 
@@ -89,9 +90,8 @@ class Stoplog(AbstractCapability[Any]):
     async def after_model_request(
         self, ctx: RunContext[Any], *, request_context: ModelRequestContext, response: parts.ModelResponse
     ) -> parts.ModelResponse:
-        used, session = response.usage, _session(ctx)
-        counts = used.input_tokens, used.output_tokens, used.cache_read_tokens, used.cache_write_tokens
-        await to_thread(self._reporter.usage, session, *counts, call=f"{ctx.run_id}:{ctx.run_step}")
+        session = _session(ctx)
+        await to_thread(self._report_usage, session, f"{ctx.run_id}:{ctx.run_step}", request_context, response)
         answers = [tool.name for tool in request_context.model_request_parameters.output_tools]
         for part in response.parts:
             if isinstance(part, parts.ToolCallPart) and part.tool_name in answers:
@@ -99,6 +99,26 @@ class Stoplog(AbstractCapability[Any]):
             if isinstance(part, parts.TextPart) and part.content:
                 part.content = await to_thread(self._reporter.text, session, part.content, not response.tool_calls)
         return response
+
+    def _report_usage(
+        self, session: str, call: str, request: ModelRequestContext, response: parts.ModelResponse
+    ) -> None:
+        used = response.usage
+        advised = {key.removeprefix("advisor_"): n for key, n in used.details.items() if key.startswith("advisor_")}
+        if advised.pop("iterations", 0):  # the runtime sums them, and leaves them out of the reply's counts
+            advisors = (tool for tool in request.model_request_parameters.native_tools if tool.kind == "advisor")
+            for usage in anthropic_usage(advised, getattr(next(advisors, None), "model", None), f"{call}:advisor"):
+                self._reporter.report(session, "usage", **usage)
+        counts = used.input_tokens, used.output_tokens, used.cache_read_tokens, used.cache_write_tokens
+        self._reporter.usage(
+            session,
+            *counts,
+            call=call,
+            model=request.model.model_name,
+            tier=tier_in(response.provider_details),
+            cache_write_1h_tokens=used.cache_write_1h_tokens or None,
+            unpriced=None if any(counts) else True,  # the runtime gives zeros where no usage came
+        )
 
     async def before_tool_execute(
         self, ctx: RunContext[Any], *, call: parts.ToolCallPart, tool_def: ToolDefinition, args: dict[str, Any]

@@ -63,8 +63,8 @@ def _run(subagent: str | None, lines: list[dict[str, Any]]) -> Run:
         if line["type"] == "assistant":
             if message.get("model") != "<synthetic>":
                 run.model = message.get("model")
-            if usage := usages.pop(message.get("id"), None):
-                run.add("usage", f"usage:{message.get('id') or name}", **usage)
+            for usage in usages.pop(message.get("id"), ()):
+                run.add("usage", f"usage:{usage['call'] or name}", **usage)
             if text:
                 run.add("llm_response", name, text=text)
         elif text and not _is_generated(line, text, blocks):

@@ -61,6 +61,7 @@ class _Rollout:
         self._has_own_total = "history_base" not in meta
         self._has_usage_records = False
         self._total: str | None = None
+        self._tier: str | None = None
         self._tools: dict[str, str] = {}  # by call
         self._scripted: list[tuple[Any, str]] = []  # the command and call of each that has no result yet
         self._said: Counter[tuple[str, str]] = Counter()
@@ -83,9 +84,12 @@ class _Rollout:
                 self._add_message(_MESSAGE_ITEMS[item["type"]], text_of(item["content"]), kind)
             elif item["type"] == "CommandExecution":
                 self._add_execution(item)
-        elif usage := codex_usage(line):
-            self._has_usage_records = True
-            self._add_usage(usage, usage["call"] or self._name(payload))
+        elif found := codex_usage(line):
+            if "call" in found[0]:
+                self._has_usage_records = True
+                self._add_usage(found[0], found[0]["call"] or self._name(payload))
+            else:
+                self._tier = found[0]["tier"]
         elif not self._has_usage_records and (usage := older_codex_usage(line)):
             total = usage.pop("call")
             if total != self._total and self._has_own_total:
@@ -99,7 +103,8 @@ class _Rollout:
         if self._is_copy and not self._subagent:
             self.run.skipped["usage that a fork copied from its parent"] += 1
         else:
-            self.run.add("usage", f"usage:{name}", **{key: value for key, value in usage.items() if value is not None})
+            known = {key: value for key, value in usage.items() if value is not None}
+            self.run.add("usage", f"usage:{name}", **known, tier=self._tier)
 
     def _add_message(self, kind: str, text: str, form: str) -> None:
         """Each form is counted by itself, so a message that the file holds in both gets one id."""

@@ -72,7 +72,7 @@ def _project_root(heading: dict[str, Any], messages: list[dict[str, Any]], path:
 
 def _add_reply(run: Run, message: dict[str, Any], text: str) -> None:
     run.model = message.get("model") or run.model
-    if usage := gemini_usage(message):
+    for usage in gemini_usage(message):
         run.add("usage", f"usage:{message['id']}", **usage)
     if text:
         run.add("llm_response", message["id"], text=text)

@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from stoplog.importers.run import Run, arguments, parsed, text_of
+from stoplog.importers.usage import tier_in
 from stoplog.records.clock import instant
 
 _NESTING = ("resourceSpans", "batches", "scopeSpans", "instrumentationLibrarySpans", "spans")
@@ -26,6 +27,13 @@ _NAMES = {
         "gen_ai.usage.cache_creation.input_tokens",
         "gen_ai.usage.cache_creation_input_tokens",
         "llm.token_count.prompt_details.cache_write",
+    ),
+    "speed": ("speed",),
+    "service_tier": (
+        "openai.response.service_tier",
+        "gen_ai.openai.response.service_tier",
+        "openai.request.service_tier",
+        "gen_ai.openai.request.service_tier",
     ),
     "tool": ("gen_ai.tool.name", "tool.name"),
     "call": ("gen_ai.tool.call.id",),
@@ -208,7 +216,8 @@ def _add_usage(run: Run, span: Span) -> None:
     )
     if whole < read + written:  # against the convention, some instrumentations leave cached tokens out of the input
         whole += read + written
-    run.add_usage(f"usage:{span.id}", whole, output, read, cache_write_tokens=written or None)
+    tier = tier_in({key: span.value(key) for key in ("speed", "service_tier")})
+    run.add_usage(f"usage:{span.id}", whole, output, read, cache_write_tokens=written or None, tier=tier)
 
 
 def _add_reply(run: Run, span: Span, with_calls: bool) -> None:

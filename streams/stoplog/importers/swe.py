@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from stoplog.importers.run import Run, parsed, text_of
+from stoplog.importers.usage import tier_in
 
 _BASH_BLOCK = re.compile(r"```bash\s*\n(.*?)\n```", re.DOTALL)
 _RETURN_CODE = re.compile(r"<returncode>(-?\d+)</returncode>\s*")
@@ -39,7 +40,8 @@ def read_mini(document: dict[str, Any], name: str) -> Iterator[Run]:
         run.model = response.get("model", "").removeprefix("@") or run.model
         if usage := response.get("usage"):
             cached = (usage.get("prompt_tokens_details") or {}).get("cached_tokens") or 0
-            run.add_usage(None, usage["prompt_tokens"], usage["completion_tokens"], cached, cost_usd=usage.get("cost"))
+            counts = usage["prompt_tokens"], usage["completion_tokens"], cached
+            run.add_usage(None, *counts, cost_usd=usage.get("cost"), tier=tier_in(usage, response))
         run.add("llm_response", text=text)
         commands = _BASH_BLOCK.findall(text)
         if len(commands) == 1:  # the harness runs nothing otherwise

@@ -55,6 +55,7 @@ class LlmRequest(Event, frozen=True, kw_only=True, tag="llm_request"):
     reasoning_effort: Name | None = None
     tools: list[dict[str, Any]] | None = None
     call: Name | None = None
+    tier: Name | None = None
 
 
 class ToolCall(Event, frozen=True, kw_only=True, tag="tool_call"):
@@ -116,6 +117,7 @@ class Usage(Event, frozen=True, kw_only=True, tag="usage"):
     call: Name | None = None
     cache_write_1h_tokens: Count | None = None  # a part of `cache_write_tokens`
     unpriced: bool | None = None  # the model was called, and did not say what it used
+    tier: Name | None = None  # the provider's `speed` or `service_tier`, such as fast, priority, flex or batch
 
 
 class Approval(Event, frozen=True, kw_only=True, tag="approval"):

@@ -18,6 +18,7 @@ TOO_LARGE = Error("too_large", "The event is past the limit of 4 MiB.")
 
 _TYPES: dict[str, type[Event]] = {kind.type: kind for kind in AnyEvent.__args__}
 _SHORT = 1_024  # bytes, up to which counting brackets is quicker than walking the value
+_COUNTS = [name for name in (*Usage.__struct_fields__, "max_tokens") if name.endswith("_tokens")]
 _ON_DISK = get_args(OnDisk)
 _TOO_DEEP = f"The event is nested more than {limits.JSON_DEPTH} levels deep."
 
@@ -38,8 +39,10 @@ def read_event(
     fields, canonical, has_whole = _read_object(raw)
     for name in unknown:
         fields.pop(name, None)
-    if "cwd" in fields or "disk" in fields or "clean" in fields:
+    if "cwd" in fields or "disk" in fields or "clean" in fields or "tier" in fields:
         _drop_misfits(fields)
+    if has_whole:  # JSON has one kind of number, so 705.0 is a count too
+        fields |= {name: int(n) for name in _COUNTS if type(n := fields.get(name)) is float and n.is_integer()}
     try:
         event = _typed(fields)
         if arrival is not None:
@@ -136,6 +139,8 @@ def _drop_misfits(fields: dict[str, Any]) -> None:
         fields["clean"] = [path for path in clean if type(path) is str]
     if type(cwd) is not str or len(cwd) > limits.PATH_CHARACTERS:
         fields.pop("cwd", None)
+    if _readable(fields.get("tier")) is None:
+        fields.pop("tier", None)
     if type(disk) is dict and len(disk) <= limits.DISK_PATHS:
         fields["disk"] = {path: found for path, found in disk.items() if found in _ON_DISK}
 

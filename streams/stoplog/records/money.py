@@ -7,6 +7,9 @@ import msgspec
 
 DOLLAR = 10**9
 
+# What a tier multiplies the standard price by where no price list says. Any other tier is the standard one.
+TIER_FACTORS = {"fast": "2", "priority": "2", "ultrafast": "6", "flex": "1", "batch": "1"}
+
 # Our own context: the host program may have changed the thread's.
 _EXACT = Context(prec=400, rounding=ROUND_HALF_UP)
 
@@ -44,12 +47,12 @@ def billionths(usd: float) -> int:
     return int(_EXACT.to_integral_value(_EXACT.scaleb(Decimal(repr(usd)), 9)))
 
 
-def token_cost(counts: Iterable[int], prices: Iterable[str]) -> int:
+def token_cost(counts: Iterable[int], prices: Iterable[str], factor: str = "1") -> int:
     """The cost of token counts at these decimal prices per million, rounded once."""
     total = Decimal(0)
     for count, price in zip(counts, prices, strict=True):
         total = _EXACT.fma(Decimal(price), count, total)
-    return int(_EXACT.to_integral_value(_EXACT.scaleb(total, 3)))
+    return int(_EXACT.to_integral_value(_EXACT.scaleb(_EXACT.multiply(total, Decimal(factor)), 3)))
 
 
 def dollars(amount: int) -> str:

@@ -8,7 +8,7 @@ import msgspec
 from stoplog.detectors.flat import flattened
 from stoplog.records.clock import DAY, Window, calendar_window
 from stoplog.records.events import Event, ToolCall, content_fields
-from stoplog.records.money import Spend, token_cost
+from stoplog.records.money import TIER_FACTORS, Spend, token_cost
 from stoplog.rules.questions import Account, FactRecorder, PriceQuestion, Total, TotalQuestion
 from stoplog.rules.reason import Masks, Reason
 from stoplog.rules.settings import Settings
@@ -143,22 +143,25 @@ class RuleContext(msgspec.Struct, eq=False):
         return SharedSpend(found["tokens"], found["nano_usd"], found["unpriced"])
 
     def cost_of(self, counts: Spend, hour_writes: int = 0) -> int | None:
-        """What these tokens cost on the subject's model: by the policy's price, else the bundled one, else None."""
+        """On the subject's model and the event's tier: by the policy's price, else the bundled one, else None."""
         model = self.subject.model
         if not model:
             return None
-        entry = self.settings.model_entry(model)
+        entry, tier, factor = self.settings.model_entry(model), getattr(self.event, "tier", None), "1"
+        tier = tier if tier in TIER_FACTORS else None
+        name = f"price/{model}/{tier}" if tier else f"price/{model}"
+        question = PriceQuestion(name, model, self.clock, counts.tokens - counts.output_tokens, tier)
         if entry is not None and entry.price is not None:
             rates = entry.price.rates()
+            if tier:  # a policy's price is that of the standard tier
+                factor = listed["factor"] if (listed := self.facts.get(question)) else TIER_FACTORS[tier]
+        elif (listed := self.facts.get(question)) is not None:
+            rates = [listed[rate] for rate in RATES]
         else:
-            whole_input = counts.tokens - counts.output_tokens
-            price = self.facts.get(PriceQuestion(f"price/{model}", model, self.clock, whole_input))
-            if price is None:
-                return None
-            rates = [price[rate] for rate in RATES]
+            return None
         # Writing to a cache that lasts an hour costs twice the input rate.
         charged = counts.input_tokens + 2 * hour_writes, counts.output_tokens, counts.cache_read_tokens
-        return token_cost((*charged, counts.cache_write_tokens - hour_writes), rates)
+        return token_cost((*charged, counts.cache_write_tokens - hour_writes), rates, factor)
 
 
 def _hidden(context: RuleContext) -> str:

@@ -43,12 +43,16 @@ class TotalQuestion(Struct, frozen=True):
 
 
 class PriceQuestion(Struct, frozen=True):
-    """Answer: the four decimal rates per million tokens, by name, or null for a model with no bundled price."""
+    """Answer: the four decimal rates per million tokens, by name, or null for a model with no bundled price.
+
+    With a `tier` the rates are that tier's, and `factor` says how many times the standard price that is.
+    """
 
     name: str
     model: str
     clock: int
     input_tokens: int  # cached ones too: some prices rise with the length of the input
+    tier: str | None = None
 
 
 class JudgeQuestion(Struct, frozen=True):

@@ -104,25 +104,31 @@ class Hook:
                 self.reporter.withdraw(asked[0])
 
     def catch_up(
-        self, path: str | None, usage_in: Callable[[Fields], Fields | None], reader: str = "main", **fields: Any
+        self, path: str | None, usage_in: Callable[[Fields], list[Fields]], reader: str = "main", **fields: Any
     ) -> list[Fields]:
         """Reports the usage in a transcript's new lines, and gives those lines. `reader` names the place reached."""
         start = end = self.notes.get(f"read-{reader}") or 0
-        lines, usages = [], {}
+        lines, usages, lasting = [], {}, self.notes.get(f"lasting-{reader}") or {}
         for text in _lines_from(path or "", start):
             end += len(text)
             try:
                 line = dict(json.loads(text))
-                usage = usage_in(line)
+                found = usage_in(line)
             except (ValueError, LookupError, TypeError, AttributeError):
                 continue
             lines.append(line)
-            if usage:  # a reply may take several lines, and the last has the whole count
-                usages[usage["call"]] = fields | {name: value for name, value in usage.items() if value is not None}
+            for usage in found:
+                known = {name: value for name, value in usage.items() if value is not None}
+                if "call" in usage:  # a reply may take several lines, and the last has the whole count
+                    usages[usage["call"]] = fields | lasting | known
+                else:
+                    lasting = known
         for usage in usages.values():
             if "seq" not in self.reporter.report(self.session, "usage", **usage).decision:
                 return lines  # it is sent again next time; the same `call` counts once
         if end > start:
+            if lasting != (self.notes.get(f"lasting-{reader}") or {}):
+                self.notes.put(f"lasting-{reader}", lasting)
             self.notes.put(f"read-{reader}", end)
         return lines
 
