@@ -121,7 +121,7 @@ def test_a_judge_that_is_down_is_a_failure_and_on_error_makes_it_deny():
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         settings = {"base_url": f"http://127.0.0.1:{deaf.getsockname()[1]}/v1", "model": "m"}
-        assert_failed(guard(settings).check(ANSWER), "ConnectionRefusedError")
+        assert_failed(guard(settings).check(ANSWER), "ConnectError")
         decision = guard(settings, GROUNDED | {"on_error": "deny"}).check(ANSWER)
     assert (decision.verdict, decision.error.code) == ("deny", "rule_failed")
 

@@ -3,10 +3,17 @@ import os
 import random
 import shutil
 import subprocess
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
+from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceRequest, ExportLogsServiceResponse
 
+from stoplog.history.forwarding import otlp
 from stoplog.host import children
+from stoplog.records.decisions import Decision
+from stoplog.records.log import Record
+from stoplog.rules.context import Subject
 from tests.commands import STOPLOG, call, eventually
 from tests.history.collecting import Collector
 from tests.stories import SESSION_RULES, random_events
@@ -80,3 +87,54 @@ def test_a_forwarder_holds_a_trim_back_and_names_what_is_wrong(cluster, tmp_path
     trim = "trim", "--archive", tmp_path / "archive"
     assert "the forwarder `otlp` has yet to send" in cluster.run(*trim).out
     assert "Deleted 1 event" in cluster.run(*trim, "--ignore-forwarder", "otlp").out
+
+
+class Picky(BaseHTTPRequestHandler):
+    """Answers as `server.reply` says, given the number of records."""
+
+    def do_POST(self):
+        request = ExportLogsServiceRequest.FromString(self.rfile.read(int(self.headers["Content-Length"])))
+        status, headers, body = self.server.reply(len(request.resource_logs[0].scope_logs[0].log_records))
+        self.send_response(status)
+        for header in headers.items():
+            self.send_header(*header)
+        self.end_headers()
+        self.wfile.write(body)
+
+    def log_message(self, *arguments):
+        pass
+
+
+def outcome_of_sending(count, reply):
+    with HTTPServer(("127.0.0.1", 0), Picky) as server:
+        server.reply = reply
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        sender = otlp.Collector(f"http://127.0.0.1:{server.server_port}", False)
+        for offset in range(count):
+            sender.add({}, Record(0, offset, 1, b"s", [], b""), Decision(v=1, verdict="allow"), Subject())
+        failure = sender.send(count)
+        server.shutdown()
+        return failure
+
+
+REJECTED = ExportLogsServiceResponse(partial_success={"rejected_log_records": 1, "error_message": "over quota"})
+
+
+@pytest.mark.parametrize(
+    ("reply", "words"),
+    [
+        ((302, {"Location": "/login"}, b""), "redirects to /login"),
+        ((200, {"Content-Type": "text/html"}, b"<html>Sign in</html>"), "not OTLP"),
+        ((200, {}, REJECTED.SerializeToString()), "rejected 1 of 3 (over quota)"),
+        ((200, {"Content-Type": "application/json"}, b'{"partialSuccess": {"rejectedLogRecords": "2"}}'), "rejected 2"),
+        ((413, {}, b""), "even one record"),
+    ],
+)
+def test_what_a_collector_has_not_taken_is_not_sent(reply, words):
+    assert words in outcome_of_sending(3, lambda count: reply)
+
+
+def test_a_batch_that_is_too_large_is_split():
+    taken = []
+    assert outcome_of_sending(7, lambda count: (413 if count > 2 else taken.append(count) or 200, {}, b"")) is None
+    assert taken == [1, 2, 2, 2]

@@ -3,6 +3,7 @@
 import cramjam
 import pytest
 
+from stoplog.importers.usage import codex_usage
 from tests.commands import stoplog, write_lines, write_policy
 from tests.importers.lines import THREAD, codex_call, codex_line, codex_meta, imported
 
@@ -155,3 +156,16 @@ def test_a_tier_lasts_until_it_is_changed(events):
 
     found = events(tier("priority"), token_count(1), token_count(2), tier("default"), token_count(3))
     assert [usage.get("tier") for usage in found] == ["priority", "priority", None]
+
+
+def test_a_fork_whose_turns_have_no_order_is_told_by_its_times_or_by_its_parent(tmp_path, events):
+    later = token_count(2) | {"timestamp": "2026-09-01T09:00:09.000Z"}
+    assert len(events(token_count(1), later, forked_from_id=EARLIER)) == 1
+    parent = write_lines(tmp_path / "parent", [codex_meta(EARLIER), token_count(1)])
+    fork = write_lines(tmp_path / "fork", [codex_meta(forked_from_id=EARLIER), token_count(1), token_count(2)])
+    assert [usage["session"] for usage in imported(fork, parent)] == [EARLIER, THREAD]
+
+
+def test_a_hook_leaves_out_the_usage_that_a_fork_copied():
+    lines = [codex_line("token_usage_record", turn_id=turn, usage=USED) for turn in (EARLIER, LATER, "1")]
+    assert [len(codex_usage(line, THREAD)) for line in lines] == [0, 1, 1]

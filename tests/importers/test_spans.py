@@ -1,7 +1,11 @@
+import json
+
 import pytest
 from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import ConsoleSpanExporter, SimpleSpanProcessor
 
+from stoplog import Guard, Policy
+from stoplog.importers.transcripts import transcript_events
 from tests.commands import write_lines
 from tests.importers.lines import imported
 
@@ -67,3 +71,35 @@ def test_the_python_sdks_console_export(tmp_path):
     assert sorted(event["type"] for event in events) == ["tool_call", "tool_result", "usage"]
     assert [event["args"] for event in events if "args" in event] == [{"command": "ls"}]
     assert [event["is_error"] for event in events if "is_error" in event] == [True]
+
+
+def step(second, operation, *events, **attributes):
+    """A flat span, with times in milliseconds."""
+    times = {"start_time": 1_780_304_400_000 + 1_000 * second, "end_time": 1_780_304_400_500 + 1_000 * second}
+    named = {"gen_ai.operation.name": operation, "gen_ai.tool.name": "shell"} | attributes
+    listed = [{"name": name, "attributes": said} for name, said in events]
+    return {"trace_id": "t", "span_id": f"s{second}", "attributes": named, "events": listed} | times
+
+
+def test_content_in_a_spans_events_and_a_message_in_the_middle_of_a_trace(tmp_path):
+    first, second = (("gen_ai.user.message", {"content": json.dumps([{"text": text}])}) for text in ("Tidy.", "Stop."))
+    ran = ("gen_ai.tool.message", {"content": '{"command": "ls"}'}), ("gen_ai.choice", {"message": "Two files."})
+    spans = [
+        step(1, "chat", first),
+        step(2, "execute_tool", *ran),
+        step(3, "chat", first),
+        step(4, "chat", first, second),
+    ]
+    found = imported(write_lines(tmp_path / "spans", [spans]))
+    said = [event.get("text") or event.get("args") or event["result"] for event in found]
+    assert said == ["Tidy.", {"command": "ls"}, "Two files.", "Stop."] and found[0]["time"] == "2026-06-01T09:00:01Z"
+
+
+def test_a_call_whose_arguments_were_not_recorded_is_counted_and_not_allowed(tmp_path):
+    told = []
+    spans = [step(1, "execute_tool"), step(2, "execute_tool", **{"gen_ai.tool.call.arguments": "{}"})]
+    events = map(json.loads, transcript_events([write_lines(tmp_path / "spans", [spans])], pytest.fail, told.append))
+    guard = Guard(Policy.from_mapping({"rules": [{"kind": "max_tool_calls_per_session", "params": {"limit": 1}}]}))
+    unknown, known = [guard.check(event) for event in events if event["type"] == "tool_call"]
+    assert (unknown.verdict, unknown.error.code) == ("deny", "args_unknown") and "1 × call whose arguments" in told[0]
+    assert known.error is None and known.hits  # the first is among the session's calls

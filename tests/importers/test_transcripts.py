@@ -178,3 +178,44 @@ def test_a_replys_tier_and_its_advisor_are_counted(tmp_path):
         ("claude-opus-4-6", 70, None),
         ("claude-sonnet-4-5", 5, "fast"),
     ]
+
+
+def requests_in(path, lines):
+    return [event["text"] for event in imported(write_lines(path, lines)) if event["type"] == "request"]
+
+
+def test_what_is_typed_during_a_turn_is_a_request(tmp_path):
+    def queue(operation, second, **more):
+        return claude_line("queue-operation", second, None, operation=operation) | {"message": None} | more
+
+    def attached(second, prompt, mode):
+        queued = {"type": "queued_command", "prompt": prompt, "commandMode": mode}
+        return claude_line("attachment", second, None, attachment=queued) | {"message": None}
+
+    older = [queue("enqueue", 1, content="Go."), queue("dequeue", 2), claude_line("user", 3, "Go.")]
+    older += [queue("enqueue", 4, content="Not that."), queue("remove", 5)]
+    assert requests_in(tmp_path / "a", older) == ["Go.", "Not that."]
+    newer = [*older, attached(6, "Not that.", "prompt"), attached(7, "Done.", "task-notification")]
+    assert requests_in(tmp_path / "b", newer) == ["Go.", "Not that."]
+    beside = [
+        {"type": "tool_result", "tool_use_id": "t1"},
+        {"type": "text", "text": "<system-reminder>x</system-reminder>"},
+    ]
+    lines = [claude_line("user", 1, beside), claude_line("user", 2, [*beside, {"type": "text", "text": "Stop."}])]
+    assert requests_in(tmp_path / "c", lines) == ["Stop."]
+
+
+@pytest.mark.parametrize("time", [1_772_359_201, 1_772_359_201_000, "1772359201000", 1_772_359_201_000_000_000])
+def test_a_time_in_any_unit_and_a_whole_float_count(tmp_path, time):
+    [usage] = imported(
+        write_lines(tmp_path / "t", [claude_line("assistant", 1, [], message=reply(705.0), timestamp=time)])
+    )
+    assert (usage["time"], repr(usage["output_tokens"])) == ("2026-03-01T10:00:01Z", "705")
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be", "utf-32"])
+def test_utf_16_is_read_as_it_is_meant(tmp_path, encoding):
+    event = {"id": "e", "session": "s", "time": "2026-03-01T10:00:00Z", "type": "request", "text": "Grüße"}
+    for line in (event, claude_line("user", 1, "Grüße")):
+        (tmp_path / "f").write_text(json.dumps(line, ensure_ascii=False) + "\r\n", encoding)
+        assert [each["text"] for each in imported(tmp_path / "f")] == ["Grüße"]

@@ -114,13 +114,17 @@ def test_a_wrong_password_is_named(as_user):
     assert "uthentication" in as_user("auditor", "wrong").run("audit", status=3).err
 
 
-def test_a_worker_that_loses_the_overrides_says_so_and_denies_actions_until_it_has_them_again(as_user):
+@pytest.mark.parametrize(("operation", "restarts"), [("ALL", False), ("ALL", True), ("READ", True)])
+def test_a_worker_that_may_not_read_the_overrides_is_unready_and_denies_until_it_may(as_user, operation, restarts):
     admin = as_user("root").connection.admin()
-    ban = ("TOPIC", "stoplog.overrides", "LITERAL", "User:worker", "*", "ALL", "DENY")
+    ban = ("TOPIC", "stoplog.overrides", "LITERAL", "User:worker", "*", operation, "DENY")
     with as_user("runtime") as runtime:
         client = runtime.client(reply_to="mine")
         [made] = admin.create_acls([AclBinding(*ban)]).values()
         made.result()
+        if restarts:
+            as_user.worker.stop()
+            as_user.worker.start()
         eventually(lambda: "cannot read the overrides" in as_user.worker.get("/readyz")[1], 90)
         assert client.check(call("cut-off")).error.code == "overrides_stale"
         assert client.check({"type": "usage", "session": "cut-off"}).verdict == "allow"

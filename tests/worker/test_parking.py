@@ -9,13 +9,15 @@ from pathlib import Path
 
 import pytest
 
+from stoplog.host.clock import wall_clock
 from stoplog.kafka.exchange import Exchange
+from stoplog.records.clock import SECOND, stamp
 from stoplog.records.decisions import decode_decision
-from stoplog.records.limits import PARKED_EVENTS
+from stoplog.records.limits import JUDGE_CALLS, PARKED_EVENTS
 from tests.cluster import metric_lines
 from tests.commands import call, eventually, write_policy
 from tests.history.forging import chain_script
-from tests.judge_server import judge_server
+from tests.judge_server import hang, judge_server
 
 JUDGED = {"kind": "RequireConformance", "params": {"prompt": "Be kind."}}
 
@@ -133,3 +135,36 @@ def test_large_requests_that_race_for_one_cap_keep_it_exactly(live):
     with ThreadPoolExecutor(len(events)) as pool:
         assert [each.verdict for each in pool.map(client.check, events)].count("allow") == 7
     live.assert_audited(len(events))
+
+
+def test_time_in_the_queue_counts_toward_a_judges_timeout(live):
+    with judge_server(hang) as judge:
+        live.apply(JUDGED, judge=judge.settings(timeout="2s"))
+        replies = [live.post(response(f"queued{number}")) for number in range(4 * JUDGE_CALLS)]
+        assert all("did not answer within 2s" in str(decision(reply).facts) for reply in replies)
+        assert len(judge.requests) < len(replies)  # those whose time ran out in the queue never called it
+
+
+def test_a_call_that_is_decided_after_its_deadline_neither_runs_nor_asks(live):
+    once = {"kind": "max_tool_calls_per_session", "params": {"limit": 1}}
+    asks = {"kind": "require_approval_for_tools", "params": {"tools": ["ship"]}}
+    with judge_server(held) as judge:
+        live.apply(JUDGED, asks, once, judge=judge.settings(timeout="200s"))
+        live.post(response("late"))
+        deadline = {"deadline": stamp(due := wall_clock() + SECOND)}
+        events = [
+            call("late", "ship", "e1"),
+            call("late", "read", "e2"),
+            {"type": "usage", "session": "late", "id": "u"},
+        ]
+        replies = [live.post(event | deadline) for event in events]
+        eventually(lambda: wall_clock() > due)
+    *late, usage = map(decision, replies)
+    assert [(each.verdict, each.error.code, each.seq) for each in late] == [
+        ("deny", "late", None)
+    ] * 2 and usage.seq == 2
+    answer = {"type": "approval", "session": "late", "id": "a", "ask": "e1", "approved": True}
+    assert decision(live.post(answer)).error.code == "unknown_ask"
+    resent = [live.post(events[1] | {"deadline": stamp(wall_clock() + n * SECOND)}) for n in (100, -100)]
+    assert [(each.verdict, each.seq) for each in map(decision, resent)] == [("allow", 4)] * 2
+    live.assert_audited()

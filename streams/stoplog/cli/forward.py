@@ -17,7 +17,7 @@ from stoplog.kafka.connection import TOPIC_NAME, Unreachable
 
 commands = Typer()
 
-_PAUSE = 1.0
+_PAUSE, _LONGEST_PAUSE = 1.0, 60.0
 
 
 @commands.command()
@@ -46,7 +46,7 @@ def forward(
     collector, folder = Collector(otlp, arguments), data_dir or Path(places.state("forwarders"))
     with where.api() as api:
         forwarder = Forwarder(name, where.live_source, api, collector, folder, clock_of(since, "--since") or 0)
-        is_failing = False
+        pause = _PAUSE
         with contextlib.suppress(KeyboardInterrupt), contextlib.closing(forwarder):
             while True:
                 try:
@@ -54,14 +54,14 @@ def forward(
                 except (Unavailable, Unreachable) as error:
                     if once:
                         raise
-                    if not is_failing:
+                    if pause == _PAUSE:
                         say(f"{error} Trying again until it works.")
-                    is_failing = is_all = True
+                    is_all, pause = True, min(pause * 1.5, _LONGEST_PAUSE)  # each try may repeat what was taken
                 else:
-                    if is_failing:
+                    if pause > _PAUSE:
                         say("It works again.")
-                    is_failing = False
+                    pause = _PAUSE
                 if is_all and once:
                     break
-                time.sleep(_PAUSE * is_all)
+                time.sleep(pause * is_all)
     announce(json, {"sent": forwarder.count}, f"Sent {counted(forwarder.count, 'decision')}.")

@@ -173,7 +173,7 @@ def _report(done: dict[str, Any], archive: Path | None, as_json: bool) -> None:
         lines.append(f"Erased {counted(done['events'], 'event')} of {counted(done['sessions'], 'session')}{orders}.")
     if archive is not None:
         lines.append(f"Took {counted(done['archived_events'], 'event')} out of {archive}, under all orders so far.")
-    announce(as_json, done, " ".join(lines) or "No decided event was left to erase.")
+    announce(as_json, done, " ".join(lines) or "No event was left to erase.")
 
 
 @commands.command()

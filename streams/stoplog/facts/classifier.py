@@ -20,9 +20,9 @@ _loaded: dict[str, "_Classifier"] = {}
 _loading: dict[str, threading.Lock] = {}
 
 
-def score(question: ClassifierQuestion) -> float | dict[str, str]:
+def score(question: ClassifierQuestion, waited: float = 0) -> float | dict[str, str]:
     """Blocks for at most the timeout, and never raises."""
-    seconds = seconds_of(question.timeout)
+    seconds = seconds_of(question.timeout) - waited
     deadline = time.monotonic() + seconds
     answer = within(seconds, lambda: _score(question, deadline))
     return {"error": f"the injection classifier did not answer within {question.timeout}"} if answer is None else answer

@@ -16,6 +16,8 @@ def seconds_of(timeout: str) -> float:
 
 def within(seconds: float, call: Callable[[], T]) -> T | None:
     """None if it takes longer. It runs in a thread that can be left behind, and must not raise."""
+    if seconds <= 0:
+        return None
     answers: queue.SimpleQueue[T] = queue.SimpleQueue()
     threading.Thread(target=lambda: answers.put(call()), name="model", daemon=True).start()
     try:

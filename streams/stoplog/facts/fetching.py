@@ -1,5 +1,6 @@
 """Fetching the slow facts that deciding was suspended for, and trying again."""
 
+import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
@@ -21,12 +22,12 @@ def with_slow_facts(attempt: Callable[[Scores], T]) -> T:
                 fetched.update(zip(suspended.questions, pool.map(fetch, suspended.questions), strict=True))
 
 
-def fetch(question: SlowQuestion) -> Any:
-    """Blocks for at most the model's timeout, and never raises."""
+def fetch(question: SlowQuestion, asked_at: float | None = None) -> Any:
+    """Blocks until at most the model's timeout after `asked_at`, so that a wait in a queue counts. It never raises."""
     if isinstance(question, JudgeQuestion):
         from stoplog.facts import judge
 
-        return judge.score(question)
+        return judge.score(question, time.monotonic() - asked_at if asked_at else 0)
     from stoplog.facts import classifier
 
-    return classifier.score(question)
+    return classifier.score(question, time.monotonic() - asked_at if asked_at else 0)

@@ -1,15 +1,13 @@
 """A score from a language model behind an OpenAI-compatible endpoint."""
 
-import contextlib
-import http.client
+import asyncio
 import os
 import re
-import socket
 import ssl
 from functools import cache
 from typing import Annotated, Any
-from urllib.parse import urlsplit
 
+import httpx
 import msgspec
 
 from stoplog.facts.deadline import seconds_of, within
@@ -20,6 +18,7 @@ from stoplog.rules.settings import JudgeSettings
 _SWITCH = "STOPLOG_LLM_JUDGE_ENABLED"
 _OFF = ("false", "0", "no", "off")
 _REPLY_BYTES = MIB
+_tls = cache(ssl.create_default_context)  # loading the certificates takes longer than most calls
 _UNREADABLE = "the judge's answer is not a score from 0 to 1"
 
 _GROUNDED = (
@@ -67,77 +66,49 @@ class _Completion(msgspec.Struct):
     choices: Annotated[list[_Choice], msgspec.Meta(min_length=1)]
 
 
-def score(question: JudgeQuestion) -> float | dict[str, str]:
-    """Blocks for at most the judge's timeout, and never raises.
+def score(question: JudgeQuestion, waited: float = 0) -> float | dict[str, str]:
+    """Blocks for at most the rest of the judge's timeout, and never raises.
 
-    A socket's timeout bounds one read and no name look-up, so the call runs in a thread that can be left behind.
+    A name look-up cannot be cancelled, so the call runs in a thread that can be left behind.
     """
     if os.environ.get(_SWITCH, "").strip().lower() in _OFF:
         return {"error": f"the judge is turned off by {_SWITCH}"}
-    call = _Call(question.judge)
-    if (answer := within(call.seconds, lambda: call.answer(question))) is None:
-        call.hang_up()
-        return call.too_slow
-    return answer
+    seconds = seconds_of(question.judge.timeout) - waited
+    answer = within(seconds, lambda: asyncio.run(_answer(question, seconds)))
+    return {"error": f"the judge did not answer within {question.judge.timeout}"} if answer is None else answer
 
 
-class _Call:
-    """`http.client` follows no redirect, so the key goes to the host that the policy names and nowhere else."""
-
-    def __init__(self, judge: JudgeSettings) -> None:
-        self.judge = judge
-        self.seconds = seconds_of(judge.timeout)
-        self.too_slow = {"error": f"the judge did not answer within {judge.timeout}"}
-        self._socket: socket.socket | None = None
-        self._abandoned = False
-
-    def answer(self, question: JudgeQuestion) -> float | dict[str, str]:
-        """An exception's words could hold the key or the text, so none of them are passed on."""
-        request = {"model": self.judge.model, "messages": _messages(question)}
-        try:
-            status, body = self._post(request | _TUNING)
+async def _answer(question: JudgeQuestion, seconds: float) -> float | dict[str, str] | None:
+    """An exception's words could hold the key or the text, so none of them are passed on."""
+    request = {"model": question.judge.model, "messages": _messages(question)}
+    try:
+        async with asyncio.timeout(seconds), httpx.AsyncClient(verify=_tls(), timeout=None) as client:
+            status, body = await _post(client, question.judge, request | _TUNING)
             if status in (400, 422):  # some models refuse a temperature, and some servers a schema
-                status, body = self._post(request)
-            return _score_in(body) if status == 200 else {"error": f"the judge answered with HTTP status {status}"}
-        except RuleFailure as failure:
-            return {"error": str(failure)}
-        except TimeoutError:
-            return self.too_slow
-        except Exception as error:
-            return {"error": f"the call to the judge failed ({type(error).__name__})"}
-
-    def hang_up(self) -> None:
-        """Ends a read in progress, so that a server that drips bytes cannot keep the thread."""
-        self._abandoned = True
-        if self._socket is not None:
-            with contextlib.suppress(OSError):
-                self._socket.shutdown(socket.SHUT_RDWR)
-
-    def _post(self, request: dict[str, Any]) -> tuple[int, bytes]:
-        url, headers = urlsplit(self.judge.base_url), _headers(self.judge)
-        target = url.path.rstrip("/") + "/chat/completions" + (f"?{url.query}" if url.query else "")
-        connection = (
-            http.client.HTTPSConnection(url.netloc, timeout=self.seconds, context=_tls())
-            if url.scheme == "https"
-            else http.client.HTTPConnection(url.netloc, timeout=self.seconds)
-        )
-        with contextlib.closing(connection):
-            connection.connect()
-            self._socket = connection.sock
-            if self._abandoned:
-                raise TimeoutError
-            connection.request("POST", target, msgspec.json.encode(request), headers)
-            with connection.getresponse() as response:
-                return response.status, response.read(_REPLY_BYTES) if response.status == 200 else b""
+                status, body = await _post(client, question.judge, request)
+        return _score_in(body) if status == 200 else {"error": f"the judge answered with HTTP status {status}"}
+    except RuleFailure as failure:
+        return {"error": str(failure)}
+    except TimeoutError:
+        return None
+    except Exception as error:
+        return {"error": f"the call to the judge failed ({type(error).__name__})"}
 
 
-@cache
-def _tls() -> ssl.SSLContext:
-    return ssl.create_default_context()
+async def _post(client: httpx.AsyncClient, judge: JudgeSettings, request: dict[str, Any]) -> tuple[int, bytes]:
+    """It follows no redirect, so the key goes to the host that the policy names and nowhere else."""
+    url, body = httpx.URL(judge.base_url), b""
+    url = url.copy_with(path=url.path.rstrip("/") + "/chat/completions")
+    async with client.stream("POST", url, content=msgspec.json.encode(request), headers=_headers(judge)) as reply:
+        if reply.status_code == 200:
+            async for chunk in reply.aiter_raw():
+                if len(body := body + chunk) > _REPLY_BYTES:
+                    raise RuleFailure(_UNREADABLE)
+        return reply.status_code, body
 
 
 def _headers(judge: JudgeSettings) -> dict[str, str]:
-    headers = {"Content-Type": "application/json", "User-Agent": "stoplog"}
+    headers = {"Content-Type": "application/json", "User-Agent": "stoplog", "Accept-Encoding": "identity"}
     if judge.api_key_env is not None:
         key = os.environ.get(judge.api_key_env, "").strip()
         if not key:  # the name is not shown: it may be the key itself, put there by mistake

@@ -7,6 +7,7 @@ from typing import Any
 from stoplog.kernel import ledger
 from stoplog.kernel.rows import Rows, Share
 from stoplog.rules.questions import (
+    DeadlineQuestion,
     PriceQuestion,
     Question,
     RuleFailure,
@@ -21,19 +22,22 @@ Shares = Callable[[bytes], Iterable[Share]]  # may raise RuleFailure
 class LiveFacts:
     """Answers quick questions at once. A slow one suspends the judging until its answer is put in `fetched`."""
 
-    def __init__(self, shares: Shares) -> None:
-        self._shares = shares
+    def __init__(self, shares: Shares, clock: Callable[[], int] = lambda: 0) -> None:
+        """Only an engine whose callers wait for it has a `clock`: in a replay, every deadline would have passed."""
+        self.shares, self._clock = shares, clock
         self.fetched: dict[SlowQuestion, Any] = {}
 
     def answer(self, question: Question) -> Any:
         if isinstance(question, TotalQuestion):
             try:
-                shares = self._shares(ledger.account_key(question.account))
+                shares = self.shares(ledger.account_key(question.account))
             except RuleFailure as failure:
                 return {"error": str(failure)}
             return question.summarise(ledger.total(shares, question.clock))
         if isinstance(question, PriceQuestion):
             return _price_list()(question)
+        if isinstance(question, DeadlineQuestion):
+            return self._clock() > question.deadline
         if question not in self.fetched:
             raise Suspended([question])
         return self.fetched[question]

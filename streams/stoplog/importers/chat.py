@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from stoplog.importers.run import Run, arguments, text_of
+from stoplog.importers.run import Run, text_of
 
 
 def is_document(document: Any) -> bool:
@@ -42,7 +42,7 @@ def _run(session: str, messages: list[dict[str, Any]], model: str | None) -> Run
                 function, given = entry.get("function", entry), entry.get("id")
                 call = given if given and given not in calls else f"{given or 'call'}#{number}.{index}"
                 calls[given] = function["name"], call
-                run.add("tool_call", tool=function["name"], args=arguments(function.get("arguments")), call=call)
+                run.add_call(None, function["name"], function.get("arguments", function.get("args")), call)
         elif role == "tool" and message.get("requestor") != "user":
             tool, paired = calls.get(message.get("tool_call_id", message.get("id")), (message.get("name"), None))
             failed = bool(message.get("error")) or text.startswith("Error")

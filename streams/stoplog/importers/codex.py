@@ -9,11 +9,13 @@ from typing import Any
 from urllib.parse import unquote
 
 from stoplog.importers.codex_scripts import calls_in
-from stoplog.importers.run import Run, arguments, parsed, text_of
-from stoplog.importers.usage import codex_usage, older_codex_usage
+from stoplog.importers.run import Run, arguments, clock_of, parsed, text_of
+from stoplog.importers.usage import codex_usage, is_older, is_ordered, older_codex_usage
+from stoplog.records.clock import SECOND
 
 _SHELLS = ("exec_command", "shell", "shell_command", "local_shell")
 _OWN_NAMESPACES = ("functions", "multi_agent_v1", "collaboration")
+COPIED_USAGE = "usage that a fork copied from its parent"
 _STATUS = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d+)$", re.MULTILINE)
 _MESSAGES = {"user_message": "request", "agent_message": "llm_response"}
 _MESSAGE_ITEMS = {"UserMessage": "user_message", "AgentMessage": "agent_message"}
@@ -41,22 +43,34 @@ def read(lines: list[dict[str, Any]], path: Path) -> Iterator[Run]:
     meta = next((line["payload"] for line in lines if line["type"] == "session_meta"), None)
     if meta is None:
         raise ValueError("it has no session_meta line")
-    rollout = _Rollout(meta, names_turns=any("turn_id" in line["payload"] for line in lines))
+    rollout = _Rollout(meta, _copied(meta, lines))
     for line in lines:
         rollout.read(line)
     yield rollout.run
 
 
+def _copied(meta: dict[str, Any], lines: list[dict[str, Any]]) -> int:
+    """How many lines of a fork are its parent's. They come before its own first turn, and are written at once."""
+    if not meta.get("forked_from_id"):
+        return 0
+    turns = [line["payload"].get("turn_id") for line in lines]
+    if any(is_ordered(turn) for turn in turns):
+        own = (number for number, turn in enumerate(turns) if turn and not is_older(turn, meta["id"]))
+        return next(own, len(lines))
+    # Without such turns the times tell, if they differ. If not, only the parent's own file can.
+    began = clock_of(lines[0]["timestamp"])
+    return next((number for number, line in enumerate(lines) if clock_of(line["timestamp"]) > began + SECOND // 4), 0)
+
+
 class _Rollout:
-    def __init__(self, meta: dict[str, Any], names_turns: bool) -> None:
+    def __init__(self, meta: dict[str, Any], copied: int) -> None:
         self.run = Run(_parent(meta) or meta["id"], "codex")
         self.run.cwd = meta.get("cwd")
-        self._thread = meta["id"]
+        self.run.forked_from = meta.get("forked_from_id")
         self._subagent = meta["id"] if _parent(meta) else None
         # A fork's file may start with a copy of its parent's history. Ids come from content, so that a step which
         # several files of one session hold is one event.
-        self._is_copy = bool(meta.get("forked_from_id")) and names_turns
-        self.run.subagent = None if self._is_copy else self._subagent
+        self._copied = copied
         # A fork that only points at that history still starts with its parent's running total.
         self._has_own_total = "history_base" not in meta
         self._has_usage_records = False
@@ -70,8 +84,8 @@ class _Rollout:
         run, payload = self.run, line["payload"]
         kind = payload.get("type")
         run.at(line["timestamp"])
-        if (payload.get("turn_id") or "") >= self._thread:  # both are UUIDs ordered by time
-            self._is_copy, run.subagent = False, self._subagent
+        self._is_copy, self._copied = self._copied > 0, self._copied - 1
+        run.subagent = None if self._is_copy else self._subagent
         if line["type"] == "turn_context":
             run.model, run.cwd = payload.get("model"), payload.get("cwd") or run.cwd
         elif line["type"] == "response_item":
@@ -101,7 +115,7 @@ class _Rollout:
 
     def _add_usage(self, usage: dict[str, Any], name: str) -> None:
         if self._is_copy and not self._subagent:
-            self.run.skipped["usage that a fork copied from its parent"] += 1
+            self.run.skipped[COPIED_USAGE] += 1
         else:
             known = {key: value for key, value in usage.items() if value is not None}
             self.run.add("usage", f"usage:{name}", **known, tier=self._tier)
@@ -135,7 +149,7 @@ class _Rollout:
             tool, args = "shell", {"command" if key == "cmd" else key: value for key, value in args.items()}
             within, command = args.get("workdir", args.get("working_directory")), args.get("command")
         self._tools[call] = tool
-        self.run.add_call(f"call:{call}", tool, args, call, within)
+        self.run.add_call(f"call:{call}", tool, args, call, within, tool == "shell" or not _is_computed(args))
         return command
 
     def _add_result(self, call: str, output: Any, failed: bool | None) -> None:
@@ -166,6 +180,12 @@ def _called(item: dict[str, Any]) -> tuple[str, dict[str, Any]]:
     if namespace and namespace not in _OWN_NAMESPACES:
         tool = f"{namespace.removesuffix('__')}__{tool}"
     return tool, arguments(item["arguments"]) if "arguments" in item else {"input": item["input"]}
+
+
+def _is_computed(value: Any) -> bool:
+    if isinstance(value, dict):
+        return value.keys() == {"javascript"} or any(map(_is_computed, value.values()))
+    return isinstance(value, list) and any(map(_is_computed, value))
 
 
 def _path(place: str | None) -> str | None:

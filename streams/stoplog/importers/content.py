@@ -1,21 +1,11 @@
 """A transcript's file to its JSON values."""
 
 import json
-import mmap
 from collections.abc import Iterable
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import cramjam
-
-from stoplog.host.files import InputError, event_lines, opened
-from stoplog.records.limits import MIB
-
-TRANSCRIPT_BYTES = 512 * MIB  # a transcript is read whole
-
-_LIMIT = f"the limit for a transcript is {TRANSCRIPT_BYTES // MIB} MiB"
-_ZSTD = b"\x28\xb5\x2f\xfd"
+from stoplog.host.files import InputError, opened, whole
 
 
 class NotJson(InputError):
@@ -26,21 +16,7 @@ class NotJson(InputError):
 
 def content_of(path: Path) -> bytes:
     with opened(path) as file:
-        data = file.read(TRANSCRIPT_BYTES + 1)
-    if len(data) > TRANSCRIPT_BYTES:
-        raise InputError(f"{path}: too_large: {_LIMIT}")
-    if not data.startswith(_ZSTD):
-        return data
-    with mmap.mmap(-1, TRANSCRIPT_BYTES) as room:  # which takes memory only as it fills
-        try:
-            return room[: cramjam.zstd.decompress_into(data, room)]
-        except cramjam.DecompressionError:
-            raise InputError(f"{path}: the zstd data is cut short, damaged or too large: {_LIMIT}") from None
-
-
-def first_lines(path: Path, count: int) -> list[bytes]:
-    lines = list(islice(event_lines(path), count))
-    return content_of(path).split(b"\n", count)[:count] if lines and lines[0].startswith(_ZSTD) else lines
+        return whole(file, path)
 
 
 def objects_by_line(lines: Iterable[bytes]) -> tuple[list[dict[str, Any]], list[int]]:

@@ -80,7 +80,7 @@ def _add_reply(run: Run, message: dict[str, Any], text: str) -> None:
     for call in calls:
         args = call.get("args") or {}
         within = args.get("dir_path", args.get("directory")) if call["name"] == _SHELL else None
-        run.add_call(f"call:{call['id']}", call["name"], args, call["id"], within)
+        run.add_call(f"call:{call['id']}", call["name"], call.get("args"), call["id"], within)
     for call in calls:
         if call.get("result") is not None:
             run.at(call.get("timestamp"))

@@ -1,14 +1,12 @@
 """OpenTelemetry spans with `gen_ai.*` or OpenInference attributes: OTLP JSON, Tempo exports and flat lists."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
-from datetime import datetime
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
-from stoplog.importers.run import Run, arguments, parsed, text_of
+from stoplog.importers.run import Run, clock_of, parsed, text_of
 from stoplog.importers.usage import tier_in
-from stoplog.records.clock import instant
 
 _NESTING = ("resourceSpans", "batches", "scopeSpans", "instrumentationLibrarySpans", "spans")
 # Each value goes by several names. The first that a span has counts.
@@ -37,8 +35,8 @@ _NAMES = {
     ),
     "tool": ("gen_ai.tool.name", "tool.name"),
     "call": ("gen_ai.tool.call.id",),
-    "args": ("gen_ai.tool.call.arguments", "gcp.vertex.agent.tool_call_args", "input.value"),
-    "result": ("gen_ai.tool.call.result", "gcp.vertex.agent.tool_response", "output.value"),
+    "args": ("gen_ai.tool.call.arguments", "gcp.vertex.agent.tool_call_args", "input.value", "event.arguments"),
+    "result": ("gen_ai.tool.call.result", "gcp.vertex.agent.tool_response", "output.value", "event.result"),
 }
 
 
@@ -94,20 +92,41 @@ def _raw_spans(value: Any) -> Iterator[dict[str, Any]]:
 
 
 def _span(raw: dict[str, Any]) -> Span:
-    attributes = raw.get("attributes") or {}
-    if isinstance(attributes, list):
-        attributes = _pairs(attributes)
     status = raw.get("status") or {}
     return Span(
         id=raw.get("spanId") or raw["span_id"],
         parent=raw.get("parentSpanId") or raw.get("parent_span_id"),
         trace=raw.get("traceId") or raw["trace_id"],
         name=raw.get("name", ""),
-        start=_nanoseconds(raw.get("startTimeUnixNano") or raw["start_time"]),
-        end=_nanoseconds(raw.get("endTimeUnixNano") or raw["end_time"]),
+        start=clock_of(raw.get("startTimeUnixNano") or raw["start_time"]),
+        end=clock_of(raw.get("endTimeUnixNano") or raw["end_time"]),
         failed=status.get("code", status.get("status_code")) in (2, "ERROR", "STATUS_CODE_ERROR"),
-        attributes=attributes,
+        attributes=_in_events(raw.get("events") or ()) | _attributes(raw),
     )
+
+
+def _attributes(holder: dict[str, Any]) -> dict[str, Any]:
+    found = holder.get("attributes") or {}
+    return _pairs(found) if isinstance(found, list) else found
+
+
+def _in_events(events: Iterable[dict[str, Any]]) -> dict[str, Any]:
+    """Some instrumentations keep content in a span's events. This gives it the names that it has as attributes."""
+    found: dict[str, Any] = {}
+    for event in events:
+        name, said = event.get("name", ""), _attributes(event)
+        content = said.get("content", said.get("message"))
+        message = {"content": blocks if isinstance(blocks := parsed(content), list) else content}
+        if name == "gen_ai.user.message":
+            found.setdefault("gen_ai.input.messages", []).append(message | {"role": "user"})
+        elif name == "gen_ai.tool.message":
+            found["event.arguments"] = content
+        elif name == "gen_ai.choice":
+            found["event.result"] = message["content"]
+            found.setdefault("gen_ai.output.messages", []).append(message)
+        elif name.startswith("gen_ai."):
+            found |= said
+    return found
 
 
 def _pairs(entries: list[dict[str, Any]]) -> dict[str, Any]:
@@ -124,25 +143,28 @@ def _plain(value: dict[str, Any]) -> Any:
     return int(value[kind]) if kind == "intValue" else inner
 
 
-def _nanoseconds(time: int | str) -> int:
-    return instant(datetime.fromisoformat(time)) * 1_000 if isinstance(time, str) and "T" in time else int(time)
-
-
 def _run(trace: str, spans: list[Span]) -> Run:
     session, agent = (next(filter(None, (span.value(key) for span in spans)), None) for key in ("session", "agent"))
     run = Run(session or trace, agent)
     tools = [span for span in spans if span.is_tool]
     # One model call's prompt, usage and reply may each be on another layer's span, or on none.
-    steps = [(span.start, partial(_add_request, run, span)) for span in _innermost(spans, _prompts)[:1]]
+    steps, heard = [], list[str]()
+    for span in _innermost(spans, _prompts):
+        # Each prompt repeats the conversation. One that starts otherwise is a subagent's, or has been summarised.
+        said = _prompts(span)
+        if new := said[len(heard) :] if heard and said[: len(heard)] == heard else [] if heard else said[-1:]:
+            steps.append((span.start, partial(_add_requests, run, span, new)))
+            heard = said
     counted = _innermost(spans, lambda span: span.value("input") is not None or span.value("output") is not None)
     steps += [(span.end, partial(_add_usage, run, span)) for span in counted]
     # A trace with no tool spans shows only what the model asked for, which then stands for the calls.
     replies = _innermost(spans, lambda span: span.is_model and (_reply_text(span) or _requested_calls(span)))
     steps += [(span.end, partial(_add_reply, run, span, with_calls=not tools)) for span in replies]
-    steps += [(span.start, partial(_add_call, run, span)) for span in tools]
+    requested = {call.get("id"): _arguments_of(call) for span in replies for call in _requested_calls(span)}
+    steps += [(span.start, partial(_add_call, run, span, requested)) for span in tools]
     steps += [(span.end, partial(_add_result, run, span)) for span in tools]
-    for nanoseconds, add in sorted(steps, key=lambda step: step[0]):
-        run.clock = nanoseconds // 1_000
+    for clock, add in sorted(steps, key=lambda step: step[0]):
+        run.clock = clock
         add()
     return run
 
@@ -187,7 +209,7 @@ def _prompts(span: Span) -> list[str]:
     if not span.is_model:
         return []
     sent = _messages(span, ("gen_ai.input.messages", "ai.prompt.messages"), ("gen_ai.prompt", "llm.input_messages"))
-    return [_text(message) for message in sent if message.get("role") == "user"]
+    return [text for message in sent if message.get("role") == "user" and (text := _text(message))]
 
 
 def _replies(span: Span) -> list[dict[str, Any]]:
@@ -205,14 +227,15 @@ def _requested_calls(span: Span) -> list[dict[str, Any]]:
     return calls or parsed(span.attributes.get("ai.response.toolCalls")) or []
 
 
-def _add_request(run: Run, span: Span) -> None:
-    run.add("request", f"request:{span.id}", text=_prompts(span)[-1])
+def _add_requests(run: Run, span: Span, texts: list[str]) -> None:
+    for number, text in enumerate(texts):
+        run.add("request", f"request:{span.id}" + f":{number}" * bool(number), text=text)
 
 
 def _add_usage(run: Run, span: Span) -> None:
     run.model = span.value("model")
     whole, output, read, written = (
-        int(span.value(key) or 0) for key in ("input", "output", "cache_read", "cache_write")
+        float(span.value(key) or 0) for key in ("input", "output", "cache_read", "cache_write")
     )
     if whole < read + written:  # against the convention, some instrumentations leave cached tokens out of the input
         whole += read + written
@@ -226,16 +249,25 @@ def _add_reply(run: Run, span: Span, with_calls: bool) -> None:
         run.add("llm_response", f"reply:{span.id}", text=text)
     if with_calls:
         for index, call in enumerate(_requested_calls(span)):
-            tool, args = call.get("name") or call["toolName"], arguments(call.get("arguments", call.get("input")))
-            run.add("tool_call", f"call:{span.id}:{index}", tool=tool, args=args)
+            run.add_call(f"call:{span.id}:{index}", call.get("name") or call["toolName"], _arguments_of(call), None)
 
 
 def _tool_fields(span: Span) -> dict[str, str]:
     return {"tool": span.value("tool") or span.name, "call": span.value("call") or span.id}
 
 
-def _add_call(run: Run, span: Span) -> None:
-    run.add("tool_call", f"call:{span.id}", args=arguments(span.value("args")), **_tool_fields(span))
+def _arguments_of(call: dict[str, Any]) -> Any:
+    return call.get("arguments", call.get("input"))
+
+
+def _add_call(run: Run, span: Span, requested: dict[str | None, Any]) -> None:
+    """`requested` has the arguments that the model asked for, by call, for a span that lacks its own."""
+    fields, args = _tool_fields(span), span.value("args")
+    if args is None:
+        sent = _messages(span, ("gen_ai.input.messages",), ())
+        own = (_arguments_of(part) for message in sent for part in message.get("parts", ()))
+        args = next(own, requested.get(fields["call"]))
+    run.add_call(f"call:{span.id}", fields["tool"], args, fields["call"])
 
 
 def _add_result(run: Run, span: Span) -> None:

@@ -3,11 +3,13 @@
 import json
 import ntpath
 import posixpath
+import re
 from collections import Counter
 from datetime import UTC, datetime
+from decimal import Decimal
 from typing import Any
 
-from stoplog.records.clock import SECOND, instant
+from stoplog.records.clock import LATEST, SECOND, instant
 
 # A run that records no times starts here, and its events are a second apart.
 _UNTIMED_START = instant(datetime(2026, 1, 1, tzinfo=UTC))
@@ -24,38 +26,61 @@ class Run:
         self.cwd: str | None = None
         self.clock: int | None = None
         self.skipped: Counter[str] = Counter()  # by what was left out, and why
+        self.unknown_calls = 0  # whose arguments were not recorded
+        self.forked_from: str | None = None
         self._events: list[tuple[int | None, dict[str, Any]]] = []
 
     def at(self, time: str | float | None) -> None:
-        """Moves the clock to an ISO time or to Unix seconds, but never back."""
-        if isinstance(time, str):
-            moment = datetime.fromisoformat(time)
-            self.clock = max(self.clock or 0, instant(moment if moment.tzinfo else moment.replace(tzinfo=UTC)))
-        elif time is not None:
-            self.clock = max(self.clock or 0, round(time * SECOND))
+        """Moves the clock to an ISO time or to a Unix time in seconds or a finer unit, but never back."""
+        if time is not None:
+            self.clock = max(self.clock or 0, clock_of(time))
 
     def add(self, type: str, id: str | None = None, **fields: Any) -> None:
         """An `id` should come from the transcript where two files can hold the same step."""
         own = {"id": id or f"e{len(self._events) + 1}", "session": self.session, "time": "", "type": type}
         rest = {"agent": self.agent, "subagent": self.subagent, "model": self.model, **fields}
         kept = {key: value for key, value in rest.items() if value is not None or key == "result"}
+        kept |= {key: round(float(count)) for key, count in kept.items() if key.endswith("_tokens")}
         self._events.append((self.clock, own | kept))
 
-    def add_call(self, id: str | None, tool: str, args: Any, call: str | None, within: Any = None) -> None:
-        """`within` is the directory that the call itself names, if it does."""
+    def add_call(
+        self, id: str | None, tool: str, args: Any, call: str | None, within: Any = None, is_whole: bool = True
+    ) -> None:
+        """`args` is None if they were not recorded. `within` is the directory that the call itself names, if any."""
         cwd = _directory(self.cwd, within) if isinstance(within, str | None) else None
-        self.add("tool_call", id, tool=tool, args=args, call=call, cwd=cwd)
+        unknown = args is None or not is_whole
+        self.unknown_calls += unknown
+        self.add("tool_call", id, tool=tool, args=arguments(args), call=call, cwd=cwd, args_unknown=unknown or None)
 
-    def add_usage(self, id: str | None, whole_input: int, output: int, cached: int = 0, **fields: Any) -> None:
+    def add_usage(self, id: str | None, whole_input: float, output: float, cached: float = 0, **fields: Any) -> None:
         """For sources whose input count includes the cached tokens."""
-        fresh = max(whole_input - cached - (fields.get("cache_write_tokens") or 0), 0)
+        fresh = max(float(whole_input) - float(cached) - float(fields.get("cache_write_tokens") or 0), 0)
         self.add("usage", id, input_tokens=fresh, output_tokens=output, cache_read_tokens=cached or None, **fields)
+
+    def drop_usage(self, ids: set[str]) -> int:
+        before = len(self._events)
+        self._events = [each for each in self._events if each[1]["id"] not in ids]
+        return before - len(self._events)
 
     def timed(self) -> list[Timed]:
         first = next((clock for clock, _ in self._events if clock is not None), None)
         if first is None:
             return [(_UNTIMED_START + index * SECOND, event) for index, (_, event) in enumerate(self._events)]
         return [(first if clock is None else clock, event) for clock, event in self._events]
+
+
+def clock_of(time: str | float) -> int:
+    if isinstance(time, str) and not re.fullmatch(r"[\d.]+", time):
+        moment = datetime.fromisoformat(time)
+        clock = instant(moment if moment.tzinfo else moment.replace(tzinfo=UTC))
+    else:
+        number = Decimal(str(time))
+        while number >= 10**11:  # as seconds, past the year 5000: so milliseconds, microseconds or nanoseconds
+            number /= 1_000
+        clock = int(number * SECOND)
+    if not 0 <= clock < instant(LATEST):
+        raise ValueError(f"the time {time} is out of range")
+    return clock
 
 
 def _directory(*steps: Any) -> str | None:

@@ -8,12 +8,13 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from hashlib import sha256
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from stoplog.host.files import STDIN, InputError, event_lines
 from stoplog.importers import chat, claude_code, codex, gemini, otel, swe
-from stoplog.importers.content import NotJson, content_of, first_lines, objects_by_line, values_in
+from stoplog.importers.content import NotJson, content_of, objects_by_line, values_in
 from stoplog.importers.run import Run
 from stoplog.records.clock import stamp
 
@@ -69,6 +70,7 @@ def _unpacked(values: list[Any]) -> list[Any]:
 
 def _events(paths: Iterable[Path], on_problem: OnProblem, on_skip: OnSkip, pass_events: bool) -> Iterator[bytes]:
     groups: dict[object, list[tuple[Path, Path]]] = {}
+    parents: dict[object, str] = {}  # of forked sessions
     events: set[Path] = set()
     passed_over: dict[Path, Counter[str]] = {}  # by folder
     fruitful: set[Path] = set()
@@ -79,21 +81,24 @@ def _events(paths: Iterable[Path], on_problem: OnProblem, on_skip: OnSkip, pass_
         for path in _files_in(given) if is_folder else [given]:
             try:
                 # A pipe can be read only once, so it is not peeked at.
-                peeked = objects_by_line(first_lines(path, _PEEKED_LINES))[0] if path.is_file() else []
+                peeked = objects_by_line(islice(event_lines(path), _PEEKED_LINES))[0] if path.is_file() else []
             except InputError as problem:
                 on_problem(problem)
                 continue
             if any(map(_is_event, peeked)) or (pass_events and not path.is_file()):
                 events.add(path)
-            groups.setdefault(_session_of(peeked, path) or len(groups), []).append((path, given))
-    for group in groups.values():
+            groups.setdefault(name := _session_of(peeked, path) or len(groups), []).append((path, given))
+            if peeked and codex.is_line(peeked[0]) and (parent := peeked[0]["payload"].get("forked_from_id")):
+                parents[name] = str(parent)
+    counted: dict[str, set[str]] = {parent: set() for parent in parents.values()}  # the ids of their usage
+    for group in (groups[name] for name in _parents_first(groups, parents)):
         runs: list[Run] = []
         for path, given in group:
             try:
                 if path in events:
                     yield from events_in(path)
                 else:
-                    runs += _read(path, on_skip)
+                    runs += _read(path, on_skip, counted)
                 fruitful.add(given)
             except (NotATranscript, NoEvents) as problem:
                 is_other = isinstance(problem, NotATranscript)
@@ -111,6 +116,16 @@ def _events(paths: Iterable[Path], on_problem: OnProblem, on_skip: OnSkip, pass_
             on_problem(NoEvents(f"{folder}: no event: {_tally(skipped) or 'it holds no transcript that can be read'}"))
         elif skipped:
             on_skip(f"{folder}: {_tally(skipped)}")
+
+
+def _parents_first(names: Iterable[object], parents: dict[object, str]) -> list[object]:
+    def ancestors(name: object) -> int:
+        seen = {name}
+        while (name := parents.get(name, name)) not in seen:
+            seen.add(name)
+        return len(seen)
+
+    return sorted(names, key=ancestors)
 
 
 def _files_in(folder: Path) -> list[Path]:
@@ -134,15 +149,21 @@ def _session_of(peeked: list[dict[str, Any]], path: Path) -> str | None:
         return None
 
 
-def _read(path: Path, on_skip: OnSkip) -> list[Run]:
+def _read(path: Path, on_skip: OnSkip, counted: dict[str, set[str]]) -> list[Run]:
     values, skipped = _whole_values(path)
     runs = _runs(values, path)
     for run in runs:
+        if run.session in counted:
+            counted[run.session] |= {event["id"] for _, event in run.timed() if event["type"] == "usage"}
+        if run.forked_from in counted and run.forked_from != run.session:
+            run.skipped[codex.COPIED_USAGE] += run.drop_usage(counted[run.forked_from])
         skipped += run.skipped
     if not any(run.timed() for run in runs):
         raise NoEvents("; ".join(filter(None, [f"{path}: no event: the transcript holds {_NOTHING}", _tally(skipped)])))
     if skipped:
         on_skip(f"{path}: {_tally(skipped)}")
+    if unknown := sum(run.unknown_calls for run in runs):
+        on_skip(f"{path}: {unknown:,} × call whose arguments were not recorded, which no replay will allow")
     return runs
 
 
@@ -173,7 +194,7 @@ def _runs(values: list[Any], path: Path) -> list[Run]:
                 return list(read(document, sha256(json.dumps(document, sort_keys=True).encode()).hexdigest()[:8]))
     except KeyError as error:
         raise InputError(f"{path}: the transcript lacks the field {error}") from None
-    except (AttributeError, IndexError, TypeError, ValueError, OverflowError, RecursionError) as error:
+    except (AttributeError, IndexError, TypeError, ValueError, ArithmeticError, RecursionError) as error:
         raise InputError(f"{path}: the transcript holds a value of an unexpected form: {error}") from None
     raise NotATranscript(
         f"{path}: not a transcript of Claude Code, Codex, Gemini CLI, chat messages, mini-swe-agent, SWE-agent or "

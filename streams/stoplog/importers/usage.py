@@ -77,11 +77,20 @@ def copilot_usage(line: Fields) -> list[Fields]:
     ]
 
 
-def codex_usage(line: Fields) -> list[Fields]:
-    """Codex writes this line as soon as a reply ends, before the reply's tools finish."""
+def is_ordered(name: str | None) -> bool:
+    """Whether it is a UUID of version 7, which sort by time. Codex's threads and turns have such."""
+    return len(name or "") == 36 and str(name)[14] == "7"
+
+
+def is_older(turn: str | None, thread: str) -> bool:
+    return is_ordered(turn) and is_ordered(thread) and str(turn) < thread
+
+
+def codex_usage(line: Fields, thread: str = "") -> list[Fields]:
+    """Codex writes it as soon as a reply ends. A turn that is older than `thread` was copied from a fork's parent."""
     if (line.get("payload") or {}).get("type") == "thread_settings_applied":
         return [{"tier": tier_in(line["payload"]["thread_settings"])}]
-    if line.get("type") != "token_usage_record":
+    if line.get("type") != "token_usage_record" or is_older(line["payload"].get("turn_id"), thread):
         return []
     record = line["payload"]
     return [{"model": record.get("model"), "call": record.get("response_id")} | _codex_counts(record["usage"])]

@@ -15,8 +15,8 @@ from stoplog.records.log import Record
 
 
 def has_topic(offsets: Offsets) -> bool:
-    """A cluster from before overrides has none, and to a Kafka user without its ACLs it looks the same."""
-    return offsets.connection.overrides in offsets.connection.metadata(offsets.admin).topics
+    """For readers of history: a log that 0.1.0 stored has none. It raises for a Kafka user who may not see it."""
+    return bool(offsets.connection.partitions(offsets.admin, offsets.connection.overrides))
 
 
 def records(connection: Connection) -> list[Record]:

@@ -25,12 +25,14 @@ from stoplog.records.decisions import VERSION, Decision, Error, decode_decision,
 from stoplog.records.events import PRE_PHASES, Approval, Event, Request, ToolCall, Usage
 from stoplog.records.intake import InvalidEvent, names_in, read_event
 from stoplog.records.placement import Arrival
-from stoplog.rules.questions import FactRecorder, Facts
+from stoplog.rules.questions import DeadlineQuestion, FactRecorder, Facts
 from stoplog.rules.reason import Reason, quoted
 
 FUTURE_TOLERANCE = 5 * MINUTE
 OVERLOADED_CODE = "overloaded"
 
+_LATE = Error("late", "The event's `deadline` passed before it was decided. It was not counted: send it again.")
+_ARGS_UNKNOWN = Error("args_unknown", "The call's arguments were not recorded, so no rule could clear it.")
 _encode = msgspec.json.Encoder().encode
 
 
@@ -84,15 +86,18 @@ class Kernel:
             head = session.start_again()
 
         # 2. Resends. The time and the disk are what the runtime saw when it sent this copy.
-        said = (
-            replace(event, time=None, disk=None, clean=None) if type(event) is ToolCall else replace(event, time=None)
-        )
+        if type(event) is ToolCall:
+            said: Event = replace(event, time=None, deadline=None, disk=None, clean=None)
+        else:
+            said = replace(event, time=None, deadline=None)
         content, name = fingerprint(said, has_whole), part(event.id)
         if (first := session.recall(name)) is not None:
             if first.content == content:
                 return EncodedDecision(decode_decision(first.decision), bytes(first.decision), duplicate=True)
             message = "This `id` was already used in the session, for an event with other content."
             return _unjudged(Error("id_reused", message), event.id, event.session, policy)
+        if event.deadline and (late := _late(event, self.facts, policy)):
+            return late
 
         # Who acts, and under which rules.
         attached = head.attached
@@ -114,14 +119,24 @@ class Kernel:
             facts, error, reply_to, production, trail, self.overrides, arrival.received if arrival else self.watermark,
         )  # fmt: skip
         evaluation = _HANDLERS.get(type(event), _evaluate_plainly)(situation, event)
+        if event.deadline and (late := _late(event, self.facts, policy)):  # judging may have taken long
+            return late
         if self.overrides is not NO_OVERRIDES:
             evaluation = _under_overrides(evaluation)
         return _within_limits(evaluation) if evaluation.applied.changes or evaluation.held else evaluation
 
 
-def _unjudged(error: Error, event: str | None, session: str | None, policy: Policy) -> EncodedDecision:
-    decision = replace(unjudged(error, event, session, policy.digest), revision=policy.revision.recorded)
+def _unjudged(error: Error, event: str | None, session: str | None, policy: Policy, **more: Any) -> EncodedDecision:
+    decision = replace(unjudged(error, event, session, policy.digest), revision=policy.revision.recorded, **more)
     return EncodedDecision(decision, encode_decision(decision))
+
+
+def _late(event: Event, facts: Facts, policy: Policy) -> EncodedDecision | None:
+    """An action whose caller has given up and denied it must not count as having run, or open an ask."""
+    is_action = event.type in PRE_PHASES or (type(event) is Approval and event.approved)
+    if is_action and event.deadline and facts.answer(DeadlineQuestion("late", instant(event.deadline))) is True:
+        return _unjudged(_LATE, event.id, event.session, policy, facts={"late": True})
+    return None
 
 
 def overloaded(policy: Policy, raw: bytes | None, is_its_own: bool) -> EncodedDecision:
@@ -167,6 +182,8 @@ def _evaluate_tool_call(situation: Situation, event: ToolCall) -> Evaluation:
     """7. An ask holds its call."""
     shown, applied = situation.findings(event, situation.subject)
     evaluation, production = Evaluation(situation, shown, applied, situation.error), situation.production
+    if event.args_unknown and applied.verdict == "allow" and not evaluation.error:
+        evaluation = replace(evaluation, error=_ARGS_UNKNOWN)
     is_held = applied.verdict == "ask" or (production is not None and production.verdict == "ask")
     return approvals.hold(evaluation, event) if is_held else evaluation
 
@@ -272,6 +289,7 @@ def apply(evaluation: Evaluation, sealed: EncodedDecision, budgets: Rows) -> Non
         head.state_epochs = {key: value for key, value in head.state_epochs.items() if key in policy.state_keys}
 
     ran = verdict == "allow" or context.event.type not in PRE_PHASES
+    ran |= evaluation.error is _ARGS_UNKNOWN  # the transcript shows that it ran, and no rule has objected
     changes = evaluation.applied.changes
     if ran and evaluation.held and context.is_granted:
         changes = changes + approvals.changes_on_grant(evaluation.held)

@@ -41,7 +41,7 @@ class Engine:
     def __init__(self, folder: Path, most_bytes: int) -> None:
         self.folder, self._commits = folder, Commits(folder, most_bytes)
         self._rows = rows = self._commits.rows
-        self._facts = LiveFacts(shares_in(rows))
+        self._facts = LiveFacts(shares_in(rows), wall_clock)
         self._kernel = Kernel(rows, rows, self._facts)
         self._position: Position = rows.get(POSITION) or Position()
         self._kernel.watermark = self._position.watermark

@@ -33,6 +33,7 @@ class Event(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field="ty
     subagent: Name | None = None
     guardrails: list[Name] | None = None
     labels: dict[str, str] | None = None
+    deadline: Annotated[datetime, Meta(tz=True)] | None = None  # when its caller gives up, and denies it
 
 
 class Request(Event, frozen=True, kw_only=True, tag="request"):
@@ -69,6 +70,7 @@ class ToolCall(Event, frozen=True, kw_only=True, tag="tool_call"):
     cwd: str | None = None
     disk: dict[str, OnDisk] | None = None
     clean: list[str] | None = None  # files that the call writes, and in which git sees no uncommitted change
+    args_unknown: bool | None = None  # for a call from a transcript that did not record all of its arguments
 
 
 class SkillLoad(Event, frozen=True, kw_only=True, tag="skill_load"):

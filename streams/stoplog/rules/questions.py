@@ -74,8 +74,15 @@ class ClassifierQuestion(Struct, frozen=True):
     timeout: str = "30s"
 
 
+class DeadlineQuestion(Struct, frozen=True):
+    """Answer: true if the caller's deadline has passed. Only that answer is recorded."""
+
+    name: str
+    deadline: int
+
+
 SlowQuestion = JudgeQuestion | ClassifierQuestion
-Question = TotalQuestion | PriceQuestion | SlowQuestion
+Question = TotalQuestion | PriceQuestion | DeadlineQuestion | SlowQuestion
 
 
 class Suspended(Exception):

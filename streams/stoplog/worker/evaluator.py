@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from stoplog.facts.fetching import Scores
 from stoplog.facts.live import LiveFacts
+from stoplog.host.clock import wall_clock
 from stoplog.kernel.decide import Kernel
 from stoplog.kernel.overrides import Overrides
 from stoplog.kernel.rows import SHARE, Share, decode_row
@@ -70,7 +71,7 @@ def main() -> None:
 
 
 def _decided(policy: Policy, job: Job) -> Done | Missing:
-    sessions, budgets, facts = CachedRows(_row, 0), CachedRows(_row, 0), LiveFacts(_shares)
+    sessions, budgets, facts = CachedRows(_row, 0), CachedRows(_row, 0), LiveFacts(_shares, wall_clock)
     kernel = Kernel(sessions, budgets, facts)
     kernel.overrides, kernel.watermark, facts.fetched = job.overrides, job.watermark, job.fetched
     try:

@@ -2,6 +2,7 @@
 
 import contextlib
 import logging
+import math
 import shutil
 import threading
 import time
@@ -10,9 +11,10 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from stoplog.kafka.connection import Connection, KafkaError
+from stoplog.kafka.connection import Connection, KafkaError, Unreachable
 from stoplog.kafka.overrides import has_topic
 from stoplog.kafka.tail import Offsets, Tail
+from stoplog.kafka.topics import Topics
 from stoplog.kernel.erasures import Erasures
 from stoplog.kernel.overrides import NO_OVERRIDES, STALE, Overrides
 from stoplog.kernel.rows import SHARE, Rows, Share, decode_row
@@ -88,73 +90,72 @@ class Freshness:
 
 
 class OverridesFollower(Freshness):
-    """Until it has found the topic and read it once, there are no overrides, and that is never stale."""
+    """A worker that has not lately read the whole topic could be missing a halt, so it denies."""
 
     def __init__(self, connection: Connection) -> None:
         super().__init__()
         self._offsets = Offsets(connection)
         self._latest, self.erasures = NO_OVERRIDES, Erasures()
-        self._is_found = self._has_seen = self._is_told = False
+        self.is_denying = False
+        self._refused_at = -math.inf
         self._wanted = threading.Event()
 
-    def for_partition(self, since: float, adopted: int) -> Overrides | None:
-        """For one that was taken over at `since`, having adopted so many records. None means that it is to wait."""
+    def for_partition(self, since: float) -> Overrides | None:
+        """For one that was taken over at `since`. None means that it is to wait."""
+        is_refused = time.monotonic() - self._refused_at < _GRACE
         if self.fresh_at is None or self.fresh_at < since:
             self._wanted.set()
-            if time.monotonic() - since < STALE_AFTER:
+            if time.monotonic() - since < STALE_AFTER and not is_refused:
                 return None
-        elif self.is_worth_waiting_for():
+        elif not is_refused and self.is_worth_waiting_for():
             return None
-        is_stale = self.is_stale() if self._has_seen else adopted > 0
-        if is_stale != self._is_told and (is_stale or self._has_seen):
-            self._is_told = is_stale
+        if (is_stale := is_refused or self.is_stale()) != self.is_denying:
+            self.is_denying = is_stale
             if is_stale:
                 log.error("%s It denies every action until it can read the topic.", STALE.message)
             else:
                 log.info("The overrides can be read again.")
         return replace(self._latest, is_stale=True) if is_stale else self._latest
 
-    @property
-    def is_denying(self) -> bool:
-        return self._is_told
-
     def follow(self, on_change: Callable[[], object]) -> None:
-        """Runs for ever, in a thread."""
+        """Runs for ever, in a thread. A consumer reports a refusal only once, so each try has a new one."""
         connection = self._offsets.connection
-        while not self._is_found:
-            time.sleep(0.01)
-        tail = None
         while True:
-            try:
-                tail = tail or Tail(connection, connection.overrides, {0: 0}, fetch_wait_max_ms=500)
-                records = tail.poll(0.02 if self.target or not self._has_seen else 0.1)
-            except KafkaError:
-                time.sleep(0.5)
-                continue
-            if records:
-                self.erasures.take(records)  # first, so that no partition adopts an order and misses its work
-                self._latest, self.moved_at = self._latest.after(records), time.monotonic()
-                log.info("The overrides have been read up to offset %d.", self._latest.read - 1)
-                on_change()
-            if self.target is not None:
-                self.check(tail)
-                self._has_seen |= self.target is None
+            with self._noting_refusals():
+                start = {0: self._latest.read}
+                with contextlib.closing(Tail(connection, connection.overrides, start, fetch_wait_max_ms=500)) as tail:
+                    while True:
+                        if records := tail.poll(0.02 if self.target or self.fresh_at is None else 0.1):
+                            self.erasures.take(records)  # first, or a partition could adopt an order and miss its work
+                            self._latest, self.moved_at = self._latest.after(records), time.monotonic()
+                            log.info("The overrides have been read up to offset %d.", self._latest.read - 1)
+                            on_change()
+                        self.check(tail)
+            time.sleep(0.5)
 
     def probe(self) -> None:
         """Runs for ever, in a thread."""
+        connection = self._offsets.connection
         while True:
             self._wanted.clear()
             asked_at, read = time.monotonic(), self._latest.read
-            with contextlib.suppress(KafkaError):
-                if self._is_found or has_topic(self._offsets):
-                    ends = self._offsets.ends(self._offsets.connection.overrides, [0], committed=False)
-                    self._is_found = True
-                    if ends[0] >= read:  # or the topic has been replaced, and what it holds is unknown
-                        self.target = self.target or (asked_at, ends)
-                else:
-                    self.fresh_at = asked_at
+            with self._noting_refusals():
+                if self.fresh_at is None and not has_topic(self._offsets):  # its ACLs came after the worker's start
+                    Topics(connection).ensure_overrides()
+                ends = self._offsets.ends(connection.overrides, [0], committed=False)
+                if ends[0] >= read:  # or the topic has been replaced, and what it holds is unknown
+                    self.target = self.target or (asked_at, ends)
             time.sleep(0.05)
             self._wanted.wait(0.2 if self.is_stale() else _PROBE_EVERY)
+
+    @contextlib.contextmanager
+    def _noting_refusals(self) -> Iterator[None]:
+        try:
+            yield
+        except Unreachable:
+            pass
+        except KafkaError:
+            self._refused_at = time.monotonic()
 
 
 class Ledger(Freshness):

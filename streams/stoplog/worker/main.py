@@ -97,13 +97,13 @@ def _prepare(connection: Connection, options: Options) -> _Prepared:
 
 
 def _ensure_overrides(topics: Topics) -> None:
-    """A cluster from before overrides may not have granted this worker their topic yet."""
+    """A worker that may not use the topic still starts, so that callers get a denial that names the cause."""
     try:
         topics.ensure_overrides()
     except KafkaError as error:
         if isinstance(error, Unreachable) or topics.connection.overrides in topics.cluster.topics:
             raise
-        log.warning("%s Until this worker can read that topic, no halt reaches it.", error)
+        log.error("%s Run `ops/acls.py` to grant it.", error)
 
 
 async def _serve(

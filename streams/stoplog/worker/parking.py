@@ -6,14 +6,16 @@ the loop. It is then decided under the policy and the overrides of that moment, 
 
 import asyncio
 import logging
+import time
 from collections import deque
 from collections.abc import Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 from stoplog.facts.fetching import Scores, fetch
-from stoplog.facts.live import LiveFacts, Shares
+from stoplog.facts.live import LiveFacts
 from stoplog.host.clock import wall_clock
+from stoplog.kernel.erasures import Erasures
 from stoplog.kernel.overrides import Overrides
 from stoplog.kernel.rows import SHARE, decode_row, encode_row
 from stoplog.kernel.situation import EncodedDecision
@@ -41,8 +43,8 @@ class SlowWork:
         self._classifiers = ThreadPoolExecutor(limits.CLASSIFIER_CALLS, "classifier")
 
     async def scores(self, questions: list[SlowQuestion]) -> Scores:
-        run = asyncio.get_running_loop().run_in_executor
-        calls = (run(self._judges if type(q) is JudgeQuestion else self._classifiers, fetch, q) for q in questions)
+        run, now = asyncio.get_running_loop().run_in_executor, time.monotonic()
+        calls = (run(self._judges if type(q) is JudgeQuestion else self._classifiers, fetch, q, now) for q in questions)
         return dict(zip(questions, await asyncio.gather(*calls), strict=True))
 
     def has_room(self, size: int, is_first: bool) -> bool:
@@ -88,12 +90,13 @@ class Parking:
         self,
         state: PartitionState,
         facts: LiveFacts,
-        shares: Shares,
+        erasures: Erasures,
         work: SlowWork,
         wake: Callable[[], None],
         on_decided: Callable[[EncodedDecision], None],
     ) -> None:
-        self._state, self._facts, self._shares, self._work = state, facts, shares, work
+        self._state, self._facts, self._erasures, self._work = state, facts, erasures, work
+        self._erasures_seen = erasures.read
         self._wake, self._on_decided = wake, on_decided
         self._queues: dict[bytes | None, _Queue] = {}
         self._unseen = deque(state.parked)  # parked by an earlier owner, and not read again yet
@@ -105,6 +108,9 @@ class Parking:
         """False means that it is to be offered again once something has been resumed. Heavy work must be refused."""
         state, cause = self._state, None
         if (self._unseen or offset < state.position.offset) and self._was_read(_Event(offset, value, arrival)):
+            return True
+        if self._erasures.read and self._erasures.covers(arrival.key, arrival.partition, offset):
+            state.skip(offset)
             return True
         queue = self._queues.get(arrival.key) if self._queues else None
         if queue is None:
@@ -132,12 +138,21 @@ class Parking:
 
     def resume(self, most: int) -> None:
         """Decides up to so many parked events. Sessions take turns."""
+        if (read := self._erasures.read) != self._erasures_seen:
+            self._erasures_seen = read
+            for queue in self._queues.values():
+                if queue.task is not None and self._is_erased(queue):
+                    queue.task.cancel()  # which makes the queue ready
         for _ in range(most):
             if not self.ready:
                 return
             queue = self.ready.popleft()
             try:
-                self._on_decided(self._decide_first(queue))
+                if self._is_erased(queue):
+                    queue.task = None
+                    self._state.skip(queue.events[0].offset)
+                else:
+                    self._on_decided(self._decide_first(queue))
             except (Suspended, TooHeavy) as slow:
                 self._start(queue, slow)
                 continue
@@ -155,6 +170,10 @@ class Parking:
             if queue.task is not None:
                 queue.task.cancel()
         self._queues.clear()
+
+    def _is_erased(self, queue: _Queue) -> bool:
+        first = queue.events[0]
+        return self._erasures.covers(queue.key, first.arrival.partition, first.offset)
 
     def _was_read(self, event: _Event) -> bool:
         """By an earlier owner, who either decided it or parked it."""
@@ -209,7 +228,7 @@ class Parking:
     def _read(self, asked: Read) -> object:
         if asked.shares:
             try:
-                return list(map(encode_row, self._shares(asked.key)))
+                return list(map(encode_row, self._facts.shares(asked.key)))
             except RuleFailure as failure:
                 return str(failure)
         row = (self._state.budgets if asked.key[:1] == SHARE else self._state.sessions).get(asked.key)

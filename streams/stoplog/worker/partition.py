@@ -145,7 +145,7 @@ class Partition:
                 self.obstacle = f"its recovery makes no progress, with {left} offsets left"
                 log.error("Partition %d is stuck: %s. Its rows are kept.", number, self.obstacle)
             await asyncio.sleep(0.005)
-        self._facts = LiveFacts(services.ledger.shares)
+        self._facts = LiveFacts(services.ledger.shares, wall_clock)
         state = PartitionState(stores[0], stores[1], self._facts, _CACHE_BYTES // services.partitions)
         self.unrecovered, self.committed = 0, state.position.offset
         self._accepted = state.first_undecided
@@ -157,7 +157,7 @@ class Partition:
     async def _decide(self, state: PartitionState) -> None:
         services = self._services
         parking = Parking(
-            state, self._facts, services.ledger.shares, services.slow_work, self.wake, services.metrics.decided
+            state, self._facts, services.overrides.erasures, services.slow_work, self.wake, services.metrics.decided
         )
         records: deque[Any] = deque()
         try:
@@ -206,10 +206,7 @@ class Partition:
         """Takes up the newest overrides and policy. A partition never goes back in either, whoever owned it before."""
         services = self._services
         while True:
-            applied, overrides = (
-                services.policies.latest,
-                services.overrides.for_partition(self._fenced_at, state.adopted),
-            )
+            applied, overrides = services.policies.latest, services.overrides.for_partition(self._fenced_at)
             if overrides is not None:
                 if services.overrides.erasures.newest(self.number) > max(state.position.erased, state.adopted):
                     await self._erase(state, overrides.read)

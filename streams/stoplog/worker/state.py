@@ -123,6 +123,14 @@ class PartitionState:
         self.sessions[PARKED + offset.to_bytes(8)] = Parked(offset, self.kernel.watermark)
         self.position.offset = offset + 1
 
+    def skip(self, offset: int) -> None:
+        """The next event, or a parked one, was erased before its turn. It gets no decision, which would name it."""
+        if offset in self.parked:
+            self.unpark(offset)
+        else:
+            self.position.offset = offset + 1
+            self.sessions[POSITION] = self.position
+
     def unpark(self, offset: int) -> None:
         del self.parked[offset]
         del self.sessions[PARKED + offset.to_bytes(8)]

@@ -41,7 +41,8 @@ def answer(payload: Fields, hook: Hook) -> Fields | None:
     if name not in ("UserPromptSubmit", "PreToolUse", *ENDINGS):
         raise ValueError(f"it does not know the event {name!r}")
     if path := payload.get("agent_transcript_path" if name == "SubagentStop" else "transcript_path"):
-        hook.catch_up(path, codex_usage, os.path.basename(path), subagent=subagent)
+        thread = str(payload.get("agent_id") or payload["session_id"])
+        hook.catch_up(path, lambda line: codex_usage(line, thread), os.path.basename(path), subagent=subagent)
     if name in ENDINGS or payload.get("review_only"):  # a review runs nothing, so it must not count as a call
         return None
     if name == "PreToolUse":

@@ -1,14 +1,23 @@
 """Decisions as OpenTelemetry log records, over OTLP and HTTP. Its libraries are the `forward` extra."""
 
-import logging
+import gzip
+import os
+import ssl
+import zlib
+from collections.abc import Sequence
 from typing import Any
 from urllib.parse import urlsplit
 
-from opentelemetry.exporter.otlp.proto.http.log_exporter import OTLPLogExporter
+import httpx
+from google.protobuf import json_format  # type: ignore[import-untyped]
+from google.protobuf.message import DecodeError  # type: ignore[import-untyped]
+from opentelemetry.exporter.otlp.proto.common.log_encoder import encode_logs
 from opentelemetry.logs import SeverityNumber
-from opentelemetry.sdk.logs import LoggerProvider
-from opentelemetry.sdk.logs.export import InMemoryLogRecordExporter, LogRecordExportResult, SimpleLogRecordProcessor
+from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceResponse
+from opentelemetry.sdk.logs import LoggerProvider, ReadableLogRecord
+from opentelemetry.sdk.logs.export import InMemoryLogRecordExporter, SimpleLogRecordProcessor
 from opentelemetry.sdk.resources import Resource
+from opentelemetry.util.re import parse_env_headers
 
 from stoplog import __version__
 from stoplog.history.views.showing import masked, shown
@@ -20,11 +29,12 @@ from stoplog.rules.context import Subject
 
 _PATH = "/v1/logs"
 _ARGUMENT_CHARACTERS = 4_000  # so that a batch stays below what collectors take in one request
+_COMPRESSORS: dict[str, Any] = {"gzip": gzip.compress, "deflate": zlib.compress}
 _SEVERITIES = {"allow": SeverityNumber.INFO, "ask": SeverityNumber.WARN, "deny": SeverityNumber.ERROR}
 
 
 class Collector:
-    """The SDK's own batching drops what it cannot send, so records gather here and are sent when the caller says."""
+    """The SDK's exporter loses records in silence, so they gather here and are sent when the caller says."""
 
     def __init__(self, url: str, with_arguments: bool) -> None:
         try:
@@ -35,15 +45,11 @@ class Collector:
         if not is_web:
             raise InputError("--otlp takes the collector's address for OTLP over HTTP, such as http://localhost:4318.")
         path = parts.path.rstrip("/").removesuffix(_PATH) + _PATH
-        self._exporter, self._gathered = (
-            OTLPLogExporter(parts._replace(path=path).geturl()),
-            InMemoryLogRecordExporter(),
-        )
+        self._url, self._gathered = parts._replace(path=path).geturl(), InMemoryLogRecordExporter()
+        self._client = _client()
         provider = LoggerProvider(Resource.create({"service.name": "stoplog"}))
         provider.add_log_record_processor(SimpleLogRecordProcessor(self._gathered))
         self._logger, self._with_arguments = provider.get_logger("stoplog", __version__), with_arguments
-        self._complaint = _LastComplaint()
-        logging.getLogger("opentelemetry").addHandler(self._complaint)
 
     def add(self, event: dict[str, Any], record: Record, decision: Decision, who: Subject) -> None:
         """A reason quotes arguments, so it goes only with them."""
@@ -84,17 +90,53 @@ class Collector:
 
     def send(self, count: int) -> str | None:
         """Sends the `count` records that were added, and forgets them. Returns why that failed, if it did."""
-        batch, self._complaint.text = self._gathered.get_finished_logs(), "It gave no cause."
+        batch = self._gathered.get_finished_logs()
         self._gathered.clear()
         if len(batch) != count:
             raise InputError("OpenTelemetry's SDK drops the records. Is OTEL_SDK_DISABLED set?")
-        return self._complaint.text if batch and self._exporter.export(batch) != LogRecordExportResult.SUCCESS else None
+        return self._post(batch) if batch else None
+
+    def _post(self, batch: Sequence[ReadableLogRecord]) -> str | None:
+        compress = _COMPRESSORS.get(self._client.headers.get("Content-Encoding", ""), bytes)
+        try:
+            reply = self._client.post(self._url, content=compress(encode_logs(batch).SerializeToString()))
+        except httpx.HTTPError as error:
+            return f"It cannot be reached: {shown(str(error) or type(error).__name__, 300)}."
+        if reply.status_code == 413:
+            if half := len(batch) // 2:
+                return self._post(batch[:half]) or self._post(batch[half:])
+            return "It finds even one record too large. Raise its limit, or leave out --arguments."
+        if reply.has_redirect_location:  # not followed, since the headers may hold a key
+            return f"It redirects to {shown(reply.headers['Location'], 300)}. If you trust that, give it as --otlp."
+        if not reply.is_success:
+            return f"It answered with HTTP status {reply.status_code}."
+        answer = ExportLogsServiceResponse()
+        try:
+            if "json" in reply.headers.get("Content-Type", ""):
+                json_format.Parse(reply.text or "{}", answer, ignore_unknown_fields=True)
+            else:
+                answer.ParseFromString(reply.content)
+        except (DecodeError, json_format.ParseError):
+            return "Its answer is not OTLP. Check that --otlp names the collector, and not a proxy's sign-in page."
+        if rejected := answer.partial_success.rejected_log_records:
+            cause = shown(answer.partial_success.error_message, 300) or "it gave no cause"
+            return f"It rejected {rejected:,} of {len(batch):,} ({cause}). If they are too old for it, give --since."
+        return None
 
 
-class _LastComplaint(logging.Handler):
-    """The exporter tells a failure's cause only to its log."""
+def _setting(name: str) -> str:
+    return os.environ.get(f"OTEL_EXPORTER_OTLP_LOGS_{name}") or os.environ.get(f"OTEL_EXPORTER_OTLP_{name}", "")
 
-    text = ""
 
-    def emit(self, record: logging.LogRecord) -> None:
-        self.text = shown(record.getMessage(), 300)
+def _client() -> httpx.Client:
+    """As OpenTelemetry's variables say."""
+    headers = {**parse_env_headers(_setting("HEADERS"), liberal=True), "content-type": "application/x-protobuf"}
+    if (compression := _setting("COMPRESSION").strip().lower()) in _COMPRESSORS:
+        headers["content-encoding"] = compression
+    try:
+        tls = ssl.create_default_context(cafile=_setting("CERTIFICATE") or None)
+        if certificate := _setting("CLIENT_CERTIFICATE"):
+            tls.load_cert_chain(certificate, _setting("CLIENT_KEY") or None)
+        return httpx.Client(headers=headers, verify=tls, timeout=float(_setting("TIMEOUT") or 10))
+    except (OSError, ValueError) as error:
+        raise InputError(f"A certificate, key or timeout in OTEL_EXPORTER_OTLP_* cannot be used: {error}") from None

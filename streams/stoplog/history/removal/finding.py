@@ -27,7 +27,7 @@ _decode = msgspec.json.Decoder(_Said).decode
 
 
 class Found(msgspec.Struct):
-    """A session's decided events that no order covers yet."""
+    """A session's events that no order covers yet."""
 
     key: bytes
     partition: int
@@ -48,17 +48,24 @@ class Search:
         self._user, self._session = user, None if session is None else session.encode(errors="replace")
         self._erasures, self._tick = erasures, tick
         self._found: dict[tuple[int, bytes], Found] = {}
+        # Of every session, since a later event may name its user: the last offset and the count, decided or not.
+        self._sent: dict[tuple[int, bytes], tuple[int, int]] = {}
         self._deleted: dict[int, int] = {}  # where a partition's events now begin
         self._reached: dict[tuple[str, int], int] = {}
         self.has_matched = self._session is not None and bool(erasures.places(self._session))
 
     @property
     def found(self) -> list[Found]:
-        wanted = (each for each in self._found.values() if each.events or each.has_state)
-        return [
-            replace(each, last=max(each.last, self._deleted[each.partition] - 1)) if each.has_state else each
-            for each in wanted
-        ]
+        whole = map(self._with_undecided, self._found.values())
+        return [each for each in whole if each.events or each.has_state]
+
+    def _with_undecided(self, found: Found) -> Found:
+        """Workers pass over those, whether they are parked or in a backlog."""
+        if found.is_remainder:
+            return found
+        last, events = self._sent.get((found.partition, found.key), (-1, 0))
+        deleted = self._deleted[found.partition] if found.has_state else 0
+        return replace(found, last=max(found.last, last, deleted - 1), events=max(found.events, events))
 
     def include(self, session: str, log: Source) -> None:
         """One that the workers still know. Before any `read`."""
@@ -73,7 +80,12 @@ class Search:
         """Goes on from where the last source ended, so an archive comes before the log that it was taken from."""
         for partition in range(source.partitions):
             for event in ticking(self._new(source, "events", partition), self._tick):
-                if event.key is not None and (event.key == self._session or self._is_the_users(event)):
+                if event.key is None:
+                    continue
+                last, count = self._sent.get((partition, event.key), (-1, 0))
+                if event.offset > last and not self._erasures.hides("events", event):
+                    self._sent[partition, event.key] = event.offset, count + 1
+                if event.key == self._session or self._is_the_users(event):
                     self._session_of(event.key, partition).is_remainder, self.has_matched = False, True
             for decision in self._new(source, "decisions", partition):
                 if (partition, decision.key) in self._found or self._erasures.of(decision.key, partition):
