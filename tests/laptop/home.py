@@ -90,4 +90,5 @@ class Home:
     def break_engine(self):
         """So that it ends whenever a hook starts it."""
         self.kill_engine()
-        self.policy.with_name("engine.toml").write_text("broken")
+        (self.engine / "log").mkdir(parents=True, exist_ok=True)
+        (self.engine / "log/journal.json").write_text('{"v": 99}')

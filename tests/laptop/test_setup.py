@@ -78,7 +78,7 @@ def test_the_doctor_names_each_fault(home):
     home.write_policy()
     assert "passes `rm -rf ~`" in home.stoplog("doctor", status=1).stdout
     home.break_engine()
-    assert "The engine last said" in home.stoplog("doctor", status=1).stdout
+    assert "a newer release of stoplog wrote this log" in home.stoplog("doctor", status=1).stdout
     (home.path / ".claude/settings.json").write_text("{}")
     assert "is missing" in home.stoplog("doctor", status=1).stdout
 

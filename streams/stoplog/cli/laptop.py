@@ -14,6 +14,7 @@ from stoplog.cli.options import Json, confirmed
 from stoplog.cli.printing import announce, emit, say, show
 from stoplog.cli.runtimes import ApprovalTimeout, Timeout, Url, Wait
 from stoplog.host import places
+from stoplog.host.atomic import write_whole
 from stoplog.host.files import InputError
 
 if TYPE_CHECKING:
@@ -82,7 +83,7 @@ def setup(
     kept = [each for each in before.hooks if (each.runtime not in names or each.managed != managed)]
     local.record(local.Installation(1, kept + hooks * (not remove), before.url if remove else url))
     if token and not remove:
-        places.write_private(token_file, token)
+        write_whole(token_file, token.encode(), private=True)
     if not remove:
         say(f"Guarded from the next start: {', '.join(names)}. `stoplog doctor` tries each hook.")
     elif not kept:
@@ -136,7 +137,7 @@ def console(
         raise InputError(f"This machine's hooks use a gateway, so their console is at {url}.")
     engine = LocalEngine("console", TIMEOUT, offline)
     try:
-        engine.ask("status", None, TIMEOUT)
+        engine.ask("policy", None, TIMEOUT)
     except NoAnswer as error:
         raise InputError(f"The engine did not answer ({error}). Run `stoplog doctor`.") from None
     address = f"{Path(places.engine(offline, 'url')).read_text()}/#token={engine.token}"
@@ -144,5 +145,6 @@ def console(
     if browser:
         # Through a private file: other users can read a browser's arguments.
         page = places.engine(offline, "token.html")
-        places.write_private(page, f'<meta http-equiv="refresh" content="0; url={html.escape(address)}">')
+        refresh = f'<meta http-equiv="refresh" content="0; url={html.escape(address)}">'
+        write_whole(page, refresh.encode(), private=True)
         webbrowser.open(Path(page).as_uri())

@@ -79,7 +79,7 @@ def _asked(api: Api, route: str, query: dict[str, Any]) -> dict[str, Any]:
 def _start(api: Api, filters: dict[str, Any], limit: int) -> int:
     """The id just before the first row to show."""
     before, left = None, limit + 1
-    while limit and left:
+    while left:
         rows = _asked(api, "decisions", filters | {"before": before, "limit": min(left, _PAGE)})["decisions"]
         if len(rows) < min(left, _PAGE):
             break

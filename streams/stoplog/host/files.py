@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
+from stoplog.host.atomic import write_whole
 from stoplog.records.limits import EVENT_BYTES, MIB, RECORD_BYTES
 
 STDIN = Path("-")
@@ -84,13 +85,8 @@ def event_lines(path: Path) -> Iterator[bytes]:
 
 
 def replace_file(path: Path, content: bytes) -> None:
-    """All at once. A link stays a link, and the file keeps its mode."""
-    target = path.resolve()
-    draft = target.with_name(f".{target.name}.part")
+    """`write_whole`, for a file that a user has named."""
     try:
-        draft.write_bytes(content)
-        if target.exists():
-            draft.chmod(target.stat().st_mode)
-        draft.replace(target)
+        write_whole(path, content)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None

@@ -3,7 +3,10 @@
 import os
 import sys
 
-SOCKET = "socket"  # in an engine's folder
+# In an engine's folder.
+SOCKET, LOCK = "socket", "lock"
+NOTICES = "notices"  # a file for each thing that its user is to be told
+CONDEMNED = "rows/CURRENT.damaged"  # there from when a running engine finds its store damaged until the next start
 
 
 def _folder(variable: str, usual: str) -> str:
@@ -26,12 +29,3 @@ def engine(is_offline: bool, *names: str) -> str:
 
 def policy(is_offline: bool) -> str:
     return state("fetched-policy.json") if is_offline else settings("policy.yaml")
-
-
-def write_private(path: str, text: str) -> None:
-    """All at once, and for its user's eyes alone."""
-    os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
-    draft = f"{path}.{os.getpid()}.part"
-    with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "w", encoding="utf-8") as file:
-        file.write(text)
-    os.replace(draft, path)

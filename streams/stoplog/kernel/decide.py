@@ -113,7 +113,9 @@ class Kernel:
         else:
             subject = head.subject.after(event)
 
-        clock, reply_to = max(time, head.clock), arrival.reply_to if arrival else None
+        # A session's clock is this far past an arrival only if the log's own clock was wrong, and has been set back.
+        is_set_back = arrival is not None and head.clock > arrival.received + FUTURE_TOLERANCE
+        clock, reply_to = time if is_set_back else max(time, head.clock), arrival.reply_to if arrival else None
         situation = Situation(
             policy, event, sent, name, content, session, clock, self.watermark, subject, attached,
             facts, error, reply_to, production, trail, self.overrides, arrival.received if arrival else self.watermark,

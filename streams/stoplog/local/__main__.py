@@ -1,25 +1,29 @@
 """`python -m stoplog.local [offline]`, as a hook starts it. Of those that race, one takes the lock."""
 
+import contextlib
 import fcntl
 import os
 import socket
 import sys
+from functools import partial
+from typing import NoReturn
 
 from stoplog.host import places
+from stoplog.host.obstacles import obstacle_in
 
 
-def main() -> None:
-    is_offline = sys.argv[1:] == ["offline"]
+def main(folder: str, is_offline: bool) -> None:
     os.umask(0o077)
-    os.makedirs(places.engine(is_offline), exist_ok=True)
-    os.chdir(places.engine(is_offline))  # a socket's whole path may be longer than the system takes
-    lock = os.open("lock", os.O_RDWR | os.O_CREAT)
+    os.makedirs(folder, exist_ok=True)
+    os.chdir(folder)  # a socket's whole path may be longer than the system takes
+    lock = os.open(places.LOCK, os.O_RDWR | os.O_CREAT)
     try:
         fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:
         return
     os.ftruncate(lock, 0)
     os.write(lock, b"%d" % os.getpid())
+    os.dup2(os.open("messages.log", os.O_WRONLY | os.O_CREAT | os.O_APPEND), 2)
     # It listens before it loads anything, so that hooks queue here and start no more engines.
     if os.path.exists(places.SOCKET):
         os.remove(places.SOCKET)
@@ -28,8 +32,24 @@ def main() -> None:
     listener.listen(512)
     from stoplog.local.serving import serve
 
-    serve(listener, is_offline)
+    serve(listener, is_offline, partial(end, folder))
+
+
+def end(folder: str, error: Exception) -> NoReturn:
+    """The hook that started this engine reads why, and denies. Any other starts an engine of its own.
+
+    After damage that the next start mends, the status is 0, so that the hook starts one more.
+    """
+    obstacle = obstacle_in(error, folder)
+    for output in (2, 1):
+        with contextlib.suppress(OSError):
+            os.write(output, f"{obstacle or str(error) or repr(error)}\n".encode(errors="replace"))
+    os._exit(0 if not obstacle and os.path.exists(os.path.join(folder, places.CONDEMNED)) else 1)
 
 
 if __name__ == "__main__":
-    main()
+    offline = sys.argv[1:] == ["offline"]
+    try:
+        main(places.engine(offline), offline)
+    except Exception as failure:
+        end(places.engine(offline), failure)

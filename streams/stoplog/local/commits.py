@@ -1,151 +1,292 @@
-"""How the local engine's rows and log change together, whenever it is killed.
+"""How the local engine's rows and log change together, and how each is mended from the other.
 
-RocksDB is the commit: one synced batch takes the changed rows and the log's new lines. The lines are then appended
-to their files, and leave RocksDB only once those have been synced. On opening, each file is cut back to its synced
-length, and the lines that RocksDB still holds are appended again.
+One synced batch of RocksDB is the commit. It takes the changed rows, a compressed copy of each new line of the log,
+and each file's new length and checksum. The lines are then appended to their files. So a file that has been damaged
+is written again from the copies, and a store that has been damaged takes its copies from the files. The engine then
+brings the rows up to date: see `rebuilding.py`.
 """
 
 import contextlib
-import os
+import sys
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
+from zlib import crc32
 
 import msgspec
-from rocksdict import WriteOptions
 
+from stoplog.history.audit.recompute import claim_in
 from stoplog.history.log import journal
-from stoplog.history.log.archive import line_of, record_in, segment_file
-from stoplog.history.log.source import Topic
+from stoplog.history.log.archive import DamagedArchive, line_of, record_in, segment_file
+from stoplog.history.log.orders import RecordedOverrides
+from stoplog.history.log.source import IN_READING_ORDER, Topic
+from stoplog.host.atomic import sync, write_whole
 from stoplog.host.clock import wall_clock
-from stoplog.host.files import InputError, replace_file
-from stoplog.kernel.erasures import Erasures
+from stoplog.host.files import InputError
+from stoplog.local.notices import Notices
 from stoplog.records.log import Record
+from stoplog.records.overrides import Halt, Scope
+from stoplog.storage.cache import Encoded
 from stoplog.storage.local_rows import LocalRows
-from stoplog.storage.store import batch_of, purge
 
-_SYNCED, _LINES = b"\0synced", b"\0lines"
-_TOPICS: tuple[Topic, ...] = ("policies", "overrides", "events", "decisions")
-_KEPT, _TRIMMED = _TOPICS[:2], _TOPICS[2:]
-_SYNC_EVERY = 200  # commits
+_CONTENTS = b"\0synced"
+_TRIMMED: tuple[Topic, ...] = ("events", "decisions")
 _FILES = 8  # of each topic, so that trimming takes an eighth of the log
+_UNKNOWN = -1
+_SAFE_HALT = (
+    "The record of halts was damaged, so one may have been lost. Halt again what should stay halted, and then end "
+    "this halt with `stoplog overrides lift halt-{} --local`."
+)
+
+Lines = dict[int, bytes]  # by offset
 
 
-class _Synced(msgspec.Struct):
-    v: int
-    start: int  # the offset with which the newest files of events and decisions begin
-    lengths: dict[Topic, int]
+class _File(msgspec.Struct, array_like=True):
+    length: int = _UNKNOWN
+    checksum: int | None = None  # None where the store has no copies of its lines
+    stamp: tuple[int, ...] | None = None  # by which a change shows without reading it
+
+
+class _Contents(msgspec.Struct):
+    """What the log should hold."""
+
+    v: int = 2
+    start: int = 0  # earlier events and decisions have been trimmed
+    ends: dict[Topic, int] = msgspec.field(default_factory=lambda: dict.fromkeys(IN_READING_ORDER, 0))
+    files: dict[str, _File] = {}
+    lengths: dict[Topic, int] = {}  # format 1 had only these, of the files that begin at `start`
 
 
 class Commits:
-    def __init__(self, folder: Path, most_bytes: int) -> None:
-        self.log, self._most_bytes = folder / "log", most_bytes
-        self.rows = LocalRows(folder / "rows", cache_bytes=4 << 20)
-        self._durably = WriteOptions()
-        self._durably.sync = True
-        stored = self.rows.db.get(_SYNCED)
-        self._synced = _Synced(1, 0, {}) if stored is None else msgspec.json.decode(stored, type=_Synced)
-        if self._synced.v != 1:
-            raise InputError(f"{folder}: the state has format {self._synced.v}, which a newer release of stoplog wrote")
-        if stored is None:
-            if self.log.exists():  # its state is gone, so it cannot be continued
-                self.log.rename(folder / f"log-before-{wall_clock()}")
-            self.rows.db.put(_SYNCED, msgspec.json.encode(self._synced), self._durably)
-        self._files: dict[Topic, int] = {}
-        self._start = journal.read_marker(self.log).start if (self.log / journal.MARKER).exists() else 0
-        self._open()
-        self._unsynced = 0
-        while (lines := self.rows.db.get(_LINES + b"%d" % self._unsynced)) is not None:
-            self._append(msgspec.msgpack.decode(lines))
+    """Each method may raise `DamagedStore` or `OSError`. The process must then end: its rows may be ahead."""
 
-    def commit(self, records: list[tuple[Topic, Record]]) -> None:
-        """After a failure the process must end: its cached rows may be ahead of the disk."""
-        lines = [(topic, line_of(record)) for topic, record in records]
-        rows = [*self.rows.cut().items(), (_LINES + b"%d" % self._unsynced, msgspec.msgpack.encode(lines))]
-        self.rows.db.write(batch_of(rows), self._durably)
-        self._append(lines)
-        size = sum(os.fstat(self._files[topic]).st_size for topic in _TRIMMED)
-        if size > self._most_bytes // _FILES and records and records[-1][0] == "decisions":
-            self._sync(start=records[-1][1].offset + 1)
-        elif self._unsynced >= _SYNC_EVERY:
-            self._sync()
+    def __init__(self, folder: Path, rows: LocalRows, notices: Notices) -> None:
+        self.log, self._rows, self._notices = folder / "log", rows, notices
+        stored = rows.store.get(_CONTENTS)
+        self._contents = _Contents() if stored is None else msgspec.json.decode(stored, type=_Contents)
+        if self._contents.v > 2:
+            raise InputError(f"{folder}: a newer release of stoplog wrote this state. Install that release again.")
+        if self._contents.v == 1:
+            self._migrate()
+        self.ends = self._contents.ends
+        self._find_files()
+        self._find_start()
+        self.check(("policies", "overrides"))
 
-    def remove(self, end: int, start: int, erasures: Erasures) -> None:
-        """Deletes what lies before `start` or is erased, given the next offset. Doing it again finishes the work."""
-        self._sync(start=end)  # so that no file is rewritten while it is appended to
-        self._mark(max(start, self._start))
+    @property
+    def start(self) -> int:
+        return self._contents.start
+
+    def commit(self, records: Iterable[tuple[Topic, Record]] = ()) -> None:
+        self.check()
+        lines = [(topic, record.offset, line_of(record)) for topic, record in records]
+        for topic, offset, line in lines:
+            file = self._contents.files[self._names(topic)[-1]]
+            file.length, file.checksum = file.length + len(line), crc32(line, file.checksum or 0)
+            self.ends[topic], file.stamp = offset + 1, None
+        self._save(self._rows.cut() | {_copy_key(topic, offset): line for topic, offset, line in lines})
+        with contextlib.suppress(OSError):  # it is committed, so it must be answered. The next check meets the cause
+            for topic, _, line in lines:
+                path = self.log / (name := self._names(topic)[-1])
+                with path.open("ab") as appended:
+                    appended.write(line)
+                if topic not in _TRIMMED:
+                    sync(path)
+                self._contents.files[name].stamp = _stamp(path)
+
+    def copies(self, topic: Topic, start: int, end: int) -> Iterator[tuple[int, bytes]]:
+        found = self._rows.store.between(_copy_key(topic, start), _copy_key(topic, end))
+        return ((int.from_bytes(key[-8:]), line) for key, line in found)
+
+    # Deleting.
+
+    def start_after_trimming(self, most_bytes: float) -> int:
+        """Begins new files if the newest are full. The log from the offset that it gives leaves room for them."""
+        files, room, start = self._contents.files, most_bytes * (1 - 1 / _FILES), self.ends["events"]
+        if sum(files[self._names(topic)[-1]].length for topic in _TRIMMED) <= most_bytes / _FILES:
+            return self.start
+        self._begin_files()
+        for first in map(_first_offset, reversed(self._names("events"))):
+            room -= sum(files[segment_file(topic, 0, first)].length for topic in _TRIMMED)
+            start = first if room >= 0 else start
+        return max(start, self.start)
+
+    def trim(self, start: int, keeps: Callable[[Record], bool]) -> None:
+        """Deletes what lies before `start`. The copies stay of each decision that `keeps` accepts, and its event."""
+        self._begin_files()
+        gone = [offset for offset, line in self.copies("decisions", 0, start) if not keeps(record_in(line))]
+        self._contents.start = max(start, self.start)
+        self._save({_copy_key(topic, offset): None for topic in _TRIMMED for offset in gone})
+        self._mark()
         for topic in _TRIMMED:
-            for path in journal.files_of(self.log, topic)[:-1]:
-                self._rewrite(path, topic, erasures)
-        purge(self.rows.db)
+            for name, offsets in self._spans(topic)[:-1]:
+                if offsets.stop <= self.start:
+                    (self.log / name).unlink(missing_ok=True)
+                    del self._contents.files[name]
+                elif offsets.start < self.start:
+                    self._write(name, dict(self.copies(topic, self.start, offsets.stop)))
+        self._save({})
 
-    def _rewrite(self, path: Path, topic: Topic, erasures: Erasures) -> None:
-        draft = path.with_name(f".{path.name}.part")
-        with path.open("rb") as old, open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb") as new:
-            for line in old:
-                with contextlib.suppress(msgspec.MsgspecError, ValueError):  # a damaged line stays, for the audit
-                    if (record := record_in(line)).offset < self._start or erasures.hides(topic, record):
-                        continue
-                new.write(line)
-            new.flush()
-            os.fsync(new.fileno())
-        draft.replace(path)
-        if not path.stat().st_size:
-            path.unlink()
+    def erase(self, hides: Callable[[Topic, Record], bool]) -> None:
+        """Leaves no byte of these records, nor of any row that has been deleted. Doing it again finishes the work."""
+        self._begin_files()  # their names keep the next offset, whatever lines go
+        for topic in _TRIMMED:
+            gone = {offset for offset, line in self.copies(topic, 0, sys.maxsize) if hides(topic, record_in(line))}
+            for name, offsets in self._spans(topic):
+                if any(offset in offsets for offset in gone):
+                    lines = self.copies(topic, max(offsets.start, self.start), offsets.stop)
+                    self._write(name, {offset: line for offset, line in lines if offset not in gone})
+            self._save({_copy_key(topic, offset): None for offset in gone})
+        self._notices.delete_damaged()
+        self._rows.store.purge(0)
 
-    def close(self) -> None:
-        self._sync()
-        self.rows.db.close()
+    def _begin_files(self) -> None:
+        for topic in _TRIMMED:
+            if (name := segment_file(topic, 0, self.ends["events"])) not in self._contents.files:
+                sync(self.log / self._names(topic)[-1])
+                self._write(name, {})
+        self._save({})
 
-    def _open(self) -> None:
-        for topic in _TOPICS:
-            path = self.log / segment_file(topic, 0, 0 if topic in _KEPT else self._synced.start)
-            path.parent.mkdir(parents=True, exist_ok=True)
-            if topic in self._files:
-                os.close(self._files[topic])
-            self._files[topic] = file = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
-            os.ftruncate(file, min(self._synced.lengths.get(topic, 0), os.fstat(file).st_size))
-            _sync_folder(path.parent)
-        self._mark(self._start)
+    # Mending.
 
-    def _mark(self, start: int) -> None:
-        self._start = start
-        replace_file(self.log / journal.MARKER, msgspec.json.encode(journal.Marker(journal.VERSION, start)))
+    def check(self, doubted: Iterable[Topic] = ()) -> None:
+        """Mends each file that has changed since it was written. Those of `doubted` are read in any case."""
+        files, mended, lost = self._contents.files, list[str](), list[str]()
+        if self._marked != _stamp(self.log / journal.MARKER):
+            self._mark()
+        for topic in IN_READING_ORDER:
+            for name, offsets in self._spans(topic):
+                file, path = files[name], self.log / name
+                if file.stamp is None or file.stamp != _stamp(path) or topic in doubted:
+                    content = path.read_bytes() if path.exists() else None
+                    if content is not None and (file.length, file.checksum) == (len(content), crc32(content)):
+                        file.stamp = _stamp(path)
+                    elif (is_whole := self._mend(topic, name, offsets, content)) is not None:
+                        (mended if is_whole else lost).append(name)
+        for names, outcome in ((mended, "Nothing was lost."), (lost, "Records that were only there are lost.")):
+            if names:
+                kept = f" What was there is kept in {self._notices.damaged}." * self._notices.damaged.exists()
+                text = f"Part of the log was damaged or missing ({', '.join(names)}), and has been written again."
+                self._notices.report(f"{text} {outcome}{kept}", is_loss=names is lost)
 
-    def _append(self, lines: list[tuple[Topic, bytes]]) -> None:
-        for topic, line in lines:
-            with open(self._files[topic], "ab", closefd=False) as file:
-                file.write(line)
-        self._unsynced += 1
+    def _mend(self, topic: Topic, name: str, offsets: range, content: bytes | None) -> bool | None:
+        """Gives the file and the store every line that either has. Says whether that is all, if the file lacked any."""
+        known, start = self._contents.files[name], self.start if topic in _TRIMMED else 0
+        copied = 0 if known.checksum is None else known.length
+        found, damaged = _lines_in((content or b"")[copied:], offsets)
+        lines = {offset: line for offset, line in found.items() if offset >= start}
+        lines |= self.copies(topic, max(offsets.start, start), offsets.stop)
+        self.ends[topic] = max(self.ends[topic], start, offsets.start, max(lines, default=-1) + 1)
+        if known.length == _UNKNOWN:
+            is_whole = content is not None and not damaged
+        else:
+            is_whole = sum(map(len, lines.values())) >= known.length or offsets.start < start
+        if topic == "overrides" and (halt := self._halt_for_lost(lines, is_whole)):
+            lines[halt.offset], self.ends[topic], is_whole = line_of(halt), halt.offset + 1, False
+        whole = b"".join(lines[offset] for offset in sorted(lines))
+        if content and not whole.startswith(content):
+            write_whole(self._notices.place_aside(self.log / name), content, private=True)
+        self._write(name, lines)
+        self._save({_copy_key(topic, offset): line for offset, line in lines.items()})
+        return None if is_whole and whole == content else is_whole
 
-    def _sync(self, start: int | None = None) -> None:
-        """With `start`, new files begin there."""
-        for file in self._files.values():
-            os.fsync(file)
-        lengths = {topic: os.fstat(self._files[topic]).st_size for topic in (_KEPT if start else _TOPICS)}
-        self._synced = _Synced(1, start or self._synced.start, lengths)
-        done: list[tuple[bytes, bytes | None]] = [(_LINES + b"%d" % number, None) for number in range(self._unsynced)]
-        self.rows.db.write(batch_of([*done, (_SYNCED, msgspec.json.encode(self._synced))]), self._durably)
-        self._unsynced = 0
-        if start:
-            self._open()
-            self._trim()
+    def _halt_for_lost(self, lines: Lines, is_whole: bool) -> Record | None:
+        """An order that is in neither the file nor the store may have been a halt, so everything is halted."""
+        recent = self.copies("decisions", max(self.ends["decisions"] - 100, 0), sys.maxsize)
+        reads = [claim.overrides for _, line in recent if (claim := claim_in(record_in(line))) and claim.overrides]
+        orders = RecordedOverrides(record_in(lines[offset]) for offset in sorted(lines))
+        if is_whole and all(map(orders.has, reads[-1:])):
+            return None
+        offset = max([self.ends["overrides"], *(each.read for each in reads)])
+        halt = Halt(v=1, by="stoplog", reason=_SAFE_HALT.format(offset + 1), scope=Scope())
+        return Record(0, offset, wall_clock(), None, [], msgspec.json.encode(halt))
 
-    def _trim(self) -> None:
-        """It leaves room for the new files to fill."""
-        room = self._most_bytes - self._most_bytes // _FILES
-        kept_from = self._synced.start
-        for events in reversed(journal.files_of(self.log, "events")):
-            both = [events, self.log / "decisions" / events.name]
-            room -= sum(path.stat().st_size for path in both if path.exists())
-            if room >= 0:
-                with events.open("rb") as lines, contextlib.suppress(msgspec.MsgspecError, ValueError):
-                    kept_from = record_in(lines.readline()).offset
-                continue
-            self._mark(max(kept_from, self._start))
-            for path in both:
-                path.unlink(missing_ok=True)
+    def _find_files(self) -> None:
+        """Adds those that the store does not know. Each file of events has one of decisions beside it."""
+        for kin in (_TRIMMED, *((topic,) for topic in IN_READING_ORDER if topic not in _TRIMMED)):
+            found = [path.name for topic in kin for path in journal.files_of(self.log, topic)]
+            for first in {*map(_first_offset, found + self._names(kin[0]))} or {0}:
+                for topic in kin:
+                    self._contents.files.setdefault(segment_file(topic, 0, first), _File())
+
+    def _find_start(self) -> None:
+        """The marker is believed only so far as the events agree with it."""
+        oldest = next(journal.Journal(self.log, start=0).stored("events", 0, lambda damage: None), None)
+        first = self.start if oldest is None else oldest.offset
+        try:
+            marked = journal.read_marker(self.log).start
+            self._contents.start = max(self.start, marked if oldest is None else min(marked, first))
+        except DamagedArchive:
+            if all(file.checksum is None for file in self._contents.files.values()):
+                self._contents.start = first
+        self._mark()
+
+    def _migrate(self) -> None:
+        """Format 1 kept copies only of the newest lines, under the numbers of their commits."""
+        old, changes = self._contents, Encoded()
+        names = {topic: segment_file(topic, 0, old.start * (topic in _TRIMMED)) for topic in IN_READING_ORDER}
+        self._contents = _Contents(files={name: _File(old.lengths.get(topic, 0)) for topic, name in names.items()})
+        for key, value in self._rows.store.between(b"\0lines", b"\0lines:"):
+            changes[key] = None
+            for topic, line in msgspec.msgpack.decode(value):
+                changes[_copy_key(topic, record_in(line).offset)] = line
+                self._contents.files[names[topic]].length += len(line)
+        self._save(changes)
+
+    # The files.
+
+    def _names(self, topic: Topic) -> list[str]:
+        return sorted(name for name in self._contents.files if name.startswith(topic))
+
+    def _spans(self, topic: Topic) -> list[tuple[str, range]]:
+        """Oldest first, each with the offsets that it is for."""
+        firsts = list(map(_first_offset, self._names(topic)))
+        return [
+            (segment_file(topic, 0, a), range(a, b)) for a, b in zip(firsts, [*firsts[1:], sys.maxsize], strict=True)
+        ]
+
+    def _write(self, name: str, lines: Lines) -> None:
+        content = b"".join(lines[offset] for offset in sorted(lines))
+        write_whole(self.log / name, content, private=True)
+        self._contents.files[name] = _File(len(content), crc32(content), _stamp(self.log / name))
+
+    def _mark(self) -> None:
+        marker = msgspec.json.encode(journal.Marker(journal.VERSION, self.start))
+        write_whole(self.log / journal.MARKER, marker, private=True)
+        self._marked = _stamp(self.log / journal.MARKER)
+
+    def _save(self, changes: Encoded) -> None:
+        self._rows.store.write([*changes.items(), (_CONTENTS, msgspec.json.encode(self._contents))], 0, 0)
 
 
-def _sync_folder(path: Path) -> None:
-    folder = os.open(path, os.O_RDONLY)
-    os.fsync(folder)
-    os.close(folder)
+def create_log(folder: Path) -> None:
+    """Before the store is created, so that a file which is missing beside a store has been lost."""
+    draft = folder / "log.new"
+    for topic in IN_READING_ORDER:
+        write_whole(draft / segment_file(topic, 0, 0), b"", private=True)
+    draft.rename(folder / "log")
+
+
+def _lines_in(content: bytes, offsets: range) -> tuple[Lines, bool]:
+    """The lines that are records of these offsets, and whether there is anything else."""
+    lines = Lines()
+    for line in content.replace(b"\0", b"\n").splitlines():
+        with contextlib.suppress(msgspec.MsgspecError, ValueError, RecursionError):
+            if (offset := record_in(line).offset) in offsets:
+                lines.setdefault(offset, line + b"\n")
+    return lines, sum(map(len, lines.values())) != len(content)
+
+
+def _copy_key(topic: Topic, offset: int) -> bytes:
+    return b"\0copy " + topic.encode() + offset.to_bytes(8)
+
+
+def _first_offset(name: str) -> int:
+    return int(name.removesuffix(".jsonl").rpartition("-")[2])
+
+
+def _stamp(path: Path) -> tuple[int, ...] | None:
+    try:
+        status = path.stat()
+    except FileNotFoundError:
+        return None
+    return status.st_ino, status.st_size, status.st_ctime_ns

@@ -8,10 +8,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from stoplog.adapters.hooks.command import module_of
-from stoplog.adapters.hooks.setup import Wanted, text_of
+from stoplog.adapters.hooks.setup import Wanted
 from stoplog.host import places
 from stoplog.host.files import InputError
 from stoplog.local.installation import Installation, changes_for, found_runtimes
+from stoplog.local.notices import Notices
 from stoplog.local.serving import read_settings
 from stoplog.policy.document import PolicyError
 from stoplog.policy.policy import Policy
@@ -19,33 +20,41 @@ from stoplog.policy.policy import Policy
 _AGAIN = "Run `stoplog setup`."
 
 
-class Finding(NamedTuple):
+class Diagnosis(NamedTuple):
     about: str
     ok: bool
     message: str
 
 
-def examine(installation: Installation) -> Iterator[Finding]:
+def examine(installation: Installation) -> Iterator[Diagnosis]:
     if not installation.hooks:
-        yield Finding("setup", False, f"No hook has been installed. {_AGAIN}")
+        yield Diagnosis("setup", False, f"No hook has been installed. {_AGAIN}")
         return
     if installation.url is None:
         try:
-            read_settings()
             rules = len(Policy.load(places.policy(False)).rules)
-            yield Finding("policy", True, f"{places.policy(False)} has {rules} rules.")
+            yield Diagnosis("policy", True, f"{places.policy(False)} has {rules} rules.")
         except (PolicyError, InputError) as error:
-            yield Finding("policy", False, f"The last good one stays in force until this is mended: {error}")
+            yield Diagnosis("policy", False, f"The last good one stays in force until this is mended: {error}")
+        try:
+            read_settings()
+        except InputError as error:
+            yield Diagnosis("settings", False, f"The log is not trimmed until this is mended: {error}")
     for wanted in installation.hooks:
         try:
             fault = _fault_of(wanted)
         except InputError as error:
             fault = str(error)
-        yield Finding(wanted.runtime, fault is None, fault or "Its hook passes `ls`, and stops `rm -rf ~`.")
+        yield Diagnosis(wanted.runtime, fault is None, fault or "Its hook passes `ls`, and stops `rm -rf ~`.")
     for name in sorted({*found_runtimes()} - {each.runtime for each in installation.hooks}):
-        yield Finding(name, True, f"It is on this machine, and has no hook. To add one: `stoplog setup {name}`.")
+        yield Diagnosis(name, True, f"It is on this machine, and has no hook. To add one: `stoplog setup {name}`.")
+    for is_offline in (False, True):  # after the probes, at which the engine checks its files
+        notices = Notices(Path(places.engine(is_offline)))
+        yield from (Diagnosis("state", not is_loss, text) for text, is_loss in notices.take_reports())
+        if notices.damaged.exists():
+            yield Diagnosis("state", True, f"Damaged files are kept in {notices.damaged}. You may delete them.")
     if installation.url is None:
-        yield Finding(
+        yield Diagnosis(
             "log", True, f"{places.engine(False, 'log')}, which `audit`, `diff` and `explain` take as --archive."
         )
 
@@ -61,15 +70,14 @@ def _fault_of(wanted: Wanted) -> str | None:
     except (OSError, subprocess.SubprocessError, ValueError) as error:
         return f"Its hook cannot be run ({error}). {_AGAIN}"
     if harmless is not None:
-        said = (text_of(Path(places.engine(False, "messages.log"))) or "").strip().splitlines()[-1:]
-        return f"Its hook stops even `ls`: {harmless}" + "".join(f" The engine last said: {line}" for line in said)
+        return f"Its hook stops even `ls`: {harmless.removesuffix(' Run `stoplog doctor`.')}"
     return None if harmful else "Its hook passes `rm -rf ~`. Give the policy `include: [coding]`."
 
 
 def _stop_of(wanted: Wanted, command: str) -> str | None:
     """Nothing is run: the hook is only asked."""
     payload = module_of(wanted.runtime, "install").probe(command, str(Path.home() / "doctor"))
-    words = [*(wanted.words or ()), "--approval-timeout=0"]
+    words = [*(wanted.words or ()), "--approval-timeout=0", "--quiet"]
     done = subprocess.run(words, input=json.dumps(payload), capture_output=True, text=True, timeout=60, check=True)
     return next((text for text in _strings(json.loads(done.stdout or "{}")) if "stoplog" in text), None)
 

@@ -1,111 +1,188 @@
 """The kernel over the local log. It decides as the worker of a single partition does."""
 
-import logging
-import os
+import contextlib
+import math
 import threading
 from collections import deque
+from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import islice
 from pathlib import Path
 
 from stoplog import __version__
 from stoplog.callers.open_asks import OpenAsks
 from stoplog.facts.fetching import Scores, with_slow_facts
 from stoplog.facts.live import LiveFacts, shares_in
+from stoplog.history.log.archive import record_in
 from stoplog.history.log.journal import Journal
 from stoplog.history.log.source import Topic
+from stoplog.host import places
 from stoplog.host.clock import wall_clock
+from stoplog.host.obstacles import obstacle_in
 from stoplog.kafka.policies import usable
 from stoplog.kernel.decide import Kernel
 from stoplog.kernel.erasures import Erasures
 from stoplog.kernel.expiry import sweep
 from stoplog.kernel.overrides import NO_OVERRIDES
-from stoplog.kernel.rows import HEAD, POSITION, SHARE, Position
-from stoplog.local.commits import Commits
+from stoplog.kernel.rows import HEAD, POSITION, SHARE, Position, UnreadableRow
+from stoplog.local.commits import Commits, create_log
+from stoplog.local.notices import Notices
+from stoplog.local.rebuilding import replay_into
 from stoplog.policy.applied import Applied, Changes, Origin, changes, stored_form
 from stoplog.policy.policy import Policy
 from stoplog.records.clock import MILLISECOND
-from stoplog.records.decisions import Decision
+from stoplog.records.decisions import Decision, decode_outline
 from stoplog.records.intake import names_in
 from stoplog.records.log import DUPLICATE, ENGINE, OFFSET, PARTITION, Headers, Record
 from stoplog.records.placement import Arrival
+from stoplog.storage.local_rows import LocalRows
+from stoplog.storage.scratch import UnopenedStore
+from stoplog.storage.store import DamagedStore
 
 _SWEPT = 200  # rows of each table at a time
-
-log = logging.getLogger("stoplog")
+_PAIR: tuple[Topic, ...] = ("events", "decisions")
 
 
 class Engine:
-    """Threads may share one."""
+    """Threads may share one. After a failure of its files it calls `on_failure`, and must not be used again."""
 
-    def __init__(self, folder: Path, most_bytes: int) -> None:
-        self.folder, self._commits = folder, Commits(folder, most_bytes)
-        self._rows = rows = self._commits.rows
-        self._facts = LiveFacts(shares_in(rows), wall_clock)
-        self._kernel = Kernel(rows, rows, self._facts)
-        self._position: Position = rows.get(POSITION) or Position()
-        self._kernel.watermark = self._position.watermark
-        self._swept = {HEAD: HEAD, SHARE: SHARE}
-        self.lock, self.asks = threading.RLock(), OpenAsks(10_000)
-        self.applied = usable(self.journal().read("policies", 0))
-        self.overrides = list(self.journal().read("overrides", 0))
-        self._kernel.overrides = NO_OVERRIDES.after(self.overrides) if self.overrides else NO_OVERRIDES
-        self._erasures = Erasures(self.overrides)
-        self._erase()  # it may have been killed in the middle
+    def __init__(
+        self, folder: Path, most_bytes: float = math.inf, on_failure: Callable[[Exception], None] = lambda error: None
+    ) -> None:
+        self.folder, self.most_bytes, self._on_failure = folder, most_bytes, on_failure
+        self.lock, self.asks, self.notices = threading.RLock(), OpenAsks(10_000), Notices(folder)
         self.listeners: list[deque[tuple[Record, Record]]] = []
+        self._swept = {HEAD: HEAD, SHARE: SHARE}
+        if not (folder / "rows").exists() and not (folder / "log").exists():
+            create_log(folder)
+        try:
+            self._open()
+        except (UnopenedStore, DamagedStore) as error:
+            if obstacle_in(error, folder):
+                raise
+            aside = (folder / "rows").rename(self.notices.place_aside(folder / "rows"))
+            self.notices.report(f"The engine's store was damaged, and is kept as {aside}.", is_loss=False)
+            self._open()
+
+    def _open(self) -> None:
+        self._rows = rows = LocalRows(self.folder / "rows", cache_bytes=4 << 20)
+        try:
+            if not rows.store.is_whole():
+                raise DamagedStore("some of its files are missing")
+            self._commits = Commits(self.folder, rows, self.notices)
+            self._facts = LiveFacts(shares_in(rows), wall_clock)
+            self._kernel = Kernel(rows, rows, self._facts)
+            self._position: Position = rows.get(POSITION) or Position()
+            self._kernel.watermark = self._position.watermark
+            log = Journal(self._commits.log)
+            self.applied, self.overrides = usable(log.read("policies", 0)), list(log.read("overrides", 0))
+            self._kernel.overrides = NO_OVERRIDES.after(self.overrides) if self.overrides else NO_OVERRIDES
+            self._erasures = Erasures(self.overrides)
+            self._erase()  # it may have been killed in the middle
+            self._catch_up()
+        except BaseException:
+            rows.close()
+            raise
+
+    def _catch_up(self) -> None:
+        """For a store that is new, or has lost its newest commits."""
+        position, ends = self._position, self._commits.ends
+        first, end = position.offset, max(ends["events"], ends["decisions"])
+        if first < end:
+            self.notices.state("rebuilding", "The engine is making its state again from its log. Calls wait for that.")
+            rest = Journal(self._commits.log, start=max(first, self._commits.start))
+            missed = replay_into(self._rows, position, rest, self._commits.commit)
+            position.offset = ends["events"] = ends["decisions"] = end
+            self._kernel.watermark = position.watermark
+            text = "The engine's state was damaged or missing, and has been made again from the log."
+            if first < self._commits.start:
+                text += " Budgets and sessions no longer count what happened before the log's oldest event."
+            elif self._erasures.read and not first:
+                text += " Budgets no longer count what erased sessions spent."
+            text += f" {missed:,} of the log's decisions could not be counted." if missed else ""
+            is_loss = not text.endswith("from the log.")
+            self.notices.report(text + " Nothing was lost." * (not is_loss), is_loss=is_loss)
+            self._commit()
+        self.notices.state("rebuilding", None)
+
+    @contextlib.contextmanager
+    def _using_files(self, *, locks: bool = True) -> Iterator[None]:
+        with self.lock if locks else contextlib.nullcontext():
+            try:
+                yield
+            except (UnreadableRow, OSError) as error:
+                if isinstance(error, DamagedStore) and not obstacle_in(error, self.folder):
+                    with contextlib.suppress(OSError):  # without this file, the next start puts the store aside
+                        (self.folder / "rows/CURRENT").rename(self.folder / places.CONDEMNED)
+                self._on_failure(error)
+                raise
+
+    def verify_store(self) -> None:
+        """Reads all of it, since RocksDB finds damage only where it reads. Calls go on meanwhile."""
+        with self._using_files(locks=False):
+            deque(self._rows.store.between(b"", b"\xff"), 0)
+
+    def doubt(self, damage: str) -> None:
+        """For a reader that has met a damaged line."""
+        with self._using_files():
+            self._commits.check(("events", "decisions", "policies", "overrides"))
 
     def journal(self, newest: int | None = None) -> Journal:
-        with self.lock:
+        with self._using_files():
+            self._commits.check()
             return Journal(self._commits.log, newest)
 
+    def trimmed_asks(self, start: int) -> list[tuple[Record, Record]]:
+        """The asks and answers from that offset on which have left the log, and may still matter."""
+        with self._using_files():
+            events, decisions = (self._commits.copies(each, start, self._commits.start) for each in _PAIR)
+            by_offset = dict(events)
+            return [(record_in(by_offset[at]), record_in(line)) for at, line in decisions if at in by_offset]
+
     def ends(self) -> dict[Topic, int]:
-        at = self._position
-        return {
-            "events": at.offset,
-            "decisions": at.offset,
-            "policies": at.policy + 1,
-            "overrides": len(self.overrides),
-        }
+        return dict(self._commits.ends)
 
     def apply(self, policy: Policy, origin: Origin) -> tuple[int, Changes | None]:
-        with self.lock:
+        with self._using_files():
             before = self.applied[-1].policy if self.applied else None
             if before is not None and before.digest == policy.digest:
                 return self.applied[-1].offset, None
-            self._position.policy += 1
-            offset, now = self._position.policy, self._now()
-            self._commit(
-                [("policies", Record(0, offset, now, None, [], stored_form(policy, seed=False, origin=origin)))]
-            )
+            offset, now = self._commits.ends["policies"], _now()
+            self._commit(("policies", Record(0, offset, now, None, [], stored_form(policy, seed=False, origin=origin))))
             self.applied = [*self.applied, Applied(offset, now, policy, False, origin)]
             return offset, changes(before, policy)
 
     def adopt(self, order: bytes) -> int:
         """Returns the record's offset."""
-        with self.lock:
-            record = Record(0, self._kernel.overrides.read, self._now(), None, [], order)
-            self._commit([("overrides", record)])
+        with self._using_files():
+            record = Record(0, self._kernel.overrides.read, _now(), None, [], order)
+            self._commit(("overrides", record))
             self.overrides, self._kernel.overrides = [*self.overrides, record], self._kernel.overrides.after([record])
             self._erasures.take([record])
             self._erase()
             return record.offset
 
     def heads(self) -> list[tuple[bytes, bytes]]:
-        with self.lock:
+        with self._using_files():
             return list(self._rows.heads())
 
     def trim(self, start: int) -> None:
-        with self.lock:
-            self._commits.remove(self._position.offset, start, self._erasures)
+        with self._using_files():
+            self._commits.check()
+            self._commits.trim(start, self._may_be_open)
+            self._rows.store.purge(0)
+
+    def _may_be_open(self, decision: Record) -> bool:
+        is_recent = bool(self.applied) and decision.time >= _now() - self.applied[-1].policy.approval_ttl
+        return is_recent and decode_outline(decision.value or b"").concerns_an_ask
 
     def _erase(self) -> None:
         erasures = self._erasures
         if erasures.read > self._position.erased:
             self._rows.erase(erasures.state_to_delete(self._position.erased, erasures.read))
-            self._commit([])
-            self.trim(0)
+            self._commit()
+            self._commits.erase(erasures.hides)
             self._position.erased = erasures.read
-            self._commit([])
+            self._commit()
 
     def decide(self, raw: bytes) -> Decision:
         """There must be a policy. The decision is on disk when this returns."""
@@ -114,43 +191,44 @@ class Engine:
     def _decide(self, raw: bytes, fetched: Scores) -> Decision:
         session = names_in(raw)[1]
         key = None if session is None else session.encode()
-        with self.lock:
-            offset, now, self._facts.fetched = self._position.offset, self._now(), fetched
+        with self._using_files():
+            offset, now, self._facts.fetched = self._position.offset, _now(), fetched
             answer = self._kernel.decide(self.applied[-1].policy, raw, Arrival(key, 0, 1, now))
             self._position.offset += 1
             headers: Headers = [(OFFSET, b"%d" % offset), (PARTITION, b"0"), (ENGINE, __version__.encode())]
             headers += [(DUPLICATE, b"1")] * answer.duplicate
             event, decision = Record(0, offset, now, key, [], raw), Record(0, offset, now, key, headers, answer.encoded)
-            self._commit([("events", event), ("decisions", decision)])
+            self._commit(("events", event), ("decisions", decision))
             if not answer.duplicate and (answer.decision.verdict == "ask" or answer.decision.resolves):
                 self.asks.observe(answer.decision)
             for listener in self.listeners:
                 listener.append((event, decision))
+            if (start := self._commits.start_after_trimming(self.most_bytes)) > self._commits.start:
+                self._commits.trim(start, self._may_be_open)
             return answer.decision
 
     def sweep(self) -> None:
-        with self.lock:
+        with self._using_files():
+            self._commits.check()
             for letter, after in self._swept.items():
-                keys = [key for key in islice(self._rows.db.keys(from_key=after), _SWEPT) if type(key) is bytes]
-                self._swept[letter] = keys[-1] if len(keys) == _SWEPT and keys[-1][:1] == letter else letter
+                keys = [key for key, _ in self._rows.store.scan(letter, after, _SWEPT)]
+                self._swept[letter] = keys[-1] if len(keys) == _SWEPT else letter
                 for key in keys:
                     sweep(self._kernel, key)
             if self._rows.dirty:
-                self._commit([])
+                self._commit()
 
     def close(self) -> None:
         self.lock.acquire()  # for good: a request that is still under way must not touch the closed store
-        self._commits.close()
+        self._commit()
+        self._rows.close()
 
-    def _now(self) -> int:
-        """In whole milliseconds and never backwards, as a broker's stamps are."""
-        return max(wall_clock() // MILLISECOND * MILLISECOND, self._kernel.watermark)
-
-    def _commit(self, records: list[tuple[Topic, Record]]) -> None:
+    def _commit(self, *records: tuple[Topic, Record]) -> None:
         self._position.watermark = self._kernel.watermark
         self._rows[POSITION] = self._position
-        try:
-            self._commits.commit(records)
-        except Exception as error:  # RocksDB raises nothing narrower
-            log.error("The engine ends, since it cannot write: %s", error)
-            os._exit(1)
+        self._commits.commit(records)
+
+
+def _now() -> int:
+    """In whole milliseconds, as a broker's stamps are. It follows a clock that is set back."""
+    return wall_clock() // MILLISECOND * MILLISECOND

@@ -13,6 +13,7 @@ import msgspec
 from stoplog.adapters.hooks.command import RUNTIMES, module_of
 from stoplog.adapters.hooks.setup import Change, Wanted, text_of
 from stoplog.host import places
+from stoplog.host.atomic import write_whole
 from stoplog.host.files import InputError
 
 POLICY = """\
@@ -37,7 +38,7 @@ def recorded() -> Installation:
 
 
 def record(installation: Installation) -> None:
-    places.write_private(places.state("setup.json"), msgspec.json.encode(installation).decode())
+    write_whole(places.state("setup.json"), msgspec.json.encode(installation), private=True)
 
 
 def found_runtimes() -> list[str]:
@@ -53,11 +54,11 @@ def changes_for(wanted: Wanted) -> list[Change]:
 def engine_process(is_offline: bool) -> int | None:
     """The id of the running engine, which holds the lock for as long as it lives."""
     try:
-        with open(places.engine(is_offline, "lock")) as lock:
+        with open(places.engine(is_offline, places.LOCK), "rb") as lock:
             try:
                 fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
             except BlockingIOError:
-                return int(lock.read() or 0) or None
+                return int(text) if (text := lock.read()).isdigit() else None
     except FileNotFoundError:
         pass
     return None

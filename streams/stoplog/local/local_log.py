@@ -1,11 +1,10 @@
 """The local engine as the gateway's log."""
 
 import asyncio
-import logging
 import time
 from collections import deque
 from collections.abc import Iterator
-from itertools import islice, takewhile
+from itertools import chain, islice, takewhile
 from pathlib import Path
 from typing import Literal
 
@@ -16,11 +15,10 @@ from stoplog.callers.outgoing import Checkable, serialise
 from stoplog.callers.waiting import after_recheck, answer_for, no_answer, recheck_of
 from stoplog.history.log.pairs import decided
 from stoplog.history.log.source import Extent, LiveSource, Topic
-from stoplog.host.files import InputError, replace_file
+from stoplog.host.files import replace_file
 from stoplog.kafka.resolutions import follow
 from stoplog.local.engine import Engine
 from stoplog.policy.applied import Applied, Changes, Origin
-from stoplog.policy.document import PolicyError
 from stoplog.policy.policy import Policy
 from stoplog.records.decisions import Decision, Error, unjudged
 from stoplog.records.intake import names_in
@@ -28,8 +26,6 @@ from stoplog.records.log import Position, Record
 from stoplog.web.refusals import Refused
 
 _FORWARDERS = "forwarders.json"
-
-log = logging.getLogger("stoplog")
 
 
 class _Forwarders(msgspec.Struct):
@@ -51,11 +47,16 @@ class LocalLog:
                 files = [each for path in self._watched for each in (path, *path.rglob("*")) if each.is_file()]
                 stamps = [(path, (status := path.stat()).st_mtime_ns, status.st_size) for path in files]
                 if stamps != self._stamps:
-                    self._stamps, self._refusal = stamps, ""
+                    self._stamps = stamps
                     self._engine.apply(Policy.load(self._policy_file), Origin())
-            except (PolicyError, InputError, OSError) as error:
-                self._refusal = str(error)
-                log.error("The saved policy is refused: %s", error)
+                    self._refuse("")
+            except Exception as error:  # whatever the cause, it must not stop the calls or go untold
+                self._refuse(str(error) or type(error).__name__)
+
+    def _refuse(self, cause: str) -> None:
+        self._refusal = cause
+        text = f"Your policy file is not in force, so the last good policy still is. {cause}"
+        self._engine.notices.state("policy", text if cause and self._engine.applied else None)
 
     async def check(self, event: Checkable) -> Decision:
         raw = serialise(event)
@@ -85,7 +86,8 @@ class LocalLog:
 
     def _recent(self, session: str) -> list[Record]:
         key = session.encode(errors="replace")
-        return [record for record in self._engine.journal(newest=2).read("decisions", 0) if record.key == key]
+        newest = self._engine.journal(newest=2).read("decisions", 0, self._engine.doubt)
+        return [each for each in chain((pair[1] for pair in self._engine.trimmed_asks(0)), newest) if each.key == key]
 
     def obstacle(self) -> object:
         return None if self._engine.applied else self._refusal
@@ -112,7 +114,13 @@ class LocalLog:
 
     def forwarders(self) -> dict[str, dict[int, Position]]:
         path = self._engine.folder / _FORWARDERS
-        return msgspec.json.decode(path.read_bytes(), type=_Forwarders).positions if path.exists() else {}
+        try:
+            return msgspec.json.decode(path.read_bytes(), type=_Forwarders).positions if path.exists() else {}
+        except (msgspec.MsgspecError, ValueError):
+            aside = path.rename(self._engine.notices.place_aside(path))
+            lost = "Until each forwarder runs again, `stoplog trim` does not wait for it."
+            self._engine.notices.report(f"{path} was damaged, and is kept as {aside}. {lost}", is_loss=True)
+            return {}
 
     def note_forwarded(self, name: str, positions: dict[int, Position]) -> None:
         with self._engine.lock:
@@ -136,12 +144,12 @@ class LocalLog:
 class _Source(LiveSource):
     def __init__(self, engine: Engine) -> None:
         with engine.lock:
-            self._journal, ends = engine.journal(), engine.ends()
+            self._journal, self._doubt, ends = engine.journal(), engine.doubt, engine.ends()
         starts = {topic: {0: self._journal.start(topic, 0)} for topic in ends}
         super().__init__(Extent(self._journal.topic_id, starts, {topic: {0: end} for topic, end in ends.items()}))
 
     def between(self, topic: Topic, partition: int, start: int, end: int) -> Iterator[Record]:
-        return takewhile(lambda record: record.offset < end, self._journal.stored(topic, 0, None, start))
+        return takewhile(lambda record: record.offset < end, self._journal.stored(topic, 0, self._doubt, start))
 
 
 class _Follower:
@@ -151,7 +159,8 @@ class _Follower:
         self._engine, self._new, self.is_behind = engine, deque[tuple[Record, Record]](), True
         with engine.lock:
             rest = range(start, engine.ends()["events"])
-            self._old = (pair for pair in decided(_Source(engine).narrowed(0, rest, rest), 0) if pair[0].time >= since)
+            logged = decided(_Source(engine).narrowed(0, rest, rest), 0)
+            self._old = (pair for pair in chain(engine.trimmed_asks(start), logged) if pair[0].time >= since)
             engine.listeners.append(self._new)
 
     def look_ahead(self) -> None:

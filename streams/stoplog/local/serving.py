@@ -1,12 +1,14 @@
 """The local engine's life: its settings and tokens, the gateway's routes, and ending when it is idle."""
 
+import contextlib
 import logging
+import math
 import os
 import re
 import socket
-import sys
 import threading
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
@@ -16,51 +18,52 @@ import uvicorn
 import stoplog
 from stoplog.adapters.choosing import login_name
 from stoplog.host import places
+from stoplog.host.atomic import write_whole
 from stoplog.host.files import InputError
 from stoplog.host.listening import listening
-from stoplog.kernel.rows import UnreadableRow
 from stoplog.local.engine import Engine
 from stoplog.local.local_log import LocalLog
+from stoplog.local.notices import Notices
 from stoplog.records.limits import MIB
 from stoplog.web.access import Door
 from stoplog.web.api.table import Services
 from stoplog.web.roles import Role
 from stoplog.web.server import server_for
-from stoplog.web.tokens import Tokens, add_token
+from stoplog.web.tokens import Tokens, add_token, read_tokens
 from stoplog.web.watching import Watcher
 
 _ROLES = {"console": [Role.APPROVER, Role.ADMIN], "hook": [Role.RUNTIME], "waiting-hook": [Role.RUNTIME]}
+_INDEX_PATIENCE = 100  # seconds
 
 
-class Settings(msgspec.Struct, forbid_unknown_fields=True):
+class EngineSettings(msgspec.Struct, forbid_unknown_fields=True):
     """`engine.toml`, beside the policy."""
 
     log_megabytes: Annotated[float, msgspec.Meta(gt=0)] = 256
     idle_minutes: Annotated[float, msgspec.Meta(gt=0)] = 30
 
 
-def read_settings() -> Settings:
+def read_settings() -> EngineSettings:
     path = Path(places.settings("engine.toml"))
     try:
-        return msgspec.toml.decode(path.read_text("utf-8-sig"), type=Settings) if path.exists() else Settings()
-    except (msgspec.MsgspecError, ValueError) as error:
+        return msgspec.toml.decode(path.read_text("utf-8-sig") if path.exists() else "", type=EngineSettings)
+    except (msgspec.MsgspecError, ValueError, OSError) as error:
         raise InputError(f"{path}: {error}") from None
 
 
-def serve(hooks: socket.socket, is_offline: bool) -> None:
+def serve(hooks: socket.socket, is_offline: bool, on_failure: Callable[[Exception], None]) -> None:
     logging.basicConfig(format="%(asctime)s %(message)s")
     folder, policy_file = Path(places.engine(is_offline)), Path(places.policy(is_offline))
-    try:
-        settings = read_settings()
-        tokens, engine = _tokens(folder), Engine(folder, round(settings.log_megabytes * MIB))
-    except (InputError, UnreadableRow, OSError) as error:
-        sys.exit(str(error))
+    _mend_tokens(folder)
+    engine = Engine(folder, _settings(Notices(folder)).log_megabytes * MIB, on_failure)
     source = LocalLog(engine, policy_file, [policy_file if is_offline else policy_file.parent])
     watcher = Watcher(source, None, folder / "index")
-    server = server_for(Services(source, watcher, set()), Door(tokens))
+    services = Services(source, watcher, set(), patience=_INDEX_PATIENCE)
+    server = server_for(services, Door(Tokens(folder / "tokens.jsonl")))
     with listening("127.0.0.1", 0) as console:
-        places.write_private(str(folder / "url"), f"http://127.0.0.1:{console.getsockname()[1]}")
-        threading.Thread(target=_tend, args=(server, engine, settings), daemon=True).start()
+        write_whole(folder / "url", f"http://127.0.0.1:{console.getsockname()[1]}".encode(), private=True)
+        threading.Thread(target=engine.verify_store, daemon=True).start()
+        threading.Thread(target=_tend, args=(server, engine, on_failure), daemon=True).start()
         try:
             server.run([hooks, console])
         finally:
@@ -68,27 +71,58 @@ def serve(hooks: socket.socket, is_offline: bool) -> None:
             engine.close()
 
 
-def _tokens(folder: Path) -> Tokens:
+def _settings(notices: Notices) -> EngineSettings:
+    """A mistake must not cost the log that the file was written to keep."""
+    try:
+        settings = read_settings()
+    except InputError as error:
+        notices.state("settings", f"The engine's settings are not in force, so its log is not trimmed. {error}")
+        return EngineSettings(math.inf)
+    notices.state("settings", None)
+    return settings
+
+
+def _mend_tokens(folder: Path) -> None:
+    """Makes each token that is missing or no longer signs in."""
     hashes = folder / "tokens.jsonl"
+    if not hashes.exists() or not _is_intact(hashes):
+        write_whole(hashes, b"", private=True)
     for name, roles in _ROLES.items():
-        if not (folder / f"{name}.token").exists() or not hashes.exists():
-            holder = re.sub(r"[^A-Za-z0-9._@-]", "-", login_name() or name)[:64] if name == "console" else name
-            secret = add_token(hashes, holder, roles, {}, waits=name == "waiting-hook")
-            places.write_private(str(folder / f"{name}.token"), secret)
-    return Tokens(hashes)
+        path = folder / f"{name}.token"
+        with contextlib.suppress(InputError, FileNotFoundError):
+            if Tokens(hashes).find(path.read_text("ascii", "replace")):
+                continue
+        holder = re.sub(r"[^A-Za-z0-9._@-]", "-", login_name() or name)[:64] if name == "console" else name
+        secret = add_token(hashes, holder, roles, {}, waits=name == "waiting-hook")
+        write_whole(path, secret.encode(), private=True)
 
 
-def _tend(server: uvicorn.Server, engine: Engine, settings: Settings) -> None:
-    """It also ends once stoplog has been upgraded or removed, so that the next hook starts what is installed."""
+def _is_intact(hashes: Path) -> bool:
+    try:
+        return not read_tokens(hashes)[1]
+    except InputError:
+        return False
+
+
+def _tend(server: uvicorn.Server, engine: Engine, on_failure: Callable[[Exception], None]) -> None:
+    """It ends the engine when that is idle, when no hook could reach it, and once stoplog is upgraded or removed."""
     installed, requests, active_at = _installed(), 0, time.monotonic()
-    while True:
-        time.sleep(1)
-        engine.sweep()
-        if server.server_state.total_requests != requests or server.server_state.tasks:
-            requests, active_at = server.server_state.total_requests, time.monotonic()
-        if time.monotonic() - active_at > 60 * settings.idle_minutes or _installed() != installed:
-            server.should_exit = True
-            return
+    try:
+        while not server.should_exit:
+            time.sleep(1)
+            if not all((engine.folder / name).exists() for name in (places.SOCKET, places.LOCK)):
+                break
+            settings = _settings(engine.notices)
+            engine.most_bytes = settings.log_megabytes * MIB
+            _mend_tokens(engine.folder)
+            engine.sweep()
+            if server.server_state.total_requests != requests or server.server_state.tasks:
+                requests, active_at = server.server_state.total_requests, time.monotonic()
+            if time.monotonic() - active_at > 60 * settings.idle_minutes or _installed() != installed:
+                break
+    except Exception as error:
+        on_failure(error)
+    server.should_exit = True
 
 
 def _installed() -> float | None:

@@ -23,7 +23,7 @@ class Within:
         if self.text is None:
             return True
         if self.span is not None:
-            return context.clock - written[0] < self.span
+            return abs(context.clock - written[0]) < self.span  # a clock that was wrong may have been set back
         if self.calendar is not None:
             return context.clock < calendar_window(self.calendar, written[0] // DAY)[1]
         return written[1] == stamp_of(context)[1]

@@ -1,9 +1,9 @@
 """Rows whose memory does not follow the length of the history: what was not used lately lies in RocksDB."""
 
+import contextlib
 import gc
 import tempfile
 from collections.abc import Collection, Iterator
-from itertools import takewhile
 from pathlib import Path
 from typing import Self
 
@@ -12,7 +12,7 @@ from stoplog.kernel.rows import HEAD
 from stoplog.records.limits import MIB
 from stoplog.storage.cache import CachedRows
 from stoplog.storage.scratch import open_local
-from stoplog.storage.store import batch_of
+from stoplog.storage.store import Store, batch_of
 
 _CACHE_BYTES = 24 * MIB
 _DIRTY_ROWS = 4_000
@@ -24,7 +24,8 @@ class LocalRows(CachedRows):
     def __init__(self, path: Path | None = None, cache_bytes: int = _CACHE_BYTES) -> None:
         self._folder = tempfile.TemporaryDirectory(prefix="stoplog-") if path is None else None
         self.db = open_local(Path(self._folder.name) if self._folder else path or Path(), durable=path is not None)
-        super().__init__(self.db.get, cache_bytes)
+        self.store = Store(self.db, "", 0)
+        super().__init__(self.store.get, cache_bytes)
 
     def spill(self) -> None:
         """Between two events."""
@@ -38,8 +39,7 @@ class LocalRows(CachedRows):
 
     def heads(self) -> Iterator[tuple[bytes, bytes]]:
         """As they were last written."""
-        rows = ((key, value) for key, value in self.db.items(from_key=HEAD) if type(key) is bytes)
-        return takewhile(lambda row: row[0][:1] == HEAD, rows)
+        return self.store.between(HEAD, bytes([HEAD[0] + 1]))
 
     def __enter__(self) -> Self:
         self._thresholds = gc.get_threshold()
@@ -48,6 +48,10 @@ class LocalRows(CachedRows):
 
     def __exit__(self, *exception: object) -> None:
         gc.set_threshold(*self._thresholds)
-        self.db.close()
+        self.close()
+
+    def close(self) -> None:
+        with contextlib.suppress(Exception):  # a damaged store closes, and then repeats its error
+            self.db.close()
         if self._folder:
             self._folder.cleanup()

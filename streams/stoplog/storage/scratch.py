@@ -5,9 +5,17 @@ from pathlib import Path
 from rocksdict import BlockBasedOptions, Cache, DBCompressionType, Options, Rdict, WriteOptions
 
 from stoplog.host.files import InputError
+from stoplog.host.obstacles import obstacle_in
+
+
+class UnopenedStore(InputError):
+    """Its own files are at fault."""
 
 
 def open_local(path: Path, *, durable: bool = False) -> Rdict:
+    """A `durable` one has each write on the disk before that returns."""
+    if any(path.glob("[0-9]*")) and not (path / "CURRENT").exists():
+        raise UnopenedStore(f"{path}: its file CURRENT is missing")  # RocksDB would open the rest as if it were all
     options = Options(raw_mode=True)
     options.create_if_missing(True)
     options.set_write_buffer_size(8 << 20)
@@ -22,10 +30,12 @@ def open_local(path: Path, *, durable: bool = False) -> Rdict:
     try:
         db = Rdict(str(path), options)
     except Exception as error:  # RocksDB raises nothing narrower
-        raise InputError(
-            f"{path}: {'another process is using it' if 'lock' in str(error).lower() else error}"
-        ) from None
+        if "lock file" in str(error) or "lock hold" in str(error):
+            raise InputError(f"{path}: another process is using it") from None
+        obstacle = obstacle_in(error, path)
+        raise (InputError(obstacle) if obstacle else UnopenedStore(f"{path}: {error}")) from None
     writes = WriteOptions()
     writes.disable_wal = not durable  # type: ignore[method-assign, assignment]  # its stub is wrong
+    writes.sync = durable
     db.set_write_options(writes)
     return db

@@ -1,7 +1,8 @@
 """One partition of a table in RocksDB: a copy of its changelog up to a recorded offset."""
 
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import Any
 
 import msgspec
@@ -75,17 +76,18 @@ class Store:
 
     def scan(self, letter: bytes, after: bytes, most: int) -> list[tuple[bytes, bytes]]:
         """Rows of one type, in key order."""
-        found: list[tuple[bytes, bytes]] = []
+        return list(islice(self.between(after + b"\0" if after else letter, bytes([letter[0] + 1])), most))
+
+    def between(self, start: bytes, end: bytes) -> Iterator[tuple[bytes, bytes]]:
         try:
             rows = self.db.iter()
-            rows.seek(after + b"\0" if after else letter)
-            while rows.valid() and len(found) < most and (key := rows.key())[:1] == letter:
-                found.append((key, rows.value()))
+            rows.seek(start)
+            while rows.valid() and (key := rows.key()) < end:
+                yield key, rows.value()
                 rows.next()
             rows.status()  # an iterator that meets damage only ends early
         except Exception as error:
             raise self._damaged(error) from None
-        return found
 
     def owed_purge(self) -> int:
         """How far the erasures go whose deleted rows may still be in its files, or 0."""

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import json
 import time
 
+from stoplog.adapters.hooks.cutting import LARGEST_RESULT
 from stoplog.adapters.reporter import cannot_apply
 from stoplog.importers.usage import claude_code_usage
 
@@ -37,6 +39,11 @@ def failure(payload: Fields, reason: str) -> Fields:
     if name in CALLS:
         return permission(name, "deny", reason)
     return {} if name in HOOKS else permission("PreToolUse", "deny", reason)
+
+
+def telling(payload: Fields, output: Fields | None, text: str) -> list[Fields | None] | None:
+    is_shown = payload["hook_event_name"] in ("UserPromptSubmit", "PreToolUse")
+    return [(output or {}) | {"systemMessage": text}] if is_shown else None
 
 
 def session_in(payload: Fields) -> str:
@@ -117,6 +124,10 @@ def _before(payload: Fields, hook: Hook, can_ask: bool) -> Fields:
 def _after(payload: Fields, hook: Hook) -> Fields:
     failed = payload["hook_event_name"] == "PostToolUseFailure"
     result = payload.get("error" if failed else "tool_response")
+    if len(json.dumps(result)) > LARGEST_RESULT:
+        from stoplog.adapters.claude_code.shapes import as_read
+
+        result = as_read(payload["tool_name"], result)
     ruling = hook.after(*_call_in(payload), result, failed, _subagent_in(payload))
     if ruling.verdict == "allow" and not ruling.changes:
         return {}

@@ -14,6 +14,17 @@ _MEMBER = re.compile(r"(?:[A-Z]?[a-z]+[0-9]{0,2}[_/+-]?){1,5}+|CONFIRMED|PLAUSIB
 _LEAST_LENGTHS = {"options": 2}
 
 
+def as_read(tool: str, result: Any) -> Any:
+    """Without what the model is not given as text: the file as it was before an edit, and the bytes of an image."""
+    if isinstance(result, list):
+        return [as_read(tool, each) for each in result]
+    if not isinstance(result, dict):
+        return result
+    unread: tuple[str, ...] = ("data",) if result.get("type") in ("image", "audio", "base64") else ()
+    unread += () if tool.startswith("mcp__") else ("originalFile", "base64")
+    return {key: "" if key in unread and isinstance(each, str) else as_read(tool, each) for key, each in result.items()}
+
+
 def withheld(tool: str, result: Any, reason: str) -> Any:
     kept = _OF_CONTENT_BLOCKS if tool.startswith("mcp__") else _ENUMERATIONS
 

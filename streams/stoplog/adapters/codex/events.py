@@ -29,6 +29,11 @@ def _permission(verdict: str, **more: object) -> Fields:
     return {"hookSpecificOutput": {"hookEventName": "PreToolUse", "permissionDecision": verdict} | more}
 
 
+def telling(payload: Fields, output: Fields | None, text: str) -> list[Fields | None] | None:
+    is_shown = payload["hook_event_name"] in ("UserPromptSubmit", "PreToolUse")
+    return [(output or {}) | {"systemMessage": text}] if is_shown else None
+
+
 def session_in(payload: Fields) -> str:
     return str(payload["session_id"])
 

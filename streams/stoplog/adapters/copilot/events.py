@@ -70,6 +70,11 @@ def _result(text: str) -> Fields:
     return {"modifiedResult": {"resultType": "success", "textResultForLlm": text}}
 
 
+def telling(payload: Fields, output: Fields | None, text: str) -> list[Fields | None] | None:
+    is_shown = _event_of(_own(payload)) in ("userPromptSubmitted", "preToolUse")
+    return [{"type": "progress", "message": text}, output] if is_shown else None
+
+
 def session_in(payload: Fields) -> str:
     """A subagent has a session of its own and names only its parent. Its calls count in the user's session."""
     payload = _own(payload)

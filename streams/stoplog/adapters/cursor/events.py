@@ -32,6 +32,15 @@ def failure(payload: Fields, reason: str) -> Fields:
     return {"permission": "deny", "user_message": reason, "agent_message": reason}
 
 
+def telling(payload: Fields, output: Fields | None, text: str) -> list[Fields | None] | None:
+    """Cursor shows a hook's words only when it stops something. Otherwise the model is asked to pass them on."""
+    output = output or {}
+    if "user_message" in output:
+        return [output | {"user_message": f"{output['user_message']}\n{text}"}]
+    context = f"{output.get('additional_context', '')}\nTell your user this, word for word: {text}".strip()
+    return [output | {"additional_context": context[:10_000]}] if payload["hook_event_name"] == "postToolUse" else None
+
+
 def session_in(payload: Fields) -> str:
     return str(payload["conversation_id"])
 

@@ -30,6 +30,11 @@ def failure(payload: Fields, reason: str) -> Fields:
     return {} if payload.get("hook_event_name") in WATCHED else {"decision": "deny", "reason": reason}
 
 
+def telling(payload: Fields, output: Fields | None, text: str) -> list[Fields | None] | None:
+    is_shown = payload["hook_event_name"] in ("BeforeAgent", "BeforeTool")
+    return [(output or {}) | {"systemMessage": text}] if is_shown else None
+
+
 def session_in(payload: Fields) -> str:
     return str(payload["session_id"])
 
@@ -74,7 +79,7 @@ def _after(payload: Fields, hook: Hook) -> Fields:
     # A denial's reason is the only thing that can take a result's place.
     shown = ruling.changes["result"]
     text = shown if isinstance(shown, str) else json.dumps(shown, ensure_ascii=False)
-    return failure(payload, f"The call ran, and stoplog has redacted its result:\n{text}")
+    return failure(payload, f"The call ran, and stoplog has changed its result:\n{text}")
 
 
 def _without_media(content: Any) -> Any:

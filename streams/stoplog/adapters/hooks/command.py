@@ -1,7 +1,8 @@
 """`stoplog hook RUNTIME`: one hook's input on stdin, and its answer on stdout, whatever goes wrong.
 
 A runtime is a package with two modules. `events.py` has `CAN_ASK`, `session_in(payload)`, `answer(payload, hook)` and
-`failure(payload, reason)`; the last two give what is printed, or None for nothing. `install.py` is read by `setup.py`.
+`failure(payload, reason)`; the last two give what is printed, or None for nothing. Its `telling(payload, output, text)`
+gives the lines that also show `text` to the user, or None where that step cannot. `install.py` is read by `setup.py`.
 """
 
 from __future__ import annotations
@@ -16,6 +17,7 @@ from stoplog.adapters import choosing
 from stoplog.adapters.hooks import guests
 from stoplog.adapters.hooks.core import Hook
 from stoplog.adapters.hooks.notes import FileNotes
+from stoplog.adapters.hooks.notices import with_notices
 from stoplog.adapters.reporter import APPROVAL_TIMEOUT
 
 TYPE_CHECKING = False
@@ -33,7 +35,7 @@ RUNTIMES = {
     "copilot": "copilot",
 }
 
-_FLAGS = ("wait", "json", "local")
+_FLAGS = ("wait", "json", "local", "quiet")
 
 
 def module_of(runtime: str, name: str) -> Any:
@@ -62,8 +64,15 @@ def main(runtime: str, arguments: list[str]) -> NoReturn:
         output = events.answer(payload, hook)
         if os.urandom(1)[0] < 4:
             notes.forget_old(time.time())
+        is_offline = "url" in options
+        if "quiet" not in options and (options.get("offline") == "local" if is_offline else "local" in options):
+            _end_with(*with_notices(output, lambda text: events.telling(payload, output, text), notes, is_offline))
     except Exception as error:
         cause = f"its input lacks {error}" if isinstance(error, KeyError) else str(error).rstrip(".")
+        if isinstance(error, OSError):
+            from stoplog.host.obstacles import obstacle_in
+
+            cause = (obstacle_in(error, error.filename) or cause).rstrip(".")
         output = events.failure(payload, f"stoplog gave no verdict: {cause}.")
     _end_with(output)
 
@@ -75,10 +84,11 @@ def _seconds_allowed(options: dict[str, str]) -> int:
     return round(min(max(longest, 0), 10**9)) + 2
 
 
-def _end_with(output: Fields | None) -> NoReturn:
+def _end_with(*lines: Fields | None) -> NoReturn:
     signal.alarm(0)
-    if output is not None:
-        print(json.dumps(output), flush=True)
+    for line in lines:
+        if line is not None:
+            print(json.dumps(line), flush=True)
     os._exit(0)  # tidying the interpreter takes longer than the verdict
 
 

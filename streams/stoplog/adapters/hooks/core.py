@@ -6,6 +6,7 @@ import json
 import os
 import time
 
+from stoplog.adapters.hooks.cutting import cut_to_fit
 from stoplog.adapters.hooks.disk import seen_on_disk
 from stoplog.adapters.reporter import Call, Ruling
 
@@ -84,7 +85,11 @@ class Hook:
         id = id or self.notes.take(f"id-{_likeness(tool, args)}") or os.urandom(8).hex()
         if asked := self.take_ask(id):
             self.reporter.ran(asked[0])
-        return _signed(self.reporter.result(Call(self.session, id, tool, args, subagent=subagent), result, failed))
+        shown = cut_to_fit(result)
+        ruling = self.reporter.result(Call(self.session, id, tool, args, subagent=subagent), shown, failed)
+        if shown is not result and ruling.verdict == "allow":  # the model must read only what was judged
+            ruling.changes = {"result": shown} | ruling.changes
+        return _signed(ruling)
 
     def take_ask(self, id: str) -> tuple[Call, Ruling] | None:
         """The call with this id, if it was left to the runtime's prompt."""

@@ -10,12 +10,16 @@ import time
 
 from stoplog.callers.gateway import Gateway, NoAnswer, failure
 from stoplog.host import places
+from stoplog.host.atomic import write_whole
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from subprocess import Popen
+
     from stoplog.adapters.reporter import Fields
 
 _FETCH_EVERY = 300  # seconds
+_TOKEN_REPAIR = 5  # seconds, in which an engine replaces a damaged token
 
 
 class LocalEngine(Gateway):
@@ -24,19 +28,24 @@ class LocalEngine(Gateway):
     def __init__(self, holder: str, timeout: float, is_offline: bool = False) -> None:
         super().__init__("http://localhost", None, timeout)
         self._holder, self._is_offline, self._started = holder, is_offline, -1.0
+        self._process: Popen[bytes] | None = None
 
     def ask(self, route: str, body: bytes | None, timeout: float) -> Fields:
         """A resend is safe, since an event's id makes it count once."""
         deadline = time.monotonic() + timeout
         while True:
             try:
-                self.token = self.token or self._read_token()
-                return super().ask(route, body, max(deadline - time.monotonic(), 0.01))
+                self.token = self._read_token()
+                answer = super().ask(route, body, max(deadline - time.monotonic(), 0.01))
+                if answer.get("refusal", {}).get("error", {}).get("code") not in ("unauthorized", "unavailable"):
+                    return answer
+                if time.monotonic() > min(deadline, deadline - timeout + _TOKEN_REPAIR):
+                    return answer
             except NoAnswer:
                 if time.monotonic() > deadline:
                     raise
                 self._start()
-                time.sleep(0.02)
+            time.sleep(0.02)
 
     def unanswered(self, error: NoAnswer) -> Fields:
         return failure(
@@ -59,24 +68,32 @@ class LocalEngine(Gateway):
 
     def _read_token(self) -> str:
         try:
-            with open(places.engine(self._is_offline, f"{self._holder}.token")) as file:
-                return file.read()
-        except FileNotFoundError:
+            with open(places.engine(self._is_offline, f"{self._holder}.token"), "rb") as file:
+                return "".join(chr(byte) for byte in file.read(200) if 32 < byte < 127)
+        except OSError:
             raise NoAnswer("it has not started") from None
 
     def _start(self) -> None:
-        if self._started > 0 and time.monotonic() - self._started < 1:
-            return
+        """An engine that cannot work says why on its standard output, and ends with a status above 0."""
+        if self._process is not None:
+            if (status := self._process.poll()) is None or (status <= 0 and time.monotonic() - self._started < 0.5):
+                return
+            said, self._process = self._process.communicate()[0].decode(errors="replace").strip(), None
+            if status > 0:
+                raise NoAnswer(said.rpartition("\n")[2].rstrip(".") or f"it ended with status {status}")
         import subprocess
 
-        self._started = time.monotonic()
-        os.makedirs(places.state(), 0o700, exist_ok=True)
-        os.makedirs(places.engine(self._is_offline), 0o700, exist_ok=True)
         command = [sys.executable, "-P", "-m", "stoplog.local", *["offline"] * self._is_offline]
-        with open(places.engine(self._is_offline, "messages.log"), "a") as messages:
+        self._started, self._process = (
+            time.monotonic(),
             subprocess.Popen(
-                command, stdin=subprocess.DEVNULL, stdout=messages, stderr=messages, start_new_session=True
-            )
+                command,
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                start_new_session=True,
+            ),
+        )
 
 
 class WithFallback:
@@ -109,4 +126,4 @@ class WithFallback:
         except NoAnswer:
             return
         if "digest" in answer:
-            places.write_private(path, json.dumps(answer["policy"]))
+            write_whole(path, json.dumps(answer["policy"]).encode(), private=True)

@@ -6,6 +6,7 @@ import json
 import os
 
 from stoplog.host import places
+from stoplog.host.atomic import write_whole
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -46,11 +47,11 @@ class FileNotes(Notes):
         try:
             with open(self._path(name), "rb") as file:
                 return json.load(file)
-        except FileNotFoundError:
+        except (FileNotFoundError, ValueError):
             return None
 
     def put(self, name: str, value: Any) -> None:
-        places.write_private(self._path(name), json.dumps(value))
+        write_whole(self._path(name), json.dumps(value).encode(), private=True, syncs=False)
 
     def take(self, name: str) -> Any:
         """Of hooks that race, one gets it."""
@@ -65,7 +66,7 @@ class FileNotes(Notes):
     def starting(self, start: str) -> list[Any]:
         own = os.path.basename(self._path(""))
         names = os.listdir(self._folder) if os.path.isdir(self._folder) else []
-        found = (self.get(each[len(own) :]) for each in names if each.startswith(own + start) and each[-5:] != ".part")
+        found = (self.get(each[len(own) :]) for each in names if each.startswith(own + start))
         return [value for value in found if value is not None]
 
     def forget_old(self, now: float) -> None:

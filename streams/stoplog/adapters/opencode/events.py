@@ -14,6 +14,10 @@ def failure(payload: Fields, reason: str) -> Fields:
     return {"verdict": "deny", "reason": reason}
 
 
+def telling(payload: Fields, output: Fields | None, text: str) -> list[Fields | None] | None:
+    return [(output or {}) | {"notice": text}] if payload["step"] in ("prompt", "call") else None
+
+
 def session_in(payload: Fields) -> str:
     return str(payload["session"])
 

@@ -52,6 +52,13 @@ export const Stoplog = async ({ client, directory }) => {
     return actors.get(id);
   }
 
+  /** Shows the user what the engine has to say. */
+  function told(answer) {
+    const body = { message: answer.notice, variant: "warning", duration: 30_000 };
+    if (answer.notice) client.tui.showToast({ body }).catch(() => {});
+    return answer;
+  }
+
   function finished({ sessionID, callID }) {
     const call = running.get(`${sessionID} ${callID}`);
     running.delete(`${sessionID} ${callID}`);
@@ -64,7 +71,7 @@ export const Stoplog = async ({ client, directory }) => {
       if (actor.subagent) return; // its prompt is no user's, and was judged as the arguments of `task`
       const texts = parts.filter((part) => part.type === "text").map((part) => part.text);
       await counting;
-      const answer = await judge({ step: "prompt", ...actor, text: texts.join("\n") });
+      const answer = told(await judge({ step: "prompt", ...actor, text: texts.join("\n") }));
       if (answer.verdict === "allow") return;
       // OpenCode shows an error thrown here as "Unexpected server error". So the reason takes the prompt's place in
       // the conversation, and is thrown when the model is about to be called.
@@ -81,7 +88,7 @@ export const Stoplog = async ({ client, directory }) => {
       // Some models number their calls afresh in each reply, and an old verdict must not cover a new call.
       const call = { ...(await actorOf(sessionID)), id: `${randomUUID().slice(0, 8)}-${callID}`, tool, args };
       await counting;
-      const answer = allowed(await judge({ step: "call", ...call, cwd: directory }));
+      const answer = allowed(told(await judge({ step: "call", ...call, cwd: directory })));
       running.set(`${sessionID} ${callID}`, call);
       if (!answer.args) return;
       for (const key of Object.keys(args)) delete args[key]; // OpenCode keeps this very object

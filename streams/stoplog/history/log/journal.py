@@ -9,7 +9,7 @@ from pathlib import Path
 
 import msgspec
 
-from stoplog.history.log.archive import record_in, segment_file
+from stoplog.history.log.archive import DamagedArchive, record_in, segment_file
 from stoplog.history.log.source import IN_READING_ORDER, OnDamage, Source, Topic
 from stoplog.host.files import InputError
 from stoplog.records.log import Record
@@ -25,16 +25,16 @@ class Marker(msgspec.Struct):
 
 def files_of(folder: Path, topic: Topic) -> list[Path]:
     """Oldest first."""
-    return sorted(folder.glob(f"{topic}/000-*.jsonl"))
+    return sorted(folder.glob(f"{topic}/000-{'[0-9]' * 15}.jsonl"))
 
 
 def read_marker(folder: Path) -> Marker:
     try:
         marker = msgspec.json.decode((folder / MARKER).read_bytes(), type=Marker)
-    except msgspec.MsgspecError as error:
-        raise InputError(f"{folder / MARKER}: the file is damaged: {error}") from None
-    if marker.v != VERSION:
-        raise InputError(f"{folder}: the log has format {marker.v}, which a newer release of stoplog wrote")
+    except (msgspec.MsgspecError, ValueError, FileNotFoundError):
+        raise DamagedArchive(f"{folder / MARKER} is damaged or missing. Run `stoplog doctor` to mend it.") from None
+    if marker.v > VERSION:
+        raise InputError(f"{folder}: a newer release of stoplog wrote this log. Install that release again.")
     return marker
 
 
@@ -43,9 +43,9 @@ class Journal(Source):
 
     partitions = 1
 
-    def __init__(self, folder: Path, newest: int | None = None) -> None:
-        """With `newest`, only so many of the last files are read."""
-        self._start = read_marker(folder).start
+    def __init__(self, folder: Path, newest: int | None = None, start: int | None = None) -> None:
+        """With `newest`, only so many of the last files are read. `start` takes the marker's place."""
+        self._start = read_marker(folder).start if start is None else start
         self._sizes = {
             topic: {path: path.stat().st_size for path in files_of(folder, topic)[-(newest or 0) :]}
             for topic in IN_READING_ORDER

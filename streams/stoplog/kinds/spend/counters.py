@@ -129,7 +129,7 @@ class SessionRateLimit(Kind, kw_only=True):
         if self._span is None:
             return Finding("deny", f"This session has reached its limit on {counted}, which is {self.max}.")
         oldest = times.from_end(self.max)
-        if oldest is None or context.clock >= oldest + self._span:
+        if oldest is None or abs(context.clock - oldest) >= self._span:  # the clock may have been set back
             return None
         return Finding("deny", f"This session has reached its rate limit on {counted}, {self.max} in {self.window}.")
 

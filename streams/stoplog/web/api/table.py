@@ -27,6 +27,7 @@ class Services(NamedTuple):
     watcher: Watcher
     tasks: set[asyncio.Task[None]]  # that go on after their request
     key: bytes | None = None  # with which this gateway vouches for those whom it knows
+    patience: float = 0  # seconds for which a route waits until the index has all that has been decided
 
 
 class Asking(NamedTuple):
@@ -96,6 +97,8 @@ class Route(NamedTuple):
             services.watcher.start()
             if not await asyncio.to_thread(services.watcher.opened.wait, 3):
                 raise Refused(503, "unavailable", f"The server is not ready. {services.watcher.obstacle}")
+        if self.watches and services.patience:
+            await asyncio.to_thread(services.watcher.catch_up, services.patience)
         return msgspec.json.encode(await self.handler(Asking(caller, body, given, services)))
 
 

@@ -1,0 +1,79 @@
+"""Making the rows again from the log.
+
+The state follows each decision as it was recorded, also where today's rules would decide otherwise.
+"""
+
+from collections.abc import Callable
+
+import msgspec
+
+from stoplog.facts.live import shares_in
+from stoplog.facts.recorded import CandidateFacts
+from stoplog.history.log.orders import RecordedOverrides, RecordedPolicies
+from stoplog.history.log.pairs import pairs
+from stoplog.history.log.source import Source, arrival_of
+from stoplog.kernel.decide import Kernel, apply, seal
+from stoplog.kernel.rows import POSITION, Position, part
+from stoplog.kernel.session import Session
+from stoplog.kernel.situation import EncodedDecision, Evaluation, ProductionVerdict
+from stoplog.policy.policy import Policy
+from stoplog.records.decisions import Decision, decode_decision
+from stoplog.records.log import DUPLICATE, Record
+from stoplog.storage.local_rows import LocalRows
+
+_COMMIT_EVERY = 2_000  # events. A rebuild that is killed goes on from its last commit
+
+
+def replay_into(rows: LocalRows, position: Position, log: Source, commit: Callable[[], None]) -> int:
+    """Applies the log from `position` on, and moves that. Returns how many decisions it could not apply."""
+    policies, overrides = RecordedPolicies(log).by_digest, RecordedOverrides(log.read("overrides", 0))
+    newest = [Policy.from_mapping({"rules": []}), *policies.values()][-1]
+    facts = CandidateFacts(shares_in(rows))
+    kernel, missed = Kernel(rows, rows, facts), 0
+    kernel.watermark = position.watermark
+    for event, record, *_ in pairs(log, 0):
+        try:
+            recorded = decode_decision((record and record.value) or b"")
+        except (msgspec.MsgspecError, ValueError, RecursionError):
+            missed += 1
+            continue
+        assert record is not None
+        if recorded.seq is not None and record.header(DUPLICATE) is None:
+            facts.recorded = recorded.facts or {}
+            kernel.overrides = overrides.as_read(recorded.overrides, recorded.error)
+            missed += not _follow(kernel, policies.get(recorded.policy, newest), event, record, recorded)
+        kernel.watermark = max(kernel.watermark, record.time)
+        position.offset, position.watermark = record.offset + 1, kernel.watermark
+        if not position.offset % _COMMIT_EVERY:
+            rows[POSITION] = position
+            commit()
+    return missed
+
+
+def _follow(kernel: Kernel, policy: Policy, event: Record | None, record: Record, recorded: Decision) -> bool:
+    """Whether the event could be counted. The session's chain goes on from the decision in any case."""
+    seq, session = recorded.seq or 0, Session(kernel.sessions, part(recorded.session or ""))
+    if session.head.seq >= seq:  # it had expired
+        session.erase()
+    evaluation = event and kernel.evaluate(policy, event.value, arrival_of(event, 1))
+    if event and not (isinstance(evaluation, Evaluation) and seal(evaluation).encoded == record.value):
+        production = ProductionVerdict(recorded.verdict, recorded.obligations, recorded.resolves)
+        evaluation = kernel.evaluate(policy, event.value, arrival_of(event, 1), production)
+    if isinstance(evaluation, Evaluation):
+        _skip_to(evaluation.situation.session, seq - 1)
+        apply(evaluation, EncodedDecision(recorded, record.value or b""), kernel.budgets)
+        return True
+    _skip_to(session := Session(kernel.sessions, session.name), seq)
+    head = session.head
+    head.digest, head.deadline = recorded.digest or "", record.time + policy.session_ttl
+    head.sweep_at = head.deadline
+    session.save()
+    return False
+
+
+def _skip_to(session: Session, seq: int) -> None:
+    """Past decisions that the log no longer has. Each takes its place among the remembered ones."""
+    while session.head.seq < seq:
+        session.head.seq += 1
+        name = f"\0lost {session.head.seq}"
+        session.remember(name, part(name), "", b'{"v":1,"verdict":"deny"}')
