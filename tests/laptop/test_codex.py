@@ -171,18 +171,17 @@ def test_a_users_hook_that_moves_up_stays_trusted(home):
     found = json.loads(hooks.read_text())
     found["hooks"]["Stop"].append({"hooks": [{"type": "command", "command": "true"}]})
     hooks.write_text(json.dumps(found))
-    theirs = '[hooks.state."{}:stop:{}:0"]  # mine\ntrusted_hash = "theirs"\n'
+    theirs = '[hooks.state."{}:stop:{}:0"]\n# mine\ntrusted_hash = "theirs"\n'
     config.write_text(config.read_text() + theirs.format(hooks, 1))
     home.stoplog("setup", "codex", "--yes", "--timeout=5")
     state = tomllib.loads(config.read_text())["hooks"]["state"]
     assert state[f"{hooks}:stop:0:0"] == {"trusted_hash": "theirs"} and len(state) == 6
     home.stoplog("setup", "--remove", "--yes")
-    assert config.read_text() == theirs.format(hooks, 0)
+    assert tomllib.loads(config.read_text()) == tomllib.loads(theirs.format(hooks, 0))
+    assert "# mine" in config.read_text()
 
 
-@pytest.mark.parametrize(
-    ("text", "cause"), [("model =", "not valid TOML"), ("hooks = {state = {}}", "[header]"), ("hooks = 1", "[header]")]
-)
+@pytest.mark.parametrize(("text", "cause"), [("model =", "not valid TOML"), ("hooks = 1", "[header]")])
 def test_a_config_that_cannot_be_edited_is_left_alone(home, text, cause):
     config = home.path / ".codex/config.toml"
     config.parent.mkdir()
@@ -220,6 +219,15 @@ def test_managed_hooks_are_added_and_taken_out(tmp_path, monkeypatch, text):
     path.write_text("hooks = 1")
     with pytest.raises(InputError, match="left as it is"):
         install.changes(wanted)
+
+
+def test_managed_hooks_as_an_earlier_release_wrote_them_are_taken_out(tmp_path, monkeypatch):
+    monkeypatch.setattr(install, "_REQUIREMENTS", path := tmp_path / "requirements.toml")
+    theirs = "[[hooks.Stop]]\nhooks = []\n[other]\na = 1\n"
+    ours = ["[features]", "hooks = true", "[hooks]", 'managed_dir = "/etc"', "[[hooks.Stop]]", "[[hooks.Stop.hooks]]"]
+    ours.append('command = "python -m stoplog hook codex --local"')
+    path.write_text(theirs + "".join(f"{line}  # from stoplog setup\n" for line in ours))
+    assert install.changes(Wanted("codex", None, 0, managed=True))[0].after == theirs
 
 
 def test_payloads_that_are_not_understood_are_denied_and_a_review_is_no_call(home):

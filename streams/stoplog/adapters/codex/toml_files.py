@@ -1,69 +1,64 @@
-"""Codex's TOML files are edited by lines, which keeps their comments, and then read again to prove the edit."""
+"""Editing Codex's TOML files, with their comments and line ends kept."""
 
-import json
-import tomllib
+import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
+
+import tomlkit
+from tomlkit.exceptions import TOMLKitError
+from tomlkit.items import AoT, Table
 
 from stoplog.adapters.hooks.setup import Change, text_of
 from stoplog.host.files import InputError
 
+DELETED = "stoplog has deleted this header"  # the comment for a header that `edited` is to leave out
 
-def settings_in(path: Path) -> dict[str, Any]:
+
+def settings_in(path: Path) -> Any:
     try:
-        return tomllib.loads(text_of(path) or "")
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{path}: not valid TOML, so it is left as it is: {error}") from None
+        return tomlkit.parse((text_of(path) or "").replace("\r\n", "\n"))
+    except (TOMLKitError, RecursionError) as error:
+        raise InputError(f"{path} is not valid TOML, so it is left as it is: {error}") from None
 
 
-def written(value: str | int) -> str:
-    return json.dumps(value, ensure_ascii=False)
-
-
-def table_opened_by(line: str) -> tuple[str, ...] | None:
+def edited(path: Path, edit: Callable[[Any], None]) -> Change:
+    before, document = text_of(path), settings_in(path)
+    settings = _filled(document.unwrap())
     try:
-        found = tomllib.loads(line) if line.lstrip().startswith("[") else None
-    except ValueError:  # a line of an array or of a long string
-        return None
-    names: list[str] = []
-    while isinstance(found, dict) and found:
-        name, found = found.popitem()
-        names.append(name)
-    return tuple(names) or None
+        edit(document)
+        text = re.sub(rf"(?m)(^\n)?^.*{DELETED}\n?", "", document.as_string())
+        wanted = _filled(document.unwrap())
+        if _filled(tomlkit.parse(text).unwrap()) != wanted:
+            raise ValueError
+    except (AttributeError, TypeError, ValueError, TOMLKitError):
+        raise InputError(
+            f"{path} is left as it is, since the edit would change its other settings. "
+            "Give each table of `hooks` and `features` a [header] of its own."
+        ) from None
+    if wanted == settings:
+        return Change(path, before, before)
+    return Change(path, before, (text.replace("\n", "\r\n") if "\r\n" in (before or "") else text) or None)
 
 
-def lines_of(text: str | None) -> list[str]:
-    """Each with its end."""
-    return [f"{line}\n" for line in text.removesuffix("\n").split("\n")] if text else []
-
-
-def newline_of(text: str | None) -> str:
-    return "\r\n" if "\r\n" in (text or "") else "\n"
-
-
-def same(one: Any, other: Any) -> bool:
-    """But for empty tables and lists, which set nothing."""
-    return bool(_filled(one) == _filled(other))
+def delete(parent: Any, key: str | int) -> None:
+    """tomlkit would take the comments above the next header too. So a table is emptied, and its header marked."""
+    if isinstance(table := parent[key], Table):
+        for name, value in list(table.items()):
+            if isinstance(value, AoT):
+                for number in range(len(value)):
+                    delete(value, number)
+            else:
+                delete(table, name)
+        table.comment(DELETED)
+    else:
+        del parent[key]
 
 
 def _filled(value: Any) -> Any:
-    if not isinstance(value, dict):
-        return value
-    return {key: kept for key, each in value.items() if (kept := _filled(each)) not in ({}, [])}
-
-
-def proven(path: Path, lines: list[str], expected: dict[str, Any]) -> Change:
-    text = "".join(lines)
-    try:
-        if same(tomllib.loads(text), expected):
-            return Change(path, text_of(path), text or None)
-    except ValueError:
-        pass
-    raise not_editable(path)
-
-
-def not_editable(path: Path) -> InputError:
-    return InputError(
-        f"{path}: it is left as it is, since the edit would change its other settings. "
-        "Give each table of `hooks` and `features` a [header] of its own."
-    )
+    """Without empty tables and lists, which set nothing."""
+    if isinstance(value, list):
+        return [kept for each in value if (kept := _filled(each)) not in ({}, [])]
+    if isinstance(value, dict):
+        return {key: kept for key, each in value.items() if (kept := _filled(each)) not in ({}, [])}
+    return value
