@@ -15,11 +15,11 @@ from stoplog.records.placement import Arrival
 from stoplog.storage.scratch import open_local
 from stoplog.storage.store import Store
 from stoplog.worker.state import PartitionState
-from stoplog.worker.writer import Writer
+from stoplog.worker.writer import PartitionWriter
 
 
 def run(connection, number, partitions, folder, started):
-    applied, writer = policies.history(connection)[-1], Writer(connection, number)
+    applied, writer = policies.history(connection)[-1], PartitionWriter(connection, number)
     stores = [Store(open_local(folder / f"{table}-{number}", durable=True), "", 0) for table in TABLES]
     shard = PartitionState(*stores, LiveFacts(lambda key: ()), 12 << 20)
     consumer = connection.consumer()

@@ -12,7 +12,7 @@ from benchmarks import faults
 from stoplog.dev.broker import Broker
 from stoplog.kafka.topics import Topics
 from stoplog.worker.state import Batch, Decided
-from stoplog.worker.writer import Writer
+from stoplog.worker.writer import PartitionWriter
 from tests.cluster import Cluster, await_shared, metric_lines, owned_by, sessions_by_partition
 from tests.commands import call, eventually, write_policy
 from tests.stories import LEDGER_RULES, SESSION_RULES, random_events
@@ -20,9 +20,9 @@ from tests.stories import LEDGER_RULES, SESSION_RULES, random_events
 CRASHING = """
 import os, sys
 from stoplog.cli import main
-from stoplog.worker.writer import Writer
+from stoplog.worker.writer import PartitionWriter
 
-commit = Writer.commit
+commit = PartitionWriter.commit
 
 def commit_and_die(self, batch):
     if not any(b'"event":"fatal"' in decided.value for decided in batch.decisions):
@@ -31,7 +31,7 @@ def commit_and_die(self, batch):
         commit(self, batch)
     os._exit(9)
 
-Writer.commit = commit_and_die
+PartitionWriter.commit = commit_and_die
 main()
 """
 
@@ -105,9 +105,9 @@ def test_a_worker_starts_itself_again_after_a_followers_fault(cluster, tmp_path)
 def test_a_new_owner_fences_the_old(cluster):
     Topics(cluster.connection).ensure_all()
     batch = Batch([Decided(0, b"s", b"{}", False, ())], {b"p": b"row"}, {})
-    old = Writer(cluster.connection, 0)
+    old = PartitionWriter(cluster.connection, 0)
     old.commit(batch)
-    new = Writer(cluster.connection, 0)
+    new = PartitionWriter(cluster.connection, 0)
     with pytest.raises(KafkaException):
         old.commit(batch)
     new.commit(batch)

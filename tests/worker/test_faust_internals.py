@@ -15,7 +15,7 @@ from stoplog.kafka.connection import Connection
 from stoplog.kafka.topics import Changelog, Layout
 from stoplog.records.clock import DAY
 from stoplog.worker import faust_internals
-from stoplog.worker.aiokafka_internals import Impatience
+from stoplog.worker.aiokafka_internals import SilentBrokerGuard
 from stoplog.worker.stores import TrustedStores
 
 OVERRIDES = {
@@ -49,11 +49,14 @@ def test_aiokafkas_client_is_as_impatience_expects():
     async def locks():
         client = AIOKafkaClient()
         before = client._get_conn_lock
-        Impatience(client, 1)
+        SilentBrokerGuard(client, 1)
         return client._conns, type(before), type(client._get_conn_lock)
 
     assert asyncio.run(locks()) == ({}, asyncio.Lock, contextlib.nullcontext)
-    for ours, theirs in ((Impatience._send, AIOKafkaClient.send), (Impatience._connection, AIOKafkaClient._get_conn)):
+    for ours, theirs in (
+        (SilentBrokerGuard._send, AIOKafkaClient.send),
+        (SilentBrokerGuard._connection, AIOKafkaClient._get_conn),
+    ):
         assert list(inspect.signature(ours).parameters) == list(inspect.signature(theirs).parameters)
     assert "self._request_timeout)" in inspect.getsource(AIOKafkaConnection.send)
 

@@ -9,7 +9,7 @@ from stoplog import Client, KafkaError
 from stoplog.host import children
 from stoplog.kafka import policies
 from stoplog.kafka.connection import Connection
-from stoplog.kafka.topics import Topics, Wishes
+from stoplog.kafka.topics import TopicOptions, Topics
 from stoplog.records.clock import DAY
 from stoplog.worker.security import consumer_options
 from tests.commands import call, eventually, stoplog, write_lines, write_policy
@@ -95,7 +95,7 @@ def test_settings_that_would_lose_data_are_refused(cluster, topic, config, cause
 
 def test_an_administrators_topic_sets_the_count_and_takes_the_retention(cluster):
     create(cluster, cluster.connection.events, 3, SOUND)
-    assert Topics(cluster.connection, Wishes(retention=DAY)).ensure_all().partitions == 3
+    assert Topics(cluster.connection, TopicOptions(retention=DAY)).ensure_all().partitions == 3
     eventually(lambda: Topics(cluster.connection)._config(cluster.connection.events)["retention.ms"] == "86400000")
 
 

@@ -25,7 +25,7 @@ class Author(Struct, frozen=True):
     is_proven: bool = False
 
 
-class Wish(Struct, kw_only=True, forbid_unknown_fields=True):
+class OverrideRequest(Struct, kw_only=True, forbid_unknown_fields=True):
     """A scope is any of the five names together, or `all`."""
 
     reason: str
@@ -53,7 +53,7 @@ class Wish(Struct, kw_only=True, forbid_unknown_fields=True):
         return _signed(author, self.reason) | {"scope": scope, "lasts": self.lasts}
 
 
-class HaltWish(Wish, kw_only=True):
+class HaltRequest(OverrideRequest, kw_only=True):
     tool: str | None = None
 
     def order(self, author: Author) -> Halt:
@@ -61,7 +61,7 @@ class HaltWish(Wish, kw_only=True):
         return _made(Halt, self._fields(author) | {"tool": self.tool})
 
 
-class ExemptionWish(Wish, kw_only=True):
+class ExemptionRequest(OverrideRequest, kw_only=True):
     rule: str
 
     def order(self, author: Author, policy: Policy) -> Exemption:
@@ -75,7 +75,7 @@ class ExemptionWish(Wish, kw_only=True):
         return _made(Exemption, fields | {"rule": rule.name})
 
 
-class TopUpWish(Wish, kw_only=True):
+class TopUpRequest(OverrideRequest, kw_only=True):
     rule: str
     amount: float
 

@@ -82,10 +82,10 @@ def top_up(
     _order(where, "top-up", scope | {"reason": reason, "rule": budget, "amount": amount}, json)
 
 
-def _order(where: Where, kind: str, wish: dict[str, Any], as_json: bool) -> None:
+def _order(where: Where, kind: str, wanted: dict[str, Any], as_json: bool) -> None:
     """It takes effect first, since counting the sessions may mean reading a day of them."""
     with where.api(wall_clock() - DAY) as api:
-        made = api.post(f"overrides/{kind}", wish)
+        made = api.post(f"overrides/{kind}", wanted)
         if not as_json and not made["unadopted"]:
             show(f"{made['id']} is in force. `stoplog overrides lift {made['id']}` ends it.")
         sessions = _matches(api, made["scope"])

@@ -21,7 +21,7 @@ from stoplog.records.log import Position
 if TYPE_CHECKING:
     from stoplog.history.log.archive import Archive
     from stoplog.history.log.source import Source
-    from stoplog.history.removal.finding import Found, Search
+    from stoplog.history.removal.finding import FoundSession, Search
 
 commands = Typer()
 
@@ -110,10 +110,10 @@ def _order(
     search.read(where.live_source())
     with where.api() as api:
 
-        def order(found: "list[Found]", keeps_state: bool) -> None:
+        def order(found: "list[FoundSession]", keeps_state: bool) -> None:
             for sessions in batches(found):
-                wish = {"reason": reason, "sessions": msgspec.to_builtins(sessions), "keeps_state": keeps_state}
-                made = api.post("erasures", wish)
+                wanted = {"reason": reason, "sessions": msgspec.to_builtins(sessions), "keeps_state": keeps_state}
+                made = api.post("erasures", wanted)
                 done["orders"].append(made["id"])
                 done["sessions"] += 0 if keeps_state else len(sessions)
                 done["events"] += sum(each.events for each in sessions)

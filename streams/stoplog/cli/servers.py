@@ -62,15 +62,15 @@ def worker(
     json: Annotated[bool, Option("--json", help="Log JSON Lines on stdout.")] = False,
 ) -> None:
     """Decide events. Run as many as there are partitions, each with its own data directory."""
-    from stoplog.kafka.topics import Wishes
+    from stoplog.kafka.topics import TopicOptions
 
-    wishes = Wishes(partitions, replication, min_insync_replicas, _retention(retention))
+    topic_options = TopicOptions(partitions, replication, min_insync_replicas, _retention(retention))
     connection, seed = Connection(brokers, prefix, kafka_config), load_policy(policy) if policy else None
     start_logging(json)
     from stoplog.worker import main
 
     address = None if metrics_port is None else (metrics_host, metrics_port)
-    main.run(connection, main.Options(data_dir, seed, wishes, standbys, address))
+    main.run(connection, main.WorkerOptions(data_dir, seed, topic_options, standbys, address))
 
 
 def _retention(text: str | None) -> int | None:

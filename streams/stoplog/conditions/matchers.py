@@ -7,8 +7,8 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta, Struct
 
-from stoplog.records.effort import heavy
 from stoplog.records.events import ToolCall
+from stoplog.records.heavy_work import heavy
 from stoplog.rules.questions import RuleFailure
 from stoplog.rules.reason import backticked
 from stoplog.rules.validation import Path, Problem

@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 from stoplog.callers.open_asks import OpenAsks
-from stoplog.callers.ordering import Author, ExemptionWish, HaltWish, TopUpWish, ending, lifting
+from stoplog.callers.ordering import Author, ExemptionRequest, HaltRequest, TopUpRequest, ending, lifting
 from stoplog.callers.outgoing import Checkable, serialise
 from stoplog.callers.waiting import LONGEST_WAIT, after_recheck, answer_for, no_answer, recheck_of
 from stoplog.facts.fetching import Scores, with_slow_facts
@@ -72,7 +72,7 @@ class Guard:
         may name its author as `by`, and raises `ValueError` if it is refused.
         """
         author = Author(scope.pop("by", None))
-        name = self._adopt(HaltWish(reason=reason, tool=tool, lasts=scope.pop("for", for_), **scope).order(author))
+        name = self._adopt(HaltRequest(reason=reason, tool=tool, lasts=scope.pop("for", for_), **scope).order(author))
         for session, ask in self._halted_asks():
             self.check(ending(session, ask, author.name, name))
         return name
@@ -80,12 +80,12 @@ class Guard:
     def exempt(self, rule: str, *, reason: str, for_: str | None = None, **scope: Any) -> str:
         """Waives the rule's objections in scope, for a duration such as "2h". Returns the exemption's id."""
         author, lasts = Author(scope.pop("by", None)), scope.pop("for", for_)
-        return self._adopt(ExemptionWish(rule=rule, reason=reason, lasts=lasts, **scope).order(author, self.policy))
+        return self._adopt(ExemptionRequest(rule=rule, reason=reason, lasts=lasts, **scope).order(author, self.policy))
 
     def top_up(self, rule: str, amount: float, *, reason: str, **scope: Any) -> str:
         """Raises the budget for one subject, until its window ends. Returns the top-up's id."""
         author = Author(scope.pop("by", None))
-        return self._adopt(TopUpWish(rule=rule, amount=amount, reason=reason, **scope).order(author, self.policy))
+        return self._adopt(TopUpRequest(rule=rule, amount=amount, reason=reason, **scope).order(author, self.policy))
 
     def lift(self, id: str, *, reason: str = "", by: str | None = None) -> None:
         """Ends an override."""
@@ -105,7 +105,9 @@ class Guard:
                 session = Session(self._sessions, part(name))
                 for ask in every_ask(session):
                     call, held = held_by(session, ask)
-                    if (bearing := overrides.bearing(name, held.subject, now)) and bearing.halt(call.type, call.tool):
+                    if (in_force := overrides.in_force(name, held.subject, now)) and in_force.halt(
+                        call.type, call.tool
+                    ):
                         found.append((name, ask.id))
             return found
 

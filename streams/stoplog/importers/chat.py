@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from stoplog.importers.run import Run, text_of
+from stoplog.importers.run import ImportedRun, text_of
 
 
 def is_document(document: Any) -> bool:
@@ -12,7 +12,7 @@ def is_document(document: Any) -> bool:
     return bool(document) and isinstance(document[0], dict) and bool(document[0].keys() & {"traj", "role", "messages"})
 
 
-def read(document: Any, name: str) -> Iterator[Run]:
+def read(document: Any, name: str) -> Iterator[ImportedRun]:
     if isinstance(document, dict) and "simulations" in document:
         model = document.get("info", {}).get("agent_info", {}).get("llm")
         for simulation in document["simulations"]:
@@ -26,8 +26,8 @@ def read(document: Any, name: str) -> Iterator[Run]:
             yield _run(f"chat-{name}-{index}", entry["traj" if "traj" in entry else "messages"], entry.get("model"))
 
 
-def _run(session: str, messages: list[dict[str, Any]], model: str | None) -> Run:
-    run = Run(session, "chat")
+def _run(session: str, messages: list[dict[str, Any]], model: str | None) -> ImportedRun:
+    run = ImportedRun(session, "chat")
     run.model = model
     calls: dict[str | None, tuple[str, str]] = {}  # runs reuse call ids, and a result belongs to the latest
     for number, message in enumerate(messages):

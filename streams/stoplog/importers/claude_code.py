@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from stoplog.importers.run import Run, text_of
+from stoplog.importers.run import ImportedRun, text_of
 from stoplog.importers.usage import claude_code_usage
 
 # `user` lines that the program wrote, not a person.
@@ -25,10 +25,10 @@ def is_line(line: dict[str, Any]) -> bool:
     )
 
 
-def read(lines: list[dict[str, Any]], path: Path) -> Iterator[Run]:
+def read(lines: list[dict[str, Any]], path: Path) -> Iterator[ImportedRun]:
     """A subagent has a run, and so a clock, of its own: `progress` lines may be written late."""
     actors: dict[str | None, list[dict[str, Any]]] = {}
-    unread = Run("", None)
+    unread = ImportedRun("", None)
     for line in _with_queued(list(map(_unwrapped, lines))):
         if line.get("type") in ("user", "assistant"):
             subagent = (line.get("agentId") or "subagent") if line.get("isSidechain") else None
@@ -70,12 +70,12 @@ def _with_queued(lines: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
                 yield line
 
 
-def _run(subagent: str | None, lines: list[dict[str, Any]]) -> Run:
+def _run(subagent: str | None, lines: list[dict[str, Any]]) -> ImportedRun:
     # One reply is spread over several lines that each carry usage, and the last has the final count.
     usages = {line["message"].get("id"): claude_code_usage(line) for line in lines}
     calls: dict[str, dict[str, Any]] = {}
     early: dict[str, dict[str, Any]] = {}  # results that the file holds before their calls
-    run = Run("", "claude-code")
+    run = ImportedRun("", "claude-code")
     run.subagent = subagent
     for number, line in enumerate(lines):
         message = line["message"]
@@ -120,6 +120,6 @@ def _is_generated(line: dict[str, Any], text: str) -> bool:
     return marked or text.startswith(_GENERATED)
 
 
-def _add_result(run: Run, call: dict[str, Any], block: dict[str, Any]) -> None:
+def _add_result(run: ImportedRun, call: dict[str, Any], block: dict[str, Any]) -> None:
     result, failed = block.get("content", ""), bool(block.get("is_error"))
     run.add("tool_result", f"result:{call['id']}", tool=call["name"], call=call["id"], result=result, is_error=failed)

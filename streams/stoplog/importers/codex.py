@@ -9,7 +9,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from stoplog.importers.codex_scripts import calls_in
-from stoplog.importers.run import Run, arguments, clock_of, parsed, text_of
+from stoplog.importers.run import ImportedRun, arguments, clock_of, parsed, text_of
 from stoplog.importers.usage import codex_usage, is_older, is_ordered, older_codex_usage
 from stoplog.records.clock import SECOND
 
@@ -39,7 +39,7 @@ def _parent(meta: dict[str, Any]) -> str | None:
     return found if isinstance(found, str) else None
 
 
-def read(lines: list[dict[str, Any]], path: Path) -> Iterator[Run]:
+def read(lines: list[dict[str, Any]], path: Path) -> Iterator[ImportedRun]:
     meta = next((line["payload"] for line in lines if line["type"] == "session_meta"), None)
     if meta is None:
         raise ValueError("it has no session_meta line")
@@ -64,7 +64,7 @@ def _copied(meta: dict[str, Any], lines: list[dict[str, Any]]) -> int:
 
 class _Rollout:
     def __init__(self, meta: dict[str, Any], copied: int) -> None:
-        self.run = Run(_parent(meta) or meta["id"], "codex")
+        self.run = ImportedRun(_parent(meta) or meta["id"], "codex")
         self.run.cwd = meta.get("cwd")
         self.run.forked_from = meta.get("forked_from_id")
         self._subagent = meta["id"] if _parent(meta) else None

@@ -6,7 +6,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from stoplog.importers.run import Run, text_of
+from stoplog.importers.run import ImportedRun, text_of
 from stoplog.importers.usage import gemini_usage
 
 _SHELL = "run_shell_command"
@@ -27,9 +27,9 @@ def session_of(line: dict[str, Any], path: Path) -> str | None:
     return folder.name if line.get("kind") == "subagent" and folder.parent.name == "chats" else line.get("sessionId")
 
 
-def read(lines: list[dict[str, Any]], path: Path) -> Iterator[Run]:
+def read(lines: list[dict[str, Any]], path: Path) -> Iterator[ImportedRun]:
     heading, messages = next(filter(is_line, lines)), _messages(lines)
-    run = Run(session_of(heading, path) or "", "gemini-cli")
+    run = ImportedRun(session_of(heading, path) or "", "gemini-cli")
     run.subagent = heading["sessionId"] if heading.get("kind") == "subagent" else None
     run.cwd = _project_root(heading, messages, path)
     for message in messages:
@@ -70,7 +70,7 @@ def _project_root(heading: dict[str, Any], messages: list[dict[str, Any]], path:
     return next((each for each in named if sha256(each.encode()).hexdigest() == heading["projectHash"]), None)
 
 
-def _add_reply(run: Run, message: dict[str, Any], text: str) -> None:
+def _add_reply(run: ImportedRun, message: dict[str, Any], text: str) -> None:
     run.model = message.get("model") or run.model
     for usage in gemini_usage(message):
         run.add("usage", f"usage:{message['id']}", **usage)

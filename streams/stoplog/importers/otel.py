@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
-from stoplog.importers.run import Run, clock_of, parsed, text_of
+from stoplog.importers.run import ImportedRun, clock_of, parsed, text_of
 from stoplog.importers.usage import tier_in
 
 _NESTING = ("resourceSpans", "batches", "scopeSpans", "instrumentationLibrarySpans", "spans")
@@ -40,7 +40,7 @@ _NAMES = {
 }
 
 
-class Span(NamedTuple):
+class TraceSpan(NamedTuple):
     id: str
     parent: str | None
     trace: str
@@ -69,8 +69,8 @@ def is_document(document: Any) -> bool:
     return next(_raw_spans(document), None) is not None
 
 
-def read(document: Any, name: str) -> Iterator[Run]:
-    traces: dict[str, list[Span]] = defaultdict(list)
+def read(document: Any, name: str) -> Iterator[ImportedRun]:
+    traces: dict[str, list[TraceSpan]] = defaultdict(list)
     for raw in _raw_spans(document):
         span = _span(raw)
         traces[span.trace].append(span)
@@ -91,9 +91,9 @@ def _raw_spans(value: Any) -> Iterator[dict[str, Any]]:
             yield from _raw_spans(value.get(key))
 
 
-def _span(raw: dict[str, Any]) -> Span:
+def _span(raw: dict[str, Any]) -> TraceSpan:
     status = raw.get("status") or {}
-    return Span(
+    return TraceSpan(
         id=raw.get("spanId") or raw["span_id"],
         parent=raw.get("parentSpanId") or raw.get("parent_span_id"),
         trace=raw.get("traceId") or raw["trace_id"],
@@ -143,9 +143,9 @@ def _plain(value: dict[str, Any]) -> Any:
     return int(value[kind]) if kind == "intValue" else inner
 
 
-def _run(trace: str, spans: list[Span]) -> Run:
+def _run(trace: str, spans: list[TraceSpan]) -> ImportedRun:
     session, agent = (next(filter(None, (span.value(key) for span in spans)), None) for key in ("session", "agent"))
-    run = Run(session or trace, agent)
+    run = ImportedRun(session or trace, agent)
     tools = [span for span in spans if span.is_tool]
     # One model call's prompt, usage and reply may each be on another layer's span, or on none.
     steps, heard = [], list[str]()
@@ -169,7 +169,7 @@ def _run(trace: str, spans: list[Span]) -> Run:
     return run
 
 
-def _innermost(spans: list[Span], reports: Callable[[Span], object]) -> list[Span]:
+def _innermost(spans: list[TraceSpan], reports: Callable[[TraceSpan], object]) -> list[TraceSpan]:
     """Each layer of instrumentation reports the same model call, which must count once."""
     by_id = {span.id: span for span in spans}
     reporting = [span for span in spans if not span.is_tool and reports(span)]
@@ -194,7 +194,7 @@ def _numbered(attributes: dict[str, Any], prefix: str) -> list[dict[str, Any]]:
     return [items[index] for index in sorted(items)]
 
 
-def _messages(span: Span, whole: tuple[str, ...], flattened: tuple[str, ...]) -> list[dict[str, Any]]:
+def _messages(span: TraceSpan, whole: tuple[str, ...], flattened: tuple[str, ...]) -> list[dict[str, Any]]:
     for key in whole:
         if isinstance(messages := parsed(span.attributes.get(key)), list):
             return messages
@@ -205,34 +205,34 @@ def _text(message: dict[str, Any]) -> str:
     return text_of(message.get("parts") or message.get("content") or _numbered(message, "contents"))
 
 
-def _prompts(span: Span) -> list[str]:
+def _prompts(span: TraceSpan) -> list[str]:
     if not span.is_model:
         return []
     sent = _messages(span, ("gen_ai.input.messages", "ai.prompt.messages"), ("gen_ai.prompt", "llm.input_messages"))
     return [text for message in sent if message.get("role") == "user" and (text := _text(message))]
 
 
-def _replies(span: Span) -> list[dict[str, Any]]:
+def _replies(span: TraceSpan) -> list[dict[str, Any]]:
     return _messages(span, ("gen_ai.output.messages",), ("gen_ai.completion", "llm.output_messages"))
 
 
-def _reply_text(span: Span) -> str | None:
+def _reply_text(span: TraceSpan) -> str | None:
     return "\n".join(filter(None, map(_text, _replies(span)))) or span.attributes.get("ai.response.text")
 
 
-def _requested_calls(span: Span) -> list[dict[str, Any]]:
+def _requested_calls(span: TraceSpan) -> list[dict[str, Any]]:
     replies = _replies(span)
     calls = [part for reply in replies for part in reply.get("parts", ()) if part.get("type") == "tool_call"]
     calls += [call for reply in replies for call in _numbered(reply, "tool_calls")]
     return calls or parsed(span.attributes.get("ai.response.toolCalls")) or []
 
 
-def _add_requests(run: Run, span: Span, texts: list[str]) -> None:
+def _add_requests(run: ImportedRun, span: TraceSpan, texts: list[str]) -> None:
     for number, text in enumerate(texts):
         run.add("request", f"request:{span.id}" + f":{number}" * bool(number), text=text)
 
 
-def _add_usage(run: Run, span: Span) -> None:
+def _add_usage(run: ImportedRun, span: TraceSpan) -> None:
     run.model = span.value("model")
     whole, output, read, written = (
         float(span.value(key) or 0) for key in ("input", "output", "cache_read", "cache_write")
@@ -243,7 +243,7 @@ def _add_usage(run: Run, span: Span) -> None:
     run.add_usage(f"usage:{span.id}", whole, output, read, cache_write_tokens=written or None, tier=tier)
 
 
-def _add_reply(run: Run, span: Span, with_calls: bool) -> None:
+def _add_reply(run: ImportedRun, span: TraceSpan, with_calls: bool) -> None:
     run.model = span.value("model") or run.model
     if text := _reply_text(span):
         run.add("llm_response", f"reply:{span.id}", text=text)
@@ -252,7 +252,7 @@ def _add_reply(run: Run, span: Span, with_calls: bool) -> None:
             run.add_call(f"call:{span.id}:{index}", call.get("name") or call["toolName"], _arguments_of(call), None)
 
 
-def _tool_fields(span: Span) -> dict[str, str]:
+def _tool_fields(span: TraceSpan) -> dict[str, str]:
     return {"tool": span.value("tool") or span.name, "call": span.value("call") or span.id}
 
 
@@ -260,7 +260,7 @@ def _arguments_of(call: dict[str, Any]) -> Any:
     return call.get("arguments", call.get("input"))
 
 
-def _add_call(run: Run, span: Span, requested: dict[str | None, Any]) -> None:
+def _add_call(run: ImportedRun, span: TraceSpan, requested: dict[str | None, Any]) -> None:
     """`requested` has the arguments that the model asked for, by call, for a span that lacks its own."""
     fields, args = _tool_fields(span), span.value("args")
     if args is None:
@@ -270,5 +270,5 @@ def _add_call(run: Run, span: Span, requested: dict[str | None, Any]) -> None:
     run.add_call(f"call:{span.id}", fields["tool"], args, fields["call"])
 
 
-def _add_result(run: Run, span: Span) -> None:
+def _add_result(run: ImportedRun, span: TraceSpan) -> None:
     run.add("tool_result", f"result:{span.id}", result=span.value("result"), is_error=span.failed, **_tool_fields(span))

@@ -14,10 +14,10 @@ from stoplog.records.clock import LATEST, SECOND, instant
 # A run that records no times starts here, and its events are a second apart.
 _UNTIMED_START = instant(datetime(2026, 1, 1, tzinfo=UTC))
 
-Timed = tuple[int, dict[str, Any]]
+TimedEvent = tuple[int, dict[str, Any]]
 
 
-class Run:
+class ImportedRun:
     def __init__(self, session: str, agent: str | None) -> None:
         self.session = session
         self.agent = agent
@@ -62,7 +62,7 @@ class Run:
         self._events = [each for each in self._events if each[1]["id"] not in ids]
         return before - len(self._events)
 
-    def timed(self) -> list[Timed]:
+    def timed(self) -> list[TimedEvent]:
         first = next((clock for clock, _ in self._events if clock is not None), None)
         if first is None:
             return [(_UNTIMED_START + index * SECOND, event) for index, (_, event) in enumerate(self._events)]

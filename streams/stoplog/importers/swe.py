@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from stoplog.importers.run import Run, parsed, text_of
+from stoplog.importers.run import ImportedRun, parsed, text_of
 from stoplog.importers.usage import tier_in
 
 _BASH_BLOCK = re.compile(r"```bash\s*\n(.*?)\n```", re.DOTALL)
@@ -24,8 +24,8 @@ def is_swe_agent(document: Any) -> bool:
     return isinstance(document, dict) and isinstance(document.get("trajectory"), list)
 
 
-def read_mini(document: dict[str, Any], name: str) -> Iterator[Run]:
-    run = Run(f"{document.get('instance_id', 'mini-swe-agent')}-{name}", "mini-swe-agent")
+def read_mini(document: dict[str, Any], name: str) -> Iterator[ImportedRun]:
+    run = ImportedRun(f"{document.get('instance_id', 'mini-swe-agent')}-{name}", "mini-swe-agent")
     # Each command has a new shell, so a `cd` does not last.
     run.cwd = document.get("info", {}).get("config", {}).get("environment", {}).get("cwd")
     messages = document["messages"]
@@ -59,8 +59,8 @@ def _mini_result(text: str) -> tuple[str, bool]:
     return text[status.end() :].removeprefix("<output>\n").removesuffix("</output>"), int(status[1]) != 0
 
 
-def read_swe_agent(document: dict[str, Any], name: str) -> Iterator[Run]:
-    run = Run(f"swe-agent-{name}", "swe-agent")
+def read_swe_agent(document: dict[str, Any], name: str) -> Iterator[ImportedRun]:
+    run = ImportedRun(f"swe-agent-{name}", "swe-agent")
     config = parsed(document.get("replay_config")) or {}
     run.model = config.get("agent", {}).get("model", {}).get("name")
     tasks = [entry for entry in document.get("history", ()) if entry["role"] == "user" and not entry.get("is_demo")]

@@ -15,11 +15,11 @@ from typing import Any
 from stoplog.host.files import STDIN, InputError, event_lines
 from stoplog.importers import chat, claude_code, codex, gemini, otel, swe
 from stoplog.importers.content import NotJson, content_of, objects_by_line, values_in
-from stoplog.importers.run import Run
+from stoplog.importers.run import ImportedRun
 from stoplog.records.clock import stamp
 
 _BY_LINE = (gemini, claude_code, codex)
-_DOCUMENTS: list[tuple[Callable[[Any], bool], Callable[[Any, str], Iterator[Run]]]] = [
+_DOCUMENTS: list[tuple[Callable[[Any], bool], Callable[[Any, str], Iterator[ImportedRun]]]] = [
     (swe.is_mini, swe.read_mini),
     (swe.is_swe_agent, swe.read_swe_agent),
     (otel.is_document, otel.read),
@@ -92,7 +92,7 @@ def _events(paths: Iterable[Path], on_problem: OnProblem, on_skip: OnSkip, pass_
                 parents[name] = str(parent)
     counted: dict[str, set[str]] = {parent: set() for parent in parents.values()}  # the ids of their usage
     for group in (groups[name] for name in _parents_first(groups, parents)):
-        runs: list[Run] = []
+        runs: list[ImportedRun] = []
         for path, given in group:
             try:
                 if path in events:
@@ -149,7 +149,7 @@ def _session_of(peeked: list[dict[str, Any]], path: Path) -> str | None:
         return None
 
 
-def _read(path: Path, on_skip: OnSkip, counted: dict[str, set[str]]) -> list[Run]:
+def _read(path: Path, on_skip: OnSkip, counted: dict[str, set[str]]) -> list[ImportedRun]:
     values, skipped = _whole_values(path)
     runs = _runs(values, path)
     for run in runs:
@@ -181,7 +181,7 @@ def _whole_values(path: Path) -> tuple[list[Any], Counter[str]]:
         raise (InputError if is_known or problem.is_in_document else NotATranscript)(str(problem)) from None
 
 
-def _runs(values: list[Any], path: Path) -> list[Run]:
+def _runs(values: list[Any], path: Path) -> list[ImportedRun]:
     objects = [value for value in _unpacked(values) if isinstance(value, dict)]
     try:
         for form in _BY_LINE:
@@ -207,9 +207,9 @@ def json_values(path: Path) -> list[Any]:
     return values_in(content_of(path), path)
 
 
-def _merged(runs: list[Run]) -> Iterator[bytes]:
+def _merged(runs: list[ImportedRun]) -> Iterator[bytes]:
     """Session by session, in order of time, and with each step once."""
-    sessions: dict[str, list[Run]] = {}
+    sessions: dict[str, list[ImportedRun]] = {}
     for run in runs:
         sessions.setdefault(run.session, []).append(run)
     seen: set[tuple[str, str]] = set()

@@ -15,7 +15,7 @@ from stoplog.kafka.connection import Connection, KafkaError, Unreachable
 from stoplog.kafka.tail import Offsets, Tail
 from stoplog.records.log import PARTITION, REPLY_TO, Record
 
-Place = tuple[int, int]
+_EventPosition = tuple[int, int]
 
 
 class Exchange:
@@ -42,8 +42,10 @@ class Exchange:
         self._producer = connection.producer(message_timeout_ms=max(round(patience * 1_000), 1_000))
         self._lock = threading.Lock()
         self._unplaced: Counter[bytes | None] = Counter()  # sent, with no offset known yet
-        self._awaited: dict[Place, Future[bytes]] = {}
-        self._early: dict[Place, Record] = {}  # decisions that may have overtaken their events' acknowledgements
+        self._awaited: dict[_EventPosition, Future[bytes]] = {}
+        self._early: dict[
+            _EventPosition, Record
+        ] = {}  # decisions that may have overtaken their events' acknowledgements
         self._closing = threading.Event()
         self._reader = threading.Thread(target=self._run, name="stoplog-reader", daemon=True)
         self._reader.start()

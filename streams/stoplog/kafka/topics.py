@@ -35,7 +35,7 @@ _OPTIONAL = frozenset(
 log = logging.getLogger("stoplog")
 
 
-class Wishes(NamedTuple):
+class TopicOptions(NamedTuple):
     """What an operator asked for. What is left out follows from the size of the cluster."""
 
     partitions: int | None = None
@@ -55,8 +55,10 @@ class Layout(NamedTuple):
 
 
 class Topics:
-    def __init__(self, connection: Connection, wishes: Wishes | None = None, patience: float = PATIENCE) -> None:
-        self.connection, self.wishes = connection, wishes or Wishes()
+    def __init__(
+        self, connection: Connection, topic_options: TopicOptions | None = None, patience: float = PATIENCE
+    ) -> None:
+        self.connection, self.topic_options = connection, topic_options or TopicOptions()
         self.admin: AdminClient = connection.admin()
         self.cluster = connection.metadata(self.admin, patience=patience)
 
@@ -71,7 +73,7 @@ class Topics:
     def ensure_replies(self, name: str) -> str:
         hour = str(HOUR // MILLISECOND)
         topic = self.connection.reply_topic(name)
-        self._create(topic, self.wishes.partitions or 1, _LOG | {"retention.ms": hour, "segment.ms": hour})
+        self._create(topic, self.topic_options.partitions or 1, _LOG | {"retention.ms": hour, "segment.ms": hour})
         return topic
 
     def ensure_shadow(self, topic: str, partitions: int) -> None:
@@ -79,21 +81,23 @@ class Topics:
         self._refuse(self._problems(topic, "decisions", partitions))
 
     def ensure_all(self) -> Layout:
-        connection, wishes = self.connection, self.wishes
-        kept = _TRIMMED | ({"retention.ms": str(wishes.retention // MILLISECOND)} if wishes.retention else {})
+        connection, topic_options = self.connection, self.topic_options
+        kept = _TRIMMED | (
+            {"retention.ms": str(topic_options.retention // MILLISECOND)} if topic_options.retention else {}
+        )
         roles = {
             connection.events: ("events", kept | {"message.timestamp.type": "LogAppendTime"}),
             connection.decisions: ("decisions", kept),
             **{connection.changelog(table): ("changelog", _CHANGELOG) for table in TABLES},
         }
         existing = [len(self.cluster.topics[topic].partitions) for topic in roles if topic in self.cluster.topics]
-        if existing and wishes.partitions not in (None, existing[0]):
-            raise KafkaError(changed_partitions(connection, existing[0], wishes.partitions or 0))
+        if existing and topic_options.partitions not in (None, existing[0]):
+            raise KafkaError(changed_partitions(connection, existing[0], topic_options.partitions or 0))
         # Each partition commits by itself, so more of them cost more; and their number can never be raised.
-        count = existing[0] if existing else wishes.partitions or min(4 * len(self.cluster.brokers), 12)
+        count = existing[0] if existing else topic_options.partitions or min(4 * len(self.cluster.brokers), 12)
         self.ensure_policies()
         if not existing:
-            _say_what_is_kept(wishes.retention)
+            _say_what_is_kept(topic_options.retention)
         for topic, (_, config) in roles.items():
             self._create(topic, count, config)
         self._refuse(problem for topic, (role, _) in roles.items() for problem in self._problems(topic, role, count))
@@ -107,8 +111,8 @@ class Topics:
     def _create(self, topic: str, partitions: int, config: dict[str, str]) -> None:
         if topic in self.cluster.topics:
             return
-        replication = self.wishes.replication or min(len(self.cluster.brokers), 3)
-        in_sync = self.wishes.min_insync or (2 if replication >= 3 else 1)
+        replication = self.topic_options.replication or min(len(self.cluster.brokers), 3)
+        in_sync = self.topic_options.min_insync or (2 if replication >= 3 else 1)
         if in_sync > replication:
             raise KafkaError(f"--min-insync-replicas is {in_sync}, and there would be only {replication} replicas.")
         config = config | {
@@ -174,7 +178,7 @@ class Topics:
         found = self._config(topic)["retention.ms"]
         if found == wanted:
             return
-        if self.wishes.retention is None:
+        if self.topic_options.retention is None:
             log.warning("%s has retention.ms=%s; an audit reaches no further back unless you export.", topic, found)
             return
         entry = ConfigEntry("retention.ms", wanted, incremental_operation=AlterConfigOpType.SET)

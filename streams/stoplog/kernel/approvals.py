@@ -10,8 +10,8 @@ from stoplog.kernel.session import Session
 from stoplog.kernel.situation import Evaluation, Situation
 from stoplog.records.canonical import fingerprint
 from stoplog.records.decisions import Error, Verdict
-from stoplog.records.effort import LIGHT_BYTES, heavy
 from stoplog.records.events import ToolCall
+from stoplog.records.heavy_work import LIGHT_BYTES, heavy
 from stoplog.records.limits import CALLERS_PER_ASK, HELD_CALLS
 from stoplog.rules.context import Subject
 from stoplog.rules.questions import Account

@@ -204,8 +204,8 @@ def _under_overrides(evaluation: Evaluation) -> Evaluation:
     if ask is not None and type(event) is Approval:
         event, held = approvals.held_by(situation.session, ask)
         subject = held.subject
-    bearing = situation.bearing(subject)
-    if halt := bearing and bearing.halt(event.type, getattr(event, "tool", None)):
+    in_force = situation.in_force(subject)
+    if halt := in_force and in_force.halt(event.type, getattr(event, "tool", None)):
         stopped = replace(evaluation, error=halted(halt, situation.policy.masks), halt=halt.id)
         return replace(stopped, ask=ask, resolves=ask.id) if ask and type(situation.event) is Approval else stopped
     if situation.overrides.is_stale and evaluation.shown.context.event.type in PRE_PHASES:

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from stoplog.kernel.overrides import Bearing
+from stoplog.kernel.overrides import OverridesInForce
 from stoplog.kernel.rows import UnreadableRow
 from stoplog.policy.plan import Plan
 from stoplog.policy.rule import Rule
@@ -72,19 +72,19 @@ def run_rules(
     waived: Container[str] = (),
     trail: Trail | None = None,
     followed: Verdict | None = None,
-    bearing: Bearing | None = None,
+    in_force: OverridesInForce | None = None,
 ) -> Findings:
     """Raises `Suspended` with every slow fact that is missing, so that they can be fetched together.
 
     Observers are told `followed` if it is given, and otherwise the verdict of these rules.
     """
-    run = _Run(context, state, waived, trail, bearing)
+    run = _Run(context, state, waived, trail, in_force)
     shadow_context = run.rewrite(plan) if plan.rewriters else context
     failed_rewrites = run.shadow_verdict
     if plan.checks:
         run.check(plan)
     if shadow_context is not run.context:
-        trial = _Run(shadow_context, state.blank(), waived, None, bearing)
+        trial = _Run(shadow_context, state.blank(), waived, None, in_force)
         trial.check(plan)
         run.shadow_verdict = _stricter(failed_rewrites, trial.shadow_verdict)
         run.missing += trial.missing
@@ -114,7 +114,7 @@ class _Run(Struct, eq=False):
     state: RuleState
     waived: Container[str] = ()
     trail: Trail | None = None
-    bearing: Bearing | None = None
+    in_force: OverridesInForce | None = None
     verdict: Verdict = "allow"
     shadow_verdict: Verdict = "allow"
     hits: tuple[Hit, ...] = ()
@@ -218,7 +218,7 @@ class _Run(Struct, eq=False):
 
     def _topped_up(self, rule: Rule, finding: Finding, proposed: int) -> Finding | None:
         """A budget that denies is asked again, with its higher limit."""
-        top_ups = self.bearing and finding.verdict == "deny" and self.bearing.top_ups(rule, self.context.clock)
+        top_ups = self.in_force and finding.verdict == "deny" and self.in_force.top_ups(rule, self.context.clock)
         if not top_ups or (ceiling := rule.kind.ceiling()) is None or ceiling.limit is None:
             return finding
         del self.state.changes[proposed:]
@@ -239,7 +239,7 @@ class _Run(Struct, eq=False):
 
     def _is_exempt(self, rule: Rule, finding: Finding) -> bool:
         """If so, the objection is recorded as waived."""
-        exemption = self.bearing and not finding.signed and self.bearing.exemption(rule)
+        exemption = self.in_force and not finding.signed and self.in_force.exemption(rule)
         if exemption:
             self._record(rule, finding, "exemption")
             self.overrides += (exemption,)

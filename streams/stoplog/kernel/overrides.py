@@ -83,9 +83,9 @@ class Overrides(Struct, frozen=True):
             read, digest = record.offset + 1, chained(digest, record)
         return replace(self, read=read, digest=digest, standing=standing)
 
-    def bearing(self, session: str, who: Subject, received: int) -> "Bearing | None":
+    def in_force(self, session: str, who: Subject, received: int) -> "OverridesInForce | None":
         found = [each for each in self.standing if is_in(each.override.scope, session, who) and each.holds_at(received)]
-        return Bearing(found) if found else None
+        return OverridesInForce(found) if found else None
 
     def as_recorded(self, applied: Iterable[str]) -> OverridesRead | None:
         return OverridesRead(self.read, self.digest, tuple(dict.fromkeys(applied))) if self.read else None
@@ -94,7 +94,7 @@ class Overrides(Struct, frozen=True):
 NO_OVERRIDES = Overrides()
 
 
-class Bearing(list[Adopted]):
+class OverridesInForce(list[Adopted]):
     """The overrides in force for one subject."""
 
     def halt(self, phase: str, tool: str | None) -> Adopted | None:

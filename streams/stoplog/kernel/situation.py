@@ -6,7 +6,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from stoplog.kernel.evaluation import Findings, Trail, run_rules
-from stoplog.kernel.overrides import Bearing, Overrides
+from stoplog.kernel.overrides import Overrides, OverridesInForce
 from stoplog.kernel.rows import Ask, HeldCall
 from stoplog.kernel.session import Session
 from stoplog.policy.policy import Policy
@@ -47,9 +47,9 @@ class Situation(Struct, frozen=True):
     overrides: Overrides
     received: int  # the append time, by which overrides end
 
-    def bearing(self, subject: Subject) -> Bearing | None:
+    def in_force(self, subject: Subject) -> OverridesInForce | None:
         overrides = self.overrides
-        return overrides.bearing(self.event.session, subject, self.received) if overrides.standing else None
+        return overrides.in_force(self.event.session, subject, self.received) if overrides.standing else None
 
     def context_of(self, event: Event, subject: Subject, is_granted: bool = False) -> RuleContext:
         policy = self.policy
@@ -70,15 +70,15 @@ class Situation(Struct, frozen=True):
         )
         context = self.context_of(event, subject, waived is not None)
         state = RuleState(session.head.values, session.rule_entry)
-        bearing = self.bearing(subject) if self.overrides.standing else None
+        in_force = self.in_force(subject) if self.overrides.standing else None
         if production is None:
-            found = run_rules(plan, context, state, waived or (), self.trail, None, bearing)
+            found = run_rules(plan, context, state, waived or (), self.trail, None, in_force)
             return found, found
-        found = run_rules(plan, context, state, waived or (), self.trail, production.verdict, bearing)
+        found = run_rules(plan, context, state, waived or (), self.trail, production.verdict, in_force)
         if (production.obligations or {}) == found.context.obligations:
             return found, found
         as_it_ran, checks = context.rewritten(production.obligations or {}), plan._replace(rewriters=())
-        return found, run_rules(checks, as_it_ran, state.blank(), waived or (), None, production.verdict, bearing)
+        return found, run_rules(checks, as_it_ran, state.blank(), waived or (), None, production.verdict, in_force)
 
 
 class Evaluation(Struct, frozen=True):

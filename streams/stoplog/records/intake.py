@@ -10,8 +10,8 @@ from stoplog.records import limits
 from stoplog.records.canonical import parse_event
 from stoplog.records.clock import EPOCH, LATEST
 from stoplog.records.decisions import Error
-from stoplog.records.effort import LIGHT_BYTES, heavy
 from stoplog.records.events import AnyEvent, Event, LlmRequest, OnDisk, ToolCall, Usage
+from stoplog.records.heavy_work import LIGHT_BYTES, heavy
 from stoplog.records.placement import Arrival, partition_of
 
 TOO_LARGE = Error("too_large", "The event is past the limit of 4 MiB.")

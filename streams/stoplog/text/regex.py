@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from stoplog.records.effort import heavy
+from stoplog.records.heavy_work import heavy
 from stoplog.text.regex_width import width
 
 # What one search, or one rule's replacements, may cost in an event, in bytes scanned at full speed.

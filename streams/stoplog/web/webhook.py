@@ -51,7 +51,7 @@ class Webhook:
         (_, rule, ceiling), seen = rise.budget, rise.seen
         if ceiling.limit is None:
             return
-        bearing = overrides.bearing(seen.decision.session or "", seen.subject, seen.event.time)
+        bearing = overrides.in_force(seen.decision.session or "", seen.subject, seen.event.time)
         limit = ceiling.limit + sum(bearing.top_ups(rule, seen.clock).values() if bearing else ())
         if percent := next((each for each in (100, 80) if rise.before < limit * each / 100 <= rise.after), None):
             who = " / ".join(filter(None, [seen.subject.workspace, rise.who])) or "Someone unnamed"

@@ -19,7 +19,7 @@ _GLANCE = 0.05  # seconds for which a broker that has been silent is waited for
 log = logging.getLogger("stoplog")
 
 
-class Tokens(AbstractTokenProvider):  # type: ignore[misc]
+class OAuthTokens(AbstractTokenProvider):  # type: ignore[misc]
     """A token for each new connection. The broker closes one whose token has expired, and aiokafka opens another."""
 
     def __init__(self, properties: dict[str, str]) -> None:
@@ -36,7 +36,7 @@ class Tokens(AbstractTokenProvider):  # type: ignore[misc]
         return oauth_extensions(self._properties)
 
 
-class Impatience:
+class SilentBrokerGuard:
     """Keeps a silent broker from holding up what a client asks of the others.
 
     By itself aiokafka opens one connection at a time, and asks any broker for the new leaders or the coordinator. So

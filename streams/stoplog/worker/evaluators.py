@@ -14,7 +14,7 @@ from stoplog.worker.evaluator import LENGTH_BYTES, Done, Job, Missing, Read, fra
 _PROGRAM = "from stoplog.worker.evaluator import main; main()"
 
 
-class Lost(Exception):
+class EvaluatorLost(Exception):
     """The process could not be started, or has ended."""
 
 
@@ -33,7 +33,7 @@ class Evaluator:
                 length = int.from_bytes(await stdout.readexactly(LENGTH_BYTES))
                 asked: Read | Done | Missing = pickle.loads(await stdout.readexactly(length))
             except (EOFError, OSError, RuntimeError):  # the last is uvloop's, for a pipe that has closed
-                raise Lost("it ended") from None
+                raise EvaluatorLost("it ended") from None
             if not isinstance(asked, Read):
                 return asked
             message = read(asked)
@@ -68,4 +68,4 @@ async def _started() -> Evaluator:
             )
         )
     except OSError as error:
-        raise Lost(f"it cannot be started: {error.strerror}") from None
+        raise EvaluatorLost(f"it cannot be started: {error.strerror}") from None

@@ -28,8 +28,8 @@ from rocksdict import Rdict
 from stoplog.kafka.connection import Connection
 from stoplog.kafka.topics import TABLES
 from stoplog.records.limits import MIB
-from stoplog.worker.aiokafka_internals import Impatience, Tokens
-from stoplog.worker.feeds import ChangelogFeed, Feed, Fetched, Place
+from stoplog.worker.aiokafka_internals import OAuthTokens, SilentBrokerGuard
+from stoplog.worker.feeds import ChangelogFeed, Feed, FeedKey, Fetched
 from stoplog.worker.member import Member
 
 SESSION_TIMEOUT = 6  # the least that a broker accepts by default
@@ -53,17 +53,17 @@ class _ConsumerThread(driver.AIOKafkaConsumerThread):
             session_timeout_ms=SESSION_TIMEOUT * 1_000,
             heartbeat_interval_ms=250,
             rebalance_timeout_ms=_REBALANCE_SECONDS * 1_000,
-            sasl_oauth_token_provider=Tokens(app.connection.properties),
+            sasl_oauth_token_provider=OAuthTokens(app.connection.properties),
             max_poll_interval_ms=2**31 - 1,  # a full queue is no reason to leave the group
             fetch_max_wait_ms=int(_FETCH_WAIT * 1_000),
             max_partition_fetch_bytes=MIB,
             fetch_max_bytes=4 * MIB,
             **app.consumer_options,
         )
-        Impatience(consumer._client, _REBALANCE_SECONDS)
+        SilentBrokerGuard(consumer._client, _REBALANCE_SECONDS)
         return consumer
 
-    async def fetch(self, seeks: dict[Place, int], wanted: set[Place]) -> dict[Any, list[Any]]:
+    async def fetch(self, seeks: dict[FeedKey, int], wanted: set[FeedKey]) -> dict[Any, list[Any]]:
         """Runs in this thread. Seeking in the call that fetches leaves no moment to fetch from another offset."""
         consumer = self._ensure_consumer()
         for place, offset in seeks.items():
@@ -78,7 +78,7 @@ class _ConsumerThread(driver.AIOKafkaConsumerThread):
         fetched: dict[Any, list[Any]] = await consumer.getmany(*places, timeout_ms=20, max_records=4_000)
         return fetched
 
-    async def announce(self, positions: dict[Place, int]) -> None:
+    async def announce(self, positions: dict[FeedKey, int]) -> None:
         """The group's offsets serve only lag dashboards."""
         with contextlib.suppress(ConsumerError):
             offsets = {aiokafka.TopicPartition(*place): offset for place, offset in positions.items()}
@@ -89,7 +89,7 @@ class _Consumer(driver.Consumer):
     _thread: _ConsumerThread
     rebalances = 0
     _sought_in = -1
-    _sought: dict[Place, tuple[Feed, int]]
+    _sought: dict[FeedKey, tuple[Feed, int]]
 
     def _new_consumer_thread(self) -> _ConsumerThread:
         return _ConsumerThread(self, loop=self.loop, beacon=self.beacon, thread_loop=uvloop.new_event_loop())

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from stoplog.records.clock import MILLISECOND
 from stoplog.storage.store import BARRIER, DamagedStore, Store
 
-Place = tuple[str, int]  # topic and partition
+FeedKey = tuple[str, int]  # topic and partition
 
 
 class Feed:

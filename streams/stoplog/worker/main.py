@@ -20,7 +20,7 @@ import uvloop
 from stoplog.host.files import InputError
 from stoplog.kafka import policies
 from stoplog.kafka.connection import Connection, KafkaError, Unreachable
-from stoplog.kafka.topics import Layout, Topics, Wishes, changed_partitions
+from stoplog.kafka.topics import Layout, TopicOptions, Topics, changed_partitions
 from stoplog.policy.policy import Policy
 from stoplog.worker.faust_internals import App
 from stoplog.worker.followers import Ledger, OverridesFollower, Policies
@@ -29,7 +29,7 @@ from stoplog.worker.metrics import Metrics
 from stoplog.worker.monitoring import Monitor
 from stoplog.worker.parking import SlowWork
 from stoplog.worker.partition import WorkerServices
-from stoplog.worker.replies import Replies
+from stoplog.worker.replies import ReplyCopier
 from stoplog.worker.security import consumer_options
 from stoplog.worker.stores import TrustedStores
 from stoplog.worker.writer import Barriers
@@ -39,10 +39,10 @@ _ANNOUNCE_EVERY = 5.0
 log = logging.getLogger("stoplog")
 
 
-class Options(NamedTuple):
+class WorkerOptions(NamedTuple):
     data_dir: Path
     seed: Policy | None
-    wishes: Wishes
+    topic_options: TopicOptions
     standbys: int
     metrics_address: tuple[str, int] | None
 
@@ -54,7 +54,7 @@ class _Prepared(NamedTuple):
     ledger: Ledger
 
 
-def run(connection: Connection, options: Options) -> NoReturn:
+def run(connection: Connection, options: WorkerOptions) -> NoReturn:
     """Raises for what an operator must mend. Otherwise it ends the process itself, on SIGTERM or SIGINT."""
     consumer = consumer_options(connection.properties)
     monitor = Monitor()
@@ -77,11 +77,11 @@ def _locked(data_dir: Path) -> contextlib.AbstractContextManager[Any]:
     return lock
 
 
-def _prepare(connection: Connection, options: Options) -> _Prepared:
+def _prepare(connection: Connection, options: WorkerOptions) -> _Prepared:
     told = False
     while True:
         try:
-            topics = Topics(connection, options.wishes, patience=2)
+            topics = Topics(connection, options.topic_options, patience=2)
             layout = topics.ensure_all()
             _ensure_overrides(topics)
             barriers = Barriers(connection, layout.partitions)
@@ -107,11 +107,11 @@ def _ensure_overrides(topics: Topics) -> None:
 
 
 async def _serve(
-    connection: Connection, options: Options, consumer: dict[str, Any], prepared: _Prepared, monitor: Monitor
+    connection: Connection, options: WorkerOptions, consumer: dict[str, Any], prepared: _Prepared, monitor: Monitor
 ) -> NoReturn:
     layout, ledger = prepared.layout, prepared.ledger
     app = App(connection, consumer, options.data_dir.resolve(), layout.partitions, options.standbys)
-    stores, replies = TrustedStores(app, layout, _give_up), Replies(connection)
+    stores, replies = TrustedStores(app, layout, _give_up), ReplyCopier(connection)
     overrides = OverridesFollower(connection)
     services = WorkerServices(
         connection,

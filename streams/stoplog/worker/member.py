@@ -5,7 +5,7 @@ import logging
 from collections.abc import Callable, Iterable
 
 from stoplog.kafka.topics import TABLES
-from stoplog.worker.feeds import ChangelogFeed, Feed, Fetched, Place
+from stoplog.worker.feeds import ChangelogFeed, Feed, FeedKey, Fetched
 from stoplog.worker.partition import Partition, WorkerServices
 from stoplog.worker.stores import TrustedStores
 
@@ -16,7 +16,7 @@ class Member:
     def __init__(self, services: WorkerServices, stores: TrustedStores, on_strange_partition: Callable[[int], None]):
         self._services, self._stores, self._on_strange_partition = services, stores, on_strange_partition
         self.owned: dict[int, Partition] = {}
-        self.standing_by: dict[Place, ChangelogFeed] = {}
+        self.standing_by: dict[FeedKey, ChangelogFeed] = {}
         self.generation: int | None = None
 
     async def assign(self, actives: Iterable[int], standbys: Iterable[int], generation: int) -> None:
@@ -42,12 +42,12 @@ class Member:
     async def release(self, numbers: list[int], patience: float) -> None:
         await asyncio.gather(*(self.owned.pop(number).release(patience) for number in numbers))
 
-    def feeds(self) -> dict[Place, Feed]:
+    def feeds(self) -> dict[FeedKey, Feed]:
         for place, feed in self.standing_by.items():
             if feed.store.is_damaged:
                 table = next(table for table in TABLES if self._services.connection.changelog(table) == place[0])
                 self.standing_by[place] = ChangelogFeed(self._stores.trusted(table, place[1]))
-        feeds: dict[Place, Feed] = dict(self.standing_by.items())
+        feeds: dict[FeedKey, Feed] = dict(self.standing_by.items())
         for partition in self.owned.values():
             feeds |= partition.feeds
         return feeds

@@ -21,11 +21,11 @@ from stoplog.kernel.rows import SHARE, decode_row, encode_row
 from stoplog.kernel.situation import EncodedDecision
 from stoplog.policy.applied import Applied
 from stoplog.records import limits
-from stoplog.records.effort import TooHeavy, refusing_heavy_work
+from stoplog.records.heavy_work import TooHeavy, refusing_heavy_work
 from stoplog.records.placement import Arrival
 from stoplog.rules.questions import JudgeQuestion, RuleFailure, SlowQuestion, Suspended
 from stoplog.worker.evaluator import Done, Job, Missing, Read
-from stoplog.worker.evaluators import Evaluators, Lost
+from stoplog.worker.evaluators import EvaluatorLost, Evaluators
 from stoplog.worker.state import PartitionState
 
 _TRIES = 3  # in an evaluator, before an event is decided on the loop after all
@@ -255,7 +255,7 @@ class Parking:
                 policy, overrides = self.applied.policy, self._state.kernel.overrides
                 job = Job(overrides, self._state.parked[event.offset], event.value, event.arrival, queue.fetched)
                 result = await evaluator.run(policy, job, lambda asked: read.setdefault(asked, self._read(asked)))
-        except Lost as lost:
+        except EvaluatorLost as lost:
             log.warning("An evaluator is lost: %s.", lost)
             queue.tries += 1
             return None

@@ -19,18 +19,18 @@ from stoplog.kafka.topics import TABLES
 from stoplog.kernel.rows import UnreadableRow
 from stoplog.policy.applied import Applied
 from stoplog.records.clock import MILLISECOND
-from stoplog.records.effort import refusing_heavy_work
+from stoplog.records.heavy_work import refusing_heavy_work
 from stoplog.records.limits import MIB
 from stoplog.records.placement import Arrival
 from stoplog.storage.store import DamagedStore
-from stoplog.worker.feeds import ChangelogFeed, Feed, Fetched, Place
+from stoplog.worker.feeds import ChangelogFeed, Feed, FeedKey, Fetched
 from stoplog.worker.followers import Ledger, OverridesFollower, Policies
 from stoplog.worker.metrics import Metrics
 from stoplog.worker.parking import Parking, SlowWork
-from stoplog.worker.replies import Replies
+from stoplog.worker.replies import ReplyCopier
 from stoplog.worker.state import Batch, PartitionState, Reached
 from stoplog.worker.stores import TrustedStores
-from stoplog.worker.writer import Barriers, Writer
+from stoplog.worker.writer import Barriers, PartitionWriter
 
 T = TypeVar("T")
 
@@ -58,7 +58,7 @@ class WorkerServices(NamedTuple):
     policies: Policies
     overrides: OverridesFollower
     ledger: Ledger
-    replies: Replies
+    replies: ReplyCopier
     metrics: Metrics
     slow_work: SlowWork
 
@@ -66,7 +66,7 @@ class WorkerServices(NamedTuple):
 class Partition:
     def __init__(self, number: int, services: WorkerServices) -> None:
         self.number, self._services = number, services
-        self.feeds: dict[Place, Feed] = {}
+        self.feeds: dict[FeedKey, Feed] = {}
         self.obstacle: str | None = "recovering"  # why it decides nothing
         self.unrecovered = self.held_calls = self.parked = 0
         self.committed: int | None = None
@@ -123,10 +123,10 @@ class Partition:
                 self._changed.clear()
             await asyncio.sleep(_RETRY_AFTER)
 
-    async def _recover(self) -> tuple[Writer, PartitionState]:
+    async def _recover(self) -> tuple[PartitionWriter, PartitionState]:
         services, number, began = self._services, self.number, time.monotonic()
         # The fence comes first. After it the changelogs can gain no row but ours, so the barriers mark their ends.
-        writer = await self._blocking(Writer, services.connection, number, lambda: not self._leaving)
+        writer = await self._blocking(PartitionWriter, services.connection, number, lambda: not self._leaving)
         self._fenced_at = time.monotonic()
         barriers = await self._blocking(services.barriers.write, number)
         stores = [services.stores.trusted(table, number, end) for table, end in zip(TABLES, barriers, strict=True)]
@@ -233,7 +233,7 @@ class Partition:
                 await self._give_way(state)
             state.note_erased(read)
 
-    async def _commit(self, state: PartitionState, writer: Writer) -> None:
+    async def _commit(self, state: PartitionState, writer: PartitionWriter) -> None:
         services, due = self._services, 0.0
 
         async def publish(batch: Batch) -> Reached:

@@ -12,7 +12,7 @@ from stoplog.worker.state import Decided
 from stoplog.worker.writer import decision_headers
 
 
-class Replies:
+class ReplyCopier:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
         self._producer = connection.producer(enable_idempotence=False, message_timeout_ms=5_000)

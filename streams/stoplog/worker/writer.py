@@ -36,7 +36,7 @@ def decision_headers(decided: Decided, partition: int) -> list[tuple[str, Any]]:
     return headers
 
 
-class Writer:
+class PartitionWriter:
     """The only writer of one partition. Creating it fences every earlier one, and settles its open transaction."""
 
     def __init__(self, connection: Connection, partition: int, is_wanted: Callable[[], bool] = lambda: True) -> None:

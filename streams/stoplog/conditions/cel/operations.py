@@ -16,7 +16,7 @@ import msgspec
 
 from stoplog.conditions.signals import NameList
 from stoplog.records.clock import EPOCH
-from stoplog.records.effort import heavy
+from stoplog.records.heavy_work import heavy
 from stoplog.rules.questions import RuleFailure
 from stoplog.text.regex import WORK, Regex, compile_regex
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from stoplog.conditions.event_cel.compiling import ITEM, Compiled, Loop, Part, Read
 from stoplog.records.clock import EPOCH
-from stoplog.records.effort import TooHeavy, heavy
+from stoplog.records.heavy_work import TooHeavy, heavy
 from stoplog.text.regex import WORK, Regex, compile_regex
 
 STEPS = 4_000_000  # in one run; a step copies one value, or this many characters:

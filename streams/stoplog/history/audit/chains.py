@@ -244,15 +244,19 @@ class _Auditor:
         adopted = self._overrides_read = max(self._overrides_read, read)
         if claim.verdict != "deny" and (standing := self._overrides.after(adopted)).standing:
             name = claim.session or ""
-            bearing = standing.bearing(name, Session(self._rows, part(name)).head.subject, event.time)
-            fields = fields_of(event.value) if bearing else {}
+            in_force = standing.in_force(name, Session(self._rows, part(name)).head.subject, event.time)
+            fields = fields_of(event.value) if in_force else {}
             if (
-                bearing
+                in_force
                 and fields.get("type") in PRE_PHASES
-                and (halt := bearing.halt(fields["type"], fields.get("tool")))
+                and (halt := in_force.halt(fields["type"], fields.get("tool")))
             ):
                 return "not_halted", f"Its partition had adopted {halt.id}, and the action was not denied."
-        if read < adopted and claim.revision > 1 and claim.error != STALE:
+        # A worker that cannot read the topic denies actions, and still records all else.
+        may_run = (
+            claim.verdict != "deny" and not read and fields_of(event.value).get("type") in (*PRE_PHASES, "approval")
+        )
+        if read < adopted and claim.revision > 1 and claim.error != STALE and (read or may_run):
             return "changed", "Its partition had already read more of the overrides than it says."
         return None
 

@@ -34,7 +34,7 @@ _NOTE_EVERY = 3_600.0  # seconds. Kafka forgets an offset that has not been comm
 _PROGRESS = b"\0progress"
 
 
-class Progress(msgspec.Struct):
+class _StoredProgress(msgspec.Struct):
     """How far the store's subjects go."""
 
     v: int
@@ -52,7 +52,7 @@ class Forwarder:
         path.mkdir(parents=True, exist_ok=True, mode=0o700)
         self._db = open_local(path, durable=True)
         stored = self._db.get(_PROGRESS)
-        self._progress = Progress(1, {}) if stored is None else msgspec.json.decode(stored, type=Progress)
+        self._progress = _StoredProgress(1, {}) if stored is None else msgspec.json.decode(stored, type=_StoredProgress)
         if self._progress.v != 1:
             raise InputError(f"{path}: the store has format {self._progress.v}, which a newer release of stoplog wrote")
         noted = msgspec.convert(api.get("forwarders")["forwarders"].get(name, {}), dict[int, Position], str_keys=True)

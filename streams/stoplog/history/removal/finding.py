@@ -26,7 +26,7 @@ class _Said(msgspec.Struct, gc=False):
 _decode = msgspec.json.Decoder(_Said).decode
 
 
-class Found(msgspec.Struct):
+class FoundSession(msgspec.Struct):
     """A session's events that no order covers yet."""
 
     key: bytes
@@ -47,7 +47,7 @@ class Search:
     def __init__(self, user: str | None, session: str | None, erasures: Erasures, tick: Tick) -> None:
         self._user, self._session = user, None if session is None else session.encode(errors="replace")
         self._erasures, self._tick = erasures, tick
-        self._found: dict[tuple[int, bytes], Found] = {}
+        self._found: dict[tuple[int, bytes], FoundSession] = {}
         # Of every session, since a later event may name its user: the last offset and the count, decided or not.
         self._sent: dict[tuple[int, bytes], tuple[int, int]] = {}
         self._deleted: dict[int, int] = {}  # where a partition's events now begin
@@ -55,11 +55,11 @@ class Search:
         self.has_matched = self._session is not None and bool(erasures.places(self._session))
 
     @property
-    def found(self) -> list[Found]:
+    def found(self) -> list[FoundSession]:
         whole = map(self._with_undecided, self._found.values())
         return [each for each in whole if each.events or each.has_state]
 
-    def _with_undecided(self, found: Found) -> Found:
+    def _with_undecided(self, found: FoundSession) -> FoundSession:
         """Workers pass over those, whether they are parked or in a backlog."""
         if found.is_remainder:
             return found
@@ -110,13 +110,13 @@ class Search:
             return False
         return bool(said and said.user == self._user and said.type != "approval")
 
-    def _session_of(self, key: bytes, partition: int) -> Found:
+    def _session_of(self, key: bytes, partition: int) -> FoundSession:
         if (partition, key) not in self._found:
             before = self._erasures.of(key, partition)
-            self._found[partition, key] = Found(key, partition, before.last if before else -1, is_remainder=True)
+            self._found[partition, key] = FoundSession(key, partition, before.last if before else -1, is_remainder=True)
         return self._found[partition, key]
 
-    def _count(self, found: Found, decision: Record) -> None:
+    def _count(self, found: FoundSession, decision: Record) -> None:
         if decision.answers is None or decision.answers <= found.last:
             return
         claim = claim_in(decision) or Claim()
@@ -130,7 +130,7 @@ class Search:
             found.digest, found.latest = claim.digest or "", claim.time or ""
 
 
-def batches(found: list[Found]) -> Iterator[list[ErasedSession]]:
+def batches(found: list[FoundSession]) -> Iterator[list[ErasedSession]]:
     """The sessions of each order."""
     batch: list[ErasedSession] = []
     events = 0

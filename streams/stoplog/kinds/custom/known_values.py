@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from msgspec import Meta, field
 
 from stoplog.conditions.matchers import Arg
-from stoplog.kinds.custom.word_log import Origin, WordLog, hashed
+from stoplog.kinds.custom.word_log import WordLog, WordSource, hashed
 from stoplog.records.decisions import Verdict
 from stoplog.records.events import Request, ToolCall, ToolResult
 from stoplog.rules.calls import arguments_of
@@ -82,7 +82,7 @@ class KnownValues(Kind, kw_only=True):
 
     def observe(self, context: RuleContext, state: RuleState, verdict: Verdict) -> None:
         event = context.event
-        origin = Origin(event.type, getattr(event, "tool", ""), event.id)
+        origin = WordSource(event.type, getattr(event, "tool", ""), event.id)
         if type(event) is ToolCall:
             if context.is_granted and event.tool in self._tools:
                 WordLog(state, "trusted").add(dict(self._words_of(event)), origin, self._vouches)
@@ -108,7 +108,7 @@ class KnownValues(Kind, kw_only=True):
                 for each in hashed([word for word in words if word not in self._allowed], call.session):
                     yield each, path.text
 
-    def _vouches(self, origin: Origin) -> bool:
+    def _vouches(self, origin: WordSource) -> bool:
         """A call is an origin only once it was approved."""
         if origin.type == "tool_result":
             return origin.tool in self._trusted_tools

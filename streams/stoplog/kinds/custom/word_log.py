@@ -17,13 +17,13 @@ _MOST_CHUNKS = 3 * KNOWN_WORDS // _CHUNK
 _RING = 2 * _MOST_CHUNKS
 
 
-class Origin(NamedTuple):
+class WordSource(NamedTuple):
     type: str  # of the event
     tool: str
     event: str
 
 
-Run = list[Any]  # an origin, and the hashes of its words with spaces between them
+_Stretch = list[Any]  # an origin, and the hashes of its words with spaces between them
 
 
 def hashed(words: list[str], session: str) -> list[str]:
@@ -39,23 +39,25 @@ def hashed(words: list[str], session: str) -> list[str]:
 
 class WordLog:
     def __init__(self, state: RuleState, name: str) -> None:
-        self._state, self._chunks, self._ends = state, Table[list[Run]](name + "/"), Table[list[int]](name + ".")
+        self._state, self._chunks, self._ends = state, Table[list[_Stretch]](name + "/"), Table[list[int]](name + ".")
         self._first, self._end = self._ends.get(state, "") or (0, 0)
 
-    def _chunk(self, number: int) -> list[Run]:
+    def _chunk(self, number: int) -> list[_Stretch]:
         return self._chunks.get(self._state, str(number % _RING)) or []
 
-    def runs(self) -> Iterator[tuple[Origin, list[str]]]:
+    def runs(self) -> Iterator[tuple[WordSource, list[str]]]:
         """Oldest first."""
         for number in range(self._first, self._end):
-            yield from ((Origin(*origin), hashes.split()) for origin, hashes in self._chunk(number))
+            yield from ((WordSource(*origin), hashes.split()) for origin, hashes in self._chunk(number))
 
-    def add(self, hashes: Iterable[str], origin: Origin, counts: Callable[[Origin], bool] | None = None) -> None:
+    def add(
+        self, hashes: Iterable[str], origin: WordSource, counts: Callable[[WordSource], bool] | None = None
+    ) -> None:
         """A word that is there already stays with its first origin, if that still counts."""
         chunks = {number: self._chunk(number) for number in range(self._first, self._end)}
         recent = range(max(self._first, self._end - _FRESH // _CHUNK), self._end)
         known = (
-            run for number in recent for source, run in chunks[number] if counts is None or counts(Origin(*source))
+            run for number in recent for source, run in chunks[number] if counts is None or counts(WordSource(*source))
         )
         fresh = set(" ".join(known).split())
         new = [each for each in dict.fromkeys(hashes) if each not in fresh][-KNOWN_WORDS:]
@@ -77,7 +79,7 @@ class WordLog:
         self._ends.set(self._state, "", [first, number])
 
 
-def _first_needed(chunks: dict[int, list[Run]], first: int, end: int) -> int:
+def _first_needed(chunks: dict[int, list[_Stretch]], first: int, end: int) -> int:
     if (end - first) * _CHUNK <= KNOWN_WORDS:
         return first
     distinct: set[str] = set()

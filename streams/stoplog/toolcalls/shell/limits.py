@@ -1,6 +1,6 @@
 """What bounds the reader's work. It is counted in steps, never in time, so that a verdict is the same everywhere."""
 
-from stoplog.records.effort import heavy
+from stoplog.records.heavy_work import heavy
 
 CHARACTERS = 65_536
 SCRIPT_DEPTH = 8

@@ -166,7 +166,7 @@ def halted_asks(asking: Asking) -> list[tuple[OpenAsk, str]]:
     """Each with the id of its halt."""
     overrides, now, found = NO_OVERRIDES.after(asking.log.overrides()), wall_clock(), []
     for ask in asking.watcher.held():
-        bearing = overrides.bearing(ask.first.session or "", ask.subject, now)
-        if bearing and (halt := bearing.halt("tool_call", fields_of(ask.event).get("tool"))):
+        in_force = overrides.in_force(ask.first.session or "", ask.subject, now)
+        if in_force and (halt := in_force.halt("tool_call", fields_of(ask.event).get("tool"))):
             found.append((ask, halt.id))
     return found

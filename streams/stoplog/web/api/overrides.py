@@ -10,7 +10,16 @@ from typing import TypeVar
 import msgspec
 from msgspec import Struct
 
-from stoplog.callers.ordering import Author, ExemptionWish, HaltWish, RefusedOrder, TopUpWish, Wish, ending, lifting
+from stoplog.callers.ordering import (
+    Author,
+    ExemptionRequest,
+    HaltRequest,
+    OverrideRequest,
+    RefusedOrder,
+    TopUpRequest,
+    ending,
+    lifting,
+)
 from stoplog.history.views.overrides import described_override, every_override
 from stoplog.host.clock import wall_clock
 from stoplog.kafka.connection import KafkaError
@@ -25,7 +34,7 @@ from stoplog.web.callers import Caller
 from stoplog.web.refusals import Refused
 from stoplog.web.roles import READERS, Role
 
-W = TypeVar("W", bound=Wish)
+W = TypeVar("W", bound=OverrideRequest)
 
 routes = Routes()
 
@@ -66,30 +75,34 @@ async def matches(asking: Asking) -> Json:
     return {"sessions": await to_thread(asking.finder.sessions, asking.query, wall_clock() - DAY)}
 
 
-@routes.add("POST", "/overrides/halt", Role.ADMIN, takes=HaltWish)
+@routes.add("POST", "/overrides/halt", Role.ADMIN, takes=HaltRequest)
 async def halt(asking: Asking) -> Json:
     """Denies every action in scope. It returns once each partition has adopted it; `unadopted` names the others."""
-    wish: HaltWish = asking.parsed(HaltWish)
+    wanted: HaltRequest = asking.parsed(HaltRequest)
     with _refusing():
-        made = await written(asking, _limited(wish, asking.caller).order(_author(asking)))
+        made = await written(asking, _limited(wanted, asking.caller).order(_author(asking)))
     asking.afterwards(_end_held_calls(asking))
     return made
 
 
-@routes.add("POST", "/overrides/exempt", Role.ADMIN, takes=ExemptionWish)
+@routes.add("POST", "/overrides/exempt", Role.ADMIN, takes=ExemptionRequest)
 async def exempt(asking: Asking) -> Json:
     """Waives one rule's objections in scope, for a while."""
-    wish: ExemptionWish = asking.parsed(ExemptionWish)
+    wanted: ExemptionRequest = asking.parsed(ExemptionRequest)
     with _refusing():
-        return await written(asking, _limited(wish, asking.caller).order(_author(asking), await visible_policy(asking)))
+        return await written(
+            asking, _limited(wanted, asking.caller).order(_author(asking), await visible_policy(asking))
+        )
 
 
-@routes.add("POST", "/overrides/top-up", Role.ADMIN, takes=TopUpWish)
+@routes.add("POST", "/overrides/top-up", Role.ADMIN, takes=TopUpRequest)
 async def top_up(asking: Asking) -> Json:
     """Raises one budget for one subject, until its window ends."""
-    wish: TopUpWish = asking.parsed(TopUpWish)
+    wanted: TopUpRequest = asking.parsed(TopUpRequest)
     with _refusing():
-        return await written(asking, _limited(wish, asking.caller).order(_author(asking), await visible_policy(asking)))
+        return await written(
+            asking, _limited(wanted, asking.caller).order(_author(asking), await visible_policy(asking))
+        )
 
 
 @routes.add("POST", "/overrides/lift", Role.ADMIN, takes=Lifting)
@@ -109,14 +122,14 @@ def _author(asking: Asking) -> Author:
     return Author(asking.caller.name, asking.caller.is_proven)
 
 
-def _limited(wish: W, caller: Caller) -> W:
-    if caller.workspaces is not None and len(caller.workspaces) == 1 and wish.workspace is None:
-        if not (wish.all or wish.session or wish.user or wish.agent or wish.api_key):
-            return wish  # which is refused, for naming nobody
-        wish.workspace, wish.all = caller.workspaces[0], False
-    if not caller.reaches(wish.workspace):
+def _limited(wanted: W, caller: Caller) -> W:
+    if caller.workspaces is not None and len(caller.workspaces) == 1 and wanted.workspace is None:
+        if not (wanted.all or wanted.session or wanted.user or wanted.agent or wanted.api_key):
+            return wanted  # which is refused, for naming nobody
+        wanted.workspace, wanted.all = caller.workspaces[0], False
+    if not caller.reaches(wanted.workspace):
         raise Refused(403, "forbidden", "The override must name a workspace, and one of your token's.")
-    return wish
+    return wanted
 
 
 @contextmanager

@@ -85,12 +85,12 @@ def _spender(asking: Asking, policy: Policy, budget: Budget, row: Row, clock: in
     """Its verdict is what the rule itself says to a call by this spender."""
     (_, rule, ceiling), watcher = budget, asking.watcher
     subject = msgspec.json.decode(row["subject"], type=Subject)
-    bearing = watcher.overrides.latest.bearing(row["session"], subject, clock)
-    extra = sum(bearing.top_ups(rule, clock).values()) if bearing and ceiling.limit else 0
+    in_force = watcher.overrides.latest.in_force(row["session"], subject, clock)
+    extra = sum(in_force.top_ups(rule, clock).values()) if in_force and ceiling.limit else 0
     call = ToolCall(session=row["session"], tool="", subagent=row["subagent"] or None)
     with watcher.database.lock:
         finding = watcher.meter.finding(policy, rule, extra, call, subject, clock)
-    is_exempt = bool(bearing and bearing.exemption(rule))
+    is_exempt = bool(in_force and in_force.exemption(rule))
     scope = {"session": row["session"]}
     if ceiling.window != "session":
         field = next(
