@@ -4,7 +4,6 @@ python -m benchmarks.gateway
 """
 
 import json
-import os
 import statistics
 import subprocess
 import sys
@@ -17,7 +16,7 @@ import msgspec
 from benchmarks.bench import bench, coding_events, publish
 from benchmarks.decision import report
 from tests.commands import call
-from tests.gateway import serving
+from tests.gateway import private, serving
 
 
 def medians(sides, rounds):
@@ -37,6 +36,8 @@ def main():
         with serving(ours) as url:
             client, http = ours.client(), HTTPConnection(url.removeprefix("http://"))
 
+            signed = {"Authorization": f"Bearer {private()}"}
+
             def event():
                 return call(uuid.uuid4().hex[:2], "Bash", command=f"ls {uuid.uuid4()}")
 
@@ -44,15 +45,14 @@ def main():
                 assert client.check(event()).verdict == "allow"
 
             def through_gateway():
-                http.request("POST", "/api/v2/check", json.dumps(event()).encode())
+                http.request("POST", "/api/v2/check", json.dumps(event()).encode(), signed)
                 assert json.load(http.getresponse())["verdict"] == "allow"
 
             def hook():
                 fields = {"session_id": "s", "tool_use_id": uuid.uuid4().hex, "tool_input": event()["args"]}
                 given = json.dumps(fields | {"hook_event_name": "PreToolUse", "tool_name": "Bash"}).encode()
                 command = [sys.executable, "-P", "-m", "stoplog", "hook", "claude-code", "--url", url]
-                env = os.environ | {"XDG_STATE_HOME": str(ours.folder)}
-                assert subprocess.check_output(command, input=given, env=env) == b"{}\n"
+                assert subprocess.check_output(command, input=given) == b"{}\n"
 
             report("A direct Client, against the gateway", "ms", *medians([direct, through_gateway], 2_000))
             asks = [client.check(call(f"held-{n}", "Bash", command="git push origin main")) for n in range(500)]
@@ -61,7 +61,7 @@ def main():
                 quiet = medians([through_gateway], 1_000)
                 waits = [HTTPConnection(second.removeprefix("http://")) for _ in asks]
                 for wait, ask in zip(waits, asks, strict=True):
-                    wait.request("POST", "/api/v2/wait", msgspec.json.encode({"decision": ask, "timeout": 600}))
+                    wait.request("POST", "/api/v2/wait", msgspec.json.encode({"decision": ask, "timeout": 600}), signed)
                 report("A quiet /check, against one beside 500 waits", "ms", *quiet, *medians([through_gateway], 1_000))
             empty = [sys.executable, "-c", "pass"]
             report("python -c pass, against the hook", "ms", *medians([lambda: subprocess.run(empty), hook], 200))

@@ -3,13 +3,25 @@
 import contextlib
 import json
 import subprocess
+from pathlib import Path
 
 import httpx
 
-from stoplog.host import children
+from stoplog.host import children, places
+from stoplog.web.tokens import private_secret
 from tests.commands import STOPLOG, eventually
 
 _HTTP = httpx.Client(timeout=90, headers={"Connection": "close"})
+
+
+def private(holder="console"):
+    """A token of the gateways that are served with no --tokens."""
+    return private_secret(Path(places.gateway(f"{holder}.token")))
+
+
+def signed_in(page):
+    page.add_init_script(f"sessionStorage.getItem('token') ?? sessionStorage.setItem('token', '{private()}')")
+    return page
 
 
 @contextlib.contextmanager
@@ -26,13 +38,13 @@ def serving(cluster, *options, patience=240):
 
 
 class Api:
-    """`tokens` are by whatever name a test has for them."""
+    """`tokens` are by whatever name a test has for them. With none, it asks as the gateway's owner."""
 
     def __init__(self, url, tokens):
-        self.url, self.tokens = url, tokens
+        self.url, self.tokens = url, tokens or {None: private()}
 
     def reply(self, who, path, body=None, **query):
-        headers = {"Authorization": f"Bearer {self.tokens[who]}"} if who else {}
+        headers = {"Authorization": f"Bearer {self.tokens[who]}"} if who in self.tokens else {}
         content = None if body is None else body if isinstance(body, str) else json.dumps(body)
         method = "GET" if body is None else "POST"
         return _HTTP.request(method, f"{self.url}/api/v2{path}", content=content, params=query, headers=headers)

@@ -73,7 +73,7 @@ def test_commands_run_as_written(cluster, tmp_path):
         "runbook",
         "operations",
     ]
-    env = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}", "XDG_STATE_HOME": str(tmp_path)}
+    env = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
     env |= {"STOPLOG_BROKERS": cluster.connection.brokers, "STOPLOG_PREFIX": cluster.connection.prefix}
     with serving(cluster) as url:
         pages = [ROOT / f"docs/{name}.md" for name in order]

@@ -3,9 +3,9 @@
 # Nothing is imported until it is used: the Claude Code hook starts a process for every tool call.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from stoplog.clients import AsyncClient, Client
     from stoplog.detectors.secrets.finder import mask_secrets
     from stoplog.embedded.guard import Guard
-    from stoplog.kafka.client import AsyncClient, Client
     from stoplog.kafka.connection import KafkaError
     from stoplog.policy.document import PolicyError
     from stoplog.policy.policy import Policy
@@ -44,8 +44,8 @@ __all__ = [
 ]
 
 _HOMES = {
-    "AsyncClient": "kafka.client",
-    "Client": "kafka.client",
+    "AsyncClient": "clients",
+    "Client": "clients",
     "mask_secrets": "detectors.secrets.finder",
     "Decision": "records.decisions",
     "Guard": "embedded.guard",

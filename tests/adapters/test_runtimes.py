@@ -14,7 +14,7 @@ from stoplog.host import children
 from stoplog.records.signatures import new_key_pair
 from tests.adapters import runtimes
 from tests.adapters.runtimes import Recording, Scene
-from tests.commands import eventually
+from tests.commands import eventually, stoplog
 from tests.gateway import serving
 from tests.recorded import ROOT
 
@@ -44,7 +44,10 @@ SETTINGS = {"approvers": {"pat": PUBLIC}}
 def live(module_cluster):
     module_cluster.apply(*RULES, **SETTINGS)
     module_cluster.worker("--partitions", 1)
-    with serving(module_cluster) as module_cluster.url:
+    tokens = module_cluster.folder / "tokens"
+    token = stoplog("token", "laptop", "--role", "runtime", "--own-prompt", "--tokens", tokens).out.strip()
+    with serving(module_cluster, "--tokens", tokens) as module_cluster.url, pytest.MonkeyPatch.context() as patch:
+        patch.setenv("STOPLOG_TOKEN", token)
         yield module_cluster
 
 

@@ -11,6 +11,7 @@ import pytest
 
 from stoplog.host import children
 from tests.commands import STOPLOG, call, eventually, stoplog
+from tests.gateway import Api
 
 
 def processes_in(folder):
@@ -49,10 +50,11 @@ def test_ctrl_c_in_the_middle_of_the_demo_leaves_nothing(started, tmp_path):
 
 def test_dev_starts_with_the_starter_and_follows_its_file(started, tmp_path):
     process, lines = started("dev", "--data-dir", tmp_path / "data", "--port", 0, "--broker-port", 0)
-    url = next(line["url"] for line in lines if "url" in line)
+    url, token = next(line["link"] for line in lines if "url" in line).split("/#token=")
+    assert httpx.get(f"{url}/api/v2/status").status_code == 401
 
     def verdict():
-        return httpx.post(f"{url}/api/v2/check", json=call("s", "Bash", command="rm -rf ~"), timeout=60).json()
+        return Api(url, {"me": token})("me", "/check", call("s", "Bash", command="rm -rf ~"))
 
     assert eventually(lambda: verdict().get("hits"))[0]["rule"] == "shell"
     policy = Path(tmp_path, "data/policy.yaml")

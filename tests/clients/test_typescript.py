@@ -53,6 +53,8 @@ def run(node_path, module_cluster):
     module_cluster.worker("--partitions", 1)
     file = module_cluster.folder / "tokens.jsonl"
     tokens = {f"STOPLOG_TEST_{r.name}": add_token(file, r.value, [r], {}) for r in (Role.RUNTIME, Role.APPROVER)}
+    tokens["STOPLOG_TEST_PLAIN"] = tokens["STOPLOG_TEST_RUNTIME"]
+    tokens["STOPLOG_TEST_RUNTIME"] = add_token(file, "runtime", [Role.RUNTIME], {}, own_prompt=True)
     with serving(module_cluster, "--tokens", file) as url:
         env = os.environ | tokens | {"PATH": node_path, "STOPLOG_TEST_URL": url, "npm_config_update_notifier": "false"}
 

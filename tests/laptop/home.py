@@ -9,7 +9,7 @@ import sys
 import threading
 from pathlib import Path
 
-from stoplog.callers.gateway import Gateway, body_of
+from stoplog.callers.gateway import Gateway, Refusal, body_of
 from stoplog.history.log.journal import Journal
 from stoplog.history.log.pairs import decided
 from tests.commands import eventually, write_policy
@@ -55,7 +55,10 @@ class Home:
     def ask(self, holder, route, body=None):
         """Of the running engine, with the token of `console`, `hook` or `waiting-hook`."""
         gateway = Gateway((self.engine / "url").read_text(), (self.engine / f"{holder}.token").read_text(), 30)
-        return gateway.ask(route, None if body is None else body_of(body), 30)
+        try:
+            return gateway.ask(route, None if body is None else body_of(body), 30)
+        except Refusal as refusal:
+            return {"reason": str(refusal)}
 
     def answer(self, approved):
         """As an approver on the console, once a call waits."""

@@ -14,6 +14,7 @@ from stoplog.adapters.claude_code import install
 from stoplog.adapters.claude_code.shapes import withheld
 from stoplog.adapters.hooks.setup import Wanted
 from tests.commands import eventually
+from tests.gateway import serving
 from tests.laptop.test_copilot import MAIL, RULES, answers
 
 PROGRAM = Path(claude_agent_sdk.__file__).parent / "_bundled/claude"
@@ -101,6 +102,21 @@ def test_results_of_each_shape_are_withheld_and_refusals_are_recorded(home):
     assert all("Withheld." in each for each in model.results[:2]) and not any(MAIL in r for r in model.requests)
     assert [each.name for each in home.project.glob("risky*")] == ["risky-granted"]
     assert answers(home) == [True, False, False]
+
+
+@pytest.mark.parametrize("flags", [["--own-prompt"], []])
+def test_through_a_gateway_its_own_prompt_approves_only_with_a_token_made_for_that(home, module_cluster, flags):
+    module_cluster.apply(*RULES)
+    worker, tokens = module_cluster.worker("--partitions", 1), home.path / "tokens"
+    token = home.stoplog("token", "laptop", "--role", "runtime", *flags, "--tokens", tokens).stdout.strip()
+    with serving(module_cluster, "--tokens", tokens, "--no-console") as url:
+        home.stoplog("setup", "claude-code", "-y", "--url", url, "--approval-timeout=1", env={"STOPLOG_TOKEN": token})
+        [result] = run(home, [bash("touch risky")]).results
+    worker.stop()
+    assert (home.project / "risky").exists() == bool(flags) != ("approve it on the console" in result)
+    decisions = [json.loads(each.value) for each in module_cluster.records(module_cluster.connection.decisions)]
+    own = [each for each in decisions if each["session"] == decisions[-1]["session"] and "resolves" in each]
+    assert [each["verdict"] for each in own] == ["allow"] * len(flags)
 
 
 def test_switching_hooks_off_is_kept_from_the_session_and_a_hung_or_dead_engine_denies(home):

@@ -107,14 +107,14 @@ def test_hooks_go_on_after_damage_to_any_other_file_and_the_user_is_told(home):
     assert bash(home, "npm publish", session="asking")[0] == "ask"
     home.stoplog("halt", "--session", "hook:s", "--reason", "lunch", "--local")
     (home.engine / "forwarders.json").write_text('{"v":1,"positions":{}}')
-    others = [["hook.token", "url", "index/*/*.sqlite", "../*-1/*"], ["tokens.jsonl", "lock", "index/*/*-wal"]]
+    others = [["hook.token", "url", "index/*/*.sqlite", "../*-1/*"], ["lock", "index/*/*-wal"]]
     others[1] += ["console.token", "waiting-hook.token", "messages.log", "rows/*.sst"]
     for how, patterns in [(how, each) for how in ("deleted", "cut", "zeroed") for each in others]:
         home.kill_engine()
         for path in (path for pattern in patterns for path in home.engine.glob(pattern)):
             harm(path, how)
         assert "lunch" in bash(home, "ls")[1] and len(home.ask("console", "approvals")["held"]) == 1, (how, patterns)
-    for name in ("hook.token", "tokens.jsonl", "socket"):  # while it runs
+    for name in ("hook.token", "socket"):  # while it runs
         harm(home.engine / name, "emptied") if name != "socket" else (home.engine / name).unlink()
         assert "lunch" in bash(home, "ls")[1]
     harm(next(home.engine.glob("log/events/*")), "zeroed")

@@ -4,11 +4,9 @@ import json
 import random
 from concurrent.futures import ThreadPoolExecutor
 
-import httpx
-
 from tests.cluster import await_shared, metric_lines
 from tests.commands import call, eventually, write_policy
-from tests.gateway import serving
+from tests.gateway import Api, serving
 
 MEMORY = {
     "paid": {"tools": ["pay"], "key": "args.to", "add": "args.amount"},
@@ -60,4 +58,4 @@ def test_memory_survives_a_kill_audits_and_shows(cluster, tmp_path):
     assert {"paid", "today"} <= {line["memory"] for line in lines if line["type"] == "read"}
     assert lines[-1]["memory"] and "memory paid(acct-" in cluster.run("explain", "s1").out
     with serving(cluster) as url:
-        assert httpx.get(f"{url}/api/v2/session?session=s1").json()["memory"] == lines[-1]["memory"]
+        assert Api(url, {})(None, "/session", session="s1")["memory"] == lines[-1]["memory"]

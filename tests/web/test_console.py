@@ -1,4 +1,4 @@
-"""The queue of held calls in Chromium, against a server with no tokens."""
+"""The queue of held calls in Chromium, against a server with private tokens."""
 
 import json
 import random
@@ -7,17 +7,23 @@ import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from http.server import HTTPServer, SimpleHTTPRequestHandler
+from pathlib import Path
 
 import httpx
 import pytest
 from playwright.sync_api import expect
+from typer.testing import CliRunner
 
-from stoplog.adapters.choosing import login_name
+from stoplog import Client
+from stoplog.cli.app import app
+from stoplog.host import places
+from stoplog.host.login import login_name
+from stoplog.web.api.every import ROUTES
 from stoplog.web.roles import Role
-from stoplog.web.tokens import add_token
+from stoplog.web.tokens import add_token, revoke
 from tests.adapters import runtimes
 from tests.commands import call, eventually
-from tests.gateway import serving
+from tests.gateway import Api, private, serving, signed_in
 
 SCRIPT = "<img src=x onerror=document.title='owned'><script>document.title='owned'</script>"
 
@@ -29,6 +35,11 @@ PHONE = {"viewport": {"width": 390, "height": 844}, "has_touch": True, "is_mobil
 def url(live):
     with serving(live) as url:
         yield url
+
+
+@pytest.fixture
+def page(page):
+    return signed_in(page)
 
 
 def card(page, text):
@@ -64,7 +75,7 @@ def test_an_approval_lets_the_waiting_runtime_go_on(live, url, page, tmp_path):
 def test_two_browsers_answer_a_moving_queue_and_no_answer_goes_astray(live, url, browser):
     """Each aims at a card, the queue then moves, and the press comes where the button was."""
     client, chance, aimed = live.client(), random.Random(5), {}
-    pages = [browser.new_context(**options).new_page() for options in ({"viewport": DESKTOP}, PHONE)]
+    pages = [signed_in(browser.new_context(**options).new_page()) for options in ({"viewport": DESKTOP}, PHONE)]
 
     def hold(number):
         client.check(call(f"moving-{number}", "deploy", "e1", mark=f"call-{number}.") | {"agent": "mover"})
@@ -147,6 +158,7 @@ def test_many_calls_are_reached_and_answered_by_keyboard_alone(live, url, page):
         expect(page.locator("article:focus-within .details")).to_be_visible()
         page.wait_for_timeout(450)
         page.keyboard.press(keys[1])
+        page.keyboard.press("Control+Enter")
         expect(page.locator("article:focus-within .state")).to_contain_text(words)
     page.get_by_label("Select all calls of deploy").press("Space")
     page.get_by_label("Refuse the selection").press("Enter")
@@ -154,7 +166,7 @@ def test_many_calls_are_reached_and_answered_by_keyboard_alone(live, url, page):
     late = client.check(call("many-late", "deploy") | {"agent": "busy"})
     page.wait_for_timeout(450)
     page.get_by_role("dialog").get_by_label("Reason").fill("Not today.")
-    page.keyboard.press("Enter")
+    page.keyboard.press("Control+Enter")
     expect(page.get_by_text("(claimed): Not today.")).to_have_count(58)
     assert client.wait(late, 0).error.code == "timeout"
 
@@ -189,14 +201,14 @@ def test_a_grant_is_remembered_and_the_loser_of_a_race_is_told_who_won(live, url
     shown.get_by_role("button", name="Approve").click()
     expect(shown.locator(".state")).to_contain_text("Approved")
     assert client.check(call("again", "deploy", n=2)).verdict == "allow"
-    lost = httpx.post(f"{url}/api/v2/approvals", json={"session": "again", "ask": "e1", "approved": False}, timeout=60)
+    lost = Api(url, {}).reply(None, "/approvals", {"session": "again", "ask": "e1", "approved": False})
     assert f"approved by {login_name()} (claimed)" in lost.json()["error"]["message"]
 
 
 def test_another_page_cannot_approve(live, url, page):
     client = live.client()
     asked = client.check(call("target", "deploy", id="e1"))
-    eventually(lambda: httpx.get(f"{url}/api/v2/approvals?session=target").json()["held"])
+    eventually(lambda: Api(url, {})(None, "/approvals", session="target")["held"])
     answer = {"session": "target", "ask": "e1", "approved": True}
     with HTTPServer(("127.0.0.1", 0), type("Blank", (SimpleHTTPRequestHandler,), {"do_GET": _blank})) as other:
         threading.Thread(target=other.serve_forever, daemon=True).start()
@@ -205,12 +217,11 @@ def test_another_page_cannot_approve(live, url, page):
             posting = "([url, body]) => fetch(url, {method: 'POST', mode: 'no-cors', body: JSON.stringify(body)})"
             with page.expect_response(f"{url}/api/v2/{route}") as response:
                 page.evaluate(posting, [f"{url}/api/v2/{route}", body])
-            assert response.value.status == 403
+            assert response.value.status == 401
         other.shutdown()
-    assert httpx.post(f"{url}/api/v2/approvals", json=answer, headers={"Host": "rebound.example"}).status_code == 403
     assert "frame-ancestors 'none'" in httpx.get(url).headers["content-security-policy"]
     assert client.wait(asked, 0.5).error.code == "timeout"
-    assert httpx.post(f"{url}/api/v2/approvals", json=answer, timeout=60).json()["verdict"] == "allow"
+    assert Api(url, {})(None, "/approvals", answer)["verdict"] == "allow"
 
 
 def _blank(handler):
@@ -232,3 +243,97 @@ def test_signing_in_takes_a_token_as_it_is_pasted_says_who_it_is_and_can_be_undo
         page.get_by_role("button", name="Sign out").click()
         expect(page.get_by_label("Token")).to_be_visible()
         assert page.locator("article").count() == 0 and page.evaluate("sessionStorage.length") == 0
+
+
+def answers_in(live, start):
+    events = [json.loads(record.value) for record in live.records(live.connection.events)]
+    return [event for event in events if event["type"] == "approval" and event["session"].startswith(start)]
+
+
+def test_by_default_only_health_answers_without_a_token_and_commands_find_theirs(live, url, tmp_path):
+    for method, path in [(route.method, route.path) for route in ROUTES] + [("GET", "/openapi.json")]:
+        assert httpx.request(method, url + path).status_code == 401, path
+    assert [httpx.get(f"{url}/{path}").status_code for path in ("healthz", "readyz")] == [200, 200]
+    assert Path(places.gateway("console.token")).stat().st_mode & 0o077 == 0
+    with Client(url=url, timeout=60) as client:
+        asked = client.check(call("found", "deploy", "e1"))
+        assert client.check({"type": "approval", "session": "found", "ask": "e1", "approved": True}).verdict == "deny"
+        assert Api(url, {"runtime": private("runtime")})("runtime", "/decisions")["decisions"] == []
+        eventually(lambda: Api(url, {})(None, "/approvals", session="found")["held"])
+        assert CliRunner().invoke(app, ["approvals", "approve", "found", "e1", "--url", url]).exit_code == 0
+        assert client.wait(asked, 60).verdict == "allow"
+    assert places.private_token("127.0.0.1", live.running.port, "console") is None  # another program's port
+
+
+def test_random_typing_scrolling_and_reopening_answers_no_call(live, url, page):
+    chance, name = random.Random(0), "typed"
+    live.send([call(f"{name}-{n}", "deploy", "e1", n=n) | {"agent": name} for n in range(25)])
+    eventually(lambda: Api(url, {})(None, "/approvals", agent=name)["total"] == 25)
+    page.clock.install()
+    page.goto(address := f"{url}/#held?agent={name}")
+    keys, reached = [*"aarrjkxn", "Tab", "Tab", "Tab", "Shift+Tab", "Space", "Space", "Enter", "Enter"], set()
+    for _ in range(30):
+        if page.url != address or not page.locator("article").count():  # a link or "Sign out" was pressed
+            page.goto("about:blank")
+            page.goto(address)
+        if not page.locator("dialog[open]").count():
+            page.locator(".opener").nth(chance.randrange(25)).click()
+        elif chance.random() < 0.3:
+            page.keyboard.press("Escape")
+        for _ in range(8):
+            page.clock.fast_forward(450)  # so that no press is ignored merely for coming too soon
+            if (roll := chance.random()) < 0.1:
+                page.mouse.wheel(0, chance.randrange(-2_000, 2_000))
+            elif roll < 0.2:
+                page.keyboard.type("Wait for Monday\n")
+            else:
+                if page.evaluate("document.activeElement.matches('.answers')"):
+                    reached.add(key := chance.choice(["Space", "Enter"]))
+                    page.keyboard.press(key)
+                page.keyboard.press(chance.choice(keys))
+    assert reached == {"Space", "Enter"} and answers_in(live, name) == []
+
+
+def test_only_what_is_in_view_is_answered_and_only_what_is_shown_is_sent(live, url, page):
+    live.send([call(f"shown-{n}", "deploy", "e1", mark=f"row-{n}.") | {"agent": "shower"} for n in range(40)])
+    eventually(lambda: Api(url, {})(None, "/approvals", agent="shower")["total"] == 40)
+    page.goto(f"{url}/#held?agent=shower")
+    first, last = (re.search(r"row-\d+\.", page.locator(".opener").nth(n).inner_text())[0] for n in (0, 39))
+    shown = opened(page, first)
+    shown.get_by_label("also approve").check()
+    shown.get_by_label("Reason").fill("Hidden.")
+    shown.locator(".opener").click()
+    for keys in ([], ["a"]):  # the focus is far below, on the row and then on its button
+        opened(page, last)
+        for key in keys:
+            page.keyboard.press(key)
+        page.evaluate("scrollTo(0, 0)")
+        page.keyboard.press("a")
+        page.keyboard.press("Control+Enter")
+        card(page, last).locator(".opener").click()
+    opened(page, first).get_by_role("button", name="Approve").click()
+    expect(shown.locator(".state")).to_contain_text("Approved")
+    [sent] = answers_in(live, "shown")
+    assert sent["session"] == f"shown-{first[4:-1]}" and not {"reason", "remember"} & sent.keys()
+
+
+def test_a_key_and_a_dialog_end_with_their_owners_token(live, browser, tmp_path):
+    tokens = {name: add_token(tmp_path / "tokens", name, [Role.APPROVER], {}) for name in ("pat", "next")}
+    live.client().check(call("handover", "wire"))
+    with serving(live, "--tokens", tmp_path / "tokens") as url, browser.new_context() as context:
+        page = context.new_page()
+        page.goto(f"{url}/#token={tokens['pat']}")
+        expect(page.locator("#who")).to_contain_text("pat")
+        page.goto(f"{url}/#held?session=handover")
+        opened(page, "wire").locator("input[type=file]").set_input_files(live.key)
+        expect(page.get_by_role("button", name="Drop key")).to_be_visible()
+        page.get_by_label("Select all calls of wire").check()
+        page.get_by_label("Approve the selection").click()
+        expect(page.get_by_role("dialog")).to_be_visible()
+        revoke(tmp_path / "tokens", "pat")
+        expect(page.get_by_role("dialog")).to_be_hidden()
+        page.get_by_label("Token").fill(tokens["next"])
+        page.keyboard.press("Enter")
+        opened(page, "wire").get_by_role("button", name="Approve").click()
+        expect(page.locator(".state")).to_contain_text("Choose your key file first")
+    assert answers_in(live, "handover") == []

@@ -8,12 +8,18 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import httpx
 import jsonschema
 import pytest
+from typer.testing import CliRunner
 
 from stoplog import AsyncClient
+from stoplog.adapters.reporter import Call, Reporter
+from stoplog.callers.gateway import Gateway
+from stoplog.cli.app import app
+from stoplog.history.log.source import TopicSource
+from stoplog.history.removal.trimming import proof_of
 from stoplog.kinds.registry import KINDS
 from stoplog.web.api.every import ROUTES
 from stoplog.web.roles import Role
-from stoplog.web.tokens import add_token
+from stoplog.web.tokens import add_token, hash_of
 from tests.commands import call, eventually, stoplog
 from tests.gateway import Api, serving
 
@@ -32,7 +38,8 @@ class Receiver(BaseHTTPRequestHandler):
 def api(live):
     file = live.folder / "tokens.jsonl"
     tokens = {role.value: add_token(file, role.value, [role], {}) for role in Role}
-    bound = ["--role", "runtime", "--user", "u1", "--workspace", "w1", "--tokens", file]
+    tokens["prompting"] = add_token(file, "runtime", [Role.RUNTIME], {}, own_prompt=True)
+    bound = ["--role", "runtime", "--own-prompt", "--user", "u1", "--workspace", "w1", "--tokens", file]
     tokens["bound"] = stoplog("token", "bound", *bound).out.strip()
     assert tokens["bound"] not in file.read_text()
     with HTTPServer(("127.0.0.1", 0), Receiver) as receiver:
@@ -46,7 +53,9 @@ def api(live):
 
 
 def test_openapi_describes_every_route_and_a_real_decision(api):
-    described = httpx.get(f"{api.url}/openapi.json").json()
+    described = httpx.get(
+        f"{api.url}/openapi.json", headers={"Authorization": f"Bearer {api.tokens['runtime']}"}
+    ).json()
     listed = {(method.upper(), path) for path, methods in described["paths"].items() for method in methods}
     assert listed == {(route.method, route.path) for route in ROUTES}
     schema = described["paths"]["/api/v2/check"]["post"]["responses"]["200"]["content"]["application/json"]["schema"]
@@ -72,10 +81,10 @@ def test_a_token_reaches_only_its_own_sessions_and_unsigned_asks(api):
     grant = {"type": "approval", "session": asked["session"], "ask": "e1", "approved": True}
     assert "unknown" in api("bound", "/check", grant)["reason"]
     api("bound", "/wait", {"decision": asked, "timeout": 0}, 403)
-    assert api("runtime", "/check", grant)["verdict"] == "allow"
+    assert api("prompting", "/check", grant)["verdict"] == "allow"
     assert api("runtime", "/check", call("mine", "wire", id="e2"))["signed"]
-    assert api("runtime", "/check", grant | {"ask": "e2"})["verdict"] == "deny"
-    api("runtime", "/check", grant | {"ask": "e2", "signature": "x"}, 403)
+    assert api("prompting", "/check", grant | {"ask": "e2"})["verdict"] == "deny"
+    api("prompting", "/check", grant | {"ask": "e2", "signature": "x"}, 403)
 
 
 def test_bindings_override_the_event_and_spend_adds_up(api):
@@ -126,8 +135,60 @@ def test_deleting_a_tokens_line_revokes_it(api):
     api("brief", "/status", status=401)
 
 
-def test_another_address_needs_tokens():
-    assert "needs --tokens" in stoplog("serve", "--host", "0.0.0.0", status=2).err
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ("--host 0.0.0.0", "needs --tokens"),
+        ("--issuer https://login.invalid --audience a", "--workspaces-claim CLAIM"),
+        ("--issuer https://login.invalid --audience a --workspaces-claim w --all-workspaces", "exactly one"),
+    ],
+)
+def test_settings_that_would_show_too_much_are_refused(live, options, words):
+    assert words in str(CliRunner().invoke(app, ["serve", *options.split(), *live.options]).exception)
+
+
+@pytest.mark.parametrize("stored", [{}, {"waits": True}])
+def test_a_runtimes_token_refuses_and_withdraws_but_releases_nothing(api, stored):
+    """The line is as the release before this one wrote it."""
+    who = f"stored{len(stored)}"
+    line = {"v": 1, "name": who, "roles": ["runtime"], "sha256": hash_of(who)} | stored
+    api.file.write_text(api.file.read_text() + json.dumps(line) + "\n")
+    api.tokens[who] = who
+    asks = [api(who, "/check", call("own", "deploy", f"e{n}", n=n)) for n in range(3)]
+    assert all(asked["needs_approver"] for asked in asks)
+    grant = {"session": f"{who}:own", "ask": "e0", "approved": True}
+    api(who, "/approvals", grant, 403)
+    api(who, "/overrides/exempt", {"rule": "two", "all": True, "for": "1h", "reason": "x"}, 403)
+    api(who, "/policies", "rules: []", 403)
+    for more in ({}, {"recheck": True}, {"withdrawn": True}, {"remember": "session"}, {"approved": 1}, {"by": "pat"}):
+        api(who, "/check", grant | {"type": "approval"} | more, 403)
+    # A wait that claims to stand behind a granted ask has the call checked again, which waives nothing.
+    assert api("approver", "/approvals", grant | {"ask": "e1"})["verdict"] == "allow"
+    claim = asks[0] | {"recheck": True, "joins": "e1"}
+    assert api(who, "/wait", {"decision": claim})["error"]["code"] == "superseded"
+    assert api(who, "/check", call("own", "deploy", n=0))["verdict"] == "ask"
+    assert api(who, "/check", grant | {"type": "approval", "approved": False})["resolves"] == "e0"
+    withdrawal = grant | {"type": "approval", "ask": "e2", "approved": False, "withdrawn": True}
+    assert api(who, "/check", withdrawal)["resolves"] == "e2"
+
+
+def test_an_ask_that_its_runtime_could_not_grant_is_never_left_to_its_prompt(api):
+    def verdict(who, tool):
+        reporter = Reporter(Gateway(api.url, api.tokens[who], 60), {}, False, 0)
+        return reporter.call(Call(f"prompt-{who}-{tool}", "1", tool, {})).verdict
+
+    cases = [("prompting", "deploy"), ("runtime", "deploy"), ("prompting", "refund"), ("prompting", "wire")]
+    assert [verdict(*case) for case in cases] == ["ask", "deny", "deny", "deny"]
+
+
+def test_a_trim_needs_proof_of_a_copy_and_spares_open_asks(api, live):
+    api("runtime", "/check", call("trimmed", "deploy"))
+    log = TopicSource(live.connection)
+    cuts = {number: (log.end("events", number), log.end("decisions", number)) for number in range(log.partitions)}
+    proofs = {number: proof_of(log, number, cut) for number, cut in cuts.items()}
+    for given, words in (({}, "does not prove"), (dict.fromkeys(cuts, "0"), "does not prove"), (proofs, "open ask")):
+        assert words in api("admin", "/trim", {"cuts": cuts, "proofs": given}, 409)["error"]["message"]
+    assert TopicSource(live.connection).extent.starts == log.extent.starts
 
 
 def test_waits_at_a_client_that_gave_no_ask_share_one_thread(live):

@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.commands import call, stoplog, write_policy
-from tests.gateway import Api, serving
+from tests.gateway import Api, serving, signed_in
 from tests.web.conftest import RULES
 
 SCRIPT = "<img src=x onerror=document.title='owned'>"
@@ -33,6 +33,11 @@ def url(live):
     live.send([event | {"id": f"e{number}"} for number, event in enumerate(events, 1)])
     with serving(live) as url:
         yield url
+
+
+@pytest.fixture
+def page(page):
+    return signed_in(page)
 
 
 def test_a_decisions_page_has_all_of_it_and_leads_to_what_comes_next(live, url, page, tmp_path):
@@ -147,7 +152,7 @@ def test_every_page_fits_and_axe_finds_no_serious_fault(url, browser, width, sch
     }
     with browser.new_context(viewport={"width": width, "height": 800}, color_scheme=scheme) as context:
         context.add_init_script(path=axe)
-        page = context.new_page()
+        page = signed_in(context.new_page())
         for address, selector in waits_for.items():
             page.goto("about:blank")
             page.goto(f"{url}/{address}")

@@ -4,6 +4,8 @@ import { type Decision, type Event, unjudged } from "./records.js";
 import { http, type Transport } from "./transport.js";
 
 const EVENT_BYTES = 4 << 20;
+/** A proxy that refuses a larger request may hang up before it has read it, and its reply is then lost. */
+const SENT_AT_ONCE = 1 << 15;
 /** Seconds. Node's `fetch` gives up after five silent minutes and many proxies after one, so a wait is made of parts. */
 const LONGEST_POLL = 50;
 
@@ -31,6 +33,15 @@ export class Client {
 
   /** The event's decision. It never rejects: a bad event is denied, and a missing verdict follows `onTimeout`. */
   async check(event: Event): Promise<Decision> {
+    if (this.#onTimeout === "allow" || !event || event.deadline) return this.#decide(event);
+    // A call that was denied for lack of a verdict must not count later. The margin is for the way back.
+    const deadline = Date.now() + 1000 * (this.#timeout - Math.min(1, this.#timeout / 10));
+    const decision = await this.#decide({ ...event, deadline: new Date(deadline).toISOString() });
+    const isClockBehind = decision.error?.code === "late" && Date.now() < deadline;
+    return isClockBehind ? this.#decide(event) : decision;
+  }
+
+  async #decide(event: Event): Promise<Decision> {
     const denial = (code: string, message: string) => unjudged(code, message, event?.id, event?.session);
     let body: string;
     try {
@@ -47,6 +58,8 @@ export class Client {
         ? { ...decision, verdict: "allow" }
         : decision;
     } catch (error) {
+      if (isRefusal(error, body))
+        return denial("unavailable", `stoplog gave no verdict: it was refused (${causeOf(error)}).`);
       return { ...denial("timeout", silence(error)), verdict: this.#onTimeout };
     }
   }
@@ -101,6 +114,15 @@ function decisionIn(
   if (reply.status === 200 && ["allow", "ask", "deny"].includes(answer?.verdict ?? "")) return answer as Decision;
   const cause = answer?.error?.message ?? `The answer, with status ${reply.status}, is not a decision.`;
   return denial("unavailable", `stoplog gave no verdict. ${cause}`);
+}
+
+/** A rejected TLS handshake, a reply that is no HTTP, or a hang-up on a large event: none is an outage. */
+function isRefusal(error: unknown, body: string): boolean {
+  if (!(error instanceof Error)) return false;
+  const { code = "" } = error as NodeJS.ErrnoException;
+  const isRejected = /CERT|SIGNATURE|^ERR_(SSL|TLS)_|^HPE_/.test(code) || error.name === "HTTPParserError";
+  const isHangUp = ["EPIPE", "ECONNRESET", "UND_ERR_SOCKET"].includes(code);
+  return isRejected || (isHangUp && Buffer.byteLength(body) > SENT_AT_ONCE) || isRefusal(error.cause, body);
 }
 
 function silence(error: unknown): string {

@@ -79,7 +79,8 @@ export class Reporter {
       await this.#withdraw(name); // it could not run as approved, so nobody should be asked
       return ruling;
     }
-    if (canAsk && !this.#wait && !asked.signed) return ruling;
+    const needsApprover = asked.signed || asked.needs_approver || asked.needs?.length;
+    if (canAsk && !this.#wait && !needsApprover) return ruling;
     const final = await this.#client.wait(asked, { timeout: this.#approvalTimeout, signal });
     if (final.verdict === "allow") return rulingOf(final, rewritable(call));
     if (signal?.aborted || final.error?.code === "timeout") await this.#withdraw(name);

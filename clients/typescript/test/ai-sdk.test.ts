@@ -15,7 +15,7 @@ import {
 import { Denied } from "stoplog";
 import { guard } from "stoplog/ai-sdk";
 import { z } from "zod";
-import { answerOnConsole, heldCall } from "./gateway.ts";
+import { answerOnConsole, heldCall, plainToken } from "./gateway.ts";
 import { type Runner, runners, Scene } from "./scene.ts";
 
 /** The tests' policy denies a social security number, and redacts an address. */
@@ -104,6 +104,34 @@ for (const [name, runner] of Object.entries<Runner>(runners)) {
         assert.deepEqual([text, s.ran], ["all done", approved ? ["risky [EMAIL]"] : []]);
       });
     }
+
+    scene("with a token that cannot grant, an ask waits for the console", ["risky"], async (s) => {
+      s.token = plainToken;
+      await Promise.all([s.run(), answerOnConsole(s.session, true)]);
+      assert.deepEqual(s.ran, ["risky"]);
+    });
+
+    scene("a reply with no counts is unpriced", [], async (s) => {
+      s.usage = undefined;
+      await s.run();
+      assert.deepEqual(
+        s.events("usage").map((each) => [each.unpriced, each.input_tokens]),
+        [[true, undefined]],
+      );
+    });
+
+    scene("a tier, one-hour cache writes and an advisor's tokens are reported", [], async (s) => {
+      const advisor = { type: "advisor_message", model: "large", input_tokens: 7, output_tokens: 3 };
+      const more = { speed: "fast", cache_creation: { ephemeral_1h_input_tokens: 40 } };
+      s.usage = { ...s.usage, ...more, iterations: [{ type: "message" }, advisor] };
+      await s.run();
+      const used = s.events("usage").map((each) => [each.model, each.output_tokens, each.cache_write_1h_tokens]);
+      assert.deepEqual(used, [
+        ["large", 3, undefined],
+        ["small", 20, 40],
+      ]);
+      assert.equal(s.events("usage")[1]?.tier, "fast");
+    });
 
     scene("a signed ask is not the user's to answer", ["grave"], async (s) => {
       s.options = { approvalTimeout: 0.1 };

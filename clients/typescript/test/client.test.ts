@@ -89,6 +89,16 @@ test("a refusal denies, whatever onTimeout is", async (t) => {
   }
 });
 
+test("a proxy that refuses a large event before it has read it denies, and so does a failed handshake", async (t) => {
+  const early = await serve(t, (request, reply) => {
+    reply.writeHead(413, { Connection: "close" }).end("<html>", () => request.socket.destroy());
+  });
+  for (const url of [early, early, early, early.replace("http:", "https:")]) {
+    const decision = await new Client({ url, onTimeout: "allow" }).check(call("x".repeat(4_000_000)));
+    assert.deepEqual([decision.verdict, decision.error?.code], ["deny", "unavailable"], decision.reason ?? "");
+  }
+});
+
 test("a gateway that is silent or hangs up gives onTimeout's verdict", async (t) => {
   for (const url of [await serve(t, () => {}), await serve(t, (request) => request.socket.destroy())]) {
     for (const onTimeout of [undefined, "allow"] as const) {

@@ -14,7 +14,9 @@ function given(name: string): string {
 }
 
 export const url = given("URL");
+/** It was made with `--own-prompt`, and `plainToken` without. */
 export const token = given("RUNTIME");
+export const plainToken = given("PLAIN");
 
 async function asApprover(body?: object): Promise<unknown> {
   const reply = await fetch(`${url}/api/v2/approvals`, {

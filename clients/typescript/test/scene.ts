@@ -47,6 +47,8 @@ export class Scene {
   options: Partial<GuardOptions> = {};
   /** The type of event for which the gateway is out of reach. */
   failsAt?: string;
+  token = token;
+  usage?: object = usage;
 
   readonly tool = tool({
     inputSchema: z.object({ command: z.string() }),
@@ -60,7 +62,7 @@ export class Scene {
     timeout: 60,
     transport: async (route, body, signal) => {
       if (this.failsAt && JSON.parse(body).type === this.failsAt) throw new Error("unplugged");
-      const reply = await http(url, token)(route, body, signal);
+      const reply = await http(url, this.token)(route, body, signal);
       if (route === "check") this.log.push([JSON.parse(body), JSON.parse(reply.body)]);
       return reply;
     },
@@ -79,10 +81,12 @@ export class Scene {
       const call = { index: 0, id: "call_0", function: { name: "run", arguments: JSON.stringify({ command }) } };
       const message = command ? { tool_calls: [call] } : { content: this.answer };
       const finish_reason = command ? "tool_calls" : "stop";
-      if (!asked.stream) return reply.end(JSON.stringify({ choices: [{ message, finish_reason }], usage }));
+      if (!asked.stream) return reply.end(JSON.stringify({ choices: [{ message, finish_reason }], usage: this.usage }));
       const deltas = command ? [message] : [...this.answer].map((content) => ({ content }));
       for (const delta of deltas) reply.write(`data: ${JSON.stringify({ choices: [{ delta }] })}\n\n`);
-      reply.end(`data: ${JSON.stringify({ choices: [{ delta: {}, finish_reason }], usage })}\n\ndata: [DONE]\n\n`);
+      reply.end(
+        `data: ${JSON.stringify({ choices: [{ delta: {}, finish_reason }], usage: this.usage })}\n\ndata: [DONE]\n\n`,
+      );
     });
   }
 

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import os
-
 from stoplog.adapters.hooks.engines import LocalEngine, WithFallback
 from stoplog.adapters.reporter import APPROVAL_TIMEOUT, Reporter
 from stoplog.callers.gateway import Gateway
+from stoplog.host.login import login_name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,15 +16,6 @@ _PLACE = ("url", "token", "brokers", "prefix", "kafka_config", "reply_to")
 OPTIONS = (*_IDENTITY, *_PLACE, "timeout", "wait", "approval_timeout")
 
 TIMEOUT = 10.0
-
-
-def login_name() -> str | None:
-    import pwd
-
-    try:
-        return os.environ.get("LOGNAME") or os.environ.get("USER") or pwd.getpwuid(os.getuid()).pw_name
-    except KeyError:  # a container's user may have none
-        return None
 
 
 def reporter_for(options: dict[str, str], engine: Engine | None = None) -> Reporter:
@@ -50,7 +40,7 @@ def _engine(options: dict[str, str], timeout: float, waits: bool) -> Engine:
     if "local" in options:
         return LocalEngine(holder, timeout)
     from stoplog.adapters.options import Decisions
-    from stoplog.kafka.client import Client
+    from stoplog.clients import Client
 
     prefix, config, reply_to = options.get("prefix", "stoplog"), options.get("kafka_config"), options.get("reply_to")
     return Decisions(

@@ -26,7 +26,7 @@ from stoplog.adapters.litellm_formats import (
     stream_of,
 )
 from stoplog.adapters.reporter import APPROVAL_TIMEOUT, Call, Denied, Reporter
-from stoplog.callers.gateway import Gateway
+from stoplog.callers.pooled import PooledGateway
 from stoplog.importers.usage import anthropic_side_usage, tier_in
 
 if TYPE_CHECKING:
@@ -202,7 +202,7 @@ def _engine(options: Fields) -> "Engine":
         raise ValueError("It needs one of `url`, `brokers` and `policy`.")
     timeout = float(options.get("timeout", TIMEOUT))
     if "url" in options:
-        return Gateway(options["url"], options.get("token"), timeout)
+        return PooledGateway(options["url"], options.get("token"), timeout)
     from stoplog.adapters.options import Decisions
 
     if "policy" in options:

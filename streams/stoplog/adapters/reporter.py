@@ -123,7 +123,8 @@ class Reporter:
         return self.report(call.session, "tool_call", ("args",) if can_rewrite else (), **fields, **call.fields)
 
     def is_for_runtime(self, asked: Ruling) -> bool:
-        return not (self._wait or asked.decision.get("signed"))
+        """Whether a yes at the runtime's own prompt would count. Some runtimes run the call before they report one."""
+        return not (self._wait or any(map(asked.decision.get, ("signed", "needs", "needs_approver"))))
 
     def ran(self, call: Call) -> None:
         """Reports an approval that the runtime has already acted on."""

@@ -4,12 +4,12 @@ from abc import ABC, abstractmethod
 from typing import Any
 from urllib.parse import urlencode
 
-from stoplog.callers.gateway import Gateway, NoAnswer, body_of
+from stoplog.callers.gateway import Gateway, NoAnswer, Refusal, body_of
 from stoplog.host.files import InputError
 
 Json = dict[str, Any]
 
-_PATIENCE = 120.0
+_PATIENCE, _TRIM_PATIENCE = 120.0, 3_600.0  # before a trim, the gateway reads all that would go
 
 
 class Unavailable(Exception):
@@ -39,13 +39,12 @@ class RemoteApi(Api):
         self._gateway, self._name = gateway, name
 
     def _ask(self, route: str, body: bytes | None, query: dict[str, str]) -> Json:
+        patience = _TRIM_PATIENCE if route == "trim" else _PATIENCE
         try:
-            answer = self._gateway.ask(f"{route}?{urlencode(query, errors='replace')}", body, _PATIENCE)
+            return self._gateway.ask(f"{route}?{urlencode(query, errors='replace')}", body, patience)
         except NoAnswer as error:
             raise Unavailable(f"{self._name} did not answer: {error}.") from None
-        if "refusal" not in answer:
-            return answer
-        refusal = answer["refusal"]["error"]
-        if refusal.get("code") == "unauthorized":
-            raise InputError(f"{self._name} wants a valid token in $STOPLOG_TOKEN. {refusal['message']}")
-        raise (Unavailable if refusal.get("code") == "unavailable" else InputError)(refusal["message"])
+        except Refusal as refusal:
+            if refusal.code == "unauthorized":
+                raise InputError(f"{self._name} needs a valid token in $STOPLOG_TOKEN. {refusal}") from None
+            raise (Unavailable if refusal.code == "unavailable" else InputError)(str(refusal)) from None

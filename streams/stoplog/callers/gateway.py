@@ -1,21 +1,39 @@
-"""Asking an HTTP gateway. It speaks HTTP itself, since importing `http.client` would double a hook's time."""
+"""Asking an HTTP gateway, and what each kind of reply means.
+
+A hook starts a process for every call, so `Gateway` speaks HTTP itself: importing a library would double its time.
+"""
 
 from __future__ import annotations
 
 import json
 import socket
+import time
+
+from stoplog.host import places
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterator
     from typing import Any
 
     Fields = dict[str, Any]
 
-_BODY_BYTES = 4 << 20
+OUTAGES = (502, 503, 504)  # how a proxy says that the gateway behind it is away
+
+_BODY_BYTES, _SENT_AT_ONCE = 4 << 20, 1 << 15
+_LONGEST_POLL = 50.0  # seconds. Many proxies end a request after a silent minute
 
 
 class NoAnswer(OSError):
-    """The gateway could not be reached, or went silent."""
+    """The gateway could not be reached, or went silent. This alone is an outage, which a caller may choose to allow."""
+
+
+class Refusal(Exception):
+    """The gateway, or something in front of it, said no. It always denies, since it would not pass by itself."""
+
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(message)
+        self.code = code
 
 
 def failure(code: str, reason: str) -> Fields:
@@ -27,24 +45,59 @@ def body_of(value: Fields) -> bytes:
     return json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
 
 
+def polls(timeout: float) -> Iterator[float]:
+    """A wait in parts, of which there is at least one."""
+    while timeout > _LONGEST_POLL:
+        yield _LONGEST_POLL
+        timeout -= _LONGEST_POLL
+    yield max(timeout, 0)
+
+
+class Deadline:
+    """When a caller gives up on a verdict and denies the call, which must then not count as having run."""
+
+    def __init__(self, timeout: float) -> None:
+        self._at = at = time.time() + timeout - min(1, timeout / 10)  # the rest is for the commit and the way back
+        self.stamp = time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(at)) + f".{int(at % 1 * 1_000):03}Z"
+
+    def is_misread(self, error_code: str | None) -> bool:
+        """Whether the worker's clock is ahead of this one. The event is then sent again, without a deadline."""
+        return error_code == "late" and time.time() < self._at
+
+
 class Gateway:
-    def __init__(self, url: str, token: str | None, timeout: float) -> None:
-        self.url, self.token, self.timeout = url, token, timeout
+    """With no token, it uses the private one of `holder`, if this user runs the gateway on this machine."""
+
+    sets_deadlines = True
+
+    def __init__(self, url: str, token: str | None, timeout: float, holder: str = "runtime") -> None:
+        self.url, self.token, self.timeout, self.holder = url, token, timeout, holder
         scheme, _, rest = url.partition("://")
         self._authority, slash, path = rest.partition("/")
         self._root = (slash + path).rstrip("/")
         host, colon, port = self._authority.rpartition(":")
         if not colon or port.endswith("]"):
             host, port = self._authority, "443" if scheme == "https" else "80"
-        if scheme not in ("http", "https") or not port.isdigit() or not (url + (token or "")).isprintable():
-            raise ValueError("The gateway's address must be like http://127.0.0.1:8642, and its token one line")
+        if scheme not in ("http", "https") or not port.isdigit() or "@" in host or not url.isprintable():
+            raise ValueError("The gateway's address must be like http://127.0.0.1:8642")
+        if token and not (token.isascii() and token.isprintable()):
+            raise ValueError("The gateway's token must be one line of ASCII, with no line break after it")
         self.address, self.is_secure = (host.strip("[]"), int(port)), scheme == "https"
 
     def check(self, event: Fields) -> Fields:
+        if self.sets_deadlines:
+            deadline = Deadline(self.timeout)
+            decision = self._decision("check", body_of({"deadline": deadline.stamp} | event), self.timeout)
+            if not deadline.is_misread((decision.get("error") or {}).get("code")):
+                return decision
         return self._decision("check", body_of(event), self.timeout)
 
     def wait(self, decision: Fields, timeout: float) -> Fields:
-        return self._decision("wait", body_of({"decision": decision, "timeout": timeout}), timeout + self.timeout)
+        for seconds in polls(timeout):
+            final = self._decision("wait", body_of({"decision": decision, "timeout": seconds}), seconds + self.timeout)
+            if (final.get("error") or {}).get("code") != "timeout":
+                return final
+        return failure("timeout", f"Nobody answered the ask within {timeout:g} s.")
 
     def unanswered(self, error: NoAnswer) -> Fields:
         return failure("no_answer", f"stoplog gave no verdict: its gateway at {self.url} did not answer ({error}).")
@@ -56,24 +109,36 @@ class Gateway:
             return self.ask(route, body, timeout)
         except NoAnswer as error:
             return self.unanswered(error)
+        except Refusal as refusal:
+            return failure("unavailable", f"stoplog gave no verdict. {refusal}")
 
     def ask(self, route: str, body: bytes | None, timeout: float) -> Fields:
-        """With no body, it is a GET. A refusal comes as a denial."""
+        """With no body, it is a GET. Raises `NoAnswer` or `Refusal`."""
+        lines = [f"{'GET' if body is None else 'POST'} {self._root}/api/v2/{route} HTTP/1.0"]
+        headers = self.headers() | {"Host": self._authority, "Content-Length": len(body or b"")}
+        lines += [f"{name}: {value}" for name, value in headers.items()]
+        reply = bytearray()
         try:
-            with self.connected(timeout) as connection, connection.makefile("rb") as reply:
-                connection.sendall(self.request(route, body))
-                return answer_in(reply.read())
+            with self.connected(timeout) as connection:
+                try:  # noqa: SIM105 (contextlib is slow to import)
+                    connection.sendall("\r\n".join([*lines, "", ""]).encode() + (body or b""))
+                except OSError:  # a proxy may refuse, and hang up, before it has read the body
+                    pass
+                while part := connection.recv(1 << 16):
+                    reply += part
+        except (ConnectionResetError, BrokenPipeError):
+            pass
         except OSError as error:
-            raise NoAnswer(error.strerror or str(error) or type(error).__name__) from None
+            if not reply:
+                raise trouble_of(error) from None
+        if not reply:
+            raise hang_up(body)
+        status = reply[9:12]
+        return answer_in(int(status) if status.isdigit() else 0, bytes(reply.partition(b"\r\n\r\n")[2]))
 
-    def request(self, route: str, body: bytes | None) -> bytes:
-        lines = [
-            f"{'GET' if body is None else 'POST'} {self._root}/api/v2/{route} HTTP/1.0",
-            f"Host: {self._authority}",
-        ]
-        lines += ["Content-Type: application/json", f"Content-Length: {len(body or b'')}"]
-        lines += [f"Authorization: Bearer {self.token}"] if self.token else []
-        return "\r\n".join([*lines, "", ""]).encode() + (body or b"")
+    def headers(self) -> dict[str, str]:
+        token = (self.token or "").strip() or places.private_token(*self.address, self.holder)
+        return {"Content-Type": "application/json"} | ({"Authorization": f"Bearer {token}"} if token else {})
 
     def connected(self, timeout: float) -> socket.socket:
         host, port = self.address
@@ -85,12 +150,32 @@ class Gateway:
         return ssl.create_default_context().wrap_socket(connection, server_hostname=host)
 
 
-def answer_in(reply: bytes) -> Fields:
-    head, _, body = reply.partition(b"\r\n\r\n")
+def answer_in(status: int, body: bytes) -> Fields:
+    """What the gateway answered. Any other reply raises `Refusal`, or `NoAnswer` if it reports an outage."""
     try:
         answer = json.loads(body)
-        if head.split(None, 2)[1] == b"200":
-            return dict(answer)
-        return failure("unavailable", f"stoplog gave no verdict. {answer['error']['message']}") | {"refusal": answer}
-    except (ValueError, LookupError, TypeError):
-        raise NoAnswer("its reply is not a gateway's" if reply else "the connection was closed") from None
+        if status == 200 and isinstance(answer, dict):
+            return answer
+        raise Refusal(answer["error"]["code"], str(answer["error"]["message"]))
+    except (ValueError, LookupError, TypeError, RecursionError):
+        if status in OUTAGES:
+            raise NoAnswer(f"the proxy in front of it answered with status {status}") from None
+        message = f"The reply, with status {status}, is not a gateway's. Check the address, and any proxy before it."
+        raise Refusal("refused", message) from None
+
+
+def hang_up(body: bytes | None) -> NoAnswer | Refusal:
+    """A proxy that refuses a large request hangs up before it has read it, and its reply may then be lost."""
+    if len(body or b"") > _SENT_AT_ONCE:
+        return Refusal("refused", "The connection was closed during a large request. A proxy may limit their size.")
+    return NoAnswer("the connection was closed")
+
+
+def trouble_of(error: Exception) -> NoAnswer | Refusal:
+    """A TLS handshake that one side rejects, as for a bad certificate, is no outage."""
+    cause: BaseException | None = error
+    while cause is not None:
+        if type(cause).__name__ in ("SSLError", "SSLCertVerificationError") and "EOF" not in str(cause):
+            return Refusal("refused", f"No secure connection to the gateway could be made: {cause}.")
+        cause = cause.__cause__ or cause.__context__
+    return NoAnswer(getattr(error, "strerror", None) or str(error) or "it timed out")

@@ -17,8 +17,8 @@ Checkable = Event | Mapping[str, Any]
 _encode = msgspec.json.Encoder(decimal_format="number").encode
 
 
-def serialise(event: Checkable) -> bytes | Decision:
-    """The event with `id` and `time` filled in, or the denial of one that has no JSON form."""
+def serialise(event: Checkable, deadline: str | None = None) -> bytes | Decision:
+    """The event with `id`, `time` and `deadline` filled in, or the denial of one that has no JSON form."""
     if isinstance(event, Event):
         fields = {"type": event.type} | {k: v for k, v in msgspec.structs.asdict(event).items() if v is not None}
         fields["id"] = fields["id"] or None
@@ -32,6 +32,8 @@ def serialise(event: Checkable) -> bytes | Decision:
         fields["id"] = uuid.uuid4().hex
     if fields.get("time") is None:
         fields["time"] = stamp(wall_clock())
+    if deadline and fields.get("deadline") is None:
+        fields["deadline"] = deadline
     try:
         raw = _encode(fields)
         _refuse_misfits(fields.values())

@@ -3,16 +3,18 @@
 import contextlib
 import tempfile
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 from typer import Exit, Option, Typer
 
-from stoplog.adapters.choosing import login_name
+from stoplog.cli.gateway import announce_gateway
 from stoplog.cli.messages import start_logging
 from stoplog.cli.options import Json, load_policy
-from stoplog.cli.printing import announce, emit, say, show
+from stoplog.cli.printing import emit, say, show
 from stoplog.history.views.showing import summary
+from stoplog.host.login import login_name
 from stoplog.kafka.connection import Connection
 
 commands = Typer()
@@ -117,10 +119,7 @@ def _serve_console(
     index: Path | None = None,
     refusal: Callable[[], str | None] = lambda: None,
 ) -> None:
-    from stoplog.web.access import Door
     from stoplog.web.server import Settings, serve
 
-    def on_ready(url: str) -> None:
-        announce(as_json, {"url": url, "brokers": connection.brokers}, f"The console is at {url}. Ctrl-C stops it all.")
-
-    serve(connection, Settings(Door(owner=login_name()), port=port, index_dir=index, refusal=refusal), on_ready)
+    settings = Settings(port=port, index_dir=index, refusal=refusal)
+    serve(connection, settings, partial(announce_gateway, as_json, connection))

@@ -10,7 +10,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option, Typer
 
 from stoplog.callers.api import Unavailable
-from stoplog.callers.gateway import Gateway, NoAnswer, body_of
+from stoplog.callers.gateway import Gateway, NoAnswer, Refusal, body_of
 from stoplog.cli.options import Archive, Jobs, Json, PolicyFile, load_policy
 from stoplog.cli.printing import Progress, counted, emit, say, show, table
 from stoplog.cli.where import Where, located
@@ -100,12 +100,11 @@ def import_(
 def _through(gateway: Gateway, events: Iterable[bytes]) -> Iterator[bytes]:
     for event in events:
         try:
-            answer = gateway.ask("check", event, gateway.timeout)
+            yield body_of(gateway.ask("check", event, gateway.timeout))
         except NoAnswer as error:
             raise Unavailable(f"The gateway did not answer: {error}.") from None
-        if "refusal" in answer:
-            raise InputError(answer["refusal"]["error"]["message"])
-        yield body_of(answer)
+        except Refusal as refusal:
+            raise InputError(str(refusal)) from None
 
 
 @contextmanager

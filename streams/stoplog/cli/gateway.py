@@ -1,12 +1,13 @@
 """`serve`, `token` and `tokens …`."""
 
 import contextlib
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option, Typer
 
-from stoplog.adapters.choosing import TIMEOUT, login_name
+from stoplog.adapters.choosing import TIMEOUT
 from stoplog.cli.messages import start_logging
 from stoplog.cli.options import Brokers, Json, KafkaConfig, Prefix, private_key
 from stoplog.cli.printing import announce, emit, say, table
@@ -34,7 +35,7 @@ def serve(
         str, Option(envvar="STOPLOG_HOST", help="Any but loopback needs --tokens or --issuer.")
     ] = "127.0.0.1",
     port: Annotated[int, Option(envvar="STOPLOG_PORT", min=0, max=65_535, metavar="N")] = 8642,
-    tokens: Annotated[Path | None, _text("TOKENS", "FILE", "From `stoplog token`.")] = None,
+    tokens: Annotated[Path | None, _text("TOKENS", "FILE", "From `stoplog token`. By default, private ones.")] = None,
     issuer: Annotated[str | None, _text("ISSUER", "URL", "Accept this OpenID provider's tokens.")] = None,
     audience: Annotated[str | None, _text("AUDIENCE", "NAME", "What its tokens must have as `aud`.")] = None,
     name_claim: Annotated[str, _text("NAME_CLAIM", "CLAIM", "It names the caller.")] = "sub",
@@ -43,6 +44,9 @@ def serve(
     workspaces_claim: Annotated[
         str | None, _text("WORKSPACES_CLAIM", "CLAIM", "Limits each caller to the workspaces in it; * is all.")
     ] = None,
+    all_workspaces: Annotated[
+        bool, Option("--all-workspaces", envvar="STOPLOG_ALL_WORKSPACES", help="Its callers all see every workspace.")
+    ] = False,
     key: Annotated[Path | None, _text("GATEWAY_KEY", "FILE", "Signs the answers of callers who are known.")] = None,
     webhook: Annotated[str | None, _text("WEBHOOK", "URL", "Told of held calls, halts and budgets.")] = None,
     public_url: Annotated[str | None, _text("PUBLIC_URL", "URL", "Of the console, for the webhook's links.")] = None,
@@ -64,19 +68,27 @@ def serve(
     start_logging(json)
     if bool(issuer) != bool(audience):
         raise InputError("--issuer and --audience go together, or any of the provider's tokens would do.")
+    if issuer and bool(workspaces_claim) == all_workspaces:
+        raise InputError(
+            "--issuer needs exactly one of --workspaces-claim CLAIM, which limits each caller to the workspaces in "
+            "that claim, and --all-workspaces, which lets every approver read every team's prompts."
+        )
     provider = (
         Provider(issuer, audience or "", name_claim, roles_claim, workspaces_claim, grant or ()) if issuer else None
     )
-    door, index = (
-        Door(Tokens(tokens) if tokens else None, provider, login_name()),
-        index_dir or Path(places.state("index")),
-    )
+    door = Door(Tokens(tokens) if tokens else None, provider) if tokens or provider else None
+    index = index_dir or Path(places.state("index"))
     settings = server.Settings(
         door, host, port, webhook, console, timeout, reply_to, private_key(key) if key else None, index, public_url
     )
     with contextlib.suppress(KeyboardInterrupt):
         connection = Connection(brokers, prefix, kafka_config)
-        server.serve(connection, settings, lambda url: announce(json, {"url": url}, f"Serving at {url}."))
+        server.serve(connection, settings, partial(announce_gateway, json, connection))
+
+
+def announce_gateway(as_json: bool, connection: Connection, url: str, link: str | None) -> None:
+    words = f"Serving at {url}. Ctrl-C stops it." + f"\nThis link signs you in to the console: {link}" * bool(link)
+    announce(as_json, {"url": url, "link": link, "brokers": connection.brokers}, words)
 
 
 @commands.command()
@@ -89,14 +101,18 @@ def token(
     ] = None,
     agent: Annotated[str | None, Option(metavar="NAME", help="Overrides each event's.")] = None,
     user: Annotated[str | None, Option(metavar="NAME", help="Overrides each event's.")] = None,
-    waits: Annotated[bool, Option("--waits", help="Its runtime cannot grant its own asks.")] = False,
+    own_prompt: Annotated[
+        bool, Option("--own-prompt/--waits", help="Whether a yes at the agent's own prompt grants an ask.")
+    ] = False,
     expires: Annotated[str | None, Option(metavar="WHEN", help="A duration such as 90d, a date or a time.")] = None,
     json: Json = False,
 ) -> None:
     """Make a token for the gateway, and print it this once."""
     from stoplog.web.tokens import add_token
 
-    secret = add_token(tokens, name, role, {"agent": agent, "user": user}, waits, workspace or (), _expiry(expires))
+    secret = add_token(
+        tokens, name, role, {"agent": agent, "user": user}, own_prompt, workspace or (), _expiry(expires)
+    )
     announce(json, {"name": name, "token": secret}, secret)
 
 

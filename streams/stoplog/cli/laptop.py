@@ -130,7 +130,7 @@ def console(
     import webbrowser
 
     from stoplog.adapters.hooks.engines import LocalEngine
-    from stoplog.callers.gateway import NoAnswer
+    from stoplog.callers.gateway import NoAnswer, Refusal
     from stoplog.local.installation import recorded
 
     if (url := recorded().url) and not offline:
@@ -138,7 +138,7 @@ def console(
     engine = LocalEngine("console", TIMEOUT, offline)
     try:
         engine.ask("policy", None, TIMEOUT)
-    except NoAnswer as error:
+    except (NoAnswer, Refusal) as error:
         raise InputError(f"The engine did not answer ({error}). Run `stoplog doctor`.") from None
     address = f"{Path(places.engine(offline, 'url')).read_text()}/#token={engine.token}"
     announce(json, {"url": address}, f"The console is at {address}")

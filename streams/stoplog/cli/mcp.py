@@ -43,6 +43,7 @@ def mcp(
     """Stand between an MCP client and a server, and guard its tool calls and what they return."""
     from stoplog.adapters.mcp import relay
     from stoplog.adapters.options import Decisions
+    from stoplog.callers.pooled import PooledGateway
     from stoplog.embedded.guard import Guard
 
     if bool(command) == (upstream is not None):
@@ -51,7 +52,8 @@ def mcp(
     # In process there is no approver to wait for.
     options |= given(user=user, agent=agent, workspace=workspace, approval_timeout=0 if policy else approval_timeout)
     try:
-        engine = Decisions(Guard(load_policy(policy))) if policy else None
+        gateway = PooledGateway(url, token, timeout) if url else None
+        engine = Decisions(Guard(load_policy(policy))) if policy else gateway
         reporter = reporter_for(options | given(timeout=timeout, wait=wait), engine)
     except ValueError as error:
         raise InputError(str(error)) from None

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 import msgspec
 from typer import Exit, Option, Typer
 
-from stoplog.adapters.choosing import login_name
 from stoplog.adapters.hooks.engines import LocalEngine
 from stoplog.cli.options import Jobs, Json, OfSession, OfUser, Yes, clock_of, confirmed
 from stoplog.cli.overrides import require_adoption
@@ -15,6 +14,7 @@ from stoplog.cli.printing import Progress, announce, counted, emit, say, table
 from stoplog.cli.where import Where, located
 from stoplog.history.views.showing import shown
 from stoplog.host.files import InputError
+from stoplog.host.login import login_name
 from stoplog.records.limits import NOTE_CHARACTERS
 from stoplog.records.log import Position
 
@@ -217,5 +217,7 @@ def trim(
             return
         if deleted:  # nothing is lost, so a schedule need not say yes
             confirmed(f"Delete {counted(deleted, 'event')}, which {archive} holds?", yes or not sys.stdin.isatty())
-        api.post("trim", {"cuts": {str(each.partition): each.position for each in cuts}})
+        positions = {each.partition: each.position for each in cuts}
+        proofs = {partition: trimming.proof_of(log, partition, cut) for partition, cut in positions.items()}
+        api.post("trim", {"cuts": positions, "proofs": proofs, "ignored_forwarders": ignore_forwarder})
     announce(json, {"type": "summary", "deleted": deleted}, f"Deleted {counted(deleted, 'event')} from the log.")

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 from typer import Option
 
-from stoplog.adapters.choosing import TIMEOUT, login_name
+from stoplog.adapters.choosing import TIMEOUT
 from stoplog.adapters.hooks.engines import LocalEngine
 from stoplog.callers.api import Api, RemoteApi
 from stoplog.callers.gateway import Gateway
@@ -20,6 +20,7 @@ from stoplog.cli.printing import say
 from stoplog.host import places
 from stoplog.host.clock import wall_clock
 from stoplog.host.files import InputError
+from stoplog.host.login import login_name
 from stoplog.kafka.connection import DEFAULT_BROKERS, DEFAULT_PREFIX, Connection
 
 if TYPE_CHECKING:
@@ -56,8 +57,12 @@ class Where(NamedTuple):
             raise InputError("This machine has no local engine. `stoplog setup` installs one.")
         if self.local or (not url and not self.is_named and _has_only_an_engine()):
             return LocalEngine("console", TIMEOUT)
+        if not url:
+            return None
+        from stoplog.callers.pooled import PooledGateway
+
         try:
-            return Gateway(url, os.environ.get("STOPLOG_TOKEN"), TIMEOUT) if url else None
+            return PooledGateway(url, os.environ.get("STOPLOG_TOKEN"), TIMEOUT, "console")
         except ValueError as error:
             raise InputError(f"{error}.") from None
 

@@ -6,10 +6,9 @@ from typing import Any
 
 import msgspec
 
+from stoplog.callers.client import Checker, result_within
 from stoplog.callers.open_asks import OpenAsks
 from stoplog.callers.ordering import Author, ExemptionRequest, HaltRequest, TopUpRequest, ending, lifting
-from stoplog.callers.outgoing import Checkable, serialise
-from stoplog.callers.waiting import LONGEST_WAIT, after_recheck, answer_for, no_answer, recheck_of
 from stoplog.facts.fetching import Scores, with_slow_facts
 from stoplog.facts.live import LiveFacts, shares_in
 from stoplog.host.clock import wall_clock
@@ -30,13 +29,14 @@ _SWEEP_EVERY = 1_024  # events
 _SESSIONS_FOLLOWED = 100_000  # of those that have open asks
 
 
-class Guard:
+class Guard(Checker):
     """Decides events in this process, with no Kafka. Its state ends with it. Threads may share one.
 
     Assigning to `policy` changes the policy between two events.
     """
 
     def __init__(self, policy: Policy) -> None:
+        super().__init__(self)  # it is its own transport
         self.policy = policy
         self._sessions: dict[bytes, Any] = {}
         self._budgets: dict[bytes, Any] = {}
@@ -47,23 +47,11 @@ class Guard:
         self._unswept: list[bytes] = []
         self._events = 0
 
-    def check(self, event: Checkable) -> Decision:
-        """The decision for a typed event or a mapping. An invalid one is denied."""
-        raw = serialise(event)
-        if isinstance(raw, Decision):
-            return raw
+    def decide(self, raw: bytes) -> Decision:
         return with_slow_facts(partial(self._decide, raw))  # a slow judge holds up no other thread
 
-    def wait(self, decision: Decision, timeout: float) -> Decision:
-        """The final decision for an ask, once another thread has sent its approval, or else a local denial."""
-        if decision.verdict != "ask":
-            return decision
-        try:
-            final = self._asks.final(decision)[0].result(min(timeout, LONGEST_WAIT))
-        except TimeoutError:
-            return no_answer(decision, timeout)
-        again = recheck_of(decision, final)
-        return after_recheck(decision, self.check(again)) if again else answer_for(decision, final)
+    def answer(self, asked: Decision, timeout: float) -> Decision | None:
+        return result_within(self._asks.final(asked)[0], timeout)
 
     def halt(self, *, reason: str, tool: str | None = None, for_: str | None = None, **scope: Any) -> str:
         """Denies every action in scope, and ends the held calls there. Returns the halt's id.

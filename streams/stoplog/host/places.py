@@ -29,3 +29,27 @@ def engine(is_offline: bool, *names: str) -> str:
 
 def policy(is_offline: bool) -> str:
     return state("fetched-policy.json") if is_offline else settings("policy.yaml")
+
+
+def gateway(*names: str) -> str:
+    """The private tokens of the gateways that this user runs with no --tokens, and a lock for each address in use."""
+    return state("gateway", *names)
+
+
+def gateway_lock(host: str, port: int) -> str:
+    return gateway(f"{'127.0.0.1' if host == 'localhost' else host}-{port}.lock")
+
+
+def private_token(host: str, port: int, holder: str) -> str | None:
+    """Only while such a gateway holds that address, so that no other program on the port is given a token."""
+    import fcntl
+
+    try:
+        with open(gateway_lock(host, port)) as lock:
+            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except BlockingIOError:
+        with open(gateway(f"{holder}.token")) as file:
+            return file.read().strip()
+    except OSError:
+        pass
+    return None

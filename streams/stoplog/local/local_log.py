@@ -10,9 +10,8 @@ from typing import Literal
 
 import msgspec
 
+from stoplog.callers.client import AsyncChecker, awaited_within
 from stoplog.callers.open_asks import OpenAsks
-from stoplog.callers.outgoing import Checkable, serialise
-from stoplog.callers.waiting import after_recheck, answer_for, no_answer, recheck_of
 from stoplog.history.log.pairs import decided
 from stoplog.history.log.source import Extent, LiveSource, Topic
 from stoplog.host.files import replace_file
@@ -33,9 +32,10 @@ class _Forwarders(msgspec.Struct):
     positions: dict[str, dict[int, Position]]
 
 
-class LocalLog:
+class LocalLog(AsyncChecker):
     def __init__(self, engine: Engine, policy_file: Path, watched: list[Path]) -> None:
         """The policy is loaded again when a file in `watched`, or in a folder there, changes."""
+        super().__init__(self)  # it is its own transport
         self._engine, self._policy_file, self._watched = engine, policy_file, watched
         self._stamps: object = None
         self._refusal = ""
@@ -58,25 +58,20 @@ class LocalLog:
         text = f"Your policy file is not in force, so the last good policy still is. {cause}"
         self._engine.notices.state("policy", text if cause and self._engine.applied else None)
 
-    async def check(self, event: Checkable) -> Decision:
-        raw = serialise(event)
-        return raw if isinstance(raw, Decision) else await asyncio.to_thread(self._decide, raw)
-
-    def _decide(self, raw: bytes) -> Decision:
+    def decide(self, raw: bytes) -> Decision:
         self.take_saved_policy()
         if not self._engine.applied:
             return unjudged(Error("unavailable", f"There is no policy. {self._refusal}"), *names_in(raw))
         return self._engine.decide(raw)
 
-    async def wait(self, decision: Decision, timeout: float) -> Decision:
-        future, is_unknown = self._engine.asks.final(decision)
+    async def decide_async(self, raw: bytes) -> Decision:
+        return await asyncio.to_thread(self.decide, raw)
+
+    async def answer_async(self, asked: Decision, timeout: float) -> Decision | None:
+        future, is_unknown = self._engine.asks.final(asked)
         if is_unknown:  # it was asked, and perhaps answered, before the engine last started
-            await asyncio.to_thread(self._look_back, decision.session or "")
-        await asyncio.wait([asyncio.wrap_future(future)], timeout=timeout)
-        if not future.done():
-            return no_answer(decision, timeout)
-        again = recheck_of(decision, future.result())
-        return after_recheck(decision, await self.check(again)) if again else answer_for(decision, future.result())
+            await asyncio.to_thread(self._look_back, asked.session or "")
+        return await awaited_within(future, timeout)
 
     def _look_back(self, session: str) -> None:
         earlier = OpenAsks()

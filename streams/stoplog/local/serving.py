@@ -4,7 +4,6 @@ import contextlib
 import logging
 import math
 import os
-import re
 import socket
 import threading
 import time
@@ -16,23 +15,22 @@ import msgspec
 import uvicorn
 
 import stoplog
-from stoplog.adapters.choosing import login_name
 from stoplog.host import places
 from stoplog.host.atomic import write_whole
 from stoplog.host.files import InputError
 from stoplog.host.listening import listening
+from stoplog.host.login import login_name
 from stoplog.local.engine import Engine
 from stoplog.local.local_log import LocalLog
 from stoplog.local.notices import Notices
 from stoplog.records.limits import MIB
 from stoplog.web.access import Door
 from stoplog.web.api.table import Services
+from stoplog.web.callers import Caller
 from stoplog.web.roles import Role
 from stoplog.web.server import server_for
-from stoplog.web.tokens import Tokens, add_token, read_tokens
 from stoplog.web.watching import Watcher
 
-_ROLES = {"console": [Role.APPROVER, Role.ADMIN], "hook": [Role.RUNTIME], "waiting-hook": [Role.RUNTIME]}
 _INDEX_PATIENCE = 100  # seconds
 
 
@@ -54,12 +52,12 @@ def read_settings() -> EngineSettings:
 def serve(hooks: socket.socket, is_offline: bool, on_failure: Callable[[Exception], None]) -> None:
     logging.basicConfig(format="%(asctime)s %(message)s")
     folder, policy_file = Path(places.engine(is_offline)), Path(places.policy(is_offline))
-    _mend_tokens(folder)
+    door = _door(folder)
     engine = Engine(folder, _settings(Notices(folder)).log_megabytes * MIB, on_failure)
     source = LocalLog(engine, policy_file, [policy_file if is_offline else policy_file.parent])
     watcher = Watcher(source, None, folder / "index")
     services = Services(source, watcher, set(), patience=_INDEX_PATIENCE)
-    server = server_for(services, Door(Tokens(folder / "tokens.jsonl")))
+    server = server_for(services, door)
     with listening("127.0.0.1", 0) as console:
         write_whole(folder / "url", f"http://127.0.0.1:{console.getsockname()[1]}".encode(), private=True)
         threading.Thread(target=engine.verify_store, daemon=True).start()
@@ -82,26 +80,14 @@ def _settings(notices: Notices) -> EngineSettings:
     return settings
 
 
-def _mend_tokens(folder: Path) -> None:
-    """Makes each token that is missing or no longer signs in."""
-    hashes = folder / "tokens.jsonl"
-    if not hashes.exists() or not _is_intact(hashes):
-        write_whole(hashes, b"", private=True)
-    for name, roles in _ROLES.items():
-        path = folder / f"{name}.token"
-        with contextlib.suppress(InputError, FileNotFoundError):
-            if Tokens(hashes).find(path.read_text("ascii", "replace")):
-                continue
-        holder = re.sub(r"[^A-Za-z0-9._@-]", "-", login_name() or name)[:64] if name == "console" else name
-        secret = add_token(hashes, holder, roles, {}, waits=name == "waiting-hook")
-        write_whole(path, secret.encode(), private=True)
-
-
-def _is_intact(hashes: Path) -> bool:
-    try:
-        return not read_tokens(hashes)[1]
-    except InputError:
-        return False
+def _door(folder: Path) -> Door:
+    """On a laptop, a yes at the agent's own prompt is the user's approval."""
+    callers = {
+        "console": Caller(login_name() or "console", (Role.APPROVER, Role.ADMIN)),
+        "hook": Caller("hook", (Role.RUNTIME,), own_prompt=True),
+        "waiting-hook": Caller("waiting-hook", (Role.RUNTIME,)),
+    }
+    return Door.with_private_tokens(folder, callers)
 
 
 def _tend(server: uvicorn.Server, engine: Engine, on_failure: Callable[[Exception], None]) -> None:
@@ -114,7 +100,6 @@ def _tend(server: uvicorn.Server, engine: Engine, on_failure: Callable[[Exceptio
                 break
             settings = _settings(engine.notices)
             engine.most_bytes = settings.log_megabytes * MIB
-            _mend_tokens(engine.folder)
             engine.sweep()
             if server.server_state.total_requests != requests or server.server_state.tasks:
                 requests, active_at = server.server_state.total_requests, time.monotonic()

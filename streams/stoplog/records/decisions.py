@@ -68,6 +68,7 @@ class Decision(Struct, frozen=True, kw_only=True, omit_defaults=True):
     shadow_verdict: Verdict | None = None
     obligations: dict[str, Any] | None = None
     signed: bool = False  # only a signed approval answers this ask
+    needs_approver: bool = False  # the caller's token cannot grant this ask. A gateway adds it, and no log holds it
     resolves: str | None = None
     joins: str | None = None
     releases: str | None = None

@@ -2,15 +2,16 @@
 
 import logging
 from asyncio import to_thread
+from collections.abc import Mapping
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from starlette.requests import ClientDisconnect, Request
 
 from stoplog.host.files import InputError
-from stoplog.host.listening import is_loopback
 from stoplog.web.callers import Caller
 from stoplog.web.refusals import Refused
-from stoplog.web.tokens import Tokens
+from stoplog.web.tokens import Tokens, hash_of, private_secret
 
 if TYPE_CHECKING:
     from stoplog.web.provider import Provider
@@ -20,23 +21,32 @@ log = logging.getLogger("stoplog")
 
 
 class Door(NamedTuple):
-    """With neither tokens nor a provider, every program of this machine is let in, under the name `owner`."""
+    """It lets in nobody without a token: one in the file, one from the provider, or a private one, by its file."""
 
     tokens: Tokens | None = None
     provider: "Provider | None" = None
-    owner: str | None = None
+    private: Mapping[Path, Caller] = {}
+
+    @classmethod
+    def with_private_tokens(cls, folder: Path, callers: dict[str, Caller]) -> "Door":
+        """For a server that one user runs. Each holder's token is in the folder, as HOLDER.token."""
+        private = {folder / f"{name}.token": caller for name, caller in callers.items()}
+        for path in private:
+            private_secret(path)
+        return cls(private=private)
 
     async def caller(self, request: Request) -> Caller:
-        if self.tokens is None and self.provider is None:
-            _refuse_other_pages(request)
-            return Caller.unchecked(self.owner)
         scheme, _, secret = request.headers.get("authorization", "").partition(" ")
         secret = secret.strip() if scheme.lower() == "bearer" else ""
         if self.provider is not None and secret.count(".") == 2:
-            if _is_foreign(request):  # a sign-in proxy adds the token to whatever carries its cookie
+            # A sign-in proxy adds the token to whatever carries its cookie.
+            if request.headers.get("sec-fetch-site", "none") not in ("none", "same-origin"):
                 raise Refused(403, "forbidden", "Another site's page may not ask on your behalf.")
             return await to_thread(self.provider.caller, secret)
         try:
+            for path, caller in self.private.items():  # read each time, so that deleting a file replaces its token
+                if hash_of(private_secret(path)) == hash_of(secret):
+                    return caller
             token = self.tokens.find(secret) if self.tokens else None
         except InputError as error:
             log.error("%s", error)
@@ -46,22 +56,6 @@ class Door(NamedTuple):
         if token.has_expired:
             raise Refused(401, "unauthorized", "The token has expired. Ask for a new one.")
         return token.caller
-
-
-def _is_foreign(request: Request) -> bool:
-    return request.headers.get("sec-fetch-site", "none") not in ("none", "same-origin")
-
-
-def _refuse_other_pages(request: Request) -> None:
-    """A browser names the page that asks. A page whose own name has been pointed at loopback shows in `Host`."""
-    host = request.headers.get("host", "")
-    name = host[1:].partition("]")[0] if host.startswith("[") else host.partition(":")[0]
-    if (
-        _is_foreign(request)
-        or not is_loopback(name)
-        or request.headers.get("origin", f"http://{host}") != f"http://{host}"
-    ):
-        raise Refused(403, "forbidden", "Without tokens, only this machine's programs and the console itself may ask.")
 
 
 async def body_of(request: Request, limit: int) -> bytes:

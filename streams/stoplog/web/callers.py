@@ -11,19 +11,20 @@ from stoplog.web.roles import READERS, Role
 class Caller(Struct, frozen=True):
     name: str | None
     roles: tuple[Role, ...]
-    is_proven: bool = True  # or else the server checks no tokens, or a command reaches Kafka itself
+    is_proven: bool = True  # or else a command reaches Kafka itself
     workspaces: tuple[str, ...] | None = None  # None is all of them
     bindings: dict[str, str] = {}  # they override a runtime's events
-    waits: bool = False  # its runtime may refuse or withdraw an ask, and only an approver may grant one
+    own_prompt: bool = False  # its runtime may grant its own asks. Any other may only refuse or withdraw them
+    names_sessions: bool = False  # it runs the gateway, so its sessions' ids are taken as they are
 
     @classmethod
     def unchecked(cls, name: str | None) -> "Caller":
-        return cls(name, tuple(Role), is_proven=False)
+        return cls(name, tuple(Role), is_proven=False, names_sessions=True)
 
     @property
     def prefix(self) -> str:
         """A runtime's sessions start with its name, so no gateway needs a table of who owns which."""
-        return f"{quote(self.name or '', safe='@')}:" if self.is_proven else ""
+        return "" if self.names_sessions else f"{quote(self.name or '', safe='@')}:"
 
     def own_session(self, session: str) -> str:
         return session if session.startswith(self.prefix) else self.prefix + session
@@ -36,7 +37,7 @@ class Caller(Struct, frozen=True):
         return self.workspaces is None or workspace in self.workspaces
 
     def sees(self, session: str, who: Subject) -> bool:
-        is_own = session.startswith(self.prefix) or who.user == self.name
+        is_own = (not self.names_sessions and session.startswith(self.prefix)) or who.user == self.name
         return self.reaches(who.workspace) and (self.is_reader or is_own)
 
     def sees_all(self, session: str, subjects: list[Subject]) -> bool:

@@ -3,14 +3,15 @@
 from collections.abc import Callable, Iterator
 from functools import cached_property
 
+from stoplog.callers.client import AsyncChecker
 from stoplog.callers.outgoing import Checkable
 from stoplog.history.log.following import Following
 from stoplog.history.log.source import TopicSource
 from stoplog.kafka import forwarders, overrides, policies, state, trimming
-from stoplog.kafka.client import AsyncClient
 from stoplog.kafka.connection import Connection
 from stoplog.kafka.tail import Offsets, Tail
 from stoplog.kafka.topics import Topics
+from stoplog.kafka.transport import KafkaTransport
 from stoplog.policy.applied import Applied, Changes, Origin
 from stoplog.policy.policy import Policy
 from stoplog.records.clock import HOUR
@@ -32,20 +33,17 @@ class KafkaLog:
         self._writer = overrides.OverridesWriter(connection)
 
     @cached_property
-    def _client(self) -> AsyncClient:
-        brokers, prefix, properties = self._connection.brokers, self._connection.prefix, self._connection.properties
-        return AsyncClient(
-            brokers, prefix=prefix, kafka_config=properties, timeout=self._timeout, reply_to=self._reply_to
-        )
+    def _transport(self) -> KafkaTransport:
+        return KafkaTransport(self._connection, self._timeout, self._reply_to)
 
     async def check(self, event: Checkable) -> Decision:
-        return await self._client.check(event)
+        return await AsyncChecker(self._transport).check(event)
 
     async def wait(self, decision: Decision, timeout: float) -> Decision:
-        return await self._client.wait(decision, timeout)
+        return await AsyncChecker(self._transport).wait(decision, timeout)
 
     def obstacle(self) -> object:
-        return self._client._obstacle()
+        return self._transport.obstacle()
 
     def policies(self) -> list[Applied]:
         return policies.history(self._connection)

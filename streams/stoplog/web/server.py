@@ -1,8 +1,10 @@
 """Putting the routes on a port."""
 
+import fcntl
 import logging
 import sys
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from importlib.resources import files
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,16 +16,20 @@ from starlette.applications import Starlette
 from starlette.requests import Request
 from starlette.responses import Response
 
+from stoplog.host import places
 from stoplog.host.files import InputError
 from stoplog.host.listening import is_loopback, listening
+from stoplog.host.login import login_name
 from stoplog.kafka.connection import Connection, KafkaError
 from stoplog.records.decisions import Error
 from stoplog.web.access import Door, body_of
 from stoplog.web.api import runtimes
 from stoplog.web.api.every import ROUTES
-from stoplog.web.api.table import ROOT, Failure, Route, Services, openapi
+from stoplog.web.api.table import ROOT, Asking, Failure, Json, Route, Services, openapi
+from stoplog.web.callers import Caller
 from stoplog.web.kafka_log import KafkaLog
 from stoplog.web.refusals import Refused
+from stoplog.web.roles import Role
 from stoplog.web.watching import Watcher
 from stoplog.web.webhook import Webhook
 
@@ -41,7 +47,7 @@ log = logging.getLogger("stoplog")
 
 
 class Settings(NamedTuple):
-    door: Door
+    door: Door | None = None  # with none, it makes private tokens
     host: str = "127.0.0.1"
     port: int = 8642
     webhook: str | None = None
@@ -54,43 +60,61 @@ class Settings(NamedTuple):
     refusal: Callable[[], str | None] = lambda: None
 
 
-def serve(connection: Connection, settings: Settings, on_ready: Callable[[str], None]) -> None:
-    """Until SIGINT or SIGTERM."""
-    if not (settings.door.tokens or settings.door.provider or is_loopback(settings.host)):
-        raise InputError(f"Anyone who reaches {settings.host} could approve calls, so it needs --tokens or --issuer.")
+def serve(connection: Connection, settings: Settings, on_ready: Callable[[str, str | None], None]) -> None:
+    """Until SIGINT or SIGTERM. `on_ready` is given the address and, with private tokens, a link that signs in."""
+    if settings.door is None and not is_loopback(settings.host):
+        raise InputError(f"To serve other machines on {settings.host}, the gateway needs --tokens or --issuer.")
     if settings.webhook and not settings.console:
         raise InputError("--webhook needs the console's view of the held calls; leave out --no-console.")
     webhook = Webhook(settings.webhook) if settings.webhook else None
-    with listening(settings.host, settings.port) as listener:
-        host = f"[{settings.host}]" if ":" in settings.host else settings.host
-        url = f"http://{host}:{listener.getsockname()[1]}"
+    with ExitStack() as stack:
+        listener = stack.enter_context(listening(settings.host, settings.port))
+        host, port = f"[{settings.host}]" if ":" in settings.host else settings.host, listener.getsockname()[1]
+        url, door, link = f"http://{host}:{port}", settings.door, None
+        if door is None:
+            door = stack.enter_context(_private_door(settings.host, port))
+            link = f"{url}/#token={places.private_token(settings.host, port, 'console')}" if settings.console else None
         if webhook is not None:
             webhook.console = settings.public_url or url
         source = KafkaLog(connection, settings.timeout, settings.reply_to, settings.refusal)
         source.obstacle()  # it connects, and a reply topic that is missing ends the server here
         watcher = Watcher(source, webhook, settings.index_dir)
+        stack.callback(watcher.stop)
         if settings.console:
             watcher.start()
-        server = server_for(Services(source, watcher, set(), settings.key), settings.door, settings.console)
-        on_ready(url)
+        server = server_for(Services(source, watcher, set(), settings.key), door, settings.console)
+        on_ready(url, link)
+        server.run([listener])
+
+
+@contextmanager
+def _private_door(host: str, port: int) -> Iterator[Door]:
+    """While it holds the lock of its address, this user's commands and clients send their private tokens there."""
+    callers = {
+        "console": Caller(login_name() or "console", tuple(Role), names_sessions=True),
+        "runtime": Caller("runtime", (Role.RUNTIME,), names_sessions=True),
+    }
+    door, path = Door.with_private_tokens(Path(places.gateway()), callers), Path(places.gateway_lock(host, port))
+    with path.open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
         try:
-            server.run([listener])
+            yield door
         finally:
-            watcher.stop()
+            path.unlink(missing_ok=True)
 
 
 def server_for(services: Services, door: Door, has_console: bool = True) -> uvicorn.Server:
     """A watcher that has not been started starts when a route first needs it."""
     sys.setswitchinterval(0.0005)  # a verdict should not queue behind the console's indexing
     app = _application(services, door, has_console)
-    return uvicorn.Server(
-        uvicorn.Config(app, log_config=None, access_log=False, lifespan="off", timeout_graceful_shutdown=1)
-    )
+    config = uvicorn.Config(app, log_config=None, access_log=False, lifespan="off", timeout_graceful_shutdown=1)
+    config.timeout_keep_alive = 75  # longer than any client's, or a check could meet a connection as it closes
+    return uvicorn.Server(config)
 
 
 def _application(services: Services, door: Door, has_console: bool) -> Starlette:
     routes = [each for each in ROUTES if has_console or each in runtimes.routes or each.path == f"{ROOT}/policy"]
-    fixed = {"/openapi.json": (msgspec.json.encode(openapi(routes)), _JSON), "/healthz": (b"alive\n", "text/plain")}
+    fixed: dict[str, tuple[bytes, str]] = {}  # the sign-in page needs them, and they hold no data
     for file in (files("stoplog.web") / "console").iterdir() if has_console else ():
         if kind := _KINDS.get(Path(file.name).suffix):
             fixed[f"/{file.name}".removesuffix("index.html")] = file.read_bytes(), kind
@@ -98,6 +122,13 @@ def _application(services: Services, door: Door, has_console: bool) -> Starlette
     async def page(request: Request) -> Response:
         content, kind = fixed[request.scope["path"]]
         return Response(content, 200, _HEADERS, kind)
+
+    async def described(asking: Asking) -> Json:
+        return openapi(routes)
+
+    async def alive(request: Request) -> Response:
+        is_stuck = services.watcher.is_stuck
+        return Response("stuck\n" if is_stuck else "alive\n", 503 if is_stuck else 200, _HEADERS, "text/plain")
 
     async def ready(request: Request) -> Response:
         obstacle: object = services.log.obstacle() or (has_console and services.watcher.obstacle)
@@ -117,6 +148,8 @@ def _application(services: Services, door: Door, has_console: bool) -> Starlette
         routes=[
             *(routing.Route(route.path, _endpoint(route, door, services), methods=[route.method]) for route in routes),
             *(routing.Route(path, page) for path in fixed),
+            routing.Route("/openapi.json", _endpoint(Route("GET", "/openapi.json", (), described), door, services)),
+            routing.Route("/healthz", alive),
             routing.Route("/readyz", ready),
         ],
     )

@@ -12,6 +12,7 @@ from typing import Annotated, Literal
 
 import msgspec
 
+from stoplog.host.atomic import write_whole
 from stoplog.host.clock import wall_clock
 from stoplog.host.files import InputError, event_lines, replace_file
 from stoplog.records.clock import instant, moment
@@ -34,7 +35,8 @@ class Token(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
     workspace: str | None = None
     agent: str | None = None
     user: str | None = None
-    waits: bool = False
+    waits: bool = False  # in stored lines only, where it says what holds of every token without `own_prompt`
+    own_prompt: bool = False
     workspaces: tuple[str, ...] | None = None
     expires: Annotated[datetime, msgspec.Meta(tz=True)] | None = None
 
@@ -52,7 +54,7 @@ class Token(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
             name: value for name in ("workspace", "agent", "user") if (value := getattr(self, name)) is not None
         }
         workspaces = self.workspaces if self.workspace is None else (self.workspace,)
-        return Caller(self.name, tuple(self.roles), True, workspaces, bindings, self.waits)
+        return Caller(self.name, tuple(self.roles), True, workspaces, bindings, self.own_prompt)
 
 
 class Tokens:
@@ -68,7 +70,7 @@ class Tokens:
         """Raises `InputError` while the file cannot be read: a broken edit must not keep a revoked token alive."""
         if (stamp := self._stamped()) != self._stamp:
             self._by_hash, self._stamp = self._read(), stamp
-        return self._by_hash.get(sha256(secret.encode()).hexdigest())
+        return self._by_hash.get(hash_of(secret))
 
     def _read(self) -> dict[str, Token]:
         tokens, damage = read_tokens(self._path)
@@ -97,12 +99,31 @@ def read_tokens(path: Path) -> tuple[list[Token], list[str]]:
     return tokens, damage
 
 
+def hash_of(secret: str) -> str:
+    return sha256(secret.encode()).hexdigest()
+
+
+def _new_secret() -> str:
+    return "stoplog_" + secrets.token_urlsafe(32)
+
+
+def private_secret(path: Path) -> str:
+    """The token in a file that only its user can read. If the file is missing or damaged, it gets a new one."""
+    try:
+        secret = path.read_text("ascii", "replace").strip() if path.exists() else ""
+        if not re.fullmatch(r"stoplog_[\w-]{43}", secret):
+            write_whole(path, (secret := _new_secret()).encode(), private=True)
+    except OSError as error:
+        raise InputError(f"The private token cannot be kept in {path}: {error.strerror}.") from None
+    return secret
+
+
 def add_token(
     path: Path,
     name: str,
     roles: list[Role],
     bindings: dict[str, str | None],
-    waits: bool = False,
+    own_prompt: bool = False,
     workspaces: Sequence[str] = (),
     expires: int | None = None,
 ) -> str:
@@ -111,16 +132,18 @@ def add_token(
         raise InputError("A token's name may hold only letters, digits, `.`, `_`, `@` and `-`, and at most 64 of them.")
     if any(bindings.values()) and roles != [Role.RUNTIME]:
         raise InputError("Only a runtime's token can be bound to an agent or a user.")
+    if own_prompt and Role.RUNTIME not in roles:
+        raise InputError("--own-prompt is for an agent's token, so it needs --role runtime.")
     if path.exists():
         read_tokens(path)
-    secret = "stoplog_" + secrets.token_urlsafe(32)
-    token = Token(1, name, roles, sha256(secret.encode()).hexdigest(), waits=waits)
+    secret = _new_secret()
+    token = Token(1, name, roles, hash_of(secret), own_prompt=own_prompt)
     token = msgspec.structs.replace(token, **bindings, expires=None if expires is None else moment(expires))
     if roles == [Role.RUNTIME] and len(workspaces) == 1:
         token.workspace = workspaces[0]
     elif workspaces:
         token.workspaces = tuple(workspaces)
-    token.v = 2 if token.workspaces or token.expires or Role.AUDITOR in roles else 1
+    token.v = 2 if token.workspaces or token.expires or own_prompt or Role.AUDITOR in roles else 1
     try:
         with open(os.open(path, os.O_RDWR | os.O_CREAT, 0o644), "r+b") as file:
             file.write(b"\n" * (file.read()[-1:] not in (b"", b"\n")) + msgspec.json.encode(token) + b"\n")

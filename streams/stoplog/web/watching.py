@@ -1,6 +1,7 @@
 """Following the log into the index, with the held calls, the policies and the overrides."""
 
 import logging
+import sqlite3
 import threading
 import time
 from collections.abc import Callable
@@ -24,6 +25,8 @@ from stoplog.web.index.asks import Asks
 from stoplog.web.index.database import Database
 from stoplog.web.index.meter import Meter, Rise
 from stoplog.web.log import Follower, Log
+
+STUCK_AFTER = 60.0  # seconds in which the index has only failed
 
 _BATCH = 250  # events; requests get the lock in between
 _LOOK_EVERY = 3.0  # seconds. Only by asking where the log ends does it learn of an outage
@@ -59,6 +62,8 @@ class Watcher:
         self._erasures = Erasures()
         self.obstacle: str | None = "waiting for the log"  # why what it shows may be behind
         self.failure: KafkaError | None = None
+        self._failing_since: float | None = None
+        self._is_damaged = False
         self.opened = threading.Event()  # once it has `database`, `asks` and `meter`
         self._source, self._listener, self._folder, self._reach = source, listener, folder, reach or Reach()
         self._began, self._caught_up_to, self._wanted_to = wall_clock(), 0.0, 0.0
@@ -82,6 +87,10 @@ class Watcher:
         with self._moved:
             self._moved.wait_for(lambda: self._caught_up_to >= now or self.failure is not None, patience)
         return self._caught_up_to >= now
+
+    @property
+    def is_stuck(self) -> bool:
+        return self._failing_since is not None and time.monotonic() - self._failing_since > STUCK_AFTER
 
     @property
     def policy(self) -> Policy | None:
@@ -113,11 +122,18 @@ class Watcher:
                 self._report(error)
                 time.sleep(0.5)
             except Exception as error:  # an exception's own words could quote an event
-                log.error("The console no longer follows the log, after %s.", type(error).__name__)
-                return self._report(
-                    Unreachable(f"The index has failed with {type(error).__name__}. Restart the server.")
-                )
+                self._recover(error)
         return self.database.close() if self.opened.is_set() else None
+
+    def _recover(self, error: Exception) -> None:
+        """A batch and its positions are one transaction, so the next try reads again just what was lost."""
+        cause = getattr(error, "sqlite_errorname", type(error).__name__)
+        if self._failing_since is None:
+            self._failing_since = time.monotonic()
+            log.error("The index cannot follow the log (%s). The gateway keeps trying.", cause)
+        self._is_damaged |= type(error) is sqlite3.DatabaseError  # a full disk is its subclass OperationalError
+        self._report(Unreachable(f"The index cannot follow the log ({cause}). Check the gateway's disk."))
+        self._stopping.wait(0.5)
 
     def _report(self, failure: KafkaError | None) -> None:
         with self._moved:
@@ -128,14 +144,18 @@ class Watcher:
 
     def _connect(self) -> Follower:
         self.applied = self._source.policies()
+        orders = self._source.overrides()
         if not self.opened.is_set():
-            orders = self._source.overrides()
             name = self._source.source().extent.topic_id.replace("/", "_") if self._folder else ""
-            self.database = database = Database(self._folder and self._folder / name)
-            self._adder, self.asks = Adder(database, self._reach.keeps), Asks(database)
-            self.meter = Meter(database, self._policy_of)
+            self.database = Database(self._folder and self._folder / name)
+        with self.database.lock:  # after a failure, what is in memory may be ahead of the file
+            if self._is_damaged:
+                self.database.empty()
+                self._is_damaged = False
+            self._adder, self.asks = Adder(self.database, self._reach.keeps), Asks(self.database)
+            self.meter = Meter(self.database, self._policy_of)
             self.erase(orders)  # before anything is shown
-            self.opened.set()
+        self.opened.set()
         asks_since = wall_clock() - (self.policy.approval_ttl if self.policy else 0)
         since = wall_clock() - DAYS_KEPT * DAY if self._reach.since is None else self._reach.since
         with self.database.lock:
@@ -157,7 +177,7 @@ class Watcher:
             for start in range(0, len(pairs), _BATCH):
                 self._take(pairs[start : start + _BATCH], following.partitions)
             if not following.is_behind:
-                self.obstacle, self._caught_up_to = None, looked_at
+                self.obstacle, self._caught_up_to, self._failing_since = None, looked_at, None
                 self._report(None)
                 self._prune()
             elif now - looked_at > _LOOK_EVERY:
@@ -166,12 +186,12 @@ class Watcher:
     def _adopt(self, records: list[Record]) -> None:
         before = self.overrides.latest
         self.overrides.take(records)
-        if self.overrides.latest is not before:
-            self.erase(records)
         if self._listener and self.overrides.latest is not before:
             for each in self.overrides.latest.standing:
                 if type(each.override) is Halt and each.time >= self._began and each not in before.standing:
                     self._listener.halted(each)
+        if self.overrides.latest is not before:
+            self.erase(records)
 
     def _take(self, pairs: list[tuple[Record, Record]], partitions: int) -> None:
         with self.database.lock, self.database.db:
@@ -180,6 +200,7 @@ class Watcher:
             self._adder.reached(pairs)
             held = [ask for seen in batch if (ask := self.asks.take(seen)) and seen.record.time >= self._began]
             rises = self.meter.take(batch, partitions) if self._reach.meters else []
+        self._failing_since = None
         if self._listener:
             for ask in held:
                 self._listener.held(ask)
@@ -195,8 +216,8 @@ class Watcher:
     def _prune(self) -> None:
         now = wall_clock()
         if self._reach.since is None and now - self._pruned_at > HOUR:
+            self._pruned_at = now  # first, so that a failure here holds up nothing else
             with self.database.lock, self.database.db:
                 self._adder.prune(now)
                 self.meter.prune(now)
                 self.asks.prune(now - (self.policy.approval_ttl if self.policy else 0) - DAY)
-            self._pruned_at = now

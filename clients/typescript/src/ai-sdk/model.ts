@@ -4,18 +4,18 @@ import type { LanguageModelMiddleware } from "ai";
 import { changesOrThrow, Denied, type Reporter } from "../reporter.js";
 import { withName } from "./history.js";
 import { mapTexts } from "./messages.js";
+import { tierIn, usagesOf } from "./usage.js";
 
 type Wrapping = Parameters<NonNullable<LanguageModelMiddleware["wrapStream"]>>[0];
 type Params = Wrapping["params"];
 type Streamed = Awaited<ReturnType<Wrapping["doStream"]>>["stream"] extends ReadableStream<infer Part> ? Part : never;
-type Usage = Extract<Streamed, { type: "finish" }>["usage"];
 
 export function judging(reporter: Reporter, liveText: boolean): LanguageModelMiddleware {
   return {
     async wrapGenerate({ model, params }) {
       const call = new ModelCall(reporter, model, params);
       const reply = await model.doGenerate(await call.request());
-      await call.usage(reply.usage);
+      await call.usage(reply);
       const text = await call.replacement(
         reply.content.flatMap((part) => (part.type === "text" ? part.text : [])).join(""),
         reply.content.some(continuesRun),
@@ -49,7 +49,7 @@ function judgedStream(call: ModelCall, liveText: boolean, signal?: AbortSignal):
     async transform(given, stream) {
       const part = given.type === "tool-call" ? withName(given, signal) : given;
       if (part.type === "text-delta") said += part.delta;
-      if (part.type === "finish") await call.usage(part.usage);
+      if (part.type === "finish") await call.usage(part);
       continues ||= continuesRun(part);
       if (held.length > 0 || continues || part.type === "finish" || (!liveText && showsText(part))) held.push(part);
       else stream.enqueue(part);
@@ -104,6 +104,7 @@ class ModelCall {
         provider: this.#model.provider.split(".")[0], // the SDK adds the API, as in `openai.responses`
         max_tokens: maxOutputTokens,
         reasoning_effort: reasoning === "provider-default" ? undefined : reasoning,
+        tier: tierIn(...Object.values(this.#params.providerOptions ?? {})),
         messages,
         tools: tools
           ?.filter((tool) => tool.type === "function")
@@ -116,18 +117,10 @@ class ModelCall {
     return { ...this.#params, prompt: mapTexts(prompt, () => rewritten.shift()?.content ?? "") };
   }
 
-  /** The SDK's total includes the cached tokens, and stoplog's counts do not overlap. */
-  async usage({ inputTokens, outputTokens }: Usage): Promise<void> {
-    const { total = 0, cacheRead = 0, cacheWrite = 0, noCache = total - cacheRead - cacheWrite } = inputTokens;
-    await this.#reporter.report({
-      type: "usage",
-      call: this.#id,
-      model: this.#model.modelId,
-      input_tokens: Math.max(noCache, 0),
-      output_tokens: outputTokens.total,
-      cache_read_tokens: cacheRead,
-      cache_write_tokens: cacheWrite,
-    });
+  async usage(reply: Parameters<typeof usagesOf>[0]): Promise<void> {
+    for (const fields of usagesOf(reply, this.#id, Object.values(this.#params.providerOptions ?? {}))) {
+      await this.#reporter.report({ type: "usage", model: this.#model.modelId, ...fields });
+    }
   }
 
   /** What must be shown in place of the text, if anything. It throws where nothing can stand in for it. */

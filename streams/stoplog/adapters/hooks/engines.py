@@ -8,7 +8,7 @@ import socket
 import sys
 import time
 
-from stoplog.callers.gateway import Gateway, NoAnswer, failure
+from stoplog.callers.gateway import Gateway, NoAnswer, Refusal, failure
 from stoplog.host import places
 from stoplog.host.atomic import write_whole
 
@@ -19,28 +19,26 @@ if TYPE_CHECKING:
     from stoplog.adapters.reporter import Fields
 
 _FETCH_EVERY = 300  # seconds
-_TOKEN_REPAIR = 5  # seconds, in which an engine replaces a damaged token
 
 
 class LocalEngine(Gateway):
     """It starts the engine if that is not running. `holder` names the token."""
 
     def __init__(self, holder: str, timeout: float, is_offline: bool = False) -> None:
-        super().__init__("http://localhost", None, timeout)
-        self._holder, self._is_offline, self._started = holder, is_offline, -1.0
+        super().__init__("http://localhost", None, timeout, holder)
+        self._is_offline, self._started = is_offline, -1.0
         self._process: Popen[bytes] | None = None
 
     def ask(self, route: str, body: bytes | None, timeout: float) -> Fields:
         """A resend is safe, since an event's id makes it count once."""
-        deadline = time.monotonic() + timeout
+        deadline, refusals = time.monotonic() + timeout, 0
         while True:
             try:
                 self.token = self._read_token()
-                answer = super().ask(route, body, max(deadline - time.monotonic(), 0.01))
-                if answer.get("refusal", {}).get("error", {}).get("code") not in ("unauthorized", "unavailable"):
-                    return answer
-                if time.monotonic() > min(deadline, deadline - timeout + _TOKEN_REPAIR):
-                    return answer
+                return super().ask(route, body, max(deadline - time.monotonic(), 0.01))
+            except Refusal as refusal:  # by now, the engine has replaced a token that was missing or damaged
+                if refusal.code != "unauthorized" or (refusals := refusals + 1) > 1:
+                    raise
             except NoAnswer:
                 if time.monotonic() > deadline:
                     raise
@@ -68,10 +66,10 @@ class LocalEngine(Gateway):
 
     def _read_token(self) -> str:
         try:
-            with open(places.engine(self._is_offline, f"{self._holder}.token"), "rb") as file:
+            with open(places.engine(self._is_offline, f"{self.holder}.token"), "rb") as file:
                 return "".join(chr(byte) for byte in file.read(200) if 32 < byte < 127)
         except OSError:
-            raise NoAnswer("it has not started") from None
+            return ""  # the engine makes it when it is asked
 
     def _start(self) -> None:
         """An engine that cannot work says why on its standard output, and ends with a status above 0."""
@@ -101,6 +99,7 @@ class WithFallback:
 
     def __init__(self, gateway: Gateway, local: LocalEngine | None) -> None:
         self._gateway, self._local, self._is_offline = gateway, local, False
+        gateway.sets_deadlines = False  # a call that it decides too late may have run
 
     def check(self, event: Fields) -> Fields:
         if not self._is_offline:
@@ -123,7 +122,7 @@ class WithFallback:
             return
         try:
             answer = self._gateway.ask("policy", None, self._gateway.timeout)
-        except NoAnswer:
+        except (NoAnswer, Refusal):
             return
         if "digest" in answer:
             write_whole(path, json.dumps(answer["policy"]).encode(), private=True)

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from stoplog.clients import Client
 from stoplog.history.log.source import TopicSource
 from stoplog.history.trial.replay import replay_source
-from stoplog.kafka.client import Client
 from stoplog.kafka.connection import Connection, Unreachable
 from stoplog.policy.policy import Policy
 from stoplog.records.decisions import Decision, decode_decision

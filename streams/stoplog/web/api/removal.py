@@ -5,6 +5,8 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
+from stoplog.history.removal.trimming import check_cut
+from stoplog.host.files import InputError
 from stoplog.kernel.erasures import sessions_with_state
 from stoplog.records.events import Note
 from stoplog.records.log import Position
@@ -30,6 +32,8 @@ class Erasing(Struct, forbid_unknown_fields=True):
 
 class Trimming(Struct, forbid_unknown_fields=True):
     cuts: dict[int, Position]
+    proofs: dict[int, str] = {}
+    ignored_forwarders: list[str] = []
 
 
 class Forwarded(Struct, forbid_unknown_fields=True):
@@ -62,11 +66,22 @@ async def erasures(asking: Asking) -> Json:
 
 @routes.add("POST", "/trim", Role.ADMIN, takes=Trimming, is_global=True)
 async def trim(asking: Asking) -> Json:
-    """Deletes each partition's events and decisions before two offsets, which `stoplog trim` has worked out."""
+    """Deletes each partition's events and decisions before two offsets, given `stoplog trim`'s proof of a copy."""
     given: Trimming = asking.parsed(Trimming)
     await _check_within(asking, list(given.cuts.items()))
-    if given.cuts:
-        await to_thread(asking.log.trim, given.cuts)
+
+    def check_and_trim() -> None:
+        source, known = asking.log.source(), asking.log.forwarders()
+        forwarders = {name: reached for name, reached in known.items() if name not in given.ignored_forwarders}
+        for partition, cut in given.cuts.items():
+            check_cut(source, partition, cut, given.proofs.get(partition), forwarders)
+        asking.log.trim(given.cuts)
+
+    try:
+        if given.cuts:
+            await to_thread(check_and_trim)
+    except InputError as error:
+        raise Refused(409, "unproven", str(error)) from None
     return {"cuts": given.cuts}
 
 

@@ -16,6 +16,11 @@ from stoplog.web.roles import Role
 
 routes = Routes()
 
+_CANNOT_GRANT = (
+    "This token can refuse or withdraw an ask, but cannot grant one: its asks are answered on the console. "
+    "If a person approves calls at this agent's own prompt, make its token with `stoplog token --own-prompt`."
+)
+
 
 class Wait(Struct):
     decision: Decision
@@ -26,25 +31,24 @@ class Wait(Struct):
 async def check(asking: Asking) -> Decision:
     """The decision for an event. `id` and `time` are filled in, and an invalid event is denied."""
     event: dict[str, Any] = asking.parsed(dict[str, Any])
-    if (token := asking.caller).is_proven:
-        event |= token.bindings
-        if token.workspaces is not None and len(token.workspaces) == 1:
-            event["workspace"] = token.workspaces[0]
-        if not token.reaches(event.get("workspace")):
-            raise Refused(403, "forbidden", "The event's `workspace` must be one of this token's.")
-        if _is_backdated(event.get("time")):  # or a runtime could spend another day's budget
-            del event["time"]
-        if isinstance(event.get("session"), str) and event["session"]:
-            event["session"] = token.own_session(event["session"])
-        if event.get("type") == "approval":
-            if event.get("signature") is not None:
-                raise Refused(403, "forbidden", "A runtime's token may answer only the asks that need no signature.")
-            if token.waits and event.get("approved") is not False and event.get("recheck") is not True:
-                raise Refused(
-                    403, "forbidden", "This token's asks are answered on the console, and not by its runtime."
-                )
-            event["by"] = token.name
-    return await asking.log.check(event)
+    caller = asking.caller
+    event |= caller.bindings
+    if caller.workspaces is not None and len(caller.workspaces) == 1:
+        event["workspace"] = caller.workspaces[0]
+    if not caller.reaches(event.get("workspace")):
+        raise Refused(403, "forbidden", "The event's `workspace` must be one of this token's workspaces.")
+    if _is_backdated(event.get("time")):  # or a runtime could spend another day's budget
+        del event["time"]
+    if isinstance(event.get("session"), str) and event["session"]:
+        event["session"] = caller.own_session(event["session"])
+    if event.get("type") == "approval":
+        if event.get("signature") is not None:
+            raise Refused(403, "forbidden", "A runtime's token may answer only the asks that need no signature.")
+        if event.get("approved") is not False and not caller.own_prompt:
+            raise Refused(403, "forbidden", _CANNOT_GRANT)
+        event["by"] = caller.name
+    decision = await asking.log.check(event)
+    return structs.replace(decision, needs_approver=decision.verdict == "ask" and not caller.own_prompt)
 
 
 def _is_backdated(time: Any) -> bool:
@@ -59,7 +63,7 @@ async def wait(asking: Asking) -> Decision:
     """The final decision for an ask, or a denial with the error `timeout`."""
     waiting: Wait = asking.parsed(Wait)
     asked = waiting.decision
-    if asking.caller.is_proven and asked.session != asking.caller.own_session(asked.session or ""):
+    if not (asked.session or "").startswith(asking.caller.prefix):
         raise Refused(403, "forbidden", "The decision is of a session that is not this token's.")
     if asked.verdict != "ask":
         raise Refused(400, "invalid_request", "Only a decision whose verdict is `ask` can be waited for.")

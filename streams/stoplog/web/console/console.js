@@ -11,16 +11,26 @@ import { held } from "./held.js";
 import { overrides } from "./overrides.js";
 import { button, card, counted, dim, empty, field, heading, link, oneLine, prose, visible } from "./parts.js";
 import { policy } from "./policy.js";
-import { forgetKey } from "./signing.js";
+import { forgetKey, keyName } from "./signing.js";
 import { spend } from "./spend.js";
 
 const pages = { held, decisions, session, decision, spend, overrides, policy };
 const tabs = { session: "decisions", decision: "decisions" };
 const [main, strip, who, count] = ["main", "#strip", "#who", "#count"].map((name) => document.querySelector(name));
-let visit = 0;
+let visit = 0, reader;
+
+// Nothing that one person opened or chose is left for the next.
+function forgetReader() {
+  forgetKey();
+  const dialog = document.querySelector("dialog");
+  dialog.close();
+  dialog.replaceChildren();
+}
 
 function signIn(message) {
   visit++;
+  token.forget();
+  forgetReader();
   showStatus(null, "Not signed in.");
   const onsubmit = (event) => {
     event.preventDefault();
@@ -33,17 +43,21 @@ function signIn(message) {
   };
   patch(main, el("div", { class: "sign-in", key: "sign-in" }, card(null, heading("Sign in"),
     el("form", { onsubmit }, field("Token", "token", "", { type: "password", required: true }), el("button", { class: "primary" }, "Sign in")),
-    el("p", { role: "alert", class: message ? "said deny" : "dim" }, prose(message ?? "Paste the token that an administrator made for you with `stoplog token`.")))));
+    el("p", { role: "alert", class: message ? "said deny" : "dim" }, prose(message ?? "Open the link that the server printed when it started, or paste a token that an administrator made for you with `stoplog token`.")))));
 }
 
 function signOut() {
   token.forget();
-  forgetKey();
+  forgetReader();
   open();
 }
 
 // The strip always has its height, so that nothing moves when it has something to say.
 function showStatus(status, trouble) {
+  if (status && status.name !== reader) { // behind a sign-in proxy, the reader can change with no sign-out here
+    forgetReader();
+    reader = status.name;
+  }
   const halts = status?.halts ?? [];
   const said = [
     halts.length > 0 && [el("b", {}, "Halted: "), link("overrides", {}, oneLine(halts.length > 1 ? counted(halts.length, "halt") : `${halts[0].about} — ${halts[0].reason}`)), " "],
@@ -54,11 +68,23 @@ function showStatus(status, trouble) {
   patch(strip, el("div", {}, said.length ? said : "Up to date. No halt is in force."));
   count.textContent = status?.held ? Math.min(status.held, 999) : "";
   document.title = status?.held ? `(${status.held}) stoplog` : "stoplog";
-  const rights = status?.proven ? [status.roles.join(", ") || "no role", status.workspaces?.join(", ")].filter(Boolean).join(" in ") : "(no sign-in)";
-  patch(who, status && el("span", { class: "cut" }, el("b", {}, visible(status.name ?? "")), " ", dim(rights)), token.get() && button("Sign out", signOut));
+  const rights = status && [status.roles.join(", ") || "no role", status.workspaces?.join(", ")].filter(Boolean).join(" in ");
+  const key = keyName && button("Drop key", () => { forgetKey(); showStatus(status, trouble); }, { key: "key", title: `Your answers are signed with ${keyName}` });
+  patch(who, status && el("span", { class: "cut" }, el("b", {}, visible(status.name ?? "")), " ", dim(rights)), key, token.get() && button("Sign out", signOut));
 }
 
 async function open() {
+  // A link that signs in. A fragment is never sent to a server, and it is kept out of the history.
+  if (location.hash.startsWith("#token=")) {
+    const secret = location.hash.slice("#token=".length);
+    history.replaceState(null, "", location.pathname);
+    forgetReader();
+    try {
+      token.set(secret);
+    } catch (error) {
+      return signIn(error.message);
+    }
+  }
   const mine = ++visit;
   const [written, search] = location.hash.slice(1).split("?");
   const name = Object.hasOwn(pages, written) ? written : "held";
@@ -96,10 +122,5 @@ function refused(error, name) {
   patch(main, el("div", { key: "refused" }, heading(title), empty(prose(error.message), " ", back)));
 }
 
-// `stoplog console` signs its user in. A fragment is never sent to a server, and it is kept out of the history.
-if (location.hash.startsWith("#token=")) {
-  token.set(location.hash.slice("#token=".length));
-  history.replaceState(null, "", "/");
-}
 addEventListener("hashchange", open);
 open();

@@ -23,9 +23,10 @@ export function held(query, redraw) {
     moved();
   }
 
-  async function answer(row, approved) {
+  // What is sent is read from the row's fields as they stand, so it is what is shown.
+  async function answer(row, approved, pressed) {
     if (!(mayAnswer && row.isOpen && row.isRead && Queue.isOpenToAnswers(row) && isSettled())) return;
-    const answering = Queue.answer(row, approved, row);
+    const answering = Queue.answer(row, approved, parts.valuesOf(pressed.form));
     redraw();
     await answering;
     redraw();
@@ -37,8 +38,8 @@ export function held(query, redraw) {
     const rows = chosen.filter((row) => row.isRead);
     const listed = ({ call }) => el("li", {}, el("b", {}, visible(call.tool)), " ", dim(whoOf(call)), call.reasons.map((each) => el("div", {}, prose(each))), values(call.args));
     const verb = `${approved ? "Approve" : "Refuse"} ${counted(rows.length, "call")}`;
-    const content = [el("ol", { class: "chosen", tabindex: 0 }, rows.map(listed)), field("Reason", "reason", "", { maxlength: 1000 })];
-    parts.ask(`${verb}?`, content, verb, approved ? "allow" : "deny", async (given) => {
+    const content = [el("ol", { class: "chosen", tabindex: 0 }, rows.map(listed)), field("Reason", "reason", "", { maxlength: 1000 }), parts.chordHint()];
+    parts.ask(`${verb}?`, content, verb, `answers ${approved ? "allow" : "deny"}`, async (given) => {
       await Promise.all(rows.filter(Queue.isOpenToAnswers).map((row) => Queue.answer(row, approved, given)));
       redraw();
       const left = rows.filter((row) => !row.outcome).length;
@@ -59,7 +60,9 @@ export function held(query, redraw) {
       open(rows[at + step]).then(() => cards[at + step].scrollIntoView({ block: "nearest" }));
     } else if (event.key === "n") refresh();
     else if (at >= 0 && event.key === "x") select([rows[at]], !rows[at].isSelected);
-    else if (at >= 0 && "ar".includes(event.key)) answer(rows[at], event.key === "a");
+    else if (at >= 0 && "ar".includes(event.key) && parts.isInView(event.target)) {
+      cards[at].querySelector(`.answers.${event.key === "a" ? "allow" : "deny"}`)?.focus(); // only Ctrl+Enter presses it
+    }
   }
 
   const main = document.querySelector("main");
@@ -75,25 +78,26 @@ export function held(query, redraw) {
   function details(row) {
     const { call } = row;
     const off = !mayAnswer || !row.isRead || !Queue.isOpenToAnswers(row);
-    const kind = (name) => `${name}${row.isSending ? " working" : ""}`;
+    const kind = (name) => `answers ${name}${row.isSending ? " working" : ""}`;
     const onchange = async (event) => {
       row.note = await chooseKey(event.target.files[0]).catch((error) => error.message);
+      event.target.value = "";
       redraw();
     };
     return el("div", { class: "details" },
       call.reasons.map((reason) => el("p", {}, prose(reason))),
       call.needs.map((need) => el("p", {}, `It needs ${need.quorum} of ${visible(need.people?.join(", ") ?? "anyone whose name is proven")}${need.not_requester ? ", and not its own user" : ""}.`)),
       call.args && values({ ...call.args, ...(call.subject.cwd && { "(in directory)": call.subject.cwd }) }),
-      el("div", { class: "answering" },
-        field("Reason, which the agent is told if you refuse", "reason", "", { maxlength: 1000, oninput() { row.reason = this.value; } }),
-        call.covers.length > 0 && el("label", { class: "check" }, el("input", { type: "checkbox", oninput() { row.remember = this.checked; } }),
+      el("form", { class: "answering", key: "answering", onsubmit: (event) => event.preventDefault() },
+        field("Reason, which the agent is told if you refuse", "reason", "", { maxlength: 1000 }),
+        call.covers.length > 0 && el("label", { class: "check", key: JSON.stringify(call.covers) }, el("input", { type: "checkbox", name: "remember" }),
           el("span", {}, "For the rest of the session, also approve ", prose(call.covers.join("; ")))),
-        (call.signed || call.needs.length > 0) && el("label", {}, el("span", { class: "cut" }, keyName ? `Signing with ${visible(keyName)}` : "Sign with your key file, which stays in this browser"),
+        (call.signed || call.needs.length > 0) && el("label", { key: "key" }, el("span", { class: "cut" }, keyName ? `Signing with ${visible(keyName)}` : "Sign with your key file, which stays in this browser"),
           el("input", { type: "file", onchange })),
         el("div", { class: "actions" },
-          button("Approve", () => answer(row, true), { kind: kind("allow"), off }),
-          button("Refuse", () => answer(row, false), { kind: kind("deny"), off }),
-          link("decision", { session: call.session, event: call.ask }, "Look into it")),
+          button("Approve", (event) => answer(row, true, event.target), { kind: kind("allow"), off }),
+          button("Refuse", (event) => answer(row, false, event.target), { kind: kind("deny"), off }),
+          link("decision", { session: call.session, event: call.ask }, "Look into it"), parts.chordHint()),
         el("div", { class: "state", role: "status", tabindex: 0 }, prose(stateOf(row, mayAnswer)),
           row.isChanged && !row.outcome && [" ", button("Read it again", () => open(row), { kind: "plain" })])),
       call.context && el("details", { ontoggle: moved }, el("summary", {}, "Latest in this session"), parts.decisionTable(call.context, false)));
@@ -132,7 +136,7 @@ export function held(query, redraw) {
       const done = [...queue.rows.values()].filter((row) => row.outcome).length;
       const linked = answers.find((each) => each.ask === query.ask);
       return [
-        parts.heading("Held calls", el("span", { class: "dim keys" }, "Keys: j next · k back · a approve · r refuse · x select · n new")),
+        parts.heading("Held calls", el("span", { class: "dim keys" }, "Keys: j next · k back · a or r, then Ctrl+Enter, to approve or refuse · x select · n new")),
         parts.filters("held", query, field("Search", "text", query.text), ["agent", "user", "tool", "rule", "workspace"].map((name) => field(name, name, query[name]))),
         el("div", { class: "toolbar", key: "toolbar" },
           button(fresh ? `Show ${fresh} new` : done ? `Clear ${done} done` : "No new calls", refresh, { kind: fresh ? "primary" : "", off: !fresh && !done }),

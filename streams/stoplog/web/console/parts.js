@@ -147,5 +147,27 @@ export function ask(title, content, verb, kind, act) {
   dialog.showModal();
 }
 
+// Not scrolled away, and not under the header or a dialog.
+export function isInView(element) {
+  const { left, top, width, height } = element.getBoundingClientRect();
+  return element.contains(document.elementFromPoint(left + width / 2, top + height / 2));
+}
+
+export const chordHint = () => el("span", { class: "dim keys chord" }, "Click, or press Ctrl+Enter.");
+
+// A button of the class `answers` answers a call. Prose holds tabs, spaces and line ends, so none of those presses
+// one, or submits its form. Ctrl+Enter or ⌘+Enter does, while the button is in view.
+for (const type of ["keydown", "keyup"]) {
+  addEventListener(type, (event) => {
+    const { target, key } = event;
+    const isField = target.matches("input") && key === "Enter" && target.type !== "file";
+    const answers = isField ? target.form?.querySelector(".answers") : ["Enter", " "].includes(key) && target.closest(".answers");
+    if (!answers) return;
+    event.preventDefault();
+    const isChord = type === "keydown" && key === "Enter" && (event.ctrlKey || event.metaKey) && !event.repeat;
+    if (isChord && (!isField || answers.type === "submit") && isInView(answers)) answers.click();
+  }, true);
+}
+
 // Milliseconds after something has appeared or moved, in which a press cannot have been aimed at it.
 export const SETTLING = 400;

@@ -60,14 +60,23 @@ class Database:
         except OSError as error:
             log.warning("The index cannot be kept in %s (%s), so each start builds it anew.", folder, error.strerror)
             path = None
+        self._path = path
         try:
             self.db = _opened(path)
-        except sqlite3.DatabaseError as error:
-            assert path is not None
-            log.warning("The index is built anew: %s.", error)
-            for each in path.parent.glob(f"{path.name}*"):
-                each.unlink()
-            self.db = _opened(path)
+        except sqlite3.OperationalError:  # such as a full disk, which says nothing against the file
+            self._release()
+            raise
+        except sqlite3.DatabaseError:
+            self.db = sqlite3.connect("")
+            self.empty()
+
+    def empty(self) -> None:
+        """For a file that is damaged, or of another format."""
+        log.warning("The index cannot be read, so it is built again from the log.")
+        self.db.close()
+        for each in self._path.parent.glob(f"{self._path.name}*") if self._path else ():
+            each.unlink()
+        self.db = _opened(self._path)
 
     def _claimed(self, folder: Path) -> Path:
         """Two servers on one machine each take a file of their own."""
@@ -92,6 +101,9 @@ class Database:
     def close(self) -> None:
         with self.lock:
             self.db.close()
+        self._release()
+
+    def _release(self) -> None:
         if self._claim is not None:
             os.close(self._claim)
 

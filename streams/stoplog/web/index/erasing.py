@@ -16,7 +16,7 @@ def erase(database: Database, asks: Asks, meter: Meter, erasures: Erasures) -> N
         if db.execute("select read from erased").fetchone()[0] >= erasures.read:
             return
         with db:
-            db.execute("create temp table gone (id integer primary key)")
+            db.execute("create temp table if not exists gone (id integer primary key)")
             erased = [(row[0], *place) for row in db.execute(_EVERY_NAME) for place in erasures.places(row[0].encode())]
             for name, partition, last in erased:
                 db.execute(f"insert into gone select id from decisions where {_COVERED}", [name, partition, last])

@@ -110,7 +110,7 @@ class Finder:
         caller = self._caller
         if caller.is_reader:
             return within(caller, values)
-        values |= {"name": caller.name, "prefix": caller.prefix, "past": caller.prefix[:-1] + ";"}
+        values |= {"name": caller.name, "prefix": caller.prefix, "past": caller.prefix and caller.prefix[:-1] + ";"}
         return f"{within(caller, values)} and (user = :name or session >= :prefix and session < :past)"
 
     def oldest(self) -> str | None:

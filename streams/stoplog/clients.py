@@ -1,0 +1,68 @@
+"""`Client` and `AsyncClient`: the one client of `callers/`, with the transport that its arguments name."""
+
+from typing import TYPE_CHECKING, Self
+
+from stoplog.callers.client import AsyncChecker, Checker, OnTimeout
+from stoplog.kafka.connection import DEFAULT_PREFIX, Connection, Properties
+from stoplog.kafka.transport import KafkaTransport
+
+if TYPE_CHECKING:
+    from stoplog.callers.http_transport import HttpTransport
+
+
+class _Connected:
+    def __init__(
+        self,
+        brokers: str | None = None,
+        *,
+        prefix: str = DEFAULT_PREFIX,
+        kafka_config: Properties | None = None,
+        timeout: float = 10.0,
+        on_timeout: OnTimeout = "deny",
+        reply_to: str | None = None,
+        url: str | None = None,
+        token: str | None = None,
+    ) -> None:
+        """`kafka_config` is librdkafka's properties, or a file of them. With `reply_to`, decisions are read from that
+        reply topic alone; if it is missing, `KafkaError` is raised. An unreachable cluster raises nothing.
+
+        With `url` and `token` it asks that gateway over HTTP, and takes none of Kafka's options.
+        """
+        if on_timeout not in ("deny", "allow") or not 0 < timeout < 86_400:
+            raise ValueError('`on_timeout` is "deny" or "allow", and `timeout` is a positive number of seconds.')
+        self._connection: KafkaTransport | HttpTransport
+        if url is None:
+            self._connection = KafkaTransport(Connection(brokers, prefix, kafka_config), timeout, reply_to)
+        elif brokers or kafka_config or reply_to:
+            raise ValueError("`url` names a gateway, so leave out `brokers`, `kafka_config` and `reply_to`.")
+        else:
+            from stoplog.callers import http_transport  # a hook that asks Kafka should not load httpx
+
+            self._connection = http_transport.HttpTransport(url, token, timeout)
+        super().__init__(self._connection, on_timeout, timeout)  # type: ignore[call-arg]  # the checker's
+
+
+class Client(_Connected, Checker):
+    """Sends events to the workers and returns their decisions. Threads may share one."""
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+
+class AsyncClient(_Connected, AsyncChecker):
+    """`Client` for asyncio."""
+
+    async def close(self) -> None:
+        await self._connection.close_async()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        await self.close()
