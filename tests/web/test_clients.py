@@ -2,13 +2,13 @@
 
 import asyncio
 import contextlib
-import socketserver
 import signal
-import time
-from types import SimpleNamespace
+import socketserver
 import ssl
 import subprocess
 import threading
+import time
+from types import SimpleNamespace
 
 import pytest
 from aiohttp import web
@@ -147,5 +147,11 @@ def test_a_call_that_its_caller_gave_up_on_is_not_decided_and_a_slow_clock_denie
         Client(url=url, timeout=1, on_timeout="allow").check(call("given-up"))
         worker.process.send_signal(signal.SIGCONT)
         assert cluster.client().check(call("given-up", n=2)).seq == 2  # after the one that was allowed
-        monkeypatch.setattr(gateway, "time", SimpleNamespace(time=lambda: 1e9, strftime=time.strftime, gmtime=time.gmtime))
-        assert cluster.client().check(call("slow")).verdict == Gateway(url, None, 60).check(call("slow"))["verdict"] == "ask"
+        monkeypatch.setattr(
+            gateway, "time", SimpleNamespace(time=lambda: 1e9, strftime=time.strftime, gmtime=time.gmtime)
+        )
+        assert (
+            cluster.client().check(call("slow")).verdict
+            == Gateway(url, None, 60).check(call("slow"))["verdict"]
+            == "ask"
+        )

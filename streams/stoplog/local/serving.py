@@ -1,6 +1,5 @@
 """The local engine's life: its settings and tokens, the gateway's routes, and ending when it is idle."""
 
-import contextlib
 import logging
 import math
 import os
