@@ -22,7 +22,7 @@ POLICY = Policy.from_mapping(
     {
         "memory": {
             "order": {"phases": ["tool_result"], "tools": ["get_order"], "key": "result.id", "keep": "result"},
-            "refunded": {"tools": ["refund"], "key": "args.order", "add": "args.amount"},
+            "refunded": {"tools": ["refund"], "key": "args.order", "add": "args.amount", "per": "session"},
         },
         "rules": [
             {

@@ -1,5 +1,6 @@
 """The recorded agent runs beside the project, as events."""
 
+import gzip
 import json
 from collections.abc import Iterator
 from pathlib import Path
@@ -30,3 +31,10 @@ def recorded_lines(*folders: str) -> Iterator[bytes]:
 
 def recorded_events(*folders: str) -> Iterator[dict[str, Any]]:
     return map(json.loads, recorded_lines(*folders))
+
+
+def interactive_events() -> Iterator[dict[str, Any]]:
+    """Of developers' own sessions, which are kept as events."""
+    for path in sorted(TRACES.glob("interactive/*.jsonl.gz")):
+        with gzip.open(path) as lines:
+            yield from map(json.loads, lines)

@@ -1,6 +1,7 @@
 """A set of topics on a real broker, with real workers. The benchmarks use it too."""
 
 import json
+import sys
 
 from stoplog import Client, Policy
 from stoplog.dev.processes import WorkerProcess
@@ -40,9 +41,10 @@ class Cluster:
             eventually(lambda worker=worker: worker.process.poll() is not None or sample in worker.get("/metrics")[1])
         return policy
 
-    def worker(self, *options, name="a", ready=True, program=None):
+    def worker(self, *options, name="a", ready=True, program=None, python=sys.executable):
         """`program` is a Python file that runs in place of `-m stoplog`."""
         worker = WorkerProcess(self.connection, self.folder / name, [*self._config, *map(str, options)])
+        worker.command[0] = str(python)
         if program:
             worker.command[1:3] = [str(program)]
         self._workers.append(worker.start())

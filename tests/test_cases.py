@@ -30,12 +30,36 @@ def test_example(name):
     assert run_case(case) is None
 
 
-@pytest.mark.skipif(not (SHARED / "cases").is_dir(), reason="the acceptance cases are not in ../shared/cases")
-def test_acceptance_cases():
+OVERTURNED = {
+    "unpriced usage asks, and a grant lifts both cap and thresholds": "known spend always counts",
+    "on_unpriced allow enforces nothing once usage is unpriced": "known spend always counts",
+}
+needs_cases = pytest.mark.skipif(not (SHARED / "cases").is_dir(), reason="the cases are not in ../shared/cases")
+
+
+def as_version_1(case):
+    policy = case.document.value["policy"]
+    return case._replace(
+        document=case.document._replace(value=case.document.value | {"policy": {"version": 1} | policy})
+    )
+
+
+def failures(cases):
+    assert cases
+    return {case.name: failure for case in cases if (failure := run_case(case))}
+
+
+@needs_cases
+def test_acceptance_cases_of_version_1():
     files = [
         *sorted((SHARED / "cases").glob("*.yaml")),
         *(SHARED / f"cases/new/{name}.yaml" for name in ("memory", "destructive", "incidents", "approvals")),
     ]
-    cases = [case for path in files for case in read_cases(path)]
-    assert cases
-    assert [failure for case in cases if (failure := run_case(case))] == []
+    failed = failures([as_version_1(case) for path in files for case in read_cases(path)])
+    assert failed.keys() == OVERTURNED.keys(), failed
+
+
+@needs_cases
+@pytest.mark.parametrize("name", ["defaults"])
+def test_acceptance_cases_of_version_2(name):
+    assert failures(read_cases(SHARED / f"cases/v2/{name}.yaml")) == {}

@@ -4,7 +4,7 @@
 # --- cost_budget: the cap ---
 
 - name: a session passes just under its cap and is denied at it
-  policy: {rules: [{kind: cost_budget, params: {max_cost_usd: 1}}]}
+  policy: {version: 1, rules: [{kind: cost_budget, params: {max_cost_usd: 1}}]}
   steps:
     - {type: tool_call, tool: fetch, args: {page: 1}, expect: allow}
     - {type: usage, cost_usd: 0.999999999, expect: allow}
@@ -50,9 +50,9 @@
   steps:
     - {type: usage, cost_usd: 1000, expect: allow}
     - {type: usage, subagent: scout, cost_usd: 734.5, expect: allow}
-    - {type: tool_call, tool: fetch, args: {page: 1}, expect: {verdict: deny, reason: "This session has reached its $1500.00 budget (spent $1734.50). Switch to a less expensive model to continue."}}
+    - {type: tool_call, tool: fetch, args: {page: 1}, expect: {verdict: deny, reason: "This session has reached its $1500.00 budget (spent $1734.50). It lasts as long as the session."}}
     - {type: usage, cost_usd: 500, expect: allow}
-    - {type: tool_call, tool: fetch, args: {page: 2}, subagent: writer, expect: {verdict: deny, reason: "This session has reached its $1500.00 budget (spent $2234.50). Switch to a less expensive model to continue."}}
+    - {type: tool_call, tool: fetch, args: {page: 2}, subagent: writer, expect: {verdict: deny, reason: "This session has reached its $1500.00 budget (spent $2234.50). It lasts as long as the session."}}
 
 - name: the policy's price covers all four counts, and a reported cost overrides it
   policy:
@@ -67,7 +67,7 @@
     - {type: usage, output_tokens: 49999, expect: allow}
     - {type: tool_call, tool: fetch, args: {page: 3}, expect: allow}
     - {type: usage, output_tokens: 1, expect: allow}
-    - {type: tool_call, tool: fetch, args: {page: 4}, expect: {verdict: deny, reason: "This session has reached its $5.00 budget (spent $5.00). Switch to a less expensive model to continue."}}
+    - {type: tool_call, tool: fetch, args: {page: 4}, expect: {verdict: deny, reason: "This session has reached its $5.00 budget (spent $5.00). It lasts as long as the session."}}
 
 - name: a second report of one call adds only what it has over the first
   policy: {rules: [{kind: cost_budget, params: {max_cost_usd: 1}}]}
@@ -78,7 +78,7 @@
     - {type: usage, call: m2, cost_usd: 0.3, expect: allow}
     - {type: tool_call, tool: fetch, args: {page: 2}, expect: allow}
     - {type: usage, call: m2, cost_usd: 0.4, expect: allow}
-    - {type: tool_call, tool: fetch, args: {page: 3}, expect: {verdict: deny, reason: "This session has reached its $1.00 budget (spent $1.00). Switch to a less expensive model to continue."}}
+    - {type: tool_call, tool: fetch, args: {page: 3}, expect: {verdict: deny, reason: "This session has reached its $1.00 budget (spent $1.00). It lasts as long as the session."}}
 
 - name: past the cap only expensive models are denied, and the others skip the thresholds
   policy:
@@ -155,7 +155,7 @@
 
 # --- cost_budget: unpriced usage ---
 
-- name: unpriced usage asks, and a grant lifts both cap and thresholds
+- name: unpriced usage asks, and after a grant the known spend still counts
   policy: {rules: [{kind: cost_budget, params: {max_cost_usd: 2, ask_thresholds_usd: [1]}}]}
   steps:
     - {type: usage, model: unlisted-quokka, input_tokens: 100, expect: allow}
@@ -166,8 +166,8 @@
     - {type: tool_call, tool: fetch, args: {page: 3}, expect: allow}
     - {type: usage, model: unlisted-quokka, input_tokens: 100, expect: allow}
     - {type: usage, cost_usd: 50, expect: allow}
-    - {type: tool_call, tool: fetch, args: {page: 4}, expect: allow}
-    - {type: request, text: "Carry on.", expect: allow}
+    - {type: tool_call, tool: fetch, args: {page: 4}, expect: deny}
+    - {type: request, text: "Carry on.", expect: deny}
 
 - name: after unpriced usage one request passes and the rest are denied until a grant
   policy: {rules: [{kind: cost_budget, params: {max_cost_usd: 2, on_unpriced: ask}}]}
@@ -194,17 +194,17 @@
     - {type: tool_call, tool: fetch, args: {page: 3}, expect: deny}
     - {session: other, type: tool_call, tool: fetch, args: {page: 4}, expect: allow}
 
-- name: on_unpriced allow enforces nothing once usage is unpriced
+- name: on_unpriced allow keeps the cap on the known spend
   policy: {rules: [{kind: cost_budget, params: {max_cost_usd: 2, on_unpriced: allow}}]}
   steps:
     - {type: usage, cost_usd: 2, expect: allow}
     - {type: tool_call, tool: fetch, args: {page: 1}, expect: deny}
     - {type: usage, model: unlisted-quokka, input_tokens: 100, expect: allow}
-    - {type: tool_call, tool: fetch, args: {page: 2}, expect: allow}
-    - {type: request, text: "Carry on.", expect: allow}
+    - {type: tool_call, tool: fetch, args: {page: 2}, expect: deny}
+    - {type: request, text: "Carry on.", expect: deny}
 
 - name: cap_priced keeps the priced part capped when unpriced usage is allowed
-  policy: {rules: [{kind: cost_budget, params: {max_cost_usd: 2, on_unpriced: allow, cap_priced: true}}]}
+  policy: {version: 1, rules: [{kind: cost_budget, params: {max_cost_usd: 2, on_unpriced: allow, cap_priced: true}}]}
   steps:
     - {type: usage, model: unlisted-quokka, input_tokens: 100, expect: allow}
     - {type: usage, cost_usd: 1.99, expect: allow}
@@ -243,7 +243,7 @@
 # --- user_daily_cost_budget ---
 
 - name: one user's sessions share the day's cap
-  policy: {rules: [{kind: user_daily_cost_budget, params: {max_cost_usd: 5}}]}
+  policy: {version: 1, rules: [{kind: user_daily_cost_budget, params: {max_cost_usd: 5}}]}
   steps:
     - {session: a, type: usage, user: u1, cost_usd: 3, expect: allow}
     - {session: b, type: usage, user: u1, cost_usd: 1.99, expect: allow}
@@ -341,7 +341,7 @@
 # --- subagent_cost_budget ---
 
 - name: each subagent has its own cap across dispatches, and the main agent has none
-  policy: {rules: [{kind: subagent_cost_budget, params: {max_cost_usd: 1, expensive_models: [grand]}}]}
+  policy: {version: 1, rules: [{kind: subagent_cost_budget, params: {max_cost_usd: 1, expensive_models: [grand]}}]}
   steps:
     - {type: usage, model: acme-grand, cost_usd: 9, expect: allow}
     - {type: tool_call, tool: fetch, args: {page: 1}, expect: allow}

@@ -175,8 +175,9 @@
     - {type: tool_call, tool: pay, args: {amount: "5000"}, expect: {verdict: deny, error: {code: rule_failed}}}
     - {type: tool_call, tool: pay, args: {amount: 5}, expect: {verdict: allow, error: null}}
 
-- name: a failure after the fact allows, unless the rule says on_error deny
+- name: in version 1 a failure after the fact allows, unless the rule says on_error deny
   policy:
+    version: 1
     rules:
       - {name: lenient, phases: [tool_result], rule: {kind: expression, expression: "event.result.rows < 100", on_false: deny}}
       - {name: careful, scope: explicit, on_error: deny, phases: [tool_result], rule: {kind: expression, expression: "event.result.rows < 100", on_false: deny}}

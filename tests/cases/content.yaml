@@ -119,7 +119,7 @@
     - {type: tool_call, tool: apply_patch, args: {input: "*** Begin Patch\n*** Update File: .gitignore\n+app/.env\n"}, expect: allow}
 
 - name: a shell command's operands and redirections are paths, however deep
-  policy: {rules: [{kind: BlockForbiddenPaths, params: {patterns: [.env, "~/.aws", /etc/shadow]}}]}
+  policy: {version: 1, rules: [{kind: BlockForbiddenPaths, params: {patterns: [.env, "~/.aws", /etc/shadow]}}]}
   steps:
     - {type: tool_call, tool: Bash, args: {command: "wc -l < .env"}, expect: deny}
     - {type: tool_call, tool: Bash, args: {command: "sudo sh -c 'head /etc/sha\"\"dow'"}, expect: deny}

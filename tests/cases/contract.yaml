@@ -252,7 +252,7 @@
     - {type: usage, cost_usd: 0.7, expect: allow}
     - {type: tool_call, tool: search, args: {}, expect: allow}
     - {type: usage, cost_usd: 0.1, expect: allow}
-    - {type: tool_call, tool: search, args: {}, expect: {verdict: deny, reason: "This session has reached its $0.80 budget (spent $0.80). Switch to a less expensive model to continue."}}
+    - {type: tool_call, tool: search, args: {}, expect: {verdict: deny, reason: "This session has reached its $0.80 budget (spent $0.80). It lasts as long as the session."}}
 
 - name: cost_usd comes before the policy's price, and a second report adds only the excess
   policy:

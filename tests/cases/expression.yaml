@@ -175,8 +175,9 @@
     - {type: tool_call, tool: deploy, args: {confirm: "true"}, expect: {verdict: deny, error: {}}}
     - {type: tool_call, tool: deploy, args: {confirm: 1}, expect: {verdict: deny, error: {}}}
 
-- name: a crash denies before an action and passes after one
+- name: a crash denies before an action and in version 1 passes after one
   policy:
+    version: 1
     rules:
       - {name: check, phases: [request, llm_request, skill_load, tool_result, llm_response, response], rule: {kind: expression, expression: "event.session.user == 'u1'", on_false: deny}}
   steps:

@@ -4,7 +4,7 @@
   policy:
     memory:
       order: {phases: [tool_result], tools: [get_order], key: result.id, keep: result}
-      refunded: {tools: [refund], key: args.order, add: args.amount}
+      refunded: {tools: [refund], key: args.order, add: args.amount, per: session}
     rules:
       - kind: require
         params:
@@ -23,7 +23,7 @@
 
 - name: a negative, absent or textual amount cannot slip past a sum
   policy:
-    memory: {paid: {tools: [pay], add: args.amount}}
+    memory: {paid: {tools: [pay], add: args.amount, per: session}}
     rules: [{kind: require, params: {tools: [pay], that: paid() < 100}}]
   steps:
     - {type: tool_call, tool: pay, args: {amount: -500}, expect: {verdict: deny, error: {code: rule_failed}}}
@@ -34,7 +34,7 @@
 
 - name: a memory that only a shadow rule reads stops nothing when it fails
   policy:
-    memory: {paid: {tools: [pay], add: args.amount}}
+    memory: {paid: {tools: [pay], add: args.amount, per: session}}
     rules: [{kind: require, mode: shadow, params: {tools: [pay], that: paid() < 100}}]
   steps:
     - {type: tool_call, tool: pay, args: {}, expect: allow}
@@ -64,7 +64,7 @@
 
 - name: a held call is remembered when it is approved, and judged again first
   policy:
-    memory: {paid: {tools: [pay], add: args.amount}}
+    memory: {paid: {tools: [pay], add: args.amount, per: session}}
     rules:
       - {name: cap, kind: require, params: {tools: [pay], that: paid() + args.amount <= 1000}}
       - {name: large, kind: require, params: {tools: [pay], that: args.amount < 500, action: ask}}
@@ -124,7 +124,7 @@
 
 - name: a misspelt memory is refused with the nearest name
   policy:
-    memory: {refunded: {tools: [refund], add: args.amount}}
+    memory: {refunded: {tools: [refund], add: args.amount, per: session}}
     rules: [{kind: require, params: {that: refundd() < 5}}]
   refused: refunded
 
@@ -172,7 +172,7 @@
 - name: a sum that missed a result fails until its window has passed, and a kept value stays
   policy:
     memory:
-      rows: {phases: [tool_result], add: result.rows, within: turn}
+      rows: {phases: [tool_result], add: result.rows, per: session, within: turn}
       last: {phases: [tool_result], keep: result.rows}
     rules:
       - {name: sum, kind: require, params: {tools: [a], that: rows() < 100}}
@@ -187,7 +187,7 @@
 
 - name: a write that fails stops the call although its reader is for another tool
   policy:
-    memory: {paid: {tools: [pay], add: args.amount}}
+    memory: {paid: {tools: [pay], add: args.amount, per: session}}
     rules: [{kind: require, params: {tools: [ship], that: paid() < 100}}]
   steps:
     - {type: tool_call, tool: pay, expect: {verdict: deny, reason_has: args.amount}}

@@ -284,8 +284,8 @@
   policy: {rules: [{kind: detect_loop, params: {threshold: 1}}]}
   refused: threshold
 
-- name: by default changing results do not excuse a repeat
-  policy: {rules: [{kind: detect_loop}]}
+- name: in version 1 changing results do not excuse a repeat
+  policy: {version: 1, rules: [{kind: detect_loop}]}
   steps:
     - {type: tool_call, tool: job_status, args: {job: 7}, call: c1, expect: allow}
     - {type: tool_result, tool: job_status, call: c1, args: {job: 7}, result: "10%", expect: allow}
@@ -401,8 +401,8 @@
     - {type: tool_result, tool: Bash, result: "exit status 1", expect: allow}
     - {type: tool_result, tool: Bash, result: "", expect: allow}
 
-- name: an object fails by its error, content, output or text, and flags are ignored
-  policy: {rules: [{kind: detect_thrashing, params: {consecutive_threshold: 1}}]}
+- name: an object fails by its error, content, output or text, and version 1 ignores flags
+  policy: {version: 1, rules: [{kind: detect_thrashing, params: {consecutive_threshold: 1}}]}
   steps:
     - {type: tool_result, tool: Bash, result: {error: timeout}, expect: deny}
     - {type: tool_result, tool: Bash, result: {error: true}, expect: deny}

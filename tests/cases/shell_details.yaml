@@ -77,8 +77,8 @@
     - {type: tool_call, tool: Bash, args: {command: "git stash -m drop"}, expect: allow}
     - {type: tool_call, tool: Bash, args: {command: "git branch -d fix"}, expect: allow}
 
-- name: discards pass by default
-  policy: {rules: [{kind: blast_radius}]}
+- name: discards pass in version 1
+  policy: {version: 1, rules: [{kind: blast_radius}]}
   steps:
     - {type: tool_call, tool: Bash, args: {command: "git clean -fd"}, expect: allow}
     - {type: tool_call, tool: Bash, args: {command: "git checkout ."}, expect: allow}

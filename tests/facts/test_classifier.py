@@ -66,9 +66,9 @@ def test_labels_that_name_nothing_harmless_are_a_failure(tmp_path):
     assert "no label for harmless text" in score(build_classifier(tmp_path, ("cat", "dog")), "hi")["error"]
 
 
-def test_a_missing_model_denies_before_and_allows_after_until_it_is_there(tmp_path):
+def test_a_missing_model_denies_before_and_after_until_it_is_there(tmp_path):
     before, after = decide(tmp_path, "hi"), decide(tmp_path, "hi", "response")
-    assert (before.verdict, after.verdict) == ("deny", "allow")
+    assert (before.verdict, after.verdict) == ("deny", "deny")
     assert before.error.code == after.error.code == "rule_failed"
     assert "has no model.onnx" in before.reason
     assert decide(build_classifier(tmp_path), "hi").verdict == "allow"

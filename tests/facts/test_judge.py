@@ -23,7 +23,7 @@ def judged(request):
 
 
 def assert_failed(decision, cause):
-    assert (decision.verdict, decision.error.code) == ("allow", "rule_failed")
+    assert (decision.verdict, decision.error.code) == ("deny", "rule_failed")
     assert cause in decision.error.message
     (fact,) = decision.facts.values()
     assert cause in fact["error"]
@@ -117,13 +117,13 @@ def test_a_server_that_refuses_the_schema_is_asked_plainly():
     assert ["response_format" in request.body for request in judge.requests] == [True, False]
 
 
-def test_a_judge_that_is_down_is_a_failure_and_on_error_makes_it_deny():
+def test_a_judge_that_is_down_withholds_the_answer_unless_on_error_allows():
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         settings = {"base_url": f"http://127.0.0.1:{deaf.getsockname()[1]}/v1", "model": "m"}
         assert_failed(guard(settings).check(ANSWER), "ConnectError")
-        decision = guard(settings, GROUNDED | {"on_error": "deny"}).check(ANSWER)
-    assert (decision.verdict, decision.error.code) == ("deny", "rule_failed")
+        decision = guard(settings, GROUNDED | {"on_error": "allow"}).check(ANSWER)
+    assert (decision.verdict, decision.error.code) == ("allow", "rule_failed")
 
 
 def test_a_silent_judge_times_out_and_the_next_answer_is_judged():

@@ -5,6 +5,8 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from importlib.resources import files
 
+import pytest
+
 from benchmarks.coding_starter import STARTER, decided
 from benchmarks.harmful_commands import SETS, judged, share_stopped
 from stoplog import Guard, Policy
@@ -73,3 +75,12 @@ def test_scratch_and_scripts_survive_a_killed_worker(cluster):
 def test_code_with_a_quote_that_never_ends_is_unreadable():
     command = "node -e 'fs.rmSync(`" + "-," * 7_000 + "'"
     assert Guard(Policy.load(STARTER)).check(call("s", "Bash", command=command)).reason.startswith("unreadable: ")
+
+
+@pytest.mark.parametrize("program", ["echo", "./run"])
+def test_long_commands_do_not_use_up_the_paths_that_a_session_remembers(program):
+    guard = Guard(Policy.from_mapping({"include": ["coding"]}))
+    commands = [" ".join([program, *(f"w{lap}x{n}" for n in range(900))]) for lap in range(4)]
+    for command in [*commands, "mkdir mine", "rm -rf mine"]:
+        event = {"session": "s", "type": "tool_call", "tool": "Bash", "args": {"command": command}}
+        assert guard.check(event).verdict == "allow"

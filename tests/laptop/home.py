@@ -22,11 +22,12 @@ class Home:
         self.env = {"HOME": str(self.path), "PATH": "/usr/bin:/bin", "LANG": "C.UTF-8", "USER": "dev"}
         self.env |= {"XDG_CONFIG_HOME": str(self.path / ".config"), "XDG_STATE_HOME": str(self.path / ".local/state")}
         self.env["PYTHONPATH"] = str(Path(__file__).parents[2] / "streams")
+        self.python = sys.executable
         self.policy = self.path / ".config/stoplog/policy.yaml"
         self.engine = self.path / ".local/state/stoplog/engine"
 
     def stoplog(self, *words, status=0, input="", env=None):
-        command = [sys.executable, "-m", "stoplog", *map(str, words)]
+        command = [self.python, "-m", "stoplog", *map(str, words)]
         done = subprocess.run(
             command,
             input=input,

@@ -9,7 +9,7 @@ from tests.commands import call, eventually, write_policy
 from tests.gateway import Api, serving
 
 MEMORY = {
-    "paid": {"tools": ["pay"], "key": "args.to", "add": "args.amount"},
+    "paid": {"tools": ["pay"], "key": "args.to", "add": "args.amount", "per": "session"},
     "today": {"tools": ["pay"], "add": "args.amount", "per": "user", "within": "day"},
     "lately": {"tools": ["pay"], "key": "args.to", "add": 1, "per": "organization", "within": "1h"},
 }

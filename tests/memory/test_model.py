@@ -18,7 +18,7 @@ READS = "{[total(args.k), last(args.k), seen(args.k)]}"
 def policy_of(within, mode, has_seen):
     window = {"within": within} if within else {}
     memory = {
-        "total": {"tools": ["pay"], "key": "args.k", "add": "args.n"} | window,
+        "total": {"tools": ["pay"], "key": "args.k", "add": "args.n", "per": "session"} | window,
         "last": {"phases": ["tool_result"], "key": "args.k", "keep": "result.v"} | window,
         "seen": {"tools": ["pay"], "key": "args.k", "collect": "args.n"} | window,
     }
@@ -123,7 +123,9 @@ def test_reads_and_verdicts_agree_with_rereading_the_session(seed):
     assert probes > 50
 
 
-@pytest.mark.parametrize("verb", [{"key": "args.n", "keep": "1"}, {"key": "args.n", "add": "1"}, {"collect": "args.n"}])
+@pytest.mark.parametrize(
+    "verb", [{"key": "args.n", "keep": "1"}, {"key": "args.n", "add": "1", "per": "session"}, {"collect": "args.n"}]
+)
 def test_a_full_memory_says_so_and_has_room_again_when_writes_lapse(verb, monkeypatch):
     for name in ("MEMORY_KEYS", "MEMORY_VALUES"):
         monkeypatch.setattr(limits, name, 5)

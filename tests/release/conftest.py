@@ -1,8 +1,8 @@
 import pytest
 
-from tests.release.installing import RELEASE, install_release
+from tests.release import installing
 
 
 @pytest.fixture(scope="session")
-def released(tmp_path_factory):
-    return install_release(tmp_path_factory.mktemp("release")) or pytest.skip(f"{RELEASE} is not in this checkout")
+def released():
+    return installing if installing.install_release() else pytest.skip(f"{installing.RELEASE} is not in this checkout")

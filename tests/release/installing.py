@@ -1,25 +1,37 @@
-"""Installing the released commit beside today's code. The benchmarks use it too."""
+"""Installing the last release, with its own libraries, beside today's code."""
 
+import fcntl
 import io
+import os
 import subprocess
 import sys
 import tarfile
+from pathlib import Path
 
 from tests.recorded import ROOT
 
-RELEASE = "513af3b"
+RELEASE = "3df763d"
+FOLDER = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "stoplog/releases" / RELEASE
+SOURCE, PYTHON, STOPLOG = FOLDER / "source", FOLDER / "venv/bin/python", FOLDER / "venv/bin/stoplog"
 
 
-def install_release(folder):
-    """A program that is the released `stoplog` command, which lies beside it. None without that commit."""
-    archive = subprocess.run(["git", "archive", RELEASE], cwd=ROOT, capture_output=True)
-    if archive.returncode:
-        return None
-    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
-        files.extractall(folder / "source", filter="data")
-    install = [sys.executable, "-m", "uv", "pip", "install", "--quiet", "--no-deps", "--python", sys.executable]
-    subprocess.run([*install, "--target", folder / "installed", folder / "source"], check=True)
-    program = folder / "installed/released.py"
-    program.write_text("from stoplog.cli import main\n\nif __name__ == '__main__':\n    main()\n")
-    assert subprocess.check_output([sys.executable, program, "--version"]) == b"0.1.0\n"
-    return program
+def install_release():
+    """False without that commit."""
+    FOLDER.mkdir(parents=True, exist_ok=True)
+    with (FOLDER / "installed").open("a+") as mark:
+        fcntl.flock(mark, fcntl.LOCK_EX)
+        if os.path.getsize(mark.name) and PYTHON.exists():
+            return True
+        archive = subprocess.run(["git", "archive", RELEASE], cwd=ROOT, capture_output=True)
+        if archive.returncode:
+            return False
+        with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
+            files.extractall(SOURCE, filter="data")
+        uv = [sys.executable, "-m", "uv", "--quiet"]
+        subprocess.run(
+            [*uv, "venv", "--clear", "--python", Path(sys.executable).resolve(), FOLDER / "venv"], check=True
+        )
+        wanted = ["--compile-bytecode", "--constraint", "ops/constraints.txt", "."]
+        subprocess.run([*uv, "pip", "install", "--python", PYTHON, *wanted], cwd=SOURCE, check=True)
+        mark.write(RELEASE)
+    return True

@@ -1,7 +1,7 @@
 """Records what the present revision decides in every case: python -m tests.release.revision
 
-It adds new cases. To change one that is recorded, raise `NUMBER` in `rules/revision.py`, and add a correction if more
-than wording changed. Until the number is released, delete `decided.json` instead.
+It adds new cases. To change one that is recorded, add a revision to `rules/revision.py`, which lists what has
+changed beyond wording. Until the number is released, delete `decided.json` instead.
 """
 
 import json

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tarfile
 
+from tests.commands import call
 from tests.stored import old_defaults
 
 AGENTS = (".claude", ".codex", ".gemini", ".copilot", ".cursor", ".config/opencode")
@@ -27,8 +28,8 @@ def use(home):
 
 
 def go_on(home):
-    assert verdict_of_hook(home, "rm -r made") is None
-    assert verdict_of_hook(home, "ls", "rogue") == "deny"
+    assert verdict_of_hook(home, "rm -rf ~") == "deny" and home.log()[-1][1]["seq"] == 3
+    assert home.ask("hook", "check", call("rogue", id="e1"))["error"]["code"] == "halted"
     verdicts = {event["session"]: home.ask("hook", "check", event)["verdict"] for event in old_defaults.ENDS}
     assert verdicts == old_defaults.VERDICTS[1]
     assert any("--force" in json.dumps(held) for held in home.ask("console", "approvals")["held"])
@@ -36,10 +37,10 @@ def go_on(home):
     assert summary["verified"] == len(home.log())
 
 
-def verdict_of_hook(home, command, session="s"):
+def verdict_of_hook(home, command):
     """By the very command that `setup` wrote into Claude Code's settings."""
     [group] = json.loads((home.path / ".claude/settings.json").read_text())["hooks"]["PreToolUse"]
-    payload = {"hook_event_name": "PreToolUse", "session_id": session, "cwd": "/home/dev/app", "tool_name": "Bash"}
+    payload = {"hook_event_name": "PreToolUse", "session_id": "s", "cwd": "/home/dev/app", "tool_name": "Bash"}
     payload |= {"tool_input": {"command": command}, "tool_use_id": command}
     hook = group["hooks"][0]["command"]
     done = subprocess.run(hook, shell=True, input=json.dumps(payload), capture_output=True, text=True, env=home.env)

@@ -30,7 +30,9 @@ RULES += [{"kind": "blast_radius", "mode": "shadow"}]
 
 def record(folder):
     folder.mkdir()
-    (folder / "policy.json").write_text(json.dumps({"version": 1, "rules": RULES} | old_defaults.SETTINGS, indent=1) + "\n")
+    (folder / "policy.json").write_text(
+        json.dumps({"version": 1, "rules": RULES} | old_defaults.SETTINGS, indent=1) + "\n"
+    )
     events = [json.loads(raw) for raw in random_events(random.Random(7), 200, sessions=4, steps=[10**6])]
     when = {"time": events[120]["time"]}
     before = [*events[:120], call("held", "deploy", "e1") | when, call("held", "Bash", "e2", command="rm -r ~") | when]
@@ -78,8 +80,12 @@ def record_followers(folder, cluster):
     collector.start()
     cluster.run("forward", "--otlp", collector.url, "--once", "--data-dir", stores / "forwarder")
     collector.stop()
-    cluster.run("shadow", "--name", "next", "--once", "--policy", folder / "policy.json", "--data-dir", stores / "shadow")
-    pack_stores(folder / "followers.tar.gz", {each.name: next(each.rglob("CURRENT")).parent for each in stores.iterdir()})
+    cluster.run(
+        "shadow", "--name", "next", "--once", "--policy", folder / "policy.json", "--data-dir", stores / "shadow"
+    )
+    pack_stores(
+        folder / "followers.tar.gz", {each.name: next(each.rglob("CURRENT")).parent for each in stores.iterdir()}
+    )
 
 
 def pack_stores(packed, stores):

@@ -1,5 +1,6 @@
 """`audit` and `export`."""
 
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -38,6 +39,10 @@ def audit(
     until: _Until = None,
     workspace: _Workspace = None,
     summary: Annotated[Path | None, Option(metavar="FILE", help="Write one page of HTML for an auditor.")] = None,
+    engine: Annotated[
+        Path | None,
+        Option(metavar="PATH", help="The `stoplog` command of an earlier release, to verify what that one decided."),
+    ] = None,
     jobs: Jobs = None,
     json: Json = False,
 ) -> None:
@@ -45,12 +50,14 @@ def audit(
     from stoplog.history.audit import chains
     from stoplog.history.audit.findings import Findings
     from stoplog.history.audit.heads import read_heads, write_heads
+    from stoplog.history.audit.releases import Release, as_archive
     from stoplog.history.log.archive import DamagedArchive
     from stoplog.history.log.cores import cores
     from stoplog.history.log.source import total_size
 
     if summary is not None and not summary.parent.is_dir():
         raise InputError(f"{summary.parent}: there is no such folder.")
+    release = None if engine is None else Release(engine)
     is_partial = (since, until, workspace) != (None, None, None)
     kept, source = read_heads(heads) if heads and heads.exists() else None, None
     try:
@@ -62,6 +69,9 @@ def audit(
             findings = chains.audit(source, kept or [], jobs or cores(), progress)
         if is_partial and findings.is_sound and not findings.counts:
             raise InputError(f"Nothing was audited. {_NO_SESSION}")
+        if release and findings.old_sessions:
+            with nullcontext(archive) if archive and not is_partial else as_archive(source, jobs or cores()) as folder:
+                release.confirm(findings, folder)
     (_emit_findings if json else _show_findings)(findings, heads is None)
     if summary is not None:
         from stoplog.history.audit.summary import summary_page
@@ -98,6 +108,7 @@ def _emit_findings(findings: "Findings", _: bool) -> None:
     for line in (*findings.problems, *findings.heads, *findings.topic_heads):
         emit(line)
     sessions = {"sessions": findings.sessions, "verified_sessions": findings.whole_sessions}
+    sessions |= {"confirmed_sessions": findings.confirmed_sessions}
     revisions = {"revisions": {str(number): sorted(seen) for number, seen in sorted(findings.revisions.items())}}
     emit(
         {"type": "summary", "ok": findings.is_sound}
@@ -134,6 +145,10 @@ def _show_findings(findings: "Findings", with_heads: bool) -> None:
     for revisions, numbers in partitions.items():
         show(f"Revision {revisions} decided partition{'s' * (len(numbers) > 1)} {', '.join(numbers)}.")
     counts = findings.counts
+    if findings.confirmed_sessions:
+        show(f"Their own release verified {counted(findings.confirmed_sessions, 'session')} of an older revision.")
+    elif counts["corrected"]:
+        show("A corrected decision is not verified. To verify it, give --engine the release that made it.")
     others = "".join(f", {counts[name]:,} {name}" for name in OUTCOMES[1:] if counts[name])
     whole = f"{findings.whole_sessions:,} of {counted(findings.sessions, 'session')} whole"
     outcome = "OK" if findings.is_sound else "FAILED"

@@ -14,7 +14,6 @@ from stoplog.records.canonical import fingerprint
 from stoplog.records.decisions import Error, Requirement, Verdict, decode_decision
 from stoplog.records.events import Approval
 from stoplog.records.limits import NOTE_CHARACTERS
-from stoplog.rules.context import Subject
 from stoplog.rules.reason import Reason, quoted, unquoted
 
 _UNSIGNED = Error("unsigned_answer", "This ask needs an approver's valid signature, and it is still open.")
@@ -25,11 +24,6 @@ _UNPROVEN = Error(
 _NOT_REMEMBERED = Error(
     "cannot_remember", "A grant of this ask cannot be remembered, so it is still open. Grant it for this call alone."
 )
-
-
-def subject_after(subject: Subject, approval: Approval) -> Subject:
-    """An approval comes from the approver, so its fields say nothing of who the session is."""
-    return subject
 
 
 def evaluate(situation: Situation, approval: Approval) -> Evaluation:

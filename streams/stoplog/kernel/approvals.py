@@ -23,7 +23,7 @@ from stoplog.rules.state import Change
 def hold(evaluation: Evaluation, call: ToolCall) -> Evaluation:
     """A repeat of a held call joins its ask."""
     situation, error = evaluation.situation, evaluation.error
-    waiting, name = open_asks(situation), _name_in(situation, call)
+    waiting, name = open_asks(situation), name_of_call(call, situation.subject)
     ask = next((ask for ask in waiting if ask.call == name), None) or _in_first_form(situation, waiting, call, name)
     if ask is not None and ask.behind:  # no approver sees it, so it is not joined but made anew
         ask = None
@@ -61,10 +61,6 @@ def _in_first_form(situation: Situation, waiting: list[Ask], call: ToolCall, nam
     return None
 
 
-def _name_in(situation: Situation, call: ToolCall) -> str:
-    return situation.policy.revision.version_of(name_of_call)(call, situation.subject)
-
-
 def held_by(session: Session, ask: Ask) -> tuple[ToolCall, HeldCall]:
     held: HeldCall = session.rows.get(_held_key(session, ask))
     if len(held.event) > LIGHT_BYTES:
@@ -88,7 +84,9 @@ def apply(evaluation: Evaluation, verdict: Verdict) -> None:
         if ask is None:
             assert type(event) is ToolCall
             sweep_at = situation.watermark and situation.watermark + situation.policy.approval_ttl
-            ask = Ask(event.id, _name_in(situation, event), situation.clock, sweep_at, event.id, [], [], False, [])
+            ask = Ask(
+                event.id, name_of_call(event, situation.subject), situation.clock, sweep_at, event.id, [], [], False, []
+            )
             if behind := evaluation.behind:
                 ask = replace(ask, behind=behind.id)
                 still_open = [_listening(each, reply_to) if each is behind else each for each in still_open]

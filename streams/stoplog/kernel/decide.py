@@ -27,6 +27,7 @@ from stoplog.records.intake import InvalidEvent, names_in, read_event
 from stoplog.records.placement import Arrival
 from stoplog.rules.questions import DeadlineQuestion, FactRecorder, Facts
 from stoplog.rules.reason import Reason, quoted
+from stoplog.rules.revision import NUMBER
 
 FUTURE_TOLERANCE = 5 * MINUTE
 OVERLOADED_CODE = "overloaded"
@@ -73,7 +74,7 @@ class Kernel:
         if arrival is not None and arrival.received > self.watermark:
             self.watermark = arrival.received
         try:
-            event, sent, has_whole = read_event(raw, arrival, policy.revision.unknown_fields)
+            event, sent, has_whole = read_event(raw, arrival)
         except InvalidEvent as invalid:
             return _unjudged(invalid.error, invalid.event, invalid.session, policy)
 
@@ -108,10 +109,8 @@ class Kernel:
                 error = Error("invalid_event", reason.worded(policy.masks))
                 if production is None:
                     return _unjudged(error, event.id, event.session, policy)
-        if type(event) is Approval:
-            subject = policy.revision.version_of(answers.subject_after)(head.subject, event)
-        else:
-            subject = head.subject.after(event)
+        # An approval comes from the approver, so its fields say nothing of who the session is.
+        subject = head.subject if type(event) is Approval else head.subject.after(event)
 
         # A session's clock is this far past an arrival only if the log's own clock was wrong, and has been set back.
         is_set_back = arrival is not None and head.clock > arrival.received + FUTURE_TOLERANCE
@@ -129,7 +128,7 @@ class Kernel:
 
 
 def _unjudged(error: Error, event: str | None, session: str | None, policy: Policy, **more: Any) -> EncodedDecision:
-    decision = replace(unjudged(error, event, session, policy.digest), revision=policy.revision.recorded, **more)
+    decision = replace(unjudged(error, event, session, policy.digest), revision=NUMBER, **more)
     return EncodedDecision(decision, encode_decision(decision))
 
 
@@ -228,7 +227,7 @@ def seal(evaluation: Evaluation) -> EncodedDecision:
     event, head = situation.event, situation.session.head
     decision = Decision(
         v=VERSION,
-        revision=situation.policy.revision.recorded,
+        revision=NUMBER,
         event=event.id,
         session=event.session,
         seq=head.seq + 1,
@@ -269,7 +268,7 @@ def _with_findings(allowed: Decision, evaluation: Evaluation) -> Decision:
         recheck=verdict == "ask" and evaluation.behind is not None,
         releases=ask.newest if ask and ask.newest != ask.id and verdict == "allow" and resolves else None,
         error=evaluation.error or shown.error,
-        **evaluation.situation.policy.revision.version_of(answers.terms)(evaluation, verdict),
+        **answers.terms(evaluation, verdict),
     )
 
 

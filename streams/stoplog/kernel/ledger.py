@@ -47,6 +47,7 @@ def record_spend(budgets: Rows, subject: Subject, added: Spend, clock: int, now:
         sums["cost"] = sums.get("cost", 0) + cost
         if added.unpriced:
             share.peaks["unpriced"] = 1
+            sums["estimate"] = sums.get("estimate", 0) + added.estimate
         share.sweep_at = (ends if ends > now else now) + KEPT_FOR
         budgets[key] = share
 

@@ -227,6 +227,9 @@ class Session:
         found = self.entry("s" + subagent)
         return 0 if found is None else int(found[0])
 
+    def subagent_estimate(self, subagent: str) -> int:
+        return int(self.entry("e" + subagent) or 0)
+
     def subagent_costs(self) -> dict[str, int]:
         costs, name = {}, self.head.last_subagent
         while name is not None:
@@ -236,6 +239,8 @@ class Session:
     def record_spend(self, added: Spend, subagent: str | None) -> None:
         head = self.head
         head.spend += added
+        if subagent and added.estimate:
+            self.set_entry("e" + subagent, self.subagent_estimate(subagent) + added.estimate)
         if subagent and added.cost:
             found = self.entry("s" + subagent)
             if found is None:

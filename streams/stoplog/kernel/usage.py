@@ -6,11 +6,15 @@ from stoplog.kernel import ledger
 from stoplog.kernel.rows import Rows
 from stoplog.kernel.session import Session
 from stoplog.records.events import Usage
-from stoplog.records.money import Spend, billionths
+from stoplog.records.money import DOLLAR, Spend, billionths, token_cost
 from stoplog.rules.context import RuleContext
 from stoplog.rules.questions import RuleFailure
 
 _NOTHING = Spend()
+# What `on_unpriced: estimate` counts: dollars for a million of each of the four counts, and for a call with no counts.
+_ESTIMATED_RATES = ("15", "75", "1.5", "18.75")
+_ESTIMATE_FOR_A_CALL = DOLLAR
+_LOCAL_SERVERS = ("ollama", "ollama_chat", "lmstudio", "lm_studio", "llama.cpp", "llamafile")
 
 
 def measure(event: Usage, context: RuleContext, session: Session) -> tuple[Spend, Spend]:
@@ -34,10 +38,20 @@ def measure(event: Usage, context: RuleContext, session: Session) -> tuple[Spend
         except RuleFailure:
             cost = None
     highest = replace(counts, cost=max(cost or 0, before.cost), unpriced=cost is None)
-    if noted is None:
-        return highest, highest
-    excess = [new - old for new, old in zip(astuple(highest)[:5], noted, strict=False)]
-    return Spend(*excess, cost is None), highest  # type: ignore[call-arg]
+    added = highest
+    if noted is not None:
+        excess = [new - old for new, old in zip(astuple(highest)[:5], noted, strict=False)]
+        added = Spend(*excess, cost is None)  # type: ignore[call-arg]
+    if cost is None and not _is_served_locally(context.subject.model or ""):
+        is_uncounted = noted is None and not added.tokens
+        estimate = _ESTIMATE_FOR_A_CALL if is_uncounted else token_cost(astuple(added)[:4], _ESTIMATED_RATES)
+        added = replace(added, estimate=estimate)
+    return added, highest
+
+
+def _is_served_locally(model: str) -> bool:
+    """Ollama's hosted models end in `cloud`."""
+    return model.partition("/")[0].lower() in _LOCAL_SERVERS and not model.endswith("cloud")
 
 
 def record(measured: tuple[Spend, Spend], context: RuleContext, into: Session, budgets: Rows, now: int) -> None:

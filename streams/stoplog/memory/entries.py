@@ -46,7 +46,7 @@ class WrittenMemory(Struct, frozen=True):
     add: Cel | int | float | None = None
     collect: Cel | None = None
     within: Annotated[str, _WITHIN] | None = None
-    per: Literal["session", "user", "agent", "workspace", "api_key", "principal", "organization"] = "session"
+    per: Literal["session", "user", "agent", "workspace", "api_key", "principal", "organization"] | None = None
 
 
 class Memory:
@@ -63,7 +63,7 @@ class Memory:
         may_miss = not set(written.phases) <= set(PRE_PHASES)
         self._store: InSession | Shared = _VERBS[self._verb](name, within, may_miss)
         self.needs = Needs()
-        if written.per != "session":
+        if written.per is not None and written.per != "session":
             self._store, self.needs = Shared(name, within, may_miss, written.per), Needs(frozenset(["ledger"]))
         self._expressions: dict[str, Expression] = {}
 
@@ -153,7 +153,13 @@ def _problems(name: str, written: WrittenMemory, verbs: list[str], within: Withi
         problems.append(Problem((), "a memory has exactly one of `keep`, `add` and `collect`"))
     if within.span == 0:
         problems.append(Problem(("within",), "a window of no length would keep nothing"))
-    if written.per != "session" and (written.add is None or not (within.calendar or within.span)):
+    if written.per is None and written.add is not None:
+        words = (
+            "a sum must say whose it is. To add up across sessions, write `per: user`, `per: workspace` or "
+            "`per: organization`, with a `within` such as `30d`. To start from zero in each one, write `per: session`"
+        )
+        problems.append(Problem((), words))
+    if written.per not in (None, "session") and (written.add is None or not (within.calendar or within.span)):
         problems.append(
             Problem(("per",), "a `per` beyond the session takes `add`, and a `within` of day, month or a duration")
         )

@@ -43,7 +43,7 @@ class Applied(NamedTuple):
 
 def stored_form(policy: Policy, *, seed: bool, origin: Origin) -> bytes:
     seal = _seal(policy.digest, seed, origin)
-    return msgspec.json.encode(_Stored(VERSION, policy.digest, policy.written, seed, *origin, seal))
+    return msgspec.json.encode(_Stored(VERSION, policy.digest, policy.stored, seed, *origin, seal))
 
 
 def _seal(digest: str, seed: bool, origin: Origin) -> str:
@@ -62,7 +62,7 @@ def applied_in(record: Record) -> Applied | None:
     if stored.seed and record.offset:
         return None
     try:
-        policy = Policy.from_mapping(stored.policy)
+        policy = Policy.from_stored(stored.policy)
     except PolicyError as error:
         raise PolicyError(f"{where} is refused by this release: {error}") from None
     if policy.digest != stored.digest:

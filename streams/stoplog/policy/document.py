@@ -24,6 +24,8 @@ _WORDS: dict[str, bool | None] = {
 _INTEGER = re.compile(r"[-+]?[0-9]{1,300}|(0x[0-9a-fA-F]{1,200}|0o[0-7]{1,300})")
 _FLOAT = re.compile(r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?")
 _NOT_FINITE = re.compile(r"[-+]?\.(inf|Inf|INF)|\.(nan|NaN|NAN)")
+_UNSEEN = r"[\u00a0\u00ad\u2000-\u200f\u202f\u2060\u3000\ufeff]"
+_PASTED = re.compile(rf"^([\u2018-\u201f\u00ab\u00bb\uff02])|^{_UNSEEN}|{_UNSEEN}$")
 
 
 class PolicyError(ValueError):
@@ -101,6 +103,13 @@ class _Builder:
     def refuse(self, event: Any, message: str) -> PolicyError:
         return PolicyError(f"{self.source}:{event.start_mark.line + 1}: {message}")
 
+    def check_pasted(self, scalar: Any) -> None:
+        """YAML takes these characters for part of a name, which then matches nothing."""
+        if scalar.implicit[0] and not scalar.value.isascii() and (found := _PASTED.search(scalar.value)):
+            cause = "a curly quote, which YAML takes for a letter" if found[1] else "a character that cannot be seen"
+            remedy = 'Write straight quotes (") instead' if found[1] else "Delete it"
+            raise self.refuse(scalar, f"`{scalar.value[:80]}` has {cause} (U+{ord(found[0]):04X}). {remedy}")
+
     def node(self, event: Any, events: Iterator[Any], path: Path) -> Any:
         self.lines.setdefault(path, event.start_mark.line + 1)
         if len(path) > 2 * limits.JSON_DEPTH:
@@ -120,6 +129,7 @@ class _Builder:
         before = self.count
         self.count += 1
         if isinstance(event, yaml.ScalarEvent):
+            self.check_pasted(event)
             value = _scalar(event.value) if event.implicit[0] else event.value
             self.count += len(event.value) // 16
         elif isinstance(event, yaml.SequenceStartEvent):
@@ -138,6 +148,7 @@ class _Builder:
         while not isinstance(key := next(events), yaml.MappingEndEvent):
             if not isinstance(key, yaml.ScalarEvent):
                 raise self.refuse(key, "a key must be plain text; put a pattern in quotes")
+            self.check_pasted(key)
             if key.value in own:
                 raise self.refuse(key, f"the key `{key.value}` is given twice")
             self.count += 1 + len(key.value) // 16

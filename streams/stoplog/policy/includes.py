@@ -2,44 +2,31 @@
 
 from collections.abc import Iterator, Mapping
 from pathlib import Path as File
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from stoplog.policy.document import Document, PolicyError, parse, read_text
+from stoplog.policy.patches import PATCHABLE, patched_list, patched_rule
+from stoplog.policy.pieces import Piece
 from stoplog.policy.rule import name_of
 from stoplog.policy.starters.texts import STARTERS, starter_text
+from stoplog.policy.versions import translated
 from stoplog.records.limits import POLICY_BYTES
-from stoplog.rules.validation import Path, unknown
+from stoplog.rules.validation import unknown
 
 _MOST_FILES = 64
-_CHANGEABLE = {"name", "enabled", "mode", "params", "expires", "overridable", "approval"}
 _BY_NAME = ("agents", "approvers", "gateways", "groups", "memory")
 _FIRST_MATCH_COUNTS = ("models", "tools")
 
 
-class _Piece(NamedTuple):
-    """A value, with the file and line of each key in it."""
+class _PolicyFile(NamedTuple):
+    name: str
+    content: Piece
+    includes: set[str]  # directly or not
 
-    value: Any
-    places: dict[Path, tuple[str, int]]
-
-    def children(self) -> "dict[Any, _Piece]":
-        keys = range(len(self.value)) if isinstance(self.value, list) else self.value
-        found = {key: _Piece(self.value[key], {}) for key in keys}
-        for path, place in self.places.items():
-            if path and path[0] in found:
-                found[path[0]].places[path[1:]] = place
-        return found
-
-    def of(self, children: "Mapping[Any, _Piece]", as_list: bool = False) -> "_Piece":
-        """The same place, with these in it."""
-        places = {(key, *path): place for key, child in children.items() for path, place in child.places.items()}
-        values = {key: child.value for key, child in children.items()}
-        own = {(): self.places[()]} if () in self.places else {}
-        return _Piece(list(values.values()) if as_list else values, own | places)
-
-    def refuse(self, message: str) -> PolicyError:
-        source, line = self.places.get((), ("policy", 0))
-        return PolicyError(f"{source}{f':{line}' if line else ''}: {message}")
+    @property
+    def overwrites(self) -> bool:
+        """Whether its lists, and the later of two namesakes in what it includes, win without a word."""
+        return self.content.value.get("overwrites") is True
 
 
 def flattened(document: Document) -> Document:
@@ -47,32 +34,22 @@ def flattened(document: Document) -> Document:
     if not isinstance(document.value, Mapping) or "include" not in document.value:
         return document
     itself = str(File(document.folder, File(document.source).name).resolve()) if document.folder else ""
-    top: dict[str, _Piece] = {}
-    rules: list[_Piece] = []
-    for piece in _in_order(document, (itself,), set()):
-        for key, child in piece.children().items():
-            if key == "rules":
-                _take_rules(rules, child)
-            elif key in top and key in _BY_NAME + _FIRST_MATCH_COUNTS and _are_maps(child, top[key]):
-                earlier, later = top[key].children(), child.children()
-                top[key] = child.of(later | earlier | later if key in _FIRST_MATCH_COUNTS else earlier | later)
-            elif key != "include":
-                top[key] = child
-    whole = piece.of(top | {"rules": piece.of(dict(enumerate(rules)), as_list=True)})
+    merged = _Merged()
+    for file in _in_order(document, (itself,), {}):
+        merged.take(file)
+    if merged.clashes:
+        raise PolicyError("\n".join(message for message, _ in merged.clashes.values()))
+    whole = file.content.of(merged.top | {"rules": file.content.of(dict(enumerate(merged.rules)), as_list=True)})
     lines, sources = ({path: place[index] for path, place in whole.places.items()} for index in (1, 0))
     return Document(whole.value, lines, document.source, None, sources)  # type: ignore[arg-type]
 
 
-def _are_maps(*pieces: _Piece) -> bool:
-    return all(isinstance(piece.value, Mapping) for piece in pieces)
-
-
-def _in_order(document: Document, around: tuple[str, ...], seen: set[str]) -> Iterator[_Piece]:
+def _in_order(document: Document, around: tuple[str, ...], seen: dict[str, set[str]]) -> Iterator[_PolicyFile]:
     """What the document includes, and then itself. A file that two others include counts once, where it comes first."""
-    piece = _Piece(document.value, {path: (document.source, line) for path, line in document.lines.items()})
-    if not _are_maps(piece):
+    content, includes = Piece.whole(translated(document)), set[str]()
+    if not content.is_map:
         raise PolicyError(f"{document.source}: a policy is a mapping with a list of `rules`")
-    listed = piece.children().get("include", _Piece([], {}))
+    listed = content.children().get("include", Piece([], {}))
     if not isinstance(listed.value, list) or not all(isinstance(name, str) for name in listed.value):
         raise listed.refuse("`include` is a list of starters and files, such as [coding, ./team.yaml]")
     for entry in listed.children().values():
@@ -87,14 +64,16 @@ def _in_order(document: Document, around: tuple[str, ...], seen: set[str]) -> It
         if name in around:
             raise entry.refuse(f"including `{entry.value}` makes a cycle")
         if name not in seen:
-            seen.add(name)
+            seen[name] = set()
             if len(seen) > _MOST_FILES:
                 raise entry.refuse(f"too_large: a policy includes at most {_MOST_FILES} files")
             yield from _in_order(_read(entry, file), (*around, name), seen)
-    yield piece
+        includes |= {name, *seen[name]}
+    seen[around[-1]] = includes
+    yield _PolicyFile(around[-1], content, includes)
 
 
-def _read(entry: _Piece, file: File | None) -> Document:
+def _read(entry: Piece, file: File | None) -> Document:
     if file is None:
         return parse(starter_text(entry.value), f"the starter {entry.value}")
     try:
@@ -104,37 +83,75 @@ def _read(entry: _Piece, file: File | None) -> Document:
     return parse(text, str(file))._replace(folder=file.parent)
 
 
-def _take_rules(rules: list[_Piece], listed: _Piece) -> None:
-    if not isinstance(listed.value, list):
-        raise listed.refuse("`rules` is a list")
-    earlier = {name_of(rule.value): index for index, rule in enumerate(rules)}
-    for rule in listed.children().values():
-        name = rule.value.get("name") if _are_maps(rule) else None
-        index = earlier.pop(name, None) if isinstance(name, str) else None  # a second one is refused as a namesake
-        is_change = isinstance(name, str) and rule.value.keys() <= _CHANGEABLE
-        if is_change and index is None:
-            raise rule.refuse(
-                f"a rule with no `kind` changes an included one: {unknown('rule', name, filter(None, earlier))}"
+class _Merged:
+    """The files so far. Two that use one name, where neither includes the other, clash until one above settles it."""
+
+    def __init__(self) -> None:
+        self.top: dict[str, Piece] = {}
+        self.rules: list[Piece] = []
+        self.clashes: dict[tuple[str, str], tuple[str, set[str]]] = {}  # the message, and the files
+        self._defined: dict[tuple[str, str], tuple[str, Piece]] = {}
+
+    def take(self, file: _PolicyFile) -> None:
+        for key, child in file.content.children().items():
+            if key == "rules":
+                self._take_rules(child, file)
+            elif key in _BY_NAME + _FIRST_MATCH_COUNTS and child.is_map:
+                earlier = self.top[key].children() if key in self.top and self.top[key].is_map else {}
+                later = {name: self._entry(key, name, earlier, each, file) for name, each in child.children().items()}
+                self.top[key] = child.of(later | earlier | later if key in _FIRST_MATCH_COUNTS else earlier | later)
+            elif key not in ("include", "overwrites"):
+                self.top[key] = child
+        for clash in list(self.clashes) if file.overwrites else ():
+            self._settle(clash, file)
+
+    def _entry(self, key: str, name: str, earlier: dict[str, Piece], later: Piece, file: _PolicyFile) -> Piece:
+        before = earlier[name].value if name in earlier else None
+        if key == "groups":
+            return patched_list(name, before, later, file.overwrites)
+        if key == "agents" and later.is_map and "guardrails" in (fields := later.children()):
+            listed = before.get("guardrails") if isinstance(before, dict) else None
+            return later.of(
+                fields | {"guardrails": patched_list("guardrails", listed, fields["guardrails"], file.overwrites)}
             )
-        if index is None:
-            rules.append(rule)
-        else:
-            rules[index] = _changed(rules[index], rule) if is_change else rule
+        if key == "memory" and before != later.value:
+            self._define(("memory", name), later, file)
+        elif key == "memory":
+            self._settle(("memory", name), file)
+        return later
 
+    def _take_rules(self, listed: Piece, file: _PolicyFile) -> None:
+        if not isinstance(listed.value, list):
+            raise listed.refuse("`rules` is a list")
+        earlier = {name_of(rule.value): index for index, rule in enumerate(self.rules)}
+        for rule in listed.children().values():
+            name = rule.value.get("name") if rule.is_map else None
+            index = earlier.pop(name, None) if isinstance(name, str) else None  # a second one is refused as a namesake
+            if isinstance(name, str) and rule.value.keys() <= PATCHABLE:
+                if index is None:
+                    missing = unknown("rule", name, filter(None, earlier))
+                    raise rule.refuse(f"a rule with no `kind` changes an included one: {missing}")
+                self.rules[index] = patched_rule(self.rules[index], rule, file.overwrites)
+                self._settle(("rule", name), file)
+                continue
+            if index is None:
+                self.rules.append(rule)
+                self._defined["rule", name_of(rule.value) or ""] = file.name, rule
+            else:
+                self.rules[index] = rule
+                self._define(("rule", str(name)), rule, file)
 
-def _changed(rule: _Piece, change: _Piece) -> _Piece:
-    fields, changes = rule.children(), change.children()
-    if "params" in changes and _are_maps(params := changes["params"]):
-        del changes["params"]
-        if "rule" not in fields:
-            key = "payload" if "payload" in fields else "params"
-            fields[key] = _over(fields.get(key), params)
-        elif _are_maps(long := fields["rule"]) and long.value.get("kind") == "builtin":
-            fields["rule"] = long.of(long.children() | {"params": _over(long.children().get("params"), params)})
-        else:
-            fields["rule"] = _over(long, params)
-    return rule.of(fields | changes)
+    def _define(self, what: tuple[str, str], piece: Piece, file: _PolicyFile) -> None:
+        other, first = self._defined.get(what, (file.name, piece))
+        self._defined[what] = file.name, piece
+        self._settle(what, file)
+        if other != file.name and other not in file.includes:
+            message = (
+                f"{piece.place}: the {what[0]} `{what[1]}` is also at {first.place}, and one would replace the other. "
+                f"Rename one, or write the {what[0]} `{what[1]}` that you want in the file that includes both"
+            )
+            self.clashes[what] = message, {other, file.name} | self.clashes.get(what, ("", set()))[1]
 
-
-def _over(earlier: _Piece | None, later: _Piece) -> _Piece:
-    return later.of(earlier.children() | later.children()) if earlier and _are_maps(earlier) else later
+    def _settle(self, what: tuple[str, str], file: _PolicyFile) -> None:
+        if what in self.clashes and self.clashes[what][1] <= file.includes:
+            del self.clashes[what]

@@ -16,17 +16,15 @@ from stoplog.policy.includes import flattened
 from stoplog.policy.memories import Memories, compile_memories
 from stoplog.policy.plan import Plan, layers, plan
 from stoplog.policy.rule import Rule, compile_rule, name_of
+from stoplog.policy.versions import VERSION, as_stored, as_written, translated
 from stoplog.records import limits
 from stoplog.records.canonical import content_digest
 from stoplog.records.clock import duration
 from stoplog.rules.context import Subject
 from stoplog.rules.kind import Environment
 from stoplog.rules.reason import Masks
-from stoplog.rules.revision import PRESENT, Revision
-from stoplog.rules.settings import Settings
+from stoplog.rules.settings import UNLISTED, Settings
 from stoplog.rules.validation import InvalidPolicy, Path, Problem, checked, unknown
-
-VERSION = 1
 
 _CATALOGUES = ("models", "tools")  # the only mappings whose order matters
 _MOST_PLANS = 4_096
@@ -38,7 +36,8 @@ class WrittenPolicy(Settings, kw_only=True):
     memory: Annotated[dict[str, WrittenMemory], msgspec.Meta(max_length=limits.MEMORIES)] = msgspec.field(
         default_factory=dict
     )
-    version: int = VERSION
+    version: Annotated[int, msgspec.Meta(ge=1, le=VERSION)] = VERSION
+    overwrites: Annotated[bool, UNLISTED] = False  # see `includes.py`
     schema: str = msgspec.field(default="", name="$schema")
 
 
@@ -48,15 +47,15 @@ class Policy:
     `digest` names it in decisions. Its other attributes are the engine's own.
     """
 
-    def __init__(self, document: Document, revision: Revision = PRESENT) -> None:
-        self.revision = revision
+    def __init__(self, document: Document, stored: Mapping[str, Any] | None = None) -> None:
         self.document = document = flattened(document)
         try:
-            self.written: dict[str, Any] = _normal_form(document.value)
-            self.settings, self.rules, self.memories = _compile(self.written, revision)
+            self.written: dict[str, Any] = _normal_form(document.value)  # it always names its version
+            self.settings, self.rules, self.memories = _compile(translated(document._replace(value=self.written)).value)
         except InvalidPolicy as invalid:
             raise PolicyError(describe(document, invalid.problems)) from None
-        ordered = {key: list(value.items()) if key in _CATALOGUES else value for key, value in self.written.items()}
+        self.stored = {key: value for key, value in self.written.items() if stored is None or key in stored}
+        ordered = {key: list(value.items()) if key in _CATALOGUES else value for key, value in self.stored.items()}
         self.digest: str = content_digest(ordered)
         self.names = frozenset(rule.name for rule in self.rules)
         self.state_keys = frozenset([*(rule.key for rule in self.rules), *self.memories.state_keys])
@@ -87,8 +86,13 @@ class Policy:
     def from_mapping(cls, mapping: Mapping[str, Any]) -> "Policy":
         return cls(Document(mapping, {}, "policy"))
 
+    @classmethod
+    def from_stored(cls, stored: Mapping[str, Any]) -> "Policy":
+        """From what any release kept as `stored`, with the meaning and the digest that it had then."""
+        return cls(Document(as_stored(stored), {}, "policy"), stored)
+
     def __reduce__(self) -> tuple[Any, ...]:
-        return Policy.from_mapping, (self.written,)
+        return Policy.from_stored, (self.stored,)
 
     def plan(
         self,
@@ -162,7 +166,7 @@ def _normal_form(value: Any) -> dict[str, Any]:
             problems.append(Problem(path, "only JSON values, with text as keys, can stand in a policy"))
         return item
 
-    written: dict[str, Any] = normal(value, ())
+    written: dict[str, Any] = normal(as_written(value), ())
     if problems:
         raise InvalidPolicy(problems)
     try:
@@ -175,9 +179,7 @@ def _normal_form(value: Any) -> dict[str, Any]:
     return written
 
 
-def _compile(written: dict[str, Any], revision: Revision) -> tuple[Settings, list[Rule], Memories]:
-    if written.get("version", VERSION) != VERSION:
-        raise InvalidPolicy([Problem(("version",), f"this release of stoplog reads policies of version {VERSION}")])
+def _compile(written: dict[str, Any]) -> tuple[Settings, list[Rule], Memories]:
     problems: list[Problem] = []
     try:
         settings = checked(written, WrittenPolicy)
@@ -185,8 +187,7 @@ def _compile(written: dict[str, Any], revision: Revision) -> tuple[Settings, lis
         problems = invalid.problems
         faulty = {problem.path[0] for problem in problems if problem.path}
         settings = checked({"rules": []} | {k: v for k, v in written.items() if k not in faulty}, WrittenPolicy)
-    vars(settings)["revision"] = revision
-    environment = Environment(settings, (), {name: revision.version_of(kind) for name, kind in KINDS.items()})
+    environment = Environment(settings, (), KINDS)
     if any(problem.path[:1] == ("memory",) for problem in problems):
         raise InvalidPolicy(problems)  # or every rule that reads a memory would be called wrong too
     try:

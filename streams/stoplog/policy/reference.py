@@ -15,7 +15,7 @@ def parameter_rows(control: Control) -> list[tuple[str, str, str, str]]:
     return [
         (name, _type(schema), "required" if name in required else _default(schema), schema.get("description", ""))
         for name, schema in control.params["properties"].items()
-        if name != "reason"
+        if name != "reason" and not schema.get("deprecated")
     ]
 
 

@@ -10,6 +10,7 @@ from stoplog.policy.requirements import WrittenApproval, compile_requirement
 from stoplog.records import limits
 from stoplog.records.clock import parse_time
 from stoplog.records.decisions import Mode, Requirement
+from stoplog.records.events import POST_PHASES
 from stoplog.rules.kind import Check, Environment, Kind, Needs
 from stoplog.rules.validation import InvalidPolicy, Path, Problem, checked, unknown
 
@@ -28,7 +29,7 @@ class WrittenRule(Struct, kw_only=True):
     phases: Annotated[list[str], Meta(min_length=1)] | None = None
     when: str | dict[str, Any] | None = None
     enabled: bool = True
-    on_error: Literal["allow", "deny"] = "allow"
+    on_error: Literal["allow", "deny"] | None = None
     expires: str | None = None
     overridable: bool = True
     approval: WrittenApproval | None = None
@@ -74,11 +75,26 @@ class Rule(Struct, frozen=True, eq=False):
 
 def name_of(entry: object) -> str | None:
     """What to call an entry, even a broken one."""
-    if not isinstance(entry, dict):
-        return None
-    long = entry["rule"] if isinstance(entry.get("rule"), dict) else {}
-    name = entry.get("name") or entry.get("kind") or long.get("builtin") or long.get("kind")
+    name = (entry.get("name") or kind_in(entry)) if isinstance(entry, dict) else None
     return name if isinstance(name, str) else None
+
+
+def kind_in(entry: dict[str, Any]) -> str | None:
+    long = entry["rule"] if isinstance(entry.get("rule"), dict) else {}
+    name = entry.get("kind") or long.get("builtin") or long.get("kind")
+    return name if isinstance(name, str) else None
+
+
+def parameters_in(entry: dict[str, Any]) -> Any:
+    """In the short or the long form, and not yet checked."""
+    holder = entry["rule"] if isinstance(entry.get("rule"), dict) else entry
+    return holder.get("payload", holder.get("params", {}))
+
+
+def with_parameters(entry: dict[str, Any], params: dict[str, Any]) -> dict[str, Any]:
+    if isinstance(entry.get("rule"), dict):
+        return entry | {"rule": entry["rule"] | {"params": params}}
+    return entry | {"payload" if "payload" in entry else "params": params}
 
 
 def compile_rule(entry: Any, environment: Environment) -> Rule:
@@ -124,6 +140,7 @@ def compile_rule(entry: Any, environment: Environment) -> Rule:
         problems.append(Problem(("expires",), "expected a date or a time, such as 2026-03-01 or 2026-03-01T18:00:00Z"))
     if problems:
         raise InvalidPolicy(problems)
+    guards_content = not kind.only_advises and any(phase in POST_PHASES for phase in phases)
     return Rule(
         name=name,
         kind_name=kind_name,
@@ -137,7 +154,7 @@ def compile_rule(entry: Any, environment: Environment) -> Rule:
         tools=kind.only_tools(environment.settings),
         when=when,
         enabled=written.enabled,
-        denies_on_error=written.on_error == "deny",
+        denies_on_error=written.on_error == "deny" if written.on_error else guards_content,
         expires=expires,
         is_overridable=written.overridable,
         requirement=requirement,

@@ -1,7 +1,7 @@
 """Bytes to a valid event, or to the reason why they are none."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any, get_args
 
 import msgspec
@@ -32,13 +32,9 @@ class InvalidEvent(Exception):
         self.session: str | None = None
 
 
-def read_event(
-    raw: bytes | None, arrival: Arrival | None = None, unknown: Sequence[str] = ()
-) -> tuple[Event, bytes, bool]:
+def read_event(raw: bytes | None, arrival: Arrival | None = None) -> tuple[Event, bytes, bool]:
     """The event, the canonical form of all that was sent, unknown fields too, and if it may hold a whole float."""
     fields, canonical, has_whole = _read_object(raw)
-    for name in unknown:
-        fields.pop(name, None)
     if "cwd" in fields or "disk" in fields or "clean" in fields or "tier" in fields:
         _drop_misfits(fields)
     if has_whole:  # JSON has one kind of number, so 705.0 is a count too

@@ -23,6 +23,7 @@ class Spend(msgspec.Struct, frozen=True, array_like=True, gc=False):
     cache_write_tokens: int = 0
     cost: int = 0
     unpriced: bool = False
+    estimate: int = 0  # for the rest
 
     @property
     def tokens(self) -> int:
@@ -36,6 +37,7 @@ class Spend(msgspec.Struct, frozen=True, array_like=True, gc=False):
             self.cache_write_tokens + other.cache_write_tokens,
             self.cost + other.cost,
             self.unpriced or other.unpriced,
+            self.estimate + other.estimate,
         )
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from stoplog.rules.context import RuleContext
 from stoplog.rules.settings import ModelEntry
-from stoplog.toolcalls.tools import DISPATCH_TOOLS, READ_TOOLS, TOOLS, WRITE_TOOLS, Tool
+from stoplog.toolcalls.tools import DISPATCH_TOOLS, READ_TOOLS, SHELL_TOOLS, TOOLS, WRITE_TOOLS, Tool
 
 Slots = Mapping[str, tuple[str, ...]]  # each slot, and the args that may fill it
 Capabilities = Mapping[str, Slots]
@@ -16,12 +16,6 @@ _GROUPS: list[tuple[frozenset[str], Capabilities]] = [
     (DISPATCH_TOOLS, {"agent.spawn": {}}),
 ]
 _DEFAULTS = {tool: capabilities for group, capabilities in _GROUPS for tool in group}
-_ROWS = {
-    "shell.exec": ("command", Tool("run")),
-    "shell.exec.powershell": ("command", Tool("run", shell="powershell")),
-    "fs.write": ("path", Tool("write")),
-    "fs.read": ("path", Tool("read")),
-}
 _UNLISTED = ModelEntry()
 
 
@@ -33,20 +27,13 @@ def capabilities_of(context: RuleContext) -> Capabilities:
     for entry in context.settings.tool_entries(tool):
         if entry.capabilities is not None:
             return {name: {slot: (arg,) for slot, arg in slots.items()} for name, slots in entry.capabilities.items()}
-    if tool in context.settings.shell_tools:
+    if tool in SHELL_TOOLS:
         return {"shell.exec": {"command": TOOLS[tool].subject}}
     return _DEFAULTS.get(tool, {})
 
 
 def tool_of(context: RuleContext) -> Tool | None:
-    """The row of the event's tool. A policy adds its own by giving them the capabilities below."""
-    name = getattr(context.event, "tool", "")
-    for entry in context.settings.tool_entries(name) if context.settings.tools else ():
-        for capability, slots in (entry.capabilities or {}).items():
-            if capability in _ROWS and (slot := _ROWS[capability][0]) in slots:
-                others = {field: (slots[field],) for field in ("directory", "content", "added") if field in slots}
-                return _ROWS[capability][1]._replace(subject=(slots[slot],), **others)  # type: ignore[arg-type]
-    return TOOLS.get(name)
+    return context.settings.tool(getattr(context.event, "tool", ""))
 
 
 def covers(broad: str, capability: str) -> bool:

@@ -58,6 +58,7 @@ class SharedSpend(NamedTuple):
     tokens: int
     cost: int
     unpriced: bool
+    estimate: int
 
 
 class Past(Protocol):
@@ -93,6 +94,8 @@ class Past(Protocol):
     def is_granted(self, thing: str) -> bool: ...
 
     def subagent_cost(self, subagent: str) -> int: ...
+
+    def subagent_estimate(self, subagent: str) -> int: ...
 
     def subagent_costs(self) -> dict[str, int]: ...
 
@@ -140,7 +143,7 @@ class RuleContext(msgspec.Struct, eq=False):
     def shared_spend(self, per: Per, window: Window) -> SharedSpend:
         account = self.account(per, window)
         found = self.facts.get(TotalQuestion(f"spend/{account.label}", account, self.clock, _summarise_spend))
-        return SharedSpend(found["tokens"], found["nano_usd"], found["unpriced"])
+        return SharedSpend(found["tokens"], found["nano_usd"], found["unpriced"], found.get("estimate", 0))
 
     def cost_of(self, counts: Spend, hour_writes: int = 0) -> int | None:
         """On the subject's model and the event's tier: by the policy's price, else the bundled one, else None."""
@@ -155,6 +158,8 @@ class RuleContext(msgspec.Struct, eq=False):
             rates = entry.price.rates()
             if tier:  # a policy's price is that of the standard tier
                 factor = listed["factor"] if (listed := self.facts.get(question)) else TIER_FACTORS[tier]
+        elif entry is not None and entry.local and entry.free:
+            return 0
         elif (listed := self.facts.get(question)) is not None:
             rates = [listed[rate] for rate in RATES]
         else:
@@ -170,7 +175,8 @@ def _hidden(context: RuleContext) -> str:
 
 def _summarise_spend(total: Total) -> dict[str, Any]:
     sums = total.sums
-    return {"tokens": sums.get("tokens", 0), "nano_usd": sums.get("cost", 0), "unpriced": "unpriced" in total.peaks}
+    found = {"tokens": sums.get("tokens", 0), "nano_usd": sums.get("cost", 0), "unpriced": "unpriced" in total.peaks}
+    return found | {"estimate": sums["estimate"]} if sums.get("estimate") else found
 
 
 def tool_call(context: RuleContext) -> ToolCall:

@@ -46,7 +46,7 @@ def secret_finder() -> "SecretFinder":
 
 
 def secret_spans(context: RuleContext) -> list[Span]:
-    return context.settings.revision.version_of(secret_finder)().find(context.read(flat_content))
+    return secret_finder().find(context.read(flat_content))
 
 
 def personal_spans(context: RuleContext) -> list[Span]:

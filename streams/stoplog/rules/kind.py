@@ -7,8 +7,9 @@ all derive from it. It finds; the kernel alone combines findings into a verdict.
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Protocol, Self
 
-from msgspec import Meta, Struct
-from msgspec.structs import replace
+from msgspec import NODEFAULT, Meta, Struct
+from msgspec.inspect import CollectionType, UnionType, type_info
+from msgspec.structs import fields, replace
 
 from stoplog.records.decisions import Verdict
 from stoplog.rules.context import Per, RuleContext
@@ -107,6 +108,8 @@ class Kind(Struct, kw_only=True, dict=True):
     spellings: ClassVar[dict[str, str]] = {}  # other names of parameters
     stateful: ClassVar[bool] = False  # it keeps state, so it runs even where an allow rule skips its finding
     unskippable: ClassVar[bool] = False
+    only_advises: ClassVar[bool] = False  # it keeps nothing harmful from the agent, so its failure withholds nothing
+    added_to_defaults: ClassVar[tuple[str, ...]] = ()  # the parameters whose list is a `ListChange` of a built-in one
     limit_parameter: ClassVar[str] = ""  # of a budget: the one that a top-up raises
     example: ClassVar[str] = ""  # YAML with `policy` and `steps`, shown in the reference and run by the tests
 
@@ -119,6 +122,18 @@ class Kind(Struct, kw_only=True, dict=True):
             if other in params and usual in params:
                 raise InvalidPolicy([Problem((other,), f"`{other}` is another spelling of `{usual}`; give only one")])
         return checked({cls.spellings.get(key, key): value for key, value in params.items()}, cls, "parameter")
+
+    @classmethod
+    def default_lists(cls) -> dict[str, list[Any]]:
+        """Each parameter that is a list, with what it holds when it is left out."""
+        found: dict[str, list[Any]] = {}
+        for each in fields(cls):
+            shape = type_info(each.type)
+            shapes = shape.types if isinstance(shape, UnionType) else [shape]
+            if any(isinstance(getattr(one, "type", one), CollectionType) for one in shapes):
+                default = each.default if each.default_factory is NODEFAULT else each.default_factory()
+                found[each.encode_name] = list(default) if isinstance(default, list | tuple) else []
+        return found
 
     def compile(self, environment: Environment) -> Check:
         """Raises `InvalidPolicy`. A kind that builds its check from its parameters overrides this, and not `check`."""

@@ -1,15 +1,15 @@
 """The parts of a policy that all of its rules share."""
 
+from collections.abc import Container
 from functools import cached_property
-from typing import Annotated, ClassVar
+from typing import Annotated
 
 from msgspec import Meta, Struct, field
 
 from stoplog.records import limits
 from stoplog.records.clock import DURATION
-from stoplog.rules.revision import PRESENT, Revision
 from stoplog.text.names import Patterns
-from stoplog.toolcalls.tools import SHELL_TOOLS
+from stoplog.toolcalls.tools import TOOLS, Tool
 
 Duration = Annotated[str, Meta(pattern=DURATION, extra={"expected": "a duration such as 90s, 15m, 24h or 30d"})]
 Text = Annotated[str, Meta(min_length=1)]
@@ -17,6 +17,15 @@ Rate = Annotated[float, Meta(ge=0, le=limits.DOLLARS)]
 PublicKey = Annotated[str, Meta(pattern="^[A-Za-z0-9+/]{43}=$", extra={"expected": "an Ed25519 public key in base64"})]
 Pin = Annotated[str, Meta(pattern="^sha256:[0-9a-f]{64}$", extra={"expected": "sha256: and 64 hexadecimal digits"})]
 Url = Annotated[str, Meta(pattern=r"^https?://\S+$", extra={"expected": "an http or https URL"})]
+# Marks a key that only a translated policy sets. The reference leaves it out.
+UNLISTED = Meta(extra_json_schema={"deprecated": True})
+
+_DECLARED = {
+    "shell.exec": ("command", Tool("run")),
+    "shell.exec.powershell": ("command", Tool("run", shell="powershell")),
+    "fs.write": ("path", Tool("write")),
+    "fs.read": ("path", Tool("read")),
+}
 
 
 class Price(Struct, frozen=True):
@@ -37,6 +46,7 @@ class ModelEntry(Struct, frozen=True):
     region: str | None = None
     tier: str | None = None
     local: bool = False
+    free: Annotated[bool, UNLISTED] = True  # if it is local and has no `price`
     price: Price | None = None
 
 
@@ -82,11 +92,17 @@ class Settings(Struct, kw_only=True, dict=True):
     session_ttl: Duration = "90d"
     max_clock_skew: Duration | None = None
 
-    revision: ClassVar[Revision] = PRESENT  # only an audit sets another
+    def tool(self, name: str) -> Tool | None:
+        """What a tool does. A policy adds its own to the table by giving them a capability with its slot."""
+        for entry in self.tool_entries(name) if self.tools else ():
+            for capability, slots in (entry.capabilities or {}).items():
+                if capability in _DECLARED and (slot := _DECLARED[capability][0]) in slots:
+                    others = {field: (slots[field],) for field in ("directory", "content", "added") if field in slots}
+                    return _DECLARED[capability][1]._replace(subject=(slots[slot],), **others)  # type: ignore[arg-type]
+        return TOOLS.get(name)
 
-    @cached_property
-    def shell_tools(self) -> frozenset[str]:
-        return self.revision.version_of(SHELL_TOOLS)
+    def tools_that(self, *does: str) -> Container[str]:
+        return _ToolsThat(self, does)
 
     def model_entry(self, model: str) -> ModelEntry | None:
         """The first entry whose pattern matches."""
@@ -103,3 +119,12 @@ class Settings(Struct, kw_only=True, dict=True):
     @cached_property
     def _tools(self) -> list[tuple[Patterns, ToolEntry]]:
         return [(Patterns([pattern]), entry) for pattern, entry in self.tools.items()]
+
+
+class _ToolsThat(Struct, frozen=True):
+    settings: Settings
+    does: tuple[str, ...]
+
+    def __contains__(self, name: object) -> bool:
+        tool = self.settings.tool(str(name))
+        return tool is not None and tool.does in self.does

@@ -63,7 +63,7 @@ def main() -> None:
     try:
         while True:
             job: Job = _received()
-            policy = Policy.from_mapping(job.policy) if job.policy is not None else policy
+            policy = Policy.from_stored(job.policy) if job.policy is not None else policy
             assert policy is not None
             _send(_decided(policy, job))
     except BaseException:  # its words could quote the event; the worker tries again, and then by itself

@@ -25,7 +25,7 @@ class Evaluator:
     async def run(self, policy: Policy, job: Job, read: Callable[[Read], object]) -> Done | Missing:
         stdin, stdout = self.process.stdin, self.process.stdout
         assert stdin is not None and stdout is not None
-        message: object = job if policy.digest == self._policy else job._replace(policy=policy.written)
+        message: object = job if policy.digest == self._policy else job._replace(policy=policy.stored)
         self._policy = policy.digest
         while True:
             try:

@@ -2,7 +2,8 @@
 
 A decision that is recomputed to its recorded bytes has its link proved with it, so the chain is hashed by itself only
 where they differ. That tells a record that was changed from a history that another engine, or a forger, wrote.
-From a session's first decision of another revision on, the wording may differ, and the rest must not.
+From a session's first decision of another revision on, the wording may differ, and so may what a later revision lists
+as changed. The rest must not.
 """
 
 from collections.abc import Sequence
@@ -11,7 +12,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from stoplog.history.audit.findings import HARMLESS, Findings, Problem, Status
+from stoplog.history.audit.findings import HARMLESS, Findings, OldDecision, Problem, Status
 from stoplog.history.audit.heads import ChainTip, Head, TopicTip
 from stoplog.history.audit.recompute import Claim, Recomputer, claim_in, links
 from stoplog.history.log.chosen import Chosen
@@ -84,13 +85,12 @@ def _audit_partition(
     number: int,
     tick: Tick,
 ) -> Findings:
-    with LocalRows() as rows, LocalRows() as rows_today:
+    with LocalRows() as rows:
         ours = [head for head in kept if partition_of(head.session.encode(), source.partitions) == number]
-        auditor = _Auditor(source, number, policies, overrides, (rows, rows_today), ours)
+        auditor = _Auditor(source, number, policies, overrides, rows, ours)
         for pair in ticking(pairs(source, number, auditor.findings.damage.append), tick):
             auditor.take(pair)
             rows.spill()
-            rows_today.spill()
         return auditor.finish()
 
 
@@ -102,8 +102,7 @@ class _Chain(Struct, gc=False):
     problem: Problem | None = None
     # Whether the session's state is unknown, so that only its links can be checked.
     links_only: Literal["incomplete", "other_engine"] | None = None
-    has_present: bool = False  # decisions of the present revision
-    has_other: bool = False
+    has_other: bool = False  # decisions of another revision
 
     @property
     def is_broken(self) -> bool:
@@ -117,13 +116,12 @@ class _Auditor:
         number: int,
         policies: RecordedPolicies,
         overrides: RecordedOverrides,
-        rows: tuple[LocalRows, LocalRows],
+        rows: LocalRows,
         kept: list[ChainTip],
     ):
         self.findings = Findings()
-        self._number, self._policies, self._rows = number, policies, rows[0]
-        # The second state is the one that today's engine would have built from an older revision's events.
-        self._recomputer, self._today = (Recomputer(each, source.partitions, overrides) for each in rows)
+        self._number, self._policies, self._rows = number, policies, rows
+        self._recomputer = Recomputer(rows, source.partitions, overrides)
         self._overrides, self._overrides_read = overrides, 0
         self._revisions = self.findings.revisions.setdefault(number, set())
         self._first = source.start("events", number)  # of the events that can have a decision
@@ -149,7 +147,7 @@ class _Auditor:
             outcome = "unverified"
         else:
             assert event is not None and decision is not None
-            self._recomputer.watermark = self._today.watermark = watermark
+            self._recomputer.watermark = watermark
             outcome = self._check(chain, pair, event, decision)
         self.findings.counts[outcome] += 1
 
@@ -179,8 +177,9 @@ class _Auditor:
             self._links_only(chain, pair, "incomplete", "The start of the session has been deleted.")
         self._revisions.add(claim.revision)
         if is_link:
-            chain.has_present |= claim.revision == NUMBER
             chain.has_other = claim.revision != NUMBER or (chain.has_other and claim.seq != 1)
+        if is_link and claim.revision < NUMBER:
+            self.findings.note_old(claim.session or "", OldDecision(claim.revision, self._number, event.offset))
         if not self._overrides.has(claim.overrides):
             return self._broken(chain, pair, "changed", "The overrides that it had read are not the recorded ones.")
         outcome = chain.links_only or self._recompute(chain, event, decision, claim, is_resend)
@@ -191,12 +190,10 @@ class _Auditor:
         if outcome == "differs":
             if claim.revision == NUMBER:
                 return self._broken(chain, pair, "changed", "Recomputing the decision gives another one.")
-            message = f"The decision claims revision {claim.revision}, and no known correction gives its outcome."
+            message = f"The decision claims revision {claim.revision}, and no listed correction explains its outcome."
             outcome = self._links_only(chain, pair, "other_engine", message)
         elif outcome == "corrected":
-            message = (
-                f"Revision {claim.revision} did decide so. A fault has been mended since, and the outcome with it."
-            )
+            message = "This release would decide otherwise, in a rule or a field that has been corrected since."
             chain.problem = chain.problem or self._problem(pair, "corrected", message)
         elif outcome == "no policy":
             return self._broken(chain, pair, "missing", "The decision's policy is not among the recorded ones.")
@@ -223,20 +220,16 @@ class _Auditor:
         policy = self._policies.by_digest.get(claim.policy)
         if policy is None:
             return "no policy"
-        is_old_link = claim.revision < NUMBER and claim.seq is not None and not is_resend
-        # The second state has missed a session's decisions of the present revision, so the real one stands in.
-        today = self._recomputer if chain.has_present else self._today
-        is_corrected = is_old_link and not today.agrees_today(policy, event, decision, claim, not chain.has_present)
         answer, agreement = self._recomputer.decide(policy, event, decision, claim)
-        may_be_reworded = (chain.has_other or claim.revision != NUMBER) and not is_resend
-        if answer is None or answer.duplicate != is_resend or agreement not in ("same", may_be_reworded and "reworded"):
+        may_differ = (chain.has_other or claim.revision != NUMBER) and not is_resend and agreement != "differs"
+        if answer is None or answer.duplicate != is_resend or not (agreement == "same" or may_differ):
             return "differs"
         if not is_resend and self._adopted not in (offsets := self._policies.offsets[claim.policy]):
             later = [offset for offset in offsets if offset > self._adopted]
             if not later:
                 return "old policy"
             self._adopted = later[0]
-        return "corrected" if is_corrected else "verified"
+        return "corrected" if agreement == "corrected" else "verified"
 
     def _overrides_flaw(self, event: Record, claim: Claim) -> tuple[Status, str] | None:
         """A partition never goes back in the overrides. An older worker that takes it over knows none."""

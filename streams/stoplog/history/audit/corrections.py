@@ -1,88 +1,124 @@
-"""How older revisions decided, where a wrong result has since been mended. Only an audit uses these.
+"""Whether an older revision's decision differs from today's only in what a later revision lists as changed."""
 
-Each old part gives back one behaviour and no more, so claiming an old revision lets a forger record only what that
-revision would really have decided. New behaviour belongs behind a new kind or parameter, and needs no entry here.
-"""
+from functools import lru_cache
 
-from dataclasses import replace
-from functools import cache
-from typing import TYPE_CHECKING
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
 
-from stoplog.kernel import answers, approvals
-from stoplog.kinds.content.judge import RequireGrounded
-from stoplog.policy.document import Document
+from stoplog.kernel.evaluation import RuleAsk
+from stoplog.kernel.situation import Evaluation
 from stoplog.policy.policy import Policy
-from stoplog.records.canonical import fingerprint
-from stoplog.records.decisions import Verdict
-from stoplog.records.events import ToolCall
-from stoplog.rules import findings
-from stoplog.rules.context import RuleContext, Subject
-from stoplog.rules.revision import Revision
-from stoplog.rules.state import RuleState
-from stoplog.toolcalls.tools import SHELL_TOOLS
+from stoplog.policy.rule import Rule
+from stoplog.records.canonical import canonical
+from stoplog.records.decisions import STRICTNESS, Decision, Verdict
+from stoplog.records.events import Event
+from stoplog.rules.revision import corrections_since
 
-if TYPE_CHECKING:
-    from stoplog.detectors.secrets.finder import SecretFinder
-
-
-class _GroundedInWithheldResults(RequireGrounded):
-    def observe(self, context: RuleContext, state: RuleState, verdict: Verdict) -> None:
-        super().observe(context, state, "allow")
+_WORDING = {"revision", "reason", "covers", "error", "digest"}
+_PLACE = {"v", "event", "session", "seq", "policy"}
+_FROM_FINDINGS = {"verdict", "hits", "shadow_verdict", "obligations", "signed", "facts", "overrides"}
+_FROM_ASKS = {"joins", "releases", "recheck", "needs", "granted_by"}
+_LIMIT_CODES = ("too_many_asks", "too_large")
 
 
-def _name_by_tool_and_arguments(call: ToolCall, who: Subject) -> str:
-    return fingerprint((call.tool, call.args))
+class OldSession(Struct):
+    """One that an older revision has decided in. Its state may differ from today's until it ends."""
+
+    revision: int  # the oldest
+    was_corrected: bool = False
+    is_unsettled: bool = False  # it has had something whose change lasts
+
+    def note(self, event: Event) -> None:
+        for event_type, name in corrections_since(self.revision).lasting_event_fields:
+            self.is_unsettled |= event.type == event_type and getattr(event, name) is not None
 
 
-@cache
-def _finder_blind_to_suffixes() -> "SecretFinder":
-    from stoplog.detectors.secrets.finder import SecretFinder
-    from stoplog.detectors.secrets.tokens import TOKENS
-
-    return SecretFinder([replace(token, end=token.end and r"\b") for token in TOKENS])
-
-
-_FIRST = Revision(
-    recorded=None,
-    old_parts={
-        RequireGrounded: _GroundedInWithheldResults,
-        answers.terms: lambda evaluation, verdict: {},
-        answers.subject_after: Subject.after,  # an approval's `user` became the session's
-        approvals.name_of_call: _name_by_tool_and_arguments,
-        SHELL_TOOLS: frozenset({"mcp__orca__bash", "Bash", "bash", "Shell", "shell"}),
-        findings.secret_finder: _finder_blind_to_suffixes,
-    },
-    unknown_fields=(
-        *("cwd", "disk", "cache_write_1h_tokens", "unpriced", "recheck", "clean", "withdrawn"),
-        *("reason", "remember", "gateway"),
-    ),
-)
-_NEWER_KINDS = ("require", "known_values", "destructive_actions")
-_NEWER_PARAMETERS = (
-    "opened_only",
-    "exceptions",
-    "pass_unreadable",
-    "ignore_waiting",
-    "reset_on_edit",
-    "ask_once",
-    "explain",
-)
+def as_it_was_read(raw: bytes | None, revision: int) -> bytes | None:
+    """Without the fields that this revision did not know."""
+    unknown = corrections_since(revision).new_event_fields
+    if raw is None or not any(b'"%s"' % name.encode() in raw for name in unknown):
+        return raw
+    try:
+        fields = msgspec.json.decode(raw, type=dict[str, msgspec.Raw])
+    except (msgspec.MsgspecError, ValueError, RecursionError):
+        return raw
+    known = {name: value for name, value in fields.items() if name not in unknown}
+    return raw if len(known) == len(fields) else msgspec.json.encode(known)
 
 
-def as_of(policy: Policy, revision: int) -> Policy | None:
-    """The policy as that revision ran it, or None if it would have refused it."""
-    if revision > 1:
-        return policy
-    return None if _is_newer(policy) else Policy(Document(policy.written, {}, "policy"), _FIRST)
-
-
-def _is_newer(policy: Policy) -> bool:
-    if policy.written.keys() & {"memory", "groups", "gateways"} or "timeout" in (policy.written.get("injection") or ()):
-        return True
-    return any(
-        rule.kind_name in _NEWER_KINDS
-        or bool(rule.written.keys() & {"approval", "expires", "overridable"})
-        or isinstance(rule.written.get("when"), str)
-        or any(getattr(rule.kind, name, None) for name in _NEWER_PARAMETERS)
-        for rule in policy.rules
+def differences(recorded: Decision, ours: Decision) -> set[str]:
+    """The fields that differ in more than their wording, of those that the recorded revision had."""
+    names = (
+        set(Decision.__struct_fields__) - _WORDING - set(corrections_since(recorded.revision or 1).new_decision_fields)
     )
+    return {name for name in names if _meaning(recorded, name) != _meaning(ours, name)}
+
+
+def _meaning(decision: Decision, name: str) -> object:
+    if name == "hits":
+        return _hits(decision)
+    value = getattr(decision, name)
+    return canonical(value) if isinstance(value, dict) else value
+
+
+def _hits(decision: Decision) -> list[tuple[object, ...]]:
+    return list(dict.fromkeys((hit.rule, hit.kind, hit.mode, hit.verdict, hit.waived) for hit in decision.hits))
+
+
+@lru_cache(maxsize=256)
+def _changed_rules(policy: Policy, revision: int) -> dict[tuple[object, ...], Rule]:
+    """By how a hit names each."""
+    listed = corrections_since(revision)
+    return {
+        (rule.name, rule.kind_name, rule.mode): rule
+        for rule in policy.rules
+        if rule.enabled and (rule.kind_name in listed.kinds or not rule.needs.inputs.isdisjoint(listed.inputs))
+    }
+
+
+def is_corrected(recorded: Decision, ours: Decision, evaluation: Evaluation, session: OldSession) -> bool:
+    listed, differing = corrections_since(session.revision), differences(recorded, ours)
+    if recorded.seq is None:
+        error = recorded.error if recorded.verdict == "deny" else None
+        return error is not None and any(name in error.message for name in listed.wider_event_fields)
+    situation = evaluation.situation
+    if situation.clock < situation.session.head.clock:  # older revisions kept a clock that had since been set back
+        session.is_unsettled = True
+    # No correction makes a signature good.
+    is_unproven = evaluation.stays_open is not None and (recorded.resolves or recorded.verdict != "deny")
+    if differing & _PLACE or is_unproven or (evaluation.halt and recorded.verdict != "deny"):
+        return False
+    session.is_unsettled |= not differing.isdisjoint(listed.lasting_decision_fields)
+    if session.is_unsettled:
+        return True
+    changed = _changed_rules(situation.policy, session.revision)
+    theirs, own = ([hit for hit in _hits(each) if hit[:3] not in changed] for each in (recorded, ours))
+    if not changed or theirs != own or not _follows_from_its_hits(recorded, evaluation):
+        return False
+    if not any(rule.kind.rewrites() for rule in changed.values()):
+        rewritten = None if recorded.verdict == "deny" else evaluation.shown.context.obligations or None
+        if canonical(recorded.obligations) != canonical(rewritten):
+            return False
+    has_other_findings = "hits" in differing or session.was_corrected
+    return differing <= (_FROM_FINDINGS | _FROM_ASKS if has_other_findings else {"facts", "obligations"})
+
+
+def _follows_from_its_hits(recorded: Decision, evaluation: Evaluation) -> bool:
+    if evaluation.refusal or (evaluation.error and evaluation.error.code not in _LIMIT_CODES):
+        return recorded.verdict == "deny"
+    if recorded.error and recorded.error.code in _LIMIT_CODES:
+        return recorded.verdict == "deny"
+    verdicts: list[Verdict] = ["allow", *(hit.verdict for hit in recorded.hits if hit.counts)]
+    return recorded.verdict == max(verdicts, key=STRICTNESS.__getitem__)
+
+
+def with_recorded_asks(evaluation: Evaluation, recorded: Decision) -> Evaluation:
+    """So that the answer to its ask needs the signatures that it needed then."""
+    asking = {hit.rule for hit in recorded.hits if hit.verdict == "ask" and hit.waived is None}
+    rules = {rule.key: rule for rule in evaluation.situation.policy.rules if rule.name in asking}
+    asks = [each for each in evaluation.applied.asks if each.rule in rules]
+    for key in rules.keys() - {each.rule for each in asks}:
+        asks.append(RuleAsk(key, key, rules[key].mode == "enforce", False, rules[key].requirement, {}))
+    applied = replace(evaluation.applied, asks=tuple(asks))
+    return replace(evaluation, applied=applied, behind=evaluation.behind if recorded.recheck else None)

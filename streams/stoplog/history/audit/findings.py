@@ -2,7 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
@@ -21,6 +21,7 @@ Status = Literal[
     "corrected",
     "not_halted",
     "erased",
+    "unconfirmed",
 ]
 
 HARMLESS = ("incomplete", "corrected", "erased")
@@ -39,6 +40,14 @@ class Problem(Struct, omit_defaults=True, tag="problem"):
     hash: str | None = None  # in place of an erased session's id
 
 
+class OldDecision(NamedTuple):
+    """A session's last decision by an older revision."""
+
+    revision: int  # the highest of those in the session
+    partition: int
+    offset: int
+
+
 @dataclass
 class Findings:
     """`counts` has every event once: under one of `OUTCOMES`."""
@@ -53,6 +62,12 @@ class Findings:
     revisions: dict[int, set[int]] = field(default_factory=dict)  # by partition
     activity: Activity = field(default_factory=Activity)
     unheld_orders: list[str] = field(default_factory=list)  # the ids of erasures that came after the kept heads
+    old_sessions: dict[str, OldDecision] = field(default_factory=dict)
+    confirmed_sessions: int = 0  # of those, by their own release
+
+    def note_old(self, session: str, decision: OldDecision) -> None:
+        earlier = self.old_sessions.get(session, decision)
+        self.old_sessions[session] = decision._replace(revision=max(decision.revision, earlier.revision))
 
     @property
     def is_sound(self) -> bool:
@@ -65,6 +80,7 @@ class Findings:
         self.damage += other.damage
         self.heads += other.heads
         self.revisions |= other.revisions
+        self.old_sessions |= other.old_sessions
         self.sessions += other.sessions
         self.whole_sessions += other.whole_sessions
         self.activity.add(other.activity)

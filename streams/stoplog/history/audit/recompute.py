@@ -1,28 +1,25 @@
 """One recorded decision, worked out again from its event, its recorded policy and its recorded facts."""
 
 import json
-from functools import cache
 from typing import Annotated, Any, Literal
 
 import msgspec
-from msgspec.structs import replace
 
 from stoplog.facts.recorded import RecordedFacts
-from stoplog.history.audit.corrections import as_of
+from stoplog.history.audit.corrections import OldSession, as_it_was_read, differences, is_corrected, with_recorded_asks
 from stoplog.history.log.orders import RecordedOverrides
 from stoplog.history.log.source import arrival_of
 from stoplog.kernel.decide import OVERLOADED_CODE, Kernel, apply, overloaded, seal
 from stoplog.kernel.evaluation import Trail
-from stoplog.kernel.overrides import NO_OVERRIDES
 from stoplog.kernel.rows import Rows
 from stoplog.kernel.situation import EncodedDecision, Evaluation, ProductionVerdict
 from stoplog.policy.policy import Policy
 from stoplog.records.canonical import canonical, link, parse_canonical
 from stoplog.records.decisions import Decision, Error, OverridesRead, decode_decision
 from stoplog.records.log import Record
-from stoplog.rules.revision import NUMBER
+from stoplog.rules.revision import NUMBER, corrections_since
 
-Agreement = Literal["same", "reworded", "differs"]
+Agreement = Literal["same", "reworded", "corrected", "differs"]
 
 
 class Claim(msgspec.Struct, gc=False):
@@ -82,57 +79,66 @@ class Recomputer:
         self._facts, self._partitions, self._overrides = RecordedFacts(), partitions, overrides
         self.kernel = Kernel(rows, _Unwritten(), self._facts)
         self.watermark = 0  # set it before each event: other sessions' events move the time by which rows expire
-        self._as_of = cache(as_of)
+        self._old_sessions: dict[bytes | None, OldSession] = {}
 
     def decide(
         self, policy: Policy, event: Record, decision: Record, claim: Claim, trail: Trail | None = None
     ) -> tuple[EncodedDecision | None, Agreement]:
-        """As the claimed revision would. Where only the wording differs, the state takes the recorded decision, whose
-        digest later links and signatures cover."""
+        """Today's decision, and how the recorded one agrees with it. Unless that is not at all, the state follows the
+        recorded one, whose digest later links and signatures cover."""
         if claim.error is not None and claim.error.code == OVERLOADED_CODE:
             # How full a worker was cannot be recomputed, but only a denial that judged nothing may say so.
             denials = (overloaded(policy, event.value, is_its_own) for is_its_own in (True, False))
             return next(((denial, "same") for denial in denials if _is_same(denial, decision)), (None, "differs"))
-        then = policy if claim.revision == NUMBER else self._as_of(policy, claim.revision)
-        evaluation = None if then is None else self._evaluate(then, event, claim, None, trail)
-        if evaluation is None:
+        evaluation = self._evaluate(policy, event, claim, None, trail)
+        if evaluation is None or policy.written["version"] in corrections_since(claim.revision).new_policy_versions:
             return None, "differs"
-        sealed = kept = evaluation if isinstance(evaluation, EncodedDecision) else seal(evaluation)
-        agreement: Agreement = "same"
-        if not _is_same(sealed, decision):
-            recorded = _decoded(decision)
-            agreement = "reworded" if recorded and _outcome(recorded) == _outcome(sealed.decision) else "differs"
-            if recorded and agreement == "reworded":
+        ours = kept = evaluation if isinstance(evaluation, EncodedDecision) else seal(evaluation)
+        session = self._old_session(event, claim, evaluation)
+        agreement: Agreement = "same" if _is_same(ours, decision) else "differs"
+        if agreement == "differs" and (recorded := _decoded(decision)):
+            if not differences(recorded, ours.decision):
+                agreement = "reworded"
+            elif (
+                session
+                and type(evaluation) is Evaluation
+                and is_corrected(recorded, ours.decision, evaluation, session)
+            ):
+                agreement, session.was_corrected = "corrected", True
+                evaluation = self._as_recorded(policy, event, claim, recorded)
+            if agreement != "differs":
                 kept = EncodedDecision(recorded, decision.value or b"")
         if isinstance(evaluation, Evaluation):
             apply(evaluation, kept, self.kernel.budgets)
-        return sealed, agreement
+        return ours, agreement
 
-    def agrees_today(self, policy: Policy, event: Record, decision: Record, claim: Claim, advances: bool) -> bool:
-        """Whether the recorded outcome comes out with no correction. The state follows what was recorded."""
-        if (recorded := _decoded(decision)) is None:
-            return False
+    def _old_session(self, event: Record, claim: Claim, evaluation: Evaluation | EncodedDecision) -> OldSession | None:
+        if isinstance(evaluation, EncodedDecision):
+            return None
+        if claim.seq == 1:
+            self._old_sessions.pop(event.key, None)
+        if claim.revision >= NUMBER:
+            return self._old_sessions.get(event.key)
+        session = self._old_sessions.setdefault(event.key, OldSession(claim.revision))
+        session.revision = min(session.revision, claim.revision)
+        if claim.revision == session.revision:
+            session.note(evaluation.situation.event)
+        return session
+
+    def _as_recorded(self, policy: Policy, event: Record, claim: Claim, recorded: Decision) -> Evaluation | None:
         production = ProductionVerdict(recorded.verdict, recorded.obligations, recorded.resolves)
-        evaluation = self._evaluate(policy, event, claim, production, None)
-        if not isinstance(evaluation, Evaluation):
-            return True
-        sealed = seal(evaluation)
-        if advances:
-            apply(evaluation, sealed, self.kernel.budgets)
-        is_unsigned = sealed.is_approval and recorded.resolves is None  # signatures were checked with the corrections
-        return is_unsigned or _verdicts(sealed.decision) == _verdicts(recorded)
+        evaluation = None if recorded.seq is None else self._evaluate(policy, event, claim, production, None)
+        return with_recorded_asks(evaluation, recorded) if isinstance(evaluation, Evaluation) else None
 
     def _evaluate(
         self, policy: Policy, event: Record, claim: Claim, production: ProductionVerdict | None, trail: Trail | None
     ) -> Evaluation | EncodedDecision | None:
         """None if the recorded facts are of a form that no engine wrote."""
         self._facts.recorded, self.kernel.watermark = claim.facts or {}, self.watermark
-        # Revision 1 knew no overrides.
-        self.kernel.overrides = (
-            self._overrides.as_read(claim.overrides, claim.error) if claim.revision > 1 else NO_OVERRIDES
-        )
+        self.kernel.overrides = self._overrides.as_read(claim.overrides, claim.error)
+        raw = event.value if claim.revision >= NUMBER else as_it_was_read(event.value, claim.revision)
         try:
-            return self.kernel.evaluate(policy, event.value, arrival_of(event, self._partitions), production, trail)
+            return self.kernel.evaluate(policy, raw, arrival_of(event, self._partitions), production, trail)
         except (ArithmeticError, LookupError, TypeError, ValueError):
             if claim.facts is None:
                 raise
@@ -144,17 +150,6 @@ def _decoded(decision: Record) -> Decision | None:
         return None if _repeats_a_key(decision.value or b"") else decode_decision(decision.value or b"")
     except (msgspec.MsgspecError, ValueError, RecursionError):
         return None
-
-
-def _verdicts(decision: Decision) -> object:
-    hits = dict.fromkeys((hit.rule, hit.kind, hit.mode, hit.verdict) for hit in decision.hits)
-    return decision.verdict, list(hits), canonical(decision.obligations), decision.joins, decision.releases
-
-
-def _outcome(decision: Decision) -> object:
-    """All of a decision but its wording."""
-    rest = replace(decision, revision=None, reason=None, hits=(), error=None, digest=None)
-    return _verdicts(decision), canonical(rest)
 
 
 def _is_same(answer: EncodedDecision, decision: Record) -> bool:

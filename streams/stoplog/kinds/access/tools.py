@@ -10,15 +10,17 @@ from stoplog.records.events import SkillLoad
 from stoplog.rules.context import RuleContext, tool_call
 from stoplog.rules.kind import Finding, Kind
 from stoplog.rules.reason import Reason, backticked, quoted
-from stoplog.rules.settings import Settings
+from stoplog.rules.settings import UNLISTED, Settings
 from stoplog.rules.state import RuleState
 from stoplog.rules.things import the_tool
 from stoplog.text.names import Patterns
-from stoplog.toolcalls.tools import DISPATCH_TOOLS, READ_TOOLS, SKILL_TOOLS, WRITE_TOOLS
+from stoplog.toolcalls.tools import DISPATCH_TOOLS, READ_TOOLS, SHELL_TOOLS, SKILL_TOOLS, WRITE_TOOLS
 
 ToolPatterns = Annotated[list[str], Meta(min_length=1, description="Name patterns of tools.")]
 
 _SUBJECT_FIELDS = ("agent", "user", "api_key")
+
+_CHANGING = ("write", "patch", "delete", "run")
 
 
 class ForTools(Kind):
@@ -57,8 +59,15 @@ class BlockTool(NamedTools):
         return Finding("deny", Reason("The tool {} is blocked by policy.", quoted(tool_call(context).tool)))
 
 
-class AskOnOsTools(Kind):
-    """Asks before each call of a tool in the read, write or shell group, whatever its arguments."""
+class OsToolsKind(Kind, kw_only=True):
+    every_agent: Annotated[bool, UNLISTED] = True  # or only the names in the three groups
+
+
+class AskOnOsTools(OsToolsKind):
+    """Asks before each call of a tool that reads files, changes them or runs commands, whatever its arguments.
+
+    It knows the tools of the coding agents, and those that the policy's `tools` declares.
+    """
 
     names = ("ask_on_os_tools",)
     example = """
@@ -69,7 +78,9 @@ class AskOnOsTools(Kind):
     """
 
     def only_tools(self, settings: Settings) -> Container[str]:
-        return READ_TOOLS | WRITE_TOOLS | settings.shell_tools
+        if self.every_agent:
+            return settings.tools_that("read", "search", *_CHANGING)
+        return READ_TOOLS | WRITE_TOOLS | SHELL_TOOLS
 
     def check(self, context: RuleContext, state: RuleState) -> Finding:
         tool = quoted(tool_call(context).tool)
@@ -80,8 +91,11 @@ class AskOnOsTools(Kind):
         )
 
 
-class ReadOnlyOs(Kind):
-    """Denies the write and shell groups. It does not look at a command, so it denies `ls` as well."""
+class ReadOnlyOs(OsToolsKind):
+    """Denies each tool that changes files or runs commands. It does not look at a command, so it denies `ls` as well.
+
+    It knows the tools of the coding agents, and those that the policy's `tools` declares.
+    """
 
     names = ("read_only_os",)
     example = """
@@ -92,7 +106,7 @@ class ReadOnlyOs(Kind):
     """
 
     def only_tools(self, settings: Settings) -> Container[str]:
-        return WRITE_TOOLS | settings.shell_tools
+        return settings.tools_that(*_CHANGING) if self.every_agent else WRITE_TOOLS | SHELL_TOOLS
 
     def check(self, context: RuleContext, state: RuleState) -> Finding:
         return Finding(

@@ -43,8 +43,8 @@ class RequireGrounded(Judged):
     """Denies an answer when the policy's `judge` scores its support by the sources below `threshold`.
 
     The sources are the event's `context`. With none, they are the last 8 tool results that reached the agent,
-    each cut to its first and last 4,000 characters. A judge that fails lets the answer through with `error` set,
-    unless the rule has `on_error: deny`.
+    each cut to its first and last 4,000 characters. If the judge fails, the answer is withheld, unless the rule has
+    `on_error: allow`.
     """
 
     names = ("RequireGrounded",)
@@ -76,7 +76,7 @@ class RequireGrounded(Judged):
 class RequireConformance(Judged, kw_only=True):
     """Denies an answer when the policy's `judge` scores its obedience to `prompt` below `threshold`.
 
-    A judge that fails lets the answer through with `error` set, unless the rule has `on_error: deny`.
+    If the judge fails, the answer is withheld, unless the rule has `on_error: allow`.
     """
 
     names = ("RequireConformance",)

@@ -138,7 +138,7 @@ class BlockSecrets(Leak, kw_only=True):
         return context.read(secret_spans)
 
     def redacted(self, context: RuleContext, spans: list[Span]) -> bytes:
-        return context.settings.revision.version_of(secret_finder)().redact(context.read(flat_content), spans)
+        return secret_finder().redact(context.read(flat_content), spans)
 
 
 class BlockResponseSecrets(BlockSecrets):

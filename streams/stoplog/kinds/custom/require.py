@@ -27,7 +27,7 @@ class Require(Kind, kw_only=True):
     default_phases = ("tool_call",)
     example = """
         policy:
-          memory: {paid: {tools: [pay], add: args.amount}}
+          memory: {paid: {tools: [pay], add: args.amount, per: session}}
           rules:
             - kind: require
               params: {tools: [pay], that: paid() + args.amount <= 100, reason: "{paid()} of 100 is spent."}

@@ -68,7 +68,7 @@ class GithubPolicy(Kind, kw_only=True):
         return Patterns(map(plain_branch, self.write_branches or ["*"]))
 
     def only_tools(self, settings: Settings) -> Container[str]:
-        return ToolsOf(GIT, settings.shell_tools)
+        return ToolsOf(GIT, settings.tools_that("run"))
 
     def check(self, context: RuleContext, state: RuleState) -> Finding | None:
         first_ask = None
@@ -81,7 +81,7 @@ class GithubPolicy(Kind, kw_only=True):
     def _findings(self, context: RuleContext) -> Iterator[Finding]:
         call = context.event
         assert isinstance(call, ToolCall)
-        if call.tool not in context.settings.shell_tools:
+        if call.tool not in context.settings.tools_that("run"):
             writes = class_of(GIT, call.tool) == "write"
             if writes or not self.read_all:
                 fields = [(key, value) for key, value in call.args.items() if type(value) is str and value]

@@ -17,7 +17,7 @@ from stoplog.records.events import ToolCall
 from stoplog.records.money import billionths, dollars
 from stoplog.rules.context import RuleContext
 from stoplog.rules.kind import Ceiling, Finding, Kind
-from stoplog.rules.settings import Settings
+from stoplog.rules.settings import UNLISTED, Settings
 from stoplog.rules.state import RuleState, Table, Value
 from stoplog.rules.validation import Problem
 from stoplog.text.names import Patterns
@@ -42,6 +42,15 @@ def window_end(window: Window | Literal["session"], clock: int) -> str:
     return f" It starts again on {moment(calendar_window(window, clock // DAY)[1]):%Y-%m-%d} at 00:00 UTC."
 
 
+def _spending(known: int, estimate: int) -> str:
+    if not estimate:
+        return f"spent ${dollars(known)}"
+    return (
+        f"spent ${dollars(known + estimate)}, of which ${dollars(estimate)} is an estimate at a high price for a model "
+        "with no known price; give it one under `models`"
+    )
+
+
 class Budget(Kind, kw_only=True):
     """Its unit is the session, unless a subclass says otherwise."""
 
@@ -49,10 +58,7 @@ class Budget(Kind, kw_only=True):
     stateful = True
     label: ClassVar[str] = "This session"
 
-    ask_once: Annotated[
-        bool,
-        Meta(description="While a threshold's ask is open, later calls wait behind it, and are then checked again."),
-    ] = False
+    ask_once: Annotated[bool, UNLISTED] = True  # while its ask is open, later calls wait behind it
 
     def _unit(self, context: RuleContext) -> str:
         """Part of each ask's topic, so that a grant for one unit waives nothing for another."""
@@ -129,13 +135,17 @@ class CostBudget(Budget, kw_only=True):
 
     The first of these that applies decides a request or tool call:
 
-    1. **Unpriced usage**: tokens with no `cost_usd` and no known price. `on_unpriced` says what follows. With `ask`, a
-       tool call asks; one request passes, and later ones are denied until a grant. Once such usage is allowed or
-       granted, neither cap nor thresholds hold, unless `cap_priced` is set.
-    2. **The cap.** From `max_cost_usd` on, an expensive model is denied and any other passes.
-    3. **Thresholds.** A tool call asks about the highest one that is reached, until that is granted.
+    1. **The cap.** From `max_cost_usd` on, an expensive model is denied and any other passes.
+    2. **Unpriced usage**: tokens with no `cost_usd` and no known price. `on_unpriced` says what follows. With `ask`, a
+       tool call asks; one request passes, and later ones are denied until a grant. Known spend always counts.
+    3. **Thresholds.** A tool call asks about the highest one that is reached, until that is granted. Calls that come
+       meanwhile wait behind it, so an approver sees one ask.
 
-    Usage arrives after a model call, so one call can overshoot the cap. `MaxSpend` with `reserve` prevents that.
+    With `on_unpriced: estimate`, a million tokens of an unpriced model count as $15 of input, $75 of output, $1.50 read
+    from a cache and $18.75 written to one. A call that reports no tokens counts as $1. A model that `models` lists as
+    `local`, or whose name starts with `ollama/` or `lmstudio/`, counts as nothing.
+
+    Usage arrives after a model call, so one call can overshoot the cap. `MaxSpend` prevents that.
     """
 
     names: ClassVar[tuple[str, ...]] = ("cost_budget",)
@@ -162,17 +172,11 @@ class CostBudget(Budget, kw_only=True):
             "With none, every model is, and an unknown model always is."
         ),
     ] = field(default_factory=list)
-    on_unpriced: Annotated[Literal["ask", "deny", "allow"], Meta(description="What unpriced usage leads to.")] = "ask"
-    cap_priced: Annotated[
-        bool, Meta(description="Keeps the cap and thresholds on the priced part when unpriced usage is let through.")
-    ] = False
-    explain: Annotated[
-        bool,
-        Meta(
-            description="The denial says when the budget starts again, and advises a cheaper model only if one would "
-            "pass. Without it, the denial has one fixed text, which programs may match."
-        ),
-    ] = False
+    on_unpriced: Annotated[
+        Literal["ask", "deny", "allow", "estimate"], Meta(description="What usage with no known price leads to.")
+    ] = "ask"
+    cap_priced: Annotated[bool, UNLISTED] = True  # it has no effect, and stored policies hold it
+    explain: Annotated[bool, UNLISTED] = True  # or the denial has one fixed text
 
     def ceiling(self) -> Ceiling:
         return Ceiling("session", "session", "usd", self.max_cost_usd, self.ask_thresholds_usd)
@@ -183,45 +187,41 @@ class CostBudget(Budget, kw_only=True):
 
     def check(self, context: RuleContext, state: RuleState) -> Finding | None:
         spend = context.past.spend
-        return self._judge(spend.cost, spend.unpriced, context, state)
+        return self._judge(spend.cost, spend.unpriced, spend.estimate, context, state)
 
-    def _judge(self, spent: int, unpriced: bool, context: RuleContext, state: RuleState) -> Finding | None:
-        if unpriced:
-            if self.on_unpriced == "deny":
-                return Finding(
-                    "deny", f"{self.label} includes usage with no known price, so its budget cannot be kept."
-                )
-            if self.on_unpriced == "ask" and "waived" not in self._marks(context, state):
-                return self._seek_waiver(spent, context, state)
-            if not self.cap_priced:
-                return None
+    def _judge(
+        self, known: int, unpriced: bool, estimate: int, context: RuleContext, state: RuleState
+    ) -> Finding | None:
+        estimate *= self.on_unpriced == "estimate"
+        spent = known + estimate
+        if self._cap is not None and spent >= self._cap and self._is_expensive(context.subject.model):
+            reached = f"{self.label} has reached its ${dollars(self._cap)} budget ({_spending(known, estimate)})."
+            would_help = not self.explain or any(entry.strip(" *") for entry in self.expensive_models)
+            advice = " Switch to a less expensive model to continue." * would_help
+            return Finding("deny", reached + window_end(self.ceiling().window, context.clock) * self.explain + advice)
+        if unpriced and self.on_unpriced == "deny":
+            return Finding("deny", f"{self.label} includes usage with no known price, so its budget cannot be kept.")
+        if unpriced and self.on_unpriced == "ask" and "waived" not in self._marks(context, state):
+            return self._seek_waiver(context, state)
         if self._cap is not None and spent >= self._cap:
-            return self._capped(spent, context)
+            return None
         if threshold := self._newly_reached(self._thresholds, spent, context, state):
-            why = f"has reached its ${dollars(threshold)} threshold (spent ${dollars(spent)})"
+            why = f"has reached its ${dollars(threshold)} threshold ({_spending(known, estimate)})"
             return self._ask(context, threshold, why)
         return None
 
-    def _seek_waiver(self, spent: int, context: RuleContext, state: RuleState) -> Finding | None:
+    def _seek_waiver(self, context: RuleContext, state: RuleState) -> Finding | None:
         why = "includes usage with no known price"
         if type(context.event) is ToolCall:
             self._mark(context, state, {"waived": 1})
-            # The cap would hold after the waiver, so the call that earns the waiver must not get past it either.
-            capped = self._capped(spent, context) if self.cap_priced and context.is_granted else None
-            return capped or self._ask(context, "unpriced", why)
+            return self._ask(context, "unpriced", why)
         if "warned" in self._marks(context, state):
             return Finding("deny", f"{self.label} {why}, so requests are denied until a tool call is approved.")
         self._mark(context, state, {"warned": 1})
         return None
 
-    def _capped(self, spent: int, context: RuleContext) -> Finding | None:
-        model = context.subject.model
-        if self._cap is None or spent < self._cap or (model and model.casefold() not in self._expensive):
-            return None
-        reached = f"{self.label} has reached its ${dollars(self._cap)} budget (spent ${dollars(spent)})."
-        would_help = not self.explain or any(entry.strip(" *") for entry in self.expensive_models)
-        advice = " Switch to a less expensive model to continue." * would_help
-        return Finding("deny", reached + window_end(self.ceiling().window, context.clock) * self.explain + advice)
+    def _is_expensive(self, model: str | None) -> bool:
+        return not model or model.casefold() in self._expensive
 
     @cached_property
     def _cap(self) -> int | None:
@@ -261,7 +261,9 @@ class SubagentCostBudget(CostBudget):
         subagent = context.event.subagent
         if not subagent:
             return None
-        return self._judge(context.past.subagent_cost(subagent), context.past.spend.unpriced, context, state)
+        past = context.past
+        estimate = past.subagent_estimate(subagent) if past.spend.estimate else 0
+        return self._judge(past.subagent_cost(subagent), past.spend.unpriced, estimate, context, state)
 
     def _unit(self, context: RuleContext) -> str:
         return context.event.subagent or ""
@@ -299,7 +301,7 @@ class UserDailyCostBudget(CostBudget, kw_only=True):
 
     def check(self, context: RuleContext, state: RuleState) -> Finding | None:
         spend = context.shared_spend("principal", "day")
-        return self._judge(spend.cost, spend.unpriced, context, state)
+        return self._judge(spend.cost, spend.unpriced, spend.estimate, context, state)
 
     def _unit(self, context: RuleContext) -> str:
         return repr(context.account("principal", "day").owner)

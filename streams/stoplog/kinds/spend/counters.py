@@ -15,11 +15,11 @@ from stoplog.rules.settings import Duration, Settings
 from stoplog.rules.state import RuleState, Value
 from stoplog.rules.validation import Problem
 from stoplog.text.names import Patterns
-from stoplog.toolcalls.tools import DISPATCH_TOOLS
 
 _CALLS = Value(0)
 _DISPATCHES = Value[list[int]]([])  # the turn, and its count
 _TIMES = Value[Stored]([])
+_DISPATCHING = ("Agent", "Task", "Workflow", "task", "invoke_agent", "spawn_agent")
 
 
 class MaxToolCallsPerSession(Kind, kw_only=True):
@@ -65,12 +65,12 @@ class SpawnBounds(Kind, kw_only=True):
     """
 
     max_dispatches_per_turn: Annotated[int, Meta(ge=1, description="How many dispatches may run in a turn.")] = 5
-    dispatch_tools: Annotated[
-        list[str], Meta(description="Name patterns of the tools that dispatch. With none, `Agent` and `Task`.")
-    ] = field(default_factory=list)
+    dispatch_tools: Annotated[list[str], Meta(description="Name patterns of the tools that start a subagent.")] = field(
+        default_factory=lambda: list(_DISPATCHING)
+    )
 
     def only_tools(self, settings: Settings) -> Container[str]:
-        return Patterns(self.dispatch_tools or DISPATCH_TOOLS)
+        return Patterns(self.dispatch_tools or _DISPATCHING)
 
     def check(self, context: RuleContext, state: RuleState) -> Finding | None:
         # The count names its turn: a rule that only a subagent brings is never shown the main agent's requests.

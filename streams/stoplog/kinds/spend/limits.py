@@ -19,6 +19,7 @@ from stoplog.rules.validation import Problem
 
 _SPENDING_PHASES = ("request", "llm_request", "tool_call")
 _BYTES_PER_TOKEN = 4
+_UNNAMED_CALL = " "
 
 Whose = Annotated[Per, Meta(description="Whose usage is added up across sessions, always within one workspace.")]
 
@@ -97,10 +98,11 @@ class MaxTokensPerDay(Kind, kw_only=True):
 class MaxSpend(Kind, kw_only=True):
     """Denies once the spend of a session, a UTC day or a UTC month has reached `limit`, on any model.
 
-    With `reserve`, each model request that is allowed holds the most that it can cost: its input and its `max_tokens`.
-    A request is denied if its hold does not fit beside the spend and the other holds, or if it has no `max_tokens` or
-    (in dollars) no known price. The `usage` event with the same `call` settles a hold; otherwise it lapses after ten
-    minutes. Requests that share a `call` add to one hold. Holds never deny a `request` or a `tool_call`.
+    Each model request that is allowed holds the most that it can cost: its input and its `max_tokens`. A request is
+    denied if its hold does not fit beside the spend and the other holds. One with no `max_tokens`, or (in dollars) no
+    known price, holds nothing and can overshoot; `reserve: true` denies it. The `usage` event with the same `call`
+    settles a hold; otherwise it lapses after ten minutes. Requests that share a `call` add to one hold. Holds never
+    deny a `request` or a `tool_call`.
 
     Within one process this is exact. A worker learns a moment late what the others have allowed.
     """
@@ -113,7 +115,7 @@ class MaxSpend(Kind, kw_only=True):
     example = """
         policy:
           models: {acme: {price: {input: 10, output: 50}}}
-          rules: [{kind: MaxSpend, params: {window: day, limit: 1, reserve: true}}]
+          rules: [{kind: MaxSpend, params: {window: day, limit: 1}}]
         steps:
           - {type: llm_request, model: acme, call: c1, text: Plan., max_tokens: 12000, expect: allow}
           - {type: llm_request, call: c2, text: Plan., max_tokens: 12000, expect: deny}
@@ -129,7 +131,9 @@ class MaxSpend(Kind, kw_only=True):
         Literal["deny", "allow"],
         Meta(description="What usage with no known price does to a limit in dollars. `allow` still caps the rest."),
     ] = "deny"
-    reserve: Annotated[bool, Meta(description="Counts model calls that are still in flight.")] = False
+    reserve: Annotated[
+        bool | None, Meta(description="`true` denies a request whose cost cannot be held, and `false` holds nothing.")
+    ] = None
 
     def ceiling(self) -> Ceiling | None:
         return Ceiling(self.window, "session" if self.window == "session" else self.per, self.unit, self.limit)
@@ -145,7 +149,7 @@ class MaxSpend(Kind, kw_only=True):
     def check(self, context: RuleContext, state: RuleState) -> Finding | None:
         spend = context.past.spend if self.window == "session" else context.shared_spend(self.per, self.window)
         spent = spend.cost if self.unit == "usd" else spend.tokens
-        unfit = self._reserve(spent, context, state) if self.reserve else None
+        unfit = None if self.reserve is False else self._reserve(spent, context, state)
         if spent >= self._limit:
             reached = f"The {self._name} has been reached (spent {self._shown(spent)})."
             return Finding("deny", reached + window_end(self.window, context.clock))
@@ -155,8 +159,12 @@ class MaxSpend(Kind, kw_only=True):
 
     def observe(self, context: RuleContext, state: RuleState, verdict: Verdict) -> None:
         assert isinstance(context.event, Usage)
-        if context.event.call:
-            self._reservations(context, state).settle(context.event.call)
+        if call := self._call(context.event):
+            self._reservations(context, state).settle(call)
+
+    def _call(self, event: LlmRequest | Usage) -> str | None:
+        """A runtime that names no calls has not asked for holds, so any usage of the session settles them."""
+        return event.call or (_UNNAMED_CALL if self.reserve is None else None)
 
     def _reserve(self, spent: int, context: RuleContext, state: RuleState) -> str | None:
         """Proposes a model request's hold. Returns why it cannot have one."""
@@ -164,15 +172,17 @@ class MaxSpend(Kind, kw_only=True):
         if type(event) is not LlmRequest:
             return None
         if event.max_tokens is None:
-            return f"This request needs `max_tokens`, so that its cost can be held against the {self._name}."
+            why = f"This request needs `max_tokens`, so that its cost can be held against the {self._name}."
+            return why if self.reserve else None
         worst = Spend(context.read(_input_tokens), event.max_tokens)
         amount = context.cost_of(worst) if self.unit == "usd" else worst.tokens
         if amount is None:
-            return f"This request's model has no known price, so its cost cannot be held against the {self._name}."
+            why = f"This request's model has no known price, so its cost cannot be held against the {self._name}."
+            return why if self.reserve else None
         reservations = self._reservations(context, state)
         held = reservations.held
         if amount:
-            reservations.place(event.call, amount)
+            reservations.place(self._call(event), amount)
         if spent + held + amount <= self._limit:
             return None
         return (

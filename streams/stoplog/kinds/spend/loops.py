@@ -15,8 +15,8 @@ from stoplog.rules.context import RuleContext
 from stoplog.rules.kind import Finding, Kind, Objection
 from stoplog.rules.reason import Reason, quoted
 from stoplog.rules.series import Series, Stored
-from stoplog.rules.settings import Settings
-from stoplog.rules.shell import commands_by_table
+from stoplog.rules.settings import UNLISTED, Settings
+from stoplog.rules.shell import commands_of
 from stoplog.rules.state import RuleState, Table, Value
 from stoplog.rules.validation import Problem
 from stoplog.text.names import Patterns
@@ -52,9 +52,10 @@ class DetectLoop(Kind, kw_only=True):
     Only calls that were allowed are remembered. A grant empties the history, and after a refusal the next repeat asks
     again. With `action: deny`, repeats stay denied until other calls have pushed the old ones out of the window.
 
-    With `results`, polling a job whose output changes is no loop. Neither, then, is a stuck call whose result holds a
-    counter or a time, so keep a call limit beside it. A result belongs to the call with its `call` id, or else to the
-    one with its tool and `args`.
+    Waiting for a process or a background task is no loop, and nor is running a test again after a new edit. Neither is
+    polling a job whose result changes. A stuck call whose result holds a counter or a time passes for that, so keep a
+    call limit beside this rule. A result belongs to the call with its `call` id, or else to the one with its tool and
+    `args`.
     """
 
     names = ("detect_loop",)
@@ -80,7 +81,7 @@ class DetectLoop(Kind, kw_only=True):
         | None
     ) = None
     action: Annotated[Objection, Meta(description="The verdict on a loop.")] = "ask"
-    results: Annotated[bool, Meta(description="Excuses a call whose latest two results differed.")] = False
+    results: Annotated[bool, Meta(description="Excuses a call whose latest two results differed.")] = True
     ignore_args: Annotated[list[str], Meta(description="Top-level arguments that are not compared.")] = field(
         default_factory=list
     )
@@ -98,13 +99,8 @@ class DetectLoop(Kind, kw_only=True):
         ]
         | None
     ) = None
-
-    ignore_waiting: Annotated[
-        bool, Meta(description="Polling a process or a background task never loops, and takes no place in the window.")
-    ] = False
-    reset_on_edit: Annotated[
-        bool, Meta(description="A new edit of a file empties the history of all but edits, so a test may run again.")
-    ] = False
+    ignore_waiting: Annotated[bool, UNLISTED] = True
+    reset_on_edit: Annotated[bool, UNLISTED] = True
 
     def problems(self, settings: Settings, phases: tuple[str, ...]) -> Iterator[Problem]:
         return _window_problems(self.window, self.threshold, "threshold")
@@ -116,7 +112,7 @@ class DetectLoop(Kind, kw_only=True):
             return None
         is_edit = False
         if (self.ignore_waiting or self.reset_on_edit) and (tool := context.read(tool_of)):
-            commands = context.read(commands_by_table)
+            commands = context.read(commands_of)
             if self.ignore_waiting and waits(tool, event.args, commands):
                 return None
             is_edit = self.reset_on_edit and edits(tool, event.args, commands)
@@ -211,18 +207,18 @@ def _makes_progress(call: str, state: RuleState) -> bool:
 class DetectThrashing(Kind, kw_only=True):
     """Denies each failed result once `consecutive_threshold` have failed in a row. Any other result ends the run.
 
-    A result has failed if it is:
+    Where the event has `is_error`, or the result has `is_error`, `exit_code` or `returncode`, these alone decide: any
+    that is true or not zero is a failure. Otherwise a result has failed if it is:
 
     - text with one of the whole words `error`, `exception`, `traceback`, `failed`, `failure`, `not found`, `denied` or
       `refused`, in any case;
     - an object whose `error` is anything but null, false or empty;
     - an object whose `content`, `output` or `text` has failed, or a list with an item that has, down to eight levels.
-
-    Flags and exit codes count only with `use_status`. Without it, reading a file that mentions an error is a failure.
     """
 
     names = ("detect_thrashing",)
     phases = ("tool_result",)
+    only_advises = True
     stateful = True
     example = """
         policy: {rules: [{kind: detect_thrashing, params: {consecutive_threshold: 2}}]}
@@ -234,13 +230,7 @@ class DetectThrashing(Kind, kw_only=True):
 
     consecutive_threshold: Annotated[int, Meta(ge=1, description="The number of failures in a row that denies.")] = 3
     window: Annotated[int, Meta(ge=1, description="Has no effect, but may not be below the threshold.")] | None = None
-    use_status: Annotated[
-        bool,
-        Meta(
-            description="Where the event has `is_error`, or the result has `is_error`, `exit_code` or `returncode`, "
-            "these alone decide: any that is true or not zero is a failure."
-        ),
-    ] = False
+    use_status: Annotated[bool, UNLISTED] = True
     per_tool: Annotated[bool, Meta(description="Keeps a run of failures for each tool.")] = False
 
     def problems(self, settings: Settings, phases: tuple[str, ...]) -> Iterator[Problem]:

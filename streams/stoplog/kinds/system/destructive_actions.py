@@ -1,6 +1,7 @@
 """The guard for coding agents."""
 
 import re
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Annotated, get_args
 
@@ -14,11 +15,13 @@ from stoplog.records.events import ToolResult
 from stoplog.rules.catalogues import tool_of
 from stoplog.rules.context import RuleContext, tool_call
 from stoplog.rules.kind import Finding, Kind, Thing
+from stoplog.rules.lists import ListChange
 from stoplog.rules.reason import Reason
-from stoplog.rules.settings import Text
-from stoplog.rules.shell import commands_by_table
+from stoplog.rules.settings import Settings, Text
+from stoplog.rules.shell import commands_of
 from stoplog.rules.state import RuleState
 from stoplog.rules.things import the_call
+from stoplog.rules.validation import Problem
 from stoplog.text.args import strings_in
 from stoplog.text.names import Patterns
 from stoplog.toolcalls.destructive.effects import Class
@@ -43,6 +46,7 @@ class DestructiveActions(Kind, kw_only=True):
     observes = ("tool_result",)
     reads = ("shell",)
     stateful = True
+    added_to_defaults = ("disposable",)
     example = """
         policy: {rules: [{kind: destructive_actions, params: {actions: {git: deny}}}]}
         steps:
@@ -54,13 +58,13 @@ class DestructiveActions(Kind, kw_only=True):
     actions: Annotated[dict[Class, Verdict], Meta(description="A class to `allow`, `ask` or `deny`.")] = field(
         default_factory=dict
     )
-    disposable: (
-        Annotated[
-            list[Text],
-            Meta(description="What can be made again. A bare name matches at any depth. Left out, builds and caches."),
-        ]
-        | None
-    ) = None
+    disposable: Annotated[
+        list[Text] | ListChange[Text],
+        Meta(
+            description="Directories that may be deleted without asking. A bare name matches at any depth. A list adds "
+            "to [the defaults](coding-guard.md#what-may-be-deleted), and `{remove: […]}` or `{only: […]}` drops some."
+        ),
+    ] = field(default_factory=list)
     protected_branches: Annotated[list[str], Meta(description="Name patterns.")] = field(
         default_factory=lambda: ["main", "master"]
     )
@@ -73,6 +77,10 @@ class DestructiveActions(Kind, kw_only=True):
         Meta(description="Where a call says nothing of the disk, take a file that it edits to have been as committed."),
     ] = False
 
+    def problems(self, settings: Settings, phases: tuple[str, ...]) -> Iterator[Problem]:
+        for path, message in self._disposable_change.problems(names().disposable):
+            yield Problem(("disposable", *path), message)
+
     def check(self, context: RuleContext, state: RuleState) -> Finding | None:
         call, tool = tool_call(context), context.read(tool_of)
         cwd = absolute(call.cwd, "/", "/", "/") if call.cwd and _ABSOLUTE.match(call.cwd) else ""
@@ -81,7 +89,7 @@ class DestructiveActions(Kind, kw_only=True):
         if tool is not None and tool.does == "run":
             directory = first_given(call.args, tool.directory)
             start = directory if directory and type(directory) is str else "."
-            commands, text = context.read(commands_by_table), tool.subject_in(call.args)
+            commands, text = context.read(commands_of), tool.subject_in(call.args)
             assessment.take(effects_of(commands, self._rulebook, start))
             if tool.shell == "bash" and type(text) is str and is_powershell(commands):
                 assessment.take(effects_of_text(text, "powershell", self._rulebook, start))
@@ -121,7 +129,11 @@ class DestructiveActions(Kind, kw_only=True):
 
     @cached_property
     def _disposable(self) -> Disposable:
-        return Disposable(names().disposable if self.disposable is None else self.disposable)
+        return Disposable(self._disposable_change.applied_to(names().disposable))
+
+    @property
+    def _disposable_change(self) -> ListChange[str]:
+        return ListChange(self.disposable) if isinstance(self.disposable, list) else self.disposable
 
     @cached_property
     def _rulebook(self) -> Rulebook:

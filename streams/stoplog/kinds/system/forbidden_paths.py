@@ -12,15 +12,15 @@ from stoplog.rules.catalogues import tool_of
 from stoplog.rules.context import RuleContext
 from stoplog.rules.kind import Finding, Kind
 from stoplog.rules.reason import backticked
-from stoplog.rules.settings import Settings, Text
-from stoplog.rules.shell import commands_by_table, commands_of, unreadable_reason
+from stoplog.rules.settings import UNLISTED, Settings, Text
+from stoplog.rules.shell import commands_of, unreadable_reason
 from stoplog.rules.state import RuleState
 from stoplog.rules.validation import Problem
 from stoplog.text.args import strings_in
 from stoplog.text.globs import Glob, suspects
 from stoplog.toolcalls.destructive.opening import opened_words
 from stoplog.toolcalls.shell.command import Command
-from stoplog.toolcalls.tools import TOOLS, Tool, first_given
+from stoplog.toolcalls.tools import Tool, first_given
 
 # Arguments that hold what is written, said or searched for, in lower case and without `_`.
 _NOT_PATHS = frozenset(
@@ -39,8 +39,10 @@ _PATH_CHARACTERS = 1_024  # a longer directory is not followed, since every late
 
 
 class BlockForbiddenPaths(Kind, kw_only=True):
-    """Denies a call when a path in its arguments, or a word or redirection of its shell command, matches a pattern.
-    A shell command that cannot be read is denied too.
+    """Denies a call that would open a path which matches a pattern, by an argument or in its shell command.
+
+    A word that its program does not open passes, as in `echo .env >> .gitignore`. Where the program is not known, every
+    word counts. A search's glob counts as the files that it picks. A command that cannot be read is denied.
 
     Paths are folded first (`.`, `..`, `//`, `file://`, backslashes). `*` and `?` stay within a segment, `**` crosses
     segments, and `[abc]` and `{a,b}` give choices. A pattern covers all below what it matches, and unless it starts
@@ -65,13 +67,7 @@ class BlockForbiddenPaths(Kind, kw_only=True):
     exceptions: Annotated[list[Text], Meta(description="Globs that pass all the same, such as `.env.example`.")] = (
         field(default_factory=list)
     )
-    opened_only: Annotated[
-        bool,
-        Meta(
-            description="Goes by the table of runtimes' tools and the call's `cwd`, and passes a word that its program "
-            "would not open, as in `echo .env`. A search's glob counts as the files that it picks."
-        ),
-    ] = False
+    opened_only: Annotated[bool, UNLISTED] = True  # or every word of a command counts
     pass_unreadable: Annotated[bool, Meta(description="Leaves a command that cannot be read to another rule.")] = False
 
     @cached_property
@@ -90,7 +86,7 @@ class BlockForbiddenPaths(Kind, kw_only=True):
     def check(self, context: RuleContext, state: RuleState) -> Finding | None:
         event = context.event
         assert isinstance(event, ToolCall)
-        commands = context.read(commands_by_table if self.opened_only else commands_of)
+        commands = context.read(commands_of)
         tool = context.read(tool_of) if self.opened_only else None
         # Nearly every call ends with this first look, which only searches its words for the patterns' plain text.
         paths = [] if commands and len(event.args) == 1 else _paths_in(event, context.settings, tool)
@@ -123,10 +119,8 @@ def _paths_in(call: ToolCall, settings: Settings, tool: Tool | None) -> list[str
         named = strings_in([call.args.get(key) for key in (*tool.subject, *tool.globs, "paths")])
         return [path for path in named if not _WEB_ADDRESS.match(path) and (tool.does != "fetch" or " " not in path)]
     skipped: Container[str] = ("pattern",) if call.tool in _SEARCH_TOOLS else ()
-    if call.tool in settings.shell_tools:
-        skipped = TOOLS[call.tool].subject
-    elif tool is not None and tool.does == "run":
-        skipped = tool.subject
+    if (row := settings.tool(call.tool)) and row.does == "run":
+        skipped = row.subject
     items: list[tuple[str, Any]] = [item for item in call.args.items() if item[0] not in skipped]
     paths: list[str] = []
     for key, value in items:  # grows as containers are opened

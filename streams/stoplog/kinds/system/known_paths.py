@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from stoplog.records.limits import KNOWN_PATHS
+from stoplog.records.limits import KNOWN_PATHS, NAMED_CHARACTERS
 from stoplog.rules.state import RuleState, Table, Value
 from stoplog.toolcalls.destructive.effects import Effect, Language
 
@@ -68,7 +68,10 @@ class KnownPaths:
 
     def was_named(self, path: str) -> bool:
         """It, or something in it. Once the session is full, anything may have been."""
-        return self.is_full or self._has(path)
+        return self.is_full or not self._has_room_for_names() or self._has(path)
+
+    def _has_room_for_names(self) -> bool:
+        return sum(map(len, self._all_named())) + len(self._newly_named) < NAMED_CHARACTERS
 
     def _has(self, path: str) -> bool:
         line = f"\n{path.removeprefix(self.root + '/')}/"
@@ -81,9 +84,8 @@ class KnownPaths:
         )
 
     def name(self, path: str) -> None:
-        if self._count < KNOWN_PATHS and len(path) < 512 and not self._has(path):
+        if len(path) < 512 and self._has_room_for_names() and not self._has(path):
             self._newly_named += f"\n{path.removeprefix(self.root + '/')}/"
-            self._count += 1
 
     def save(self, call: str | None) -> None:
         """What was named counts even if the call does not run: a refused delete shows that the path is there."""

@@ -49,7 +49,7 @@ class ShellKind(Kind, kw_only=True):
     reads = ("shell",)
 
     def only_tools(self, settings: Settings) -> Container[str]:
-        return settings.shell_tools
+        return settings.tools_that("run")
 
 
 class BlastRadius(ShellKind, kw_only=True):
@@ -89,7 +89,7 @@ class BlastRadius(ShellKind, kw_only=True):
             description="Whether commands that throw away uncommitted work are risky: `git clean -f`, "
             "`git checkout -- …` or `.`, `git restore` of files, `git stash drop` or `clear`, and `git branch -D`."
         ),
-    ] = False
+    ] = True
 
     @cached_property
     def _disposable(self) -> Directories:

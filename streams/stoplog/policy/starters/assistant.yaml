@@ -1,5 +1,6 @@
 # A starter policy for an assistant that handles customers' data. Edit it freely, and check it with
 # `stoplog policy check`. To watch a rule before it stops anything, give it `mode: shadow`.
+version: 2
 rules:
   # Card, bank account and social security numbers reach neither the model nor the customer's screen. Mail addresses
   # and telephone numbers do, because accounts are looked up by them.
@@ -10,7 +11,6 @@ rules:
   - name: numbers-out
     kind: BlockResponsePII
     params: {on_pii: redact, types: [credit_card, iban, ssn]}
-    on_error: deny # what could not be scanned is withheld
 
   # The same for passwords and tokens.
   - name: secrets-in
@@ -20,7 +20,6 @@ rules:
   - name: secrets-out
     kind: BlockResponseSecrets
     params: {on_secret: redact}
-    on_error: deny
 
   # A call that carries either is denied, since a tool would act on a marker as if it were the value.
   - name: numbers-to-tools
@@ -69,7 +68,7 @@ rules:
   # Asks when the same call, with the same result, comes a third time among the last ten.
   - name: loop
     kind: detect_loop
-    params: {results: true, max_period: 5}
+    params: {max_period: 5}
 
   # Bounds how many records one conversation can go through.
   - name: calls

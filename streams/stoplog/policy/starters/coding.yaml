@@ -1,14 +1,11 @@
 # A starter policy for coding agents. Edit it freely, and check it with `stoplog policy check`.
 # To watch a rule before it stops anything, give it `mode: shadow`.
+version: 2
 rules:
   # Denies `rm -rf ~`, switching this guard off, and sending credentials out. Asks before other work or data is lost,
   # infrastructure is destroyed, or something is published. The session's own scratch, builds and caches may go.
   - name: shell
     kind: destructive_actions
-    params:
-      # A session may undo its own edit with `git checkout FILE`. The hooks ask git whether the file was clean before;
-      # for any other caller this assumes so. Remove it if such callers work in a copy with someone's unsaved work.
-      assume_clean: true
 
   # Denies a call that carries a credential, such as a token in a `curl`. `$TOKEN` and placeholders pass.
   - name: secrets
@@ -32,26 +29,21 @@ rules:
         - ~/.docker/config.json
         - /etc/shadow
       exceptions: [".env.{example,sample,template,dist,defaults}", ".env.*.{example,sample,template}", .env.d.ts, "~/.ssh/*.pub"]
-      opened_only: true # `echo .env >> .gitignore` and `jq .env task.json` pass
       pass_unreadable: true # the first rule asks about those
 
   # Asks when the same call comes a third time among the last ten, or a cycle of calls ends its third round.
   - name: loop
     kind: detect_loop
     params:
-      results: true # a call whose result keeps changing is making progress
       ignore_args: [description, timeout] # an agent rewords these when it retries
       ignore_tools: [TodoWrite, update_plan]
       max_period: 5
-      ignore_waiting: true # polling a process is no loop
-      reset_on_edit: true # nor is running a test again after an edit
 
   # Withholds a result, and says to try another way, once a tool has failed this often in a row.
   - name: thrashing
     kind: detect_thrashing
     params:
       consecutive_threshold: 8
-      use_status: true # trusts exit codes over words, so a file that mentions an error is no failure
       per_tool: true
 
   # Asks as a session's spend passes each threshold, and denies at the cap.
@@ -59,16 +51,13 @@ rules:
     kind: cost_budget
     params:
       ask_thresholds_usd: [25, 50]
-      explain: true
-      ask_once: true # later calls wait behind the first, so an approver sees one ask
       max_cost_usd: 100
-      on_unpriced: allow # a model with no known price adds no spend; give it one under `models`
-      cap_priced: true # the spend that is known still counts
+      on_unpriced: estimate # a model with no known price counts as a costly one; give it a price under `models`
 
   # Bounds the subagents that one user message can start.
   - name: subagents
     kind: spawn_bounds
-    params: {max_dispatches_per_turn: 10, dispatch_tools: [Agent, Task, Workflow, task, invoke_agent, spawn_agent]}
+    params: {max_dispatches_per_turn: 10}
 
   # The backstop for a session that is stuck in a way that no other rule sees.
   - name: calls

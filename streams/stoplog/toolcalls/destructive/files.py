@@ -11,12 +11,11 @@ from stoplog.toolcalls.destructive.effects import HOLE, Copy, Delete, Effect, Ho
 from stoplog.toolcalls.shell.command import Command
 from stoplog.toolcalls.shell.locations import is_sink
 from stoplog.toolcalls.shell.nested import start_paths
-from stoplog.toolcalls.shell.options import FLAGS_ONLY, Syntax
+from stoplog.toolcalls.shell.options import FLAGS_ONLY, Syntax, asks_for_help
 from stoplog.toolcalls.shell.syntax import UNKNOWN, Word
-from stoplog.toolcalls.shell.targets import chmod_arguments, own_targets
+from stoplog.toolcalls.shell.targets import INSTALL, RSYNC, chmod_arguments, own_targets
 
 _MOVE = Syntax("-t --target-directory -S --suffix")
-_RSYNC = Syntax("-e -f --exclude --include --exclude-from --include-from --files-from --filter --rsh --chmod --port")
 _REMOTE = re.compile(r"[^/:]{2,}+:")
 _NAME_TESTS = ("-name", "-iname", "-path", "-ipath", "-wholename")
 # These narrow nothing, or not enough to keep a delete from taking the whole.
@@ -87,7 +86,7 @@ def _deleting(scene: Scene, words: list[Word], how: How) -> Iterator[Effect]:
 def _rm(scene: Scene) -> Iterator[Effect]:
     given = FLAGS_ONLY.parse(scene.command.arguments)
     is_tree = scene.program != "unlink" and (given.has("-r", "-R") or given.has_prefix_of("--recursive"))
-    if not given.has("--help", "--version"):
+    if not asks_for_help(scene.command.arguments):
         yield from _deleting(scene, given.operands, "tree" if is_tree or scene.program in _TREE_REMOVERS else "file")
 
 
@@ -129,7 +128,7 @@ def _copying(scene: Scene, sources: list[Word], target: Word, is_into: bool, mov
 
 
 def _copy(scene: Scene) -> Iterator[Effect]:
-    given = _MOVE.parse(scene.command.arguments)
+    given = (INSTALL if scene.program == "install" else _MOVE).parse(scene.command.arguments)
     into = given.values("-t", "--target-directory")
     sources, targets = (given.operands, into) if into else (given.operands[:-1], given.operands[-1:])
     for target in targets if sources else ():
@@ -138,7 +137,7 @@ def _copy(scene: Scene) -> Iterator[Effect]:
 
 
 def _rsync(scene: Scene) -> Iterator[Effect]:
-    given = _RSYNC.parse(scene.command.arguments)
+    given = RSYNC.parse(scene.command.arguments)
     if len(given.operands) < 2 or given.has("-n", "--dry-run", "--list-only", "--help"):
         return
     *sources, target = given.operands

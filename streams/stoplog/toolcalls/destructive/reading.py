@@ -38,6 +38,7 @@ from stoplog.toolcalls.shell.command import Command
 from stoplog.toolcalls.shell.limits import SCRIPT_DEPTH, TOO_DEEP, TOO_INVOLVED, Budget, Unreadable
 from stoplog.toolcalls.shell.locations import is_sink
 from stoplog.toolcalls.shell.nested import SCRIPTS, SHELLS
+from stoplog.toolcalls.shell.options import asks_for_help
 from stoplog.toolcalls.shell.reader import read_translated
 from stoplog.toolcalls.shell.scanner import scan
 from stoplog.toolcalls.shell.syntax import UNKNOWN_TEXT, Redirection, Script, Simple, Word
@@ -52,6 +53,7 @@ _CATASTROPHES: dict[Cause, tuple[str, str]] = {
 }
 _GIT_ALIAS = re.compile(r"GIT_CONFIG_(?:KEY_\d+=|PARAMETERS=.*')alias\.")
 _HARMLESS_DEVICES = ("/dev/tcp/", "/dev/udp/", "/dev/pts/", "/dev/tty", "/dev/console", "/dev/kmsg")
+_TAKE_TEXT = frozenset({"echo", "printf", "seq", "expr", "sleep", "yes", "true", ":", "logger"})  # and no paths
 _OWN = frozenset({*SHELLS, *NODES, *files.PROGRAMS, "git", "source", ".", "eval", "powershell", "pwsh", "cmd", "uv"})
 _OWN |= {"cd", "pushd", "popd", "export", "local", "declare", "readonly", "typeset", "read", "unset"}
 _OWN |= {"perl", "ruby", "php", *AWKS}
@@ -163,9 +165,9 @@ class Reader:
 
     def _catastrophes(self, commands: list[Command]) -> None:
         for cause, command, targets in catastrophes(commands):
-            is_harmless = (targets and targets[0].text.startswith(_HARMLESS_DEVICES)) or any(
-                w.text == "--help" for w in command.words
-            )
+            is_redirected = any(each.target in targets for each in command.redirections)
+            is_help = not is_redirected and cause != "fork bomb" and asks_for_help(command.arguments)
+            is_harmless = is_help or (targets and targets[0].text.startswith(_HARMLESS_DEVICES))
             if cause in _CATASTROPHES and not is_harmless:
                 harm, does = _CATASTROPHES[cause]
                 if harm == "ruin" or not self._is_safe(
@@ -231,7 +233,10 @@ class Reader:
             named = [
                 word.text
                 for word in command.words[1:]
-                if not word.marked and " " not in word.text and word.text[:1] != "-"
+                if not word.marked
+                and " " not in word.text
+                and word.text[:1] != "-"
+                and (program not in _TAKE_TEXT or "stoplog" in word.text)
             ]
             for word in command.words[1:]:
                 if word.marked and "stoplog" in word.text.lower():

@@ -1,7 +1,7 @@
 """Which hosted service an MCP tool belongs to, and what it does there, both by its name alone."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -109,7 +109,7 @@ def class_of(family: Family, tool: str) -> str | None:
 class ToolsOf:
     """`tool in ToolsOf(family)` holds for the family's tools, and for any others that are given."""
 
-    def __init__(self, family: Family, others: frozenset[str] = frozenset()) -> None:
+    def __init__(self, family: Family, others: Container[str] = ()) -> None:
         self._family, self._others = family, others
 
     def __contains__(self, tool: object) -> bool:

@@ -101,3 +101,9 @@ class Syntax:
 
 
 FLAGS_ONLY = Syntax()
+_OPTIONS_FIRST = Syntax(in_order=True)
+
+
+def asks_for_help(words: Sequence[Word]) -> bool:
+    """Only before the first operand. After it, the programs of macOS take `--help` for one more file."""
+    return _OPTIONS_FIRST.parse(words).has("--help", "--version")

@@ -14,10 +14,15 @@ _Targets = Callable[[list[Word]], list[Word]]  # from the words after a program'
 
 _MOVE_VALUES = "-t --target-directory -S --suffix"
 _MOVE = Syntax(_MOVE_VALUES)
-_INSTALL = Syntax(f"{_MOVE_VALUES} -g -m -o --group --mode --owner --strip-program")
-_RSYNC = Syntax(
-    "-e -f -B -M -T -@ --exclude --include --exclude-from --include-from --files-from --filter --rsh --chmod --chown "
-    "--link-dest --log-file --bwlimit --timeout --port"
+INSTALL = Syntax(f"{_MOVE_VALUES} -g -m -o --group --mode --owner --strip-program")
+RSYNC = Syntax(
+    "-e -f -B -M -T -@ --rsh --rsync-path --remote-option --filter --exclude --include --exclude-from --include-from "
+    "--files-from --chmod --chown --usermap --groupmap --copy-as --link-dest --compare-dest --copy-dest --backup-dir "
+    "--suffix --temp-dir --partial-dir --log-file --log-file-format --log-format --out-format --info --debug --stderr "
+    "--outbuf --password-file --early-input --bwlimit --timeout --contimeout --port --address --sockopts --protocol "
+    "--max-size --min-size --max-alloc --max-delete --modify-window --block-size --checksum-choice --cc "
+    "--checksum-seed --compress-choice --zc --compress-level --zl --compress-threads --zt --skip-compress --iconv "
+    "--write-batch --only-write-batch --read-batch --stop-after --stop-at --time-limit"
 )
 _SED = Syntax("-e -f --expression --file", attached="-i")
 _PERMISSIONS = Syntax("--reference")
@@ -71,12 +76,12 @@ def _destination(arguments: Arguments) -> list[Word]:
 
 
 def _installed(words: list[Word]) -> list[Word]:
-    arguments = _INSTALL.parse(words)
+    arguments = INSTALL.parse(words)
     return arguments.operands if arguments.has("-d", "--directory") else _destination(arguments)
 
 
 def _synced(words: list[Word]) -> list[Word]:
-    arguments = _RSYNC.parse(words)
+    arguments = RSYNC.parse(words)
     # A late operand right after a long option may be that option's value, and the destination an earlier word.
     late = {id(word) for word in arguments.operands[2:]}
     if any(id(word) in late and _may_take_value(before.text) for before, word in pairwise(words)):

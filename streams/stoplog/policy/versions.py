@@ -1,0 +1,106 @@
+"""Policy versions. An older policy is translated into the present version, with its old defaults written out.
+
+No other code knows of versions. Each change is made in place, so an error still points at the line that was written.
+What is malformed is left as it is, for the compiler to refuse.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+from stoplog.kinds.registry import KINDS
+from stoplog.policy.document import Document, PolicyError
+from stoplog.policy.rule import kind_in, parameters_in, with_parameters
+from stoplog.records.events import POST_PHASES
+from stoplog.records.limits import JSON_DEPTH
+
+VERSION = 2
+
+_COST_BUDGETS = ("cost_budget", "subagent_cost_budget", "user_daily_cost_budget")
+_FIRST_DEFAULTS: dict[str, dict[str, Any]] = {
+    "detect_loop": {"results": False, "ignore_waiting": False, "reset_on_edit": False},
+    "detect_thrashing": {"use_status": False},
+    "BlockForbiddenPaths": {"opened_only": False},
+    "token_budget": {"ask_once": False},
+    **{name: {"ask_once": False, "explain": False} for name in _COST_BUDGETS},
+    "MaxSpend": {"reserve": False},
+    "blast_radius": {"discards": False},
+    "spawn_bounds": {"dispatch_tools": ["Agent", "Task"]},
+    "ask_on_os_tools": {"every_agent": False},
+    "read_only_os": {"every_agent": False},
+}
+
+
+def as_written(value: Mapping[str, Any]) -> dict[str, Any]:
+    """A file that names no version has the present one."""
+    return {"version": VERSION, **value}
+
+
+def as_stored(value: Mapping[str, Any]) -> dict[str, Any]:
+    """Only version 1 was ever stored without its number."""
+    return {"version": 1, **value}
+
+
+def translated(document: Document) -> Document:
+    """Raises `PolicyError` for a version that this release does not know."""
+    if not isinstance(document.value, Mapping):
+        return document
+    version = document.value.get("version", VERSION)
+    if isinstance(version, bool) or version not in (1, VERSION):
+        where = document.locate(("version",))
+        raise PolicyError(f"{where}: version: this release of stoplog reads policies of version 1 and {VERSION}")
+    return document._replace(value=_from_first(document.value)) if version == 1 else document
+
+
+def _from_first(policy: Mapping[str, Any]) -> dict[str, Any]:
+    changed = {**policy, "version": VERSION}
+    if isinstance(rules := policy.get("rules"), list | tuple):
+        changed["rules"] = [_rule(rule) if isinstance(rule, dict) else rule for rule in rules]
+    for key, translate in (("memory", _memory), ("models", _model)):
+        if isinstance(entries := policy.get(key), Mapping):
+            changed[key] = {name: translate(e) if isinstance(e, dict) else e for name, e in entries.items()}
+    return changed | {"overwrites": True}
+
+
+def _memory(entry: dict[str, Any]) -> dict[str, Any]:
+    return {"per": "session"} | entry if "add" in entry else entry
+
+
+def _model(entry: dict[str, Any]) -> dict[str, Any]:
+    return {"free": False} | entry if entry.get("local") is True else entry
+
+
+def _rule(rule: dict[str, Any]) -> dict[str, Any]:
+    """Also for a change of an included rule, which names no kind and so gets no defaults."""
+    kind, phases = KINDS.get(kind_in(rule) or ""), rule.get("phases")
+    if kind and not isinstance(phases, list | tuple):
+        phases = kind.default_phases or kind.phases
+    if kind and any(phase in POST_PHASES for phase in (*(phases or ()), *kind.forced_phases)):
+        rule = {"on_error": "allow"} | rule
+    return _with_condition(_with_defaults(rule), 0)
+
+
+def _with_defaults(rule: dict[str, Any]) -> dict[str, Any]:
+    kind, given = kind_in(rule), parameters_in(rule)
+    if not isinstance(given, dict):
+        return rule
+    params = _FIRST_DEFAULTS.get(kind or "", {}) | _with_condition(given, 1)
+    if kind in (None, "destructive_actions") and isinstance(params.get("disposable"), list | tuple):
+        params["disposable"] = {"only": params["disposable"]}
+    if kind == "spawn_bounds" and params["dispatch_tools"] in ([], ()):
+        params |= _FIRST_DEFAULTS[kind]
+    return rule if params == given else with_parameters(rule, params)
+
+
+def _with_condition(holder: dict[str, Any], depth: int) -> dict[str, Any]:
+    return holder | {"when": _condition(holder["when"], depth)} if "when" in holder else holder
+
+
+def _condition(tree: Any, depth: int) -> Any:
+    """A tree may hold kinds, with their defaults."""
+    if depth > JSON_DEPTH or not isinstance(tree, dict | list | tuple):
+        return tree
+    if not isinstance(tree, dict):
+        return [_condition(each, depth + 1) for each in tree]
+    if "kind" in tree:
+        return _with_defaults(tree)
+    return {key: _condition(each, depth + 1) if key in ("all", "any", "not") else each for key, each in tree.items()}

@@ -1,1 +1,0 @@
-"""Only a released import path lives here."""
