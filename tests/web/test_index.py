@@ -9,7 +9,7 @@ import pytest
 from stoplog.local.engine import Engine
 from stoplog.local.local_log import LocalLog
 from stoplog.web import watching
-from stoplog.web.index.adding import Adder
+from stoplog.web.index.adding import DecisionIndexer
 from tests.commands import call, eventually, write_policy
 
 
@@ -54,13 +54,13 @@ def test_a_file_that_turns_out_to_be_damaged_is_built_again(served, monkeypatch)
     watcher, hold, _ = served
     hold("before")
     assert held(watcher) == ["before"]
-    damaged, add = watcher.database.db, Adder.add
+    damaged, add = watcher.database.db, DecisionIndexer.add
 
     def failing(adder, *arguments):
         if adder._db is damaged:
             raise sqlite3.DatabaseError("database disk image is malformed")
         return add(adder, *arguments)
 
-    monkeypatch.setattr(Adder, "add", failing)
+    monkeypatch.setattr(DecisionIndexer, "add", failing)
     hold("after")
     assert held(watcher) == ["before", "after"]

@@ -12,7 +12,7 @@ from stoplog.records.clock import HOUR, MINUTE, parse_stamp, stamp
 from stoplog.web.api.every import ROUTES
 from stoplog.web.api.table import Services
 from stoplog.web.callers import Caller
-from stoplog.web.watching import Reach, Watcher
+from stoplog.web.watching import IndexScope, Watcher
 from tests.commands import call, write_policy
 
 SESSIONS = {
@@ -49,7 +49,7 @@ class Story:
         policy = write_policy(folder / "policy", *rules, agents=agents, session_ttl="3h")
         self.engine = engines.Engine(folder, 1 << 26)
         log = LocalLog(self.engine, policy, [policy])
-        self.services = Services(log, Watcher(log, reach=Reach(since=0)), set())
+        self.services = Services(log, Watcher(log, reach=IndexScope(since=0)), set())
         log.take_saved_policy()
         self.services.watcher.start()
 

@@ -12,13 +12,13 @@ from fastapi import HTTPException
 from litellm.integrations.custom_guardrail import CustomGuardrail
 from litellm.types.guardrails import LitellmParams
 
-from stoplog.adapters.choosing import TIMEOUT
+from stoplog.adapters.command_options import TIMEOUT
 from stoplog.adapters.litellm_formats import (
     FORMATS,
     REQUEST_TEXT,
-    Answer,
     Fields,
     Format,
+    ModelReply,
     at,
     events_of,
     put,
@@ -30,7 +30,7 @@ from stoplog.callers.pooled import PooledGateway
 from stoplog.importers.usage import anthropic_side_usage, tier_in
 
 if TYPE_CHECKING:
-    from stoplog.adapters.reporter import Engine
+    from stoplog.adapters.reporter import VerdictSource
 
 __all__ = ["Stoplog"]
 
@@ -98,12 +98,12 @@ class Stoplog(CustomGuardrail):  # type: ignore[misc]
                 chunks = events_of(b"".join(each.encode() if isinstance(each, str) else each for each in chunks))
             answer = exchange.format.answer(chunks)
         except BaseException:  # the model failed or the client hung up, and tokens were spent all the same
-            self._threads.submit(self._usage, exchange, request_data, Answer())
+            self._threads.submit(self._usage, exchange, request_data, ModelReply())
             raise
         # Where the provider counted nothing, LiteLLM ends a stream of chat with its own estimate.
         received = getattr(response, "chunks", None)
         is_estimate = received and not any(at(chunk, "usage") for chunk in received)
-        await self._aside(self._usage, exchange, request_data, Answer() if is_estimate else answer)
+        await self._aside(self._usage, exchange, request_data, ModelReply() if is_estimate else answer)
         await self._aside(self._answer, exchange, answer)
         for chunk in stream_of(chunks) if is_bytes else chunks:
             yield chunk
@@ -157,7 +157,7 @@ class Stoplog(CustomGuardrail):  # type: ignore[misc]
             if at(request, "thinking", "budget_tokens"):
                 del request["thinking"]
 
-    def _usage(self, exchange: _Exchange, request: Fields, answer: Answer) -> None:
+    def _usage(self, exchange: _Exchange, request: Fields, answer: ModelReply) -> None:
         """It names the provider's model, which has a price, and not LiteLLM's name for it."""
         known = answer.usage if any(answer.usage.values()) else {"unpriced": True}
         model = at(request, "litellm_logging_obj", "model") or request.get("model")
@@ -167,7 +167,7 @@ class Stoplog(CustomGuardrail):  # type: ignore[misc]
             self._reporter.report(exchange.session, "usage", **identity | usage)
         self._reporter.report(exchange.session, "usage", call=exchange.call, tier=tier, **known, **identity)
 
-    def _answer(self, exchange: _Exchange, answer: Answer) -> None:
+    def _answer(self, exchange: _Exchange, answer: ModelReply) -> None:
         if not answer.is_whole:
             raise Denied("The model's answer broke off, so stoplog could not judge it.")
         shown = "llm_response" if answer.calls else "response"
@@ -197,19 +197,19 @@ def _exchange(request: Fields, key: Any, format: Format) -> _Exchange:
     return _Exchange(format, session, call, identity | {"model": request.get("model")})
 
 
-def _engine(options: Fields) -> "Engine":
+def _engine(options: Fields) -> "VerdictSource":
     if sum(name in options for name in _ENGINES) != 1:
         raise ValueError("It needs one of `url`, `brokers` and `policy`.")
     timeout = float(options.get("timeout", TIMEOUT))
     if "url" in options:
         return PooledGateway(options["url"], options.get("token"), timeout)
-    from stoplog.adapters.options import Decisions
+    from stoplog.adapters.options import MappingClient
 
     if "policy" in options:
         from stoplog import Guard, Policy
 
-        return Decisions(Guard(Policy.load(Path(options["policy"]))))
+        return MappingClient(Guard(Policy.load(Path(options["policy"]))))
     from stoplog import Client
 
     given = {name: options[name] for name in ("prefix", "kafka_config", "reply_to") if name in options}
-    return Decisions(Client(options["brokers"], timeout=timeout, **given))
+    return MappingClient(Client(options["brokers"], timeout=timeout, **given))

@@ -89,7 +89,7 @@ class ToolUse:
 
 
 @dataclass
-class Answer:
+class ModelReply:
     texts: defaultdict[Any, Text] = field(default_factory=lambda: defaultdict(Text))
     thoughts: defaultdict[Any, Text] = field(default_factory=lambda: defaultdict(Text))
     calls: defaultdict[Any, ToolUse] = field(default_factory=lambda: defaultdict(ToolUse))
@@ -121,9 +121,9 @@ def _texts(holder: Any, key: Any, role: str, is_arguments: bool = False) -> Iter
                 yield from _texts(value, name, role, is_arguments or name == "input")
 
 
-def _chat(parts: list[Any]) -> Answer:
+def _chat(parts: list[Any]) -> ModelReply:
     """A whole reply reads as a stream of one chunk."""
-    answer = Answer()
+    answer = ModelReply()
     for part in parts:
         for choice in at(part, "choices") or ():
             index, message = at(choice, "index"), at(choice, "delta") or at(choice, "message")
@@ -147,7 +147,7 @@ def _chat(parts: list[Any]) -> Answer:
     return answer
 
 
-def _note_billing(answer: Answer, reply: Any, usage: Any) -> None:
+def _note_billing(answer: ModelReply, reply: Any, usage: Any) -> None:
     named = ({key: at(holder, key) for key in ("speed", "service_tier")} for holder in (usage, reply))
     answer.tier = tier_in(*named) or answer.tier
     answer.iterations = at(usage, "iterations") or answer.iterations
@@ -166,8 +166,8 @@ def _usage(usage: Any, input: str, output: str) -> Fields:
     }
 
 
-def _messages(parts: list[Any]) -> Answer:
-    answer = Answer()
+def _messages(parts: list[Any]) -> ModelReply:
+    answer = ModelReply()
     for part in parts:
         message = at(part, "message") or part
         blocks = [*enumerate(at(message, "content") or ())]
@@ -192,12 +192,12 @@ def _messages(parts: list[Any]) -> Answer:
     return answer
 
 
-def _responses(parts: list[Any]) -> Answer:
+def _responses(parts: list[Any]) -> ModelReply:
     """A stream's last event holds the whole response. Its others repeat that, so it cannot be rewritten."""
     streamed = [found for part in parts if (found := at(part, "response"))]
     response = (streamed or parts or [None])[-1]
     is_whole = not streamed or at(response, "status") in ("completed", "incomplete")
-    answer = Answer(is_whole=is_whole and at(response, "output") is not None, can_rewrite=not streamed)
+    answer = ModelReply(is_whole=is_whole and at(response, "output") is not None, can_rewrite=not streamed)
     finished = [at(part, "item") for part in parts if at(part, "type") == "response.output_item.done"]
     for index, item in enumerate(at(response, "output") or finished):
         kind = at(item, "type")
@@ -235,7 +235,7 @@ def _object(text: str) -> Fields | None:
 
 
 class Format(NamedTuple):
-    answer: Callable[[list[Any]], Answer]
+    answer: Callable[[list[Any]], ModelReply]
     effort: tuple[str, ...] | None  # where a request has its reasoning effort
 
 

@@ -16,8 +16,8 @@ from concurrent.futures import Future
 from typing import IO, Any, Unpack
 
 from stoplog.adapters.mcp_judging import (
-    Judge,
     Message,
+    MessageGuard,
     Requests,
     Sent,
     is_answer,
@@ -47,7 +47,7 @@ def relay(command: Sequence[str], reporter: Reporter, session: str, tool_prefix:
     except OSError as error:
         raise InputError(f"{command[0]}: {error.strerror}") from None
     assert server.stdin is not None and server.stdout is not None
-    proxy = _Proxy(Judge(reporter, session, tool_prefix), _Outlet(sys.stdout.buffer), _Outlet(server.stdin))
+    proxy = _Proxy(MessageGuard(reporter, session, tool_prefix), _Outlet(sys.stdout.buffer), _Outlet(server.stdin))
 
     def read_client(to_server: IO[bytes]) -> None:
         with open(os.dup(0), "rb") as lines:  # not sys.stdin, whose lock a blocked thread would hold at exit
@@ -79,7 +79,7 @@ class _Outlet:
 
 
 class _Proxy:
-    def __init__(self, judge: Judge, client: _Outlet, server: _Outlet) -> None:
+    def __init__(self, judge: MessageGuard, client: _Outlet, server: _Outlet) -> None:
         self._judge, self._client, self._server = judge, client, server
         self._requests = Requests()
         self._held: set[str] = set()  # calls on their way to the server; cancelling takes them out

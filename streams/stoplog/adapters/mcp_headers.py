@@ -6,7 +6,7 @@ from typing import Any
 
 from stoplog.adapters.mcp_judging import Message, key_of, mapping
 
-Headers = list[tuple[str, str]]  # with names in lower case
+McpHeaders = list[tuple[str, str]]  # with names in lower case
 
 HEADER_MISMATCH = -32020
 
@@ -15,7 +15,7 @@ _NAMED_BY = {"tools/call": "name", "prompts/get": "name", "resources/read": "uri
 _OPEN, _CLOSE = "=?base64?", "?="
 
 
-def mismatch(headers: Headers, request: Message) -> str | None:
+def mismatch(headers: McpHeaders, request: Message) -> str | None:
     """The name of a header that disagrees with the body."""
     method, params = str(request.get("method")), mapping(request.get("params"))
     mirrored: Message = {"mcp-method": method}
@@ -31,7 +31,7 @@ def mismatch(headers: Headers, request: Message) -> str | None:
     return None
 
 
-def rewritten(headers: Headers, request: Message, judged: Message) -> Headers:
+def rewritten(headers: McpHeaders, request: Message, judged: Message) -> McpHeaders:
     """A header's argument is found by its value, since the tool's schema may never have passed through this process."""
     before, after, kept = dict(_arguments(request)), dict(_arguments(judged)), []
     for name, value in headers:

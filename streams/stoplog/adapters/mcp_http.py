@@ -10,17 +10,16 @@ from collections.abc import AsyncIterator, Callable
 from concurrent.futures import Future
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
-from urllib.parse import urlsplit
 
-import aiohttp
+import httpx
 from aiohttp import web
 
 from stoplog.adapters import mcp_headers
 from stoplog.adapters.mcp_judging import (
     CAPABILITIES,
     INTERNAL_ERROR,
-    Judge,
     Message,
+    MessageGuard,
     Recent,
     Requests,
     Sent,
@@ -33,6 +32,7 @@ from stoplog.adapters.mcp_judging import (
 )
 from stoplog.adapters.reporter import Reporter
 from stoplog.host.files import InputError
+from stoplog.host.http import client_options, is_web_address
 from stoplog.host.listening import is_loopback, listening
 
 T = TypeVar("T")
@@ -48,10 +48,10 @@ _RETURNED = (_SESSION, "mcp-protocol-version", "www-authenticate", "retry-after"
 
 
 @dataclass
-class _Session:
+class _McpSession:
     """In the 2025 revisions an answer may come on another stream than its request, and a cancellation always does."""
 
-    judge: Judge
+    judge: MessageGuard
     requests: Requests = field(default_factory=Requests)
     held: set[str] = field(default_factory=set)
     questions: dict[str, Future[Message]] = field(default_factory=dict)
@@ -59,17 +59,14 @@ class _Session:
 
 class Proxy:
     def __init__(self, upstream: str, reporter: Reporter, session: str | None, tool_prefix: str) -> None:
-        try:
-            address = urlsplit(upstream)
-            is_address = address.scheme in ("http", "https") and address.hostname and address.port != 0
-        except ValueError:
-            is_address = False
-        if not is_address or "@" in address.netloc:
+        if not is_web_address(upstream) or httpx.URL(upstream).userinfo:
             raise InputError("--upstream takes an address like https://example.com/mcp, with no password in it.")
         self._upstream = upstream
-        self._judge_for: Callable[[str], Judge] = lambda name: Judge(reporter, session or name, tool_prefix)
+        self._judge_for: Callable[[str], MessageGuard] = lambda name: MessageGuard(
+            reporter, session or name, tool_prefix
+        )
         self._sessionless = self._judge_for(uuid.uuid4().hex)
-        self._sessions: Recent[_Session] = Recent()
+        self._sessions: Recent[_McpSession] = Recent()
 
     def serve(self, host: str, port: int, on_ready: Callable[[str], None]) -> None:
         """Until SIGINT or SIGTERM."""
@@ -83,10 +80,8 @@ class Proxy:
         web.run_app(app, sock=listener, print=lambda _: on_ready(url), handler_cancellation=True, shutdown_timeout=0.5)
 
     async def _connections(self, app: web.Application) -> AsyncIterator[None]:
-        async with aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=0),
-            timeout=aiohttp.ClientTimeout(sock_connect=10),
-            cookie_jar=aiohttp.DummyCookieJar(),  # one client's cookie is not another's
+        async with httpx.AsyncClient(
+            timeout=httpx.Timeout(None, connect=10), **client_options(self._upstream)
         ) as self._http:
             yield
 
@@ -106,7 +101,7 @@ class Proxy:
         method, id, params = message.get("method"), key_of(message.get("id")), mapping(message.get("params"))
         named = None if CAPABILITIES in mapping(params.get("_meta")) else request.headers.get(_SESSION)
         # With no session, two clients may use one id at once, so each exchange keeps its own.
-        session, sent = self._session(named) if named else _Session(self._sessionless), None
+        session, sent = self._session(named) if named else _McpSession(self._sessionless), None
         if method == "tools/call":
             if "id" not in message:
                 return await reply.last(error(message, _INVALID_REQUEST, "A tool call needs an id."), 400)
@@ -126,51 +121,60 @@ class Proxy:
             session.requests.add(id, sent)
         try:
             return await self._exchange(reply, headers, message, session, sent)
-        except (aiohttp.ClientError, TimeoutError, ConnectionError) as fault:  # its own words would quote the address
+        except (httpx.HTTPError, MessageTooLarge, ConnectionError) as fault:  # its own words would quote the address
             text = f"stoplog got no whole answer from the MCP server ({type(fault).__name__})."
             if reply.is_streaming and (named or not sent):  # the client may resume the stream, and get the answer yet
                 return reply.end()
             return await reply.last(error(message, INTERNAL_ERROR, text), 502)
 
-    def _session(self, id: str) -> _Session:
+    def _session(self, id: str) -> _McpSession:
         """Its id lets a reader act in it, so the log gets a digest, which is the same after a restart."""
         name = hashlib.sha256(id.encode(errors="replace")).hexdigest()[:32]
-        return self._sessions.put(name, self._sessions.get(name) or _Session(self._judge_for(name)))
+        return self._sessions.put(name, self._sessions.get(name) or _McpSession(self._judge_for(name)))
 
     async def _exchange(
-        self, reply: "_Reply", headers: mcp_headers.Headers, request: Message, session: _Session, sent: Sent | None
+        self,
+        reply: "_Reply",
+        headers: mcp_headers.McpHeaders,
+        request: Message,
+        session: _McpSession,
+        sent: Sent | None,
     ) -> web.StreamResponse:
         async def shown(message: Message, otherwise: Sent | None) -> Message:
             answers = session.requests.answered(message.get("id")) if is_answer(message) else None
             return await _aside(session.judge.shown, message, answers or otherwise)
 
         body = json.dumps(request).encode() if reply.method == "POST" else None
-        asking = self._http.request(reply.method, self._upstream, data=body, headers=headers, allow_redirects=False)
-        async with asking as answer:
+        sendable = [(name.encode(), value.encode(errors="surrogateescape")) for name, value in headers]
+        # Made here and not by the client, which would add one caller's cookies to another's request.
+        asking = httpx.Request(reply.method, self._upstream, content=body, headers=sendable)
+        async with contextlib.aclosing(await self._http.send(asking, stream=True)) as answer:
+            self._http.cookies.clear()
+            status, kind = answer.status_code, answer.headers.get("content-type", "").partition(";")[0].strip().lower()
             reply.headers = {name: answer.headers[name] for name in _RETURNED if name in answer.headers}
             if request.get("method") == "initialize" and _SESSION in answer.headers:
                 self._session(answer.headers[_SESSION]).judge.note(request)
-            if answer.status == 200 and answer.content_type == _EVENTS:
+            if status == 200 and kind == _EVENTS:
                 await reply.start()
-                async for fields, data in _events(answer.content):
+                async for fields, data in _events(answer.aiter_bytes()):
                     if message := parsed(data):
                         await reply.event(fields, json.dumps(await shown(message, sent)).encode())
                     else:  # a keep-alive, a place to resume from, or what could hide a result
                         await reply.event(fields, b"")
                 return reply.end()
             content = bytearray()
-            async for chunk in answer.content.iter_any():
+            async for chunk in answer.aiter_bytes():
                 content += chunk
                 _check_size(len(content))
-            is_success, is_refusal = answer.status < 300, answer.status >= 400
+            is_success, is_refusal = status < 300, status >= 400
             if (message := parsed(bytes(content))) and is_answer(message) and (is_success or is_refusal):
                 refusal = Sent("refusal") if is_refusal and "result" not in message else None
-                return await reply.last(await shown(message, sent or refusal), answer.status)
+                return await reply.last(await shown(message, sent or refusal), status)
             if is_success and not sent:
-                return web.Response(status=answer.status, headers=reply.headers)
-            text = f"The MCP server answered with status {answer.status} and no JSON-RPC message."
+                return web.Response(status=status, headers=reply.headers)
+            text = f"The MCP server answered with status {status} and no JSON-RPC message."
             text += "" if is_success or is_refusal else " Give --upstream the address that it redirects to."
-            return await reply.last(error(request, INTERNAL_ERROR, text), answer.status if is_refusal else 502)
+            return await reply.last(error(request, INTERNAL_ERROR, text), status if is_refusal else 502)
 
 
 class _Reply:
@@ -206,7 +210,9 @@ class _Reply:
         return self._stream
 
 
-async def _admitted(call: Message, session: _Session, reply: _Reply, can_elicit: bool) -> tuple[Message, Sent | None]:
+async def _admitted(
+    call: Message, session: _McpSession, reply: _Reply, can_elicit: bool
+) -> tuple[Message, Sent | None]:
     loop, id = asyncio.get_running_loop(), key_of(call["id"])
     answer: Future[Message] = Future()
     asked: list[str] = []
@@ -248,12 +254,12 @@ async def _aside(work: Callable[..., T], *arguments: Any) -> T:
     return await asyncio.wrap_future(outcome)
 
 
-async def _events(stream: aiohttp.StreamReader) -> AsyncIterator[tuple[list[bytes], bytes]]:
+async def _events(stream: AsyncIterator[bytes]) -> AsyncIterator[tuple[list[bytes], bytes]]:
     """Each server-sent event's data, and the lines that name it and let a client resume after it."""
     fields: list[bytes] = []
     data: list[bytes] = []
     line, size, ended_in_return = bytearray(), 0, False
-    async for chunk in stream.iter_any():
+    async for chunk in stream:
         pieces = (chunk.removeprefix(b"\n") if ended_in_return else chunk).splitlines(keepends=True)
         ended_in_return = chunk.endswith(b"\r")
         for piece in pieces:
@@ -273,7 +279,7 @@ async def _events(stream: aiohttp.StreamReader) -> AsyncIterator[tuple[list[byte
                 fields, data, size = [], [], 0
 
 
-class MessageTooLarge(aiohttp.ClientPayloadError):
+class MessageTooLarge(Exception):
     pass
 
 

@@ -81,7 +81,7 @@ class Admission(NamedTuple):
     sent: Sent | None = None
 
 
-class Judge:
+class MessageGuard:
     """One session's messages."""
 
     def __init__(self, reporter: Reporter, session: str, tool_prefix: str) -> None:

@@ -27,7 +27,7 @@ class Options(TypedDict, total=False):
     approval_timeout: float
 
 
-class Decisions:
+class MappingClient:
     """A `Guard` or a `Client` as the reporter's engine."""
 
     def __init__(self, decider: Decider) -> None:
@@ -47,4 +47,4 @@ def reporter_for(decider: Decider, options: Options) -> Reporter:
         raise TypeError(f"Unknown option `{min(strangers)}`; there are {', '.join(Options.__annotations__)}.")
     identity = {name: value for name, value in options.items() if name not in ("wait", "approval_timeout")}
     timeout = options.get("approval_timeout", APPROVAL_TIMEOUT)
-    return Reporter(Decisions(decider), identity, options.get("wait", False), timeout)
+    return Reporter(MappingClient(decider), identity, options.get("wait", False), timeout)

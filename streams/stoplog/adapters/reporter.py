@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
     Fields = dict[str, Any]
 
-    class Engine(Protocol):
+    class VerdictSource(Protocol):
         def check(self, event: Fields) -> Fields: ...
 
         def wait(self, decision: Fields, timeout: float) -> Fields: ...
@@ -90,7 +90,7 @@ class Call:
 class Reporter:
     """Its methods block. A fault of the engine is a denial."""
 
-    def __init__(self, engine: Engine, identity: Fields, wait: bool, approval_timeout: float) -> None:
+    def __init__(self, engine: VerdictSource, identity: Fields, wait: bool, approval_timeout: float) -> None:
         self._engine, self._wait, self._approval_timeout = engine, wait, approval_timeout
         self._identity = {name: value for name, value in identity.items() if value is not None}
         self.withdraws = True  # an ask that nobody answered in time

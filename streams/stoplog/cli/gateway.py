@@ -7,7 +7,7 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
-from stoplog.adapters.choosing import TIMEOUT
+from stoplog.adapters.command_options import TIMEOUT
 from stoplog.cli.messages import start_logging
 from stoplog.cli.options import Brokers, Json, KafkaConfig, Prefix, private_key
 from stoplog.cli.printing import announce, emit, say, table
@@ -61,7 +61,7 @@ def serve(
 ) -> None:
     """Run the HTTP gateway and the web console."""
     from stoplog.web import server
-    from stoplog.web.access import Door
+    from stoplog.web.access import Authenticator
     from stoplog.web.provider import Provider
     from stoplog.web.tokens import Tokens
 
@@ -76,10 +76,19 @@ def serve(
     provider = (
         Provider(issuer, audience or "", name_claim, roles_claim, workspaces_claim, grant or ()) if issuer else None
     )
-    door = Door(Tokens(tokens) if tokens else None, provider) if tokens or provider else None
+    authenticator = Authenticator(Tokens(tokens) if tokens else None, provider) if tokens or provider else None
     index = index_dir or Path(places.state("index"))
-    settings = server.Settings(
-        door, host, port, webhook, console, timeout, reply_to, private_key(key) if key else None, index, public_url
+    settings = server.GatewaySettings(
+        authenticator,
+        host,
+        port,
+        webhook,
+        console,
+        timeout,
+        reply_to,
+        private_key(key) if key else None,
+        index,
+        public_url,
     )
     with contextlib.suppress(KeyboardInterrupt):
         connection = Connection(brokers, prefix, kafka_config)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option, Typer
 
-from stoplog.adapters.choosing import TIMEOUT, longest_hook
+from stoplog.adapters.command_options import TIMEOUT, longest_hook
 from stoplog.adapters.hooks.command import RUNTIMES
 from stoplog.cli.options import Json, confirmed
 from stoplog.cli.printing import announce, emit, say, show

@@ -7,7 +7,7 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option, Typer
 
-from stoplog.adapters.choosing import TIMEOUT, reporter_for
+from stoplog.adapters.command_options import TIMEOUT, reporter_for
 from stoplog.adapters.reporter import APPROVAL_TIMEOUT
 from stoplog.cli.options import Brokers, KafkaConfig, Prefix, load_policy
 from stoplog.cli.printing import announce
@@ -42,7 +42,7 @@ def mcp(
 ) -> None:
     """Stand between an MCP client and a server, and guard its tool calls and what they return."""
     from stoplog.adapters.mcp import relay
-    from stoplog.adapters.options import Decisions
+    from stoplog.adapters.options import MappingClient
     from stoplog.callers.pooled import PooledGateway
     from stoplog.embedded.guard import Guard
 
@@ -53,7 +53,7 @@ def mcp(
     options |= given(user=user, agent=agent, workspace=workspace, approval_timeout=0 if policy else approval_timeout)
     try:
         gateway = PooledGateway(url, token, timeout) if url else None
-        engine = Decisions(Guard(load_policy(policy))) if policy else gateway
+        engine = MappingClient(Guard(load_policy(policy))) if policy else gateway
         reporter = reporter_for(options | given(timeout=timeout, wait=wait), engine)
     except ValueError as error:
         raise InputError(str(error)) from None

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option, Typer
 
-from stoplog.adapters.choosing import TIMEOUT, longest_hook
+from stoplog.adapters.command_options import TIMEOUT, longest_hook
 from stoplog.adapters.hooks.command import RUNTIMES
 from stoplog.adapters.reporter import APPROVAL_TIMEOUT
 from stoplog.cli.options import Brokers, KafkaConfig, Prefix

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 from typer import Option
 
-from stoplog.adapters.choosing import TIMEOUT
+from stoplog.adapters.command_options import TIMEOUT
 from stoplog.adapters.hooks.engines import LocalEngine
 from stoplog.callers.api import Api, RemoteApi
 from stoplog.callers.gateway import Gateway
@@ -79,9 +79,11 @@ class Where(NamedTuple):
             yield remote
             return
         from stoplog.web.direct import DirectApi
-        from stoplog.web.watching import Reach
+        from stoplog.web.watching import IndexScope
 
-        direct = DirectApi(self.connection, login_name(), Reach(wall_clock() if since is None else since, keeps, False))
+        direct = DirectApi(
+            self.connection, login_name(), IndexScope(wall_clock() if since is None else since, keeps, False)
+        )
         try:
             yield direct
         finally:

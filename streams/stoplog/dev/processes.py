@@ -6,12 +6,14 @@ import sys
 import threading
 import time
 from collections.abc import Sequence
-from http.client import HTTPConnection
 from pathlib import Path
 from typing import Self
 
+import httpx
+
 from stoplog.host import children
 from stoplog.host.files import InputError
+from stoplog.host.http import client_options
 from stoplog.kafka import policies
 from stoplog.kafka.connection import Connection, KafkaError
 from stoplog.policy.applied import Origin
@@ -51,15 +53,13 @@ class WorkerProcess:
 
     def get(self, path: str) -> tuple[int, str]:
         """From its HTTP port. The status is 0 if nothing answers."""
-        http = HTTPConnection("127.0.0.1", self.port, timeout=5)
+        url = f"http://127.0.0.1:{self.port}{path}"
         try:
-            http.request("GET", path)
-            response = http.getresponse()
-            return response.status, response.read().decode()
-        except OSError:
+            with httpx.Client(**client_options(url)) as http:
+                reply = http.get(url)
+        except httpx.HTTPError:
             return 0, ""
-        finally:
-            http.close()
+        return reply.status_code, reply.text
 
     def await_ready(self, patience: float = 120) -> Self:
         deadline = time.monotonic() + patience

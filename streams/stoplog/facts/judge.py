@@ -3,7 +3,6 @@
 import asyncio
 import os
 import re
-import ssl
 from functools import cache
 from typing import Annotated, Any
 
@@ -11,6 +10,7 @@ import httpx
 import msgspec
 
 from stoplog.facts.deadline import seconds_of, within
+from stoplog.host.http import client_options
 from stoplog.records.limits import MIB
 from stoplog.rules.questions import JudgeQuestion, RuleFailure
 from stoplog.rules.settings import JudgeSettings
@@ -18,7 +18,7 @@ from stoplog.rules.settings import JudgeSettings
 _SWITCH = "STOPLOG_LLM_JUDGE_ENABLED"
 _OFF = ("false", "0", "no", "off")
 _REPLY_BYTES = MIB
-_tls = cache(ssl.create_default_context)  # loading the certificates takes longer than most calls
+_options = cache(client_options)  # loading the certificates takes longer than most calls
 _UNREADABLE = "the judge's answer is not a score from 0 to 1"
 
 _GROUNDED = (
@@ -82,7 +82,10 @@ async def _answer(question: JudgeQuestion, seconds: float) -> float | dict[str, 
     """An exception's words could hold the key or the text, so none of them are passed on."""
     request = {"model": question.judge.model, "messages": _messages(question)}
     try:
-        async with asyncio.timeout(seconds), httpx.AsyncClient(verify=_tls(), timeout=None) as client:
+        async with (
+            asyncio.timeout(seconds),
+            httpx.AsyncClient(**_options(question.judge.base_url), timeout=None) as client,
+        ):
             status, body = await _post(client, question.judge, request | _TUNING)
             if status in (400, 422):  # some models refuse a temperature, and some servers a schema
                 status, body = await _post(client, question.judge, request)

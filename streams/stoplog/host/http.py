@@ -22,3 +22,11 @@ def client_options(url: str, authority: str | None = None) -> dict[str, Any]:
         # No request queues behind slow ones. An idle connection is dropped before most servers would drop it.
         "limits": httpx.Limits(max_connections=None, max_keepalive_connections=64, keepalive_expiry=4),
     }
+
+
+def is_web_address(url: str) -> bool:
+    try:
+        parts = httpx.URL(url)
+    except (httpx.InvalidURL, ValueError):
+        return False
+    return parts.scheme in ("http", "https") and bool(parts.host) and (parts.port is None or 0 < parts.port < 1 << 16)

@@ -1,17 +1,11 @@
 """OAuth tokens for Kafka, where librdkafka cannot fetch them itself. Each call may block, and raises `NoToken`."""
 
-import json
 import shlex
-import ssl
 import subprocess
 import threading
 import time
-import urllib.error
-import urllib.request
-from base64 import b64encode
 from collections.abc import Mapping
 from functools import cache
-from urllib.parse import urlencode
 
 COMMAND = "stoplog.oauth.command"  # the one property that is not librdkafka's
 
@@ -59,15 +53,16 @@ def token_for(properties: Mapping[str, str]) -> str:
         properties.get(f"sasl.oauthbearer.{name}", "")
         for name in ("client.id", "client.secret", "scope", "token.endpoint.url")
     )
-    form = urlencode({"grant_type": "client_credentials"} | ({"scope": scope} if scope else {}))
+    import httpx  # most callers never need it, and it is slow to load
+
+    from stoplog.host.http import client_options
+
+    form = {"grant_type": "client_credentials"} | ({"scope": scope} if scope else {})
     try:
-        request = urllib.request.Request(url, form.encode())
-        request.add_unredirected_header("Authorization", "Basic " + b64encode(f"{client}:{secret}".encode()).decode())
-        authority = properties.get("https.ca.location")
-        context = ssl.create_default_context(cafile=authority) if url.startswith("https") else None
-        with urllib.request.urlopen(request, timeout=_PATIENCE, context=context) as response:
-            return str(json.load(response)["access_token"])
-    except urllib.error.HTTPError as error:
-        raise NoToken(f"The token endpoint answered with HTTP status {error.code}.") from None
-    except (OSError, ValueError, KeyError, TypeError) as error:
+        with httpx.Client(timeout=_PATIENCE, **client_options(url, properties.get("https.ca.location"))) as http:
+            reply = http.post(url, data=form, auth=(client, secret))
+        if not reply.is_success:
+            raise NoToken(f"The token endpoint answered with HTTP status {reply.status_code}.")
+        return str(reply.json()["access_token"])
+    except (httpx.HTTPError, httpx.InvalidURL, OSError, ValueError, KeyError, TypeError) as error:
         raise NoToken(f"The token endpoint gave no token ({type(error).__name__}).") from None

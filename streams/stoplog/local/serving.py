@@ -23,7 +23,7 @@ from stoplog.local.engine import Engine
 from stoplog.local.local_log import LocalLog
 from stoplog.local.notices import Notices
 from stoplog.records.limits import MIB
-from stoplog.web.access import Door
+from stoplog.web.access import Authenticator
 from stoplog.web.api.table import Services
 from stoplog.web.callers import Caller
 from stoplog.web.roles import Role
@@ -51,12 +51,12 @@ def read_settings() -> EngineSettings:
 def serve(hooks: socket.socket, is_offline: bool, on_failure: Callable[[Exception], None]) -> None:
     logging.basicConfig(format="%(asctime)s %(message)s")
     folder, policy_file = Path(places.engine(is_offline)), Path(places.policy(is_offline))
-    door = _door(folder)
+    authenticator = _authenticator(folder)
     engine = Engine(folder, _settings(Notices(folder)).log_megabytes * MIB, on_failure)
     source = LocalLog(engine, policy_file, [policy_file if is_offline else policy_file.parent])
     watcher = Watcher(source, None, folder / "index")
     services = Services(source, watcher, set(), patience=_INDEX_PATIENCE)
-    server = server_for(services, door)
+    server = server_for(services, authenticator)
     with listening("127.0.0.1", 0) as console:
         write_whole(folder / "url", f"http://127.0.0.1:{console.getsockname()[1]}".encode(), private=True)
         threading.Thread(target=engine.verify_store, daemon=True).start()
@@ -79,14 +79,14 @@ def _settings(notices: Notices) -> EngineSettings:
     return settings
 
 
-def _door(folder: Path) -> Door:
+def _authenticator(folder: Path) -> Authenticator:
     """On a laptop, a yes at the agent's own prompt is the user's approval."""
     callers = {
         "console": Caller(login_name() or "console", (Role.APPROVER, Role.ADMIN)),
         "hook": Caller("hook", (Role.RUNTIME,), own_prompt=True),
         "waiting-hook": Caller("waiting-hook", (Role.RUNTIME,)),
     }
-    return Door.with_private_tokens(folder, callers)
+    return Authenticator.with_private_tokens(folder, callers)
 
 
 def _tend(server: uvicorn.Server, engine: Engine, on_failure: Callable[[Exception], None]) -> None:

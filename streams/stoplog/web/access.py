@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 log = logging.getLogger("stoplog")
 
 
-class Door(NamedTuple):
+class Authenticator(NamedTuple):
     """It lets in nobody without a token: one in the file, one from the provider, or a private one, by its file."""
 
     tokens: Tokens | None = None
@@ -28,7 +28,7 @@ class Door(NamedTuple):
     private: Mapping[Path, Caller] = {}
 
     @classmethod
-    def with_private_tokens(cls, folder: Path, callers: dict[str, Caller]) -> "Door":
+    def with_private_tokens(cls, folder: Path, callers: dict[str, Caller]) -> "Authenticator":
         """For a server that one user runs. Each holder's token is in the folder, as HOLDER.token."""
         private = {folder / f"{name}.token": caller for name, caller in callers.items()}
         for path in private:

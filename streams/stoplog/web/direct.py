@@ -11,11 +11,11 @@ from stoplog.web.api.table import ROOT, Services
 from stoplog.web.callers import Caller
 from stoplog.web.kafka_log import KafkaLog
 from stoplog.web.refusals import Refused
-from stoplog.web.watching import Reach, Watcher
+from stoplog.web.watching import IndexScope, Watcher
 
 
 class DirectApi(Api):
-    def __init__(self, connection: Connection, name: str | None, reach: Reach) -> None:
+    def __init__(self, connection: Connection, name: str | None, reach: IndexScope) -> None:
         log = KafkaLog(connection)
         self._services, self._caller = Services(log, Watcher(log, reach=reach), set()), Caller.unchecked(name)
         self._loop = asyncio.new_event_loop()

@@ -76,11 +76,11 @@ class KafkaLog:
     def source(self) -> TopicSource:
         return TopicSource(self._connection)
 
-    def follow(self, since: int, positions: dict[int, Position]) -> "_Follower":
-        return _Follower(self._connection, since, positions)
+    def follow(self, since: int, positions: dict[int, Position]) -> "_KafkaFollower":
+        return _KafkaFollower(self._connection, since, positions)
 
 
-class _Follower(Following):
+class _KafkaFollower(Following):
     def __init__(self, connection: Connection, since: int, positions: dict[int, Position]) -> None:
         offsets = Offsets(connection)
         numbers = range(offsets.partitions(connection.decisions))

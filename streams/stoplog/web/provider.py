@@ -1,20 +1,20 @@
 """JSON Web Tokens from the company's identity provider, checked against the keys that it publishes."""
 
 import logging
+import math
 import threading
 import time
-import urllib.request
 from collections.abc import Sequence
-from http.client import HTTPException
-from typing import Any
-from urllib.parse import urlsplit
+from typing import Any, TypeVar
 
+import httpx
 import jwt
 import msgspec
 
 from stoplog.host.files import InputError
+from stoplog.host.http import client_options, is_web_address
 from stoplog.host.listening import is_loopback
-from stoplog.records.limits import ID_CHARACTERS, MIB
+from stoplog.records.limits import ID_CHARACTERS
 from stoplog.web.callers import Caller
 from stoplog.web.refusals import Refused
 from stoplog.web.roles import Role
@@ -23,6 +23,8 @@ KEYS_KEPT = 60  # seconds. After that, a provider that is down lets nobody in
 
 _ALGORITHMS = ["RS256", "RS384", "RS512", "PS256", "PS384", "PS512", "ES256", "ES384", "ES512", "EdDSA"]
 _PATIENCE, _LEEWAY = 5, 5
+
+T = TypeVar("T")
 
 log = logging.getLogger("stoplog")
 
@@ -52,8 +54,8 @@ class Provider:
         if not all(role in list(Role) and value for role, value in pairs):
             raise InputError(f"--grant is ROLE=VALUE, with one of the roles {', '.join(Role)}.")
         self._grants = [(Role(role), value) for role, value in pairs]
-        self._keys: jwt.PyJWKClient | None = None
-        self._lock, self._failed_at = threading.Lock(), float("-inf")
+        self._keys: dict[str | None, jwt.PyJWK] = {}
+        self._lock, self._fetched_at, self._failed_at = threading.Lock(), -math.inf, -math.inf
 
     def caller(self, token: str) -> Caller:
         """It may block, to fetch the keys."""
@@ -80,32 +82,35 @@ class Provider:
 
     def _key(self, name: str | None) -> jwt.PyJWK:
         with self._lock:
-            if time.monotonic() - self._failed_at > 1:  # so that requests do not queue, each for its own timeout
+            age = time.monotonic() - self._fetched_at
+            is_due = age > KEYS_KEPT or (name not in self._keys and age > _PATIENCE)  # the key may be a new one
+            if is_due and time.monotonic() - self._failed_at > 1:  # or requests would queue, each for its timeout
                 try:
-                    self._keys = self._keys or self._discover()
-                    self._keys.get_signing_keys()
-                    return self._keys.get_signing_key(name or "")
-                except (OSError, HTTPException, ValueError, jwt.PyJWKClientConnectionError, jwt.PyJWKSetError) as error:
+                    self._keys, self._fetched_at = self._published_keys(), time.monotonic()
+                except (httpx.HTTPError, ValueError, msgspec.MsgspecError, jwt.PyJWTError) as error:
                     log.error("The identity provider's keys cannot be fetched: %s", str(error)[:200])
                     self._failed_at = time.monotonic()
+            if name in self._keys and time.monotonic() - self._fetched_at <= KEYS_KEPT:
+                return self._keys[name]
+            if self._failed_at < self._fetched_at:
+                raise jwt.InvalidTokenError("the provider has not published the key that signed it")
         raise Refused(503, "unavailable", "The identity provider does not answer, so nobody can be let in. Try again.")
 
-    def _discover(self) -> jwt.PyJWKClient:
-        address = f"{self._issuer.rstrip('/')}/.well-known/openid-configuration"
-        with urllib.request.urlopen(address, timeout=_PATIENCE) as reply:
-            found = msgspec.json.decode(reply.read(MIB), type=_Discovery)
+    def _published_keys(self) -> dict[str | None, jwt.PyJWK]:
+        found = self._get(f"{self._issuer.rstrip('/')}/.well-known/openid-configuration", _Discovery)
         if found.issuer != self._issuer or not _is_safe(found.jwks_uri):
             raise ValueError(f"it calls itself {found.issuer}, and keeps its keys at {found.jwks_uri}")
-        return jwt.PyJWKClient(found.jwks_uri, lifespan=KEYS_KEPT, timeout=_PATIENCE, cooldown_duration=5)
+        keys = jwt.PyJWKSet.from_dict(self._get(found.jwks_uri, dict[str, Any])).keys
+        return {key.key_id: key for key in keys if key.key_id and key.public_key_use in ("sig", None)}
+
+    def _get(self, url: str, shape: type[T]) -> T:
+        with httpx.Client(timeout=_PATIENCE, **client_options(url)) as http:
+            return msgspec.json.decode(http.get(url).raise_for_status().content, type=shape)
 
 
 def _is_safe(url: str) -> bool:
     """Whoever could change the keys on their way could make any token."""
-    try:
-        parts = urlsplit(url)
-    except ValueError:
-        return False
-    return parts.scheme == "https" or (parts.scheme == "http" and is_loopback(parts.hostname or ""))
+    return is_web_address(url) and (url.lower().startswith("https:") or is_loopback(httpx.URL(url).host))
 
 
 def _values(claims: dict[str, Any], path: str) -> list[str]:

@@ -25,7 +25,7 @@ _NAME = "^[A-Za-z0-9._@-]{1,64}$"
 log = logging.getLogger("stoplog")
 
 
-class Token(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
+class StoredToken(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
     """Version 2 is for a token with a limit that a gateway of version 1 would not keep."""
 
     v: Literal[1, 2]
@@ -66,13 +66,13 @@ class Tokens:
         if not self._by_hash:
             raise InputError(f"{path}: there is no token in it; make one with `stoplog token`")
 
-    def find(self, secret: str) -> Token | None:
+    def find(self, secret: str) -> StoredToken | None:
         """Raises `InputError` while the file cannot be read: a broken edit must not keep a revoked token alive."""
         if (stamp := self._stamped()) != self._stamp:
             self._by_hash, self._stamp = self._read(), stamp
         return self._by_hash.get(hash_of(secret))
 
-    def _read(self) -> dict[str, Token]:
+    def _read(self) -> dict[str, StoredToken]:
         tokens, damage = read_tokens(self._path)
         for each in damage:
             log.error("%s", each)
@@ -86,12 +86,12 @@ class Tokens:
         return status.st_ino, status.st_mtime_ns, status.st_size
 
 
-def read_tokens(path: Path) -> tuple[list[Token], list[str]]:
+def read_tokens(path: Path) -> tuple[list[StoredToken], list[str]]:
     """The tokens, and what is wrong with each line that holds none. A file with nothing but such lines is refused."""
     tokens, damage = [], []
     for number, line in enumerate(event_lines(path), 1):
         try:
-            tokens.append(msgspec.json.decode(line, type=Token))
+            tokens.append(msgspec.json.decode(line, type=StoredToken))
         except (msgspec.MsgspecError, ValueError, RecursionError) as error:
             damage.append(f"{path}: token {number} cannot be used: {error}")
     if damage and not tokens:
@@ -137,7 +137,7 @@ def add_token(
     if path.exists():
         read_tokens(path)
     secret = _new_secret()
-    token = Token(1, name, roles, hash_of(secret), own_prompt=own_prompt)
+    token = StoredToken(1, name, roles, hash_of(secret), own_prompt=own_prompt)
     token = msgspec.structs.replace(token, **bindings, expires=None if expires is None else moment(expires))
     if roles == [Role.RUNTIME] and len(workspaces) == 1:
         token.workspace = workspaces[0]
@@ -152,7 +152,7 @@ def add_token(
     return secret
 
 
-def revoke(path: Path, name_or_id: str) -> list[Token]:
+def revoke(path: Path, name_or_id: str) -> list[StoredToken]:
     """Every other line stays as it is, a damaged one too."""
     tokens = read_tokens(path)[0]
     revoked = [token for token in tokens if name_or_id in (token.name, token.id)]

@@ -20,10 +20,10 @@ from stoplog.records.clock import DAY, HOUR, MINUTE
 from stoplog.records.log import Record
 from stoplog.records.overrides import Halt
 from stoplog.web.index import erasing
-from stoplog.web.index.adding import DAYS_KEPT, Adder
-from stoplog.web.index.asks import Asks
+from stoplog.web.index.adding import DAYS_KEPT, DecisionIndexer
+from stoplog.web.index.asks import AskIndex
 from stoplog.web.index.database import Database
-from stoplog.web.index.meter import Meter, Rise
+from stoplog.web.index.meter import BudgetRise, Meter
 from stoplog.web.log import Follower, Log
 
 STUCK_AFTER = 60.0  # seconds in which the index has only failed
@@ -41,10 +41,10 @@ class Listener(Protocol):
 
     def halted(self, halt: Adopted) -> None: ...
 
-    def spent(self, rise: Rise, overrides: Overrides) -> None: ...
+    def spent(self, rise: BudgetRise, overrides: Overrides) -> None: ...
 
 
-class Reach(NamedTuple):
+class IndexScope(NamedTuple):
     """How much is indexed. The held calls always are. A command that reads Kafka itself needs little."""
 
     since: int | None = None
@@ -54,7 +54,7 @@ class Reach(NamedTuple):
 
 class Watcher:
     def __init__(
-        self, source: Log, listener: Listener | None = None, folder: Path | None = None, reach: Reach | None = None
+        self, source: Log, listener: Listener | None = None, folder: Path | None = None, reach: IndexScope | None = None
     ) -> None:
         """With a folder, the index lasts."""
         self.applied: list[Applied] = []
@@ -65,7 +65,7 @@ class Watcher:
         self._failing_since: float | None = None
         self._is_damaged = False
         self.opened = threading.Event()  # once it has `database`, `asks` and `meter`
-        self._source, self._listener, self._folder, self._reach = source, listener, folder, reach or Reach()
+        self._source, self._listener, self._folder, self._reach = source, listener, folder, reach or IndexScope()
         self._began, self._caught_up_to, self._wanted_to = wall_clock(), 0.0, 0.0
         self._pruned_at = self._began - HOUR + MINUTE  # not while the first requests come
         self._moved, self._stopping = threading.Condition(), threading.Event()
@@ -152,7 +152,7 @@ class Watcher:
             if self._is_damaged:
                 self.database.empty()
                 self._is_damaged = False
-            self._adder, self.asks = Adder(self.database, self._reach.keeps), Asks(self.database)
+            self._adder, self.asks = DecisionIndexer(self.database, self._reach.keeps), AskIndex(self.database)
             self.meter = Meter(self.database, self._policy_of)
             self.erase(orders)  # before anything is shown
         self.opened.set()

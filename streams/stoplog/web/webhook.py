@@ -5,11 +5,10 @@ import logging
 import queue
 import threading
 import time
-import urllib.request
-from http.client import HTTPException
 from typing import Any
 from urllib.parse import urlencode
 
+import httpx
 import msgspec
 
 from stoplog.callers.open_asks import OpenAsk
@@ -17,8 +16,9 @@ from stoplog.history.views import held as held_calls
 from stoplog.history.views.overrides import described_override
 from stoplog.history.views.showing import printable, shown
 from stoplog.host.files import InputError
+from stoplog.host.http import client_options, is_web_address
 from stoplog.kernel.overrides import Adopted, Overrides
-from stoplog.web.index.meter import Rise
+from stoplog.web.index.meter import BudgetRise
 
 _TRIES, _WAITING = 3, 1_000
 
@@ -29,9 +29,10 @@ class Webhook:
     """A slow receiver holds up nothing else. The log never shows the URL, which is often a secret."""
 
     def __init__(self, url: str) -> None:
-        if not url.startswith(("http://", "https://")):
+        if not is_web_address(url):
             raise InputError("--webhook must be an http or https URL.")
         self._url, self.console = url, ""  # the address at which people reach the console
+        self._http = httpx.Client(headers={"Content-Type": "application/json"}, timeout=5, **client_options(url))
         self._bodies: queue.Queue[bytes] = queue.Queue(_WAITING)
         threading.Thread(target=self._deliver, name="webhook", daemon=True).start()
 
@@ -47,7 +48,7 @@ class Webhook:
         text = f"{order['author']} has halted {shown(order['about'])}: {shown(order['reason'], 400)}"
         self._tell("halt", text, order, "overrides")
 
-    def spent(self, rise: Rise, overrides: Overrides) -> None:
+    def spent(self, rise: BudgetRise, overrides: Overrides) -> None:
         (_, rule, ceiling), seen = rise.budget, rise.seen
         if ceiling.limit is None:
             return
@@ -67,7 +68,7 @@ class Webhook:
             body = fields | {"v": 1, "type": kind, "text": html.escape(f"{text} {link}", quote=False), "link": link}
             self._bodies.put_nowait(msgspec.json.encode(body))
         except queue.Full:
-            log.warning("The webhook is %d messages behind, and misses one.", _WAITING)
+            log.warning("A message to the webhook is lost, because %d are already waiting.", _WAITING)
 
     def _deliver(self) -> None:
         while True:
@@ -75,10 +76,11 @@ class Webhook:
             for attempt in range(_TRIES):
                 time.sleep(attempt)
                 try:
-                    request = urllib.request.Request(self._url, body, {"Content-Type": "application/json"})
-                    urllib.request.urlopen(request, timeout=5).close()
-                    break
-                except (OSError, HTTPException, ValueError) as error:
-                    cause = str(getattr(error, "code", type(error).__name__))
+                    with self._http.stream("POST", self._url, content=body) as reply:
+                        if reply.is_success:  # a redirect is no delivery
+                            break
+                        cause = f"status {reply.status_code}"
+                except httpx.HTTPError as error:
+                    cause = type(error).__name__
             else:
-                log.warning("The webhook failed %d times (%s), and misses a message.", _TRIES, cause)
+                log.warning("A message to the webhook is lost, after %d tries (%s).", _TRIES, cause)

@@ -13,7 +13,7 @@ import signal
 import sys
 import time
 
-from stoplog.adapters import choosing
+from stoplog.adapters import command_options
 from stoplog.adapters.hooks import guests
 from stoplog.adapters.hooks.core import Hook
 from stoplog.adapters.hooks.notes import FileNotes
@@ -60,7 +60,7 @@ def main(runtime: str, arguments: list[str]) -> NoReturn:
         session = events.session_in(payload)
         notes = FileNotes(runtime, session)
         where = "on the console" if "url" in options or "local" not in options else "in `stoplog console`"
-        hook = Hook(session, choosing.reporter_for(options), notes, f"Ask your user to approve it {where}.")
+        hook = Hook(session, command_options.reporter_for(options), notes, f"Ask your user to approve it {where}.")
         output = events.answer(payload, hook)
         if os.urandom(1)[0] < 4:
             notes.forget_old(time.time())
@@ -80,7 +80,7 @@ def main(runtime: str, arguments: list[str]) -> NoReturn:
 def _seconds_allowed(options: dict[str, str]) -> int:
     """A little under what `setup` gives the hook: some runtimes run the call when that runs out."""
     waiting = float(options.get("approval_timeout", APPROVAL_TIMEOUT))
-    longest = choosing.longest_hook(waiting, float(options.get("timeout", choosing.TIMEOUT)))
+    longest = command_options.longest_hook(waiting, float(options.get("timeout", command_options.TIMEOUT)))
     return round(min(max(longest, 0), 10**9)) + 2
 
 
@@ -94,13 +94,13 @@ def _end_with(*lines: Fields | None) -> NoReturn:
 
 def _options(arguments: list[str]) -> dict[str, str]:
     """With `--local` the environment is not read, since an agent could start another with its own `STOPLOG_URL`."""
-    names = () if "--local" in arguments else choosing.OPTIONS
+    names = () if "--local" in arguments else command_options.OPTIONS
     options = {name: value for name in names if (value := os.environ.get(f"STOPLOG_{name.upper()}"))}
     words = iter(arguments)
     for word in words:
         flag, equals, value = word.partition("=")
         name = flag.removeprefix("--").replace("-", "_")
-        if name not in (*choosing.OPTIONS, *_FLAGS, "offline", "token_file") or not flag.startswith("--"):
+        if name not in (*command_options.OPTIONS, *_FLAGS, "offline", "token_file") or not flag.startswith("--"):
             raise ValueError(f"the hook has no option {flag}")
         options[name] = value if equals else "1" if name in _FLAGS else next(words, "")
     if "token_file" in options:

@@ -2,7 +2,6 @@
 
 import gzip
 import os
-import ssl
 import zlib
 from collections.abc import Sequence
 from typing import Any
@@ -22,6 +21,7 @@ from opentelemetry.util.re import parse_env_headers
 from stoplog import __version__
 from stoplog.history.views.showing import masked, shown
 from stoplog.host.files import InputError
+from stoplog.host.http import client_options, is_web_address
 from stoplog.records.clock import parse_stamp
 from stoplog.records.decisions import Decision
 from stoplog.records.log import Record
@@ -37,16 +37,12 @@ class Collector:
     """The SDK's exporter loses records in silence, so they gather here and are sent when the caller says."""
 
     def __init__(self, url: str, with_arguments: bool) -> None:
-        try:
-            parts = urlsplit(url)
-            is_web = parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
-        except ValueError:
-            is_web = False
-        if not is_web:
+        if not is_web_address(url):
             raise InputError("--otlp takes the collector's address for OTLP over HTTP, such as http://localhost:4318.")
+        parts = urlsplit(url)
         path = parts.path.rstrip("/").removesuffix(_PATH) + _PATH
         self._url, self._gathered = parts._replace(path=path).geturl(), InMemoryLogRecordExporter()
-        self._client = _client()
+        self._client = _client(url)
         provider = LoggerProvider(Resource.create({"service.name": "stoplog"}))
         provider.add_log_record_processor(SimpleLogRecordProcessor(self._gathered))
         self._logger, self._with_arguments = provider.get_logger("stoplog", __version__), with_arguments
@@ -128,15 +124,15 @@ def _setting(name: str) -> str:
     return os.environ.get(f"OTEL_EXPORTER_OTLP_LOGS_{name}") or os.environ.get(f"OTEL_EXPORTER_OTLP_{name}", "")
 
 
-def _client() -> httpx.Client:
+def _client(url: str) -> httpx.Client:
     """As OpenTelemetry's variables say."""
     headers = {**parse_env_headers(_setting("HEADERS"), liberal=True), "content-type": "application/x-protobuf"}
     if (compression := _setting("COMPRESSION").strip().lower()) in _COMPRESSORS:
         headers["content-encoding"] = compression
     try:
-        tls = ssl.create_default_context(cafile=_setting("CERTIFICATE") or None)
+        options = client_options(url, _setting("CERTIFICATE") or None)
         if certificate := _setting("CLIENT_CERTIFICATE"):
-            tls.load_cert_chain(certificate, _setting("CLIENT_KEY") or None)
-        return httpx.Client(headers=headers, verify=tls, timeout=float(_setting("TIMEOUT") or 10))
+            options["verify"].load_cert_chain(certificate, _setting("CLIENT_KEY") or None)
+        return httpx.Client(headers=headers, timeout=float(_setting("TIMEOUT") or 10), **options)
     except (OSError, ValueError) as error:
         raise InputError(f"A certificate, key or timeout in OTEL_EXPORTER_OTLP_* cannot be used: {error}") from None

@@ -13,7 +13,7 @@ from stoplog.kernel.overrides import NO_OVERRIDES
 from stoplog.records.decisions import Decision
 from stoplog.records.events import Id, Name, Note
 from stoplog.rules.reason import backticked
-from stoplog.web.api.table import Asking, Json, Routes
+from stoplog.web.api.table import ApiRequest, Json, Routes
 from stoplog.web.index.adding import folded
 from stoplog.web.index.finding import Filters
 from stoplog.web.refusals import Refused
@@ -47,28 +47,28 @@ class _Held(Struct, forbid_unknown_fields=True):
     text: str | None = None
 
 
-def visible_asks(asking: Asking) -> list[OpenAsk]:
-    return [ask for ask in asking.watcher.held() if asking.caller.reaches(ask.subject.workspace)]
+def visible_asks(request: ApiRequest) -> list[OpenAsk]:
+    return [ask for ask in request.watcher.held() if request.caller.reaches(ask.subject.workspace)]
 
 
 @routes.add("GET", "/approvals", *READERS, query=_Held, watches=True)
-async def approvals(asking: Asking) -> Json:
+async def approvals(request: ApiRequest) -> Json:
     """The held calls, oldest first, each with the newest decisions of its session; and the latest answers."""
-    query: _Held = asking.query
+    query: _Held = request.query
 
     def shown(ask: OpenAsk) -> Json:
-        latest = asking.watcher.asks.open.latest(ask.first.session or "") or ask.newest
+        latest = request.watcher.asks.open.latest(ask.first.session or "") or ask.newest
         call = _described(ask) | {"later": (latest.seq or 0) - (ask.newest.seq or 0)}
         if query.brief:
             return call | {"args": None}
-        return call | {"context": asking.finder.decisions(Filters(session=ask.first.session, limit=6))[::-1]}
+        return call | {"context": request.finder.decisions(Filters(session=ask.first.session, limit=6))[::-1]}
 
     def listed() -> Json:
-        behind = asking.watcher.obstacle
-        with asking.watcher.database.lock:  # so that a call is either held or answered
-            held, ended = visible_asks(asking), list(asking.watcher.asks.answers.values())
+        behind = request.watcher.obstacle
+        with request.watcher.database.lock:  # so that a call is either held or answered
+            held, ended = visible_asks(request), list(request.watcher.asks.answers.values())
         held = [ask for ask in held if _matches(ask, query)]
-        answers = [each.described for each in ended if asking.caller.reaches(each.subject.workspace)]
+        answers = [each.described for each in ended if request.caller.reaches(each.subject.workspace)]
         answers = [each for each in answers if query.session in (None, each["session"])][-query.limit :]
         page = list(map(shown, held[query.skip : query.skip + query.limit]))
         return {"held": page, "total": len(held), "answers": answers, "behind": behind}
@@ -99,36 +99,36 @@ def _matches(ask: OpenAsk, query: _Held) -> bool:
 
 
 @routes.add("POST", "/approvals", Role.APPROVER, takes=Answer, gives=Decision, watches=True)
-async def answer(asking: Asking) -> Decision:
+async def answer(request: ApiRequest) -> Decision:
     """Grants or refuses a held call. A grant judges it again, so read the verdict."""
-    given: Answer = asking.parsed(Answer)
-    ask = await to_thread(_held, asking, given)
+    given: Answer = request.parsed(Answer)
+    ask = await to_thread(_held, request, given)
     if given.digest not in (None, *ask.digests):
         raise Refused(409, "changed", "The ask has changed since it was listed. Read it again.")
     event = {"type": "approval", "session": given.session, "ask": given.ask, "approved": given.approved}
-    more = {"reason": given.reason, "remember": given.remember} | _author(asking, given, ask)
-    decision = await asking.log.check(event | {name: value for name, value in more.items() if value})
+    more = {"reason": given.reason, "remember": given.remember} | _author(request, given, ask)
+    decision = await request.log.check(event | {name: value for name, value in more.items() if value})
     if decision.error is not None and decision.error.code == "unknown_ask":  # another answer was quicker
-        await to_thread(asking.watcher.catch_up)
-        raise Refused(404, "not_found", await to_thread(_why_not_held, asking, given))
+        await to_thread(request.watcher.catch_up)
+        raise Refused(404, "not_found", await to_thread(_why_not_held, request, given))
     return structs.replace(decision, obligations=masked(decision.obligations))
 
 
-def _held(asking: Asking, given: Answer) -> OpenAsk:
-    if (ask := named(visible_asks(asking), given.session, given.ask)) is None:
-        if not asking.watcher.catch_up():  # its view is a moment behind the runtime's
+def _held(request: ApiRequest, given: Answer) -> OpenAsk:
+    if (ask := named(visible_asks(request), given.session, given.ask)) is None:
+        if not request.watcher.catch_up():  # its view is a moment behind the runtime's
             raise Refused(503, "unavailable", "The server is behind, and does not know that call yet. Try again.")
-        ask = named(visible_asks(asking), given.session, given.ask)
+        ask = named(visible_asks(request), given.session, given.ask)
     if ask is None:
-        raise Refused(404, "not_found", _why_not_held(asking, given))
+        raise Refused(404, "not_found", _why_not_held(request, given))
     return ask
 
 
-def _author(asking: Asking, given: Answer, ask: OpenAsk) -> dict[str, str | None]:
+def _author(request: ApiRequest, given: Answer, ask: OpenAsk) -> dict[str, str | None]:
     """A signature names its own author. Otherwise a gateway that the policy lists vouches for a known caller."""
     from stoplog.records.signatures import is_signed, public_key_of, sign
 
-    caller, key, policy = asking.caller, asking.services.key, asking.watcher.policy
+    caller, key, policy = request.caller, request.services.key, request.watcher.policy
     assert policy is not None
     if given.signature is not None:
         digests, approvers = [each or "" for each in ask.digests], policy.settings.approvers
@@ -144,15 +144,15 @@ def _author(asking: Asking, given: Answer, ask: OpenAsk) -> dict[str, str | None
     return {"by": caller.name, "gateway": gateway, "signature": signature or None}
 
 
-def _why_not_held(asking: Asking, given: Answer) -> str:
+def _why_not_held(request: ApiRequest, given: Answer) -> str:
     session, call = given.session, f"The call {backticked(given.ask)}"
-    ended = asking.watcher.asks.answers.get((session, given.ask))
-    if ended is not None and asking.caller.reaches(ended.subject.workspace):
+    ended = request.watcher.asks.answers.get((session, given.ask))
+    if ended is not None and request.caller.reaches(ended.subject.workspace):
         answer = ended.described
         deed = "withdrawn" if answer["withdrawn"] else "approved" if answer["approved"] else "refused"
         by = f" by {author(answer['by'], answer['proven'] and answer['by'])}" if answer["by"] else ""
         return f"{call} was answered at {answer['time']}: {answer['verdict']}. It was {deed}{by}."
-    first = next(iter(asking.finder.decisions(Filters(session=session, event=given.ask))[::-1]), None)
+    first = next(iter(request.finder.decisions(Filters(session=session, event=given.ask))[::-1]), None)
     if first is None:
         return f"The session {backticked(session)} has no recent call {backticked(given.ask)}. Check both names."
     if first["verdict"] == "allow":
@@ -162,10 +162,10 @@ def _why_not_held(asking: Asking, given: Answer) -> str:
     return f"{call} has expired, or was answered with the call that it repeats."
 
 
-def halted_asks(asking: Asking) -> list[tuple[OpenAsk, str]]:
+def halted_asks(request: ApiRequest) -> list[tuple[OpenAsk, str]]:
     """Each with the id of its halt."""
-    overrides, now, found = NO_OVERRIDES.after(asking.log.overrides()), wall_clock(), []
-    for ask in asking.watcher.held():
+    overrides, now, found = NO_OVERRIDES.after(request.log.overrides()), wall_clock(), []
+    for ask in request.watcher.held():
         in_force = overrides.in_force(ask.first.session or "", ask.subject, now)
         if in_force and (halt := in_force.halt("tool_call", fields_of(ask.event).get("tool"))):
             found.append((ask, halt.id))

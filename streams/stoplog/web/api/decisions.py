@@ -13,7 +13,7 @@ from stoplog.records.money import DOLLAR
 from stoplog.rules.reason import backticked
 from stoplog.web.api.approvals import visible_asks
 from stoplog.web.api.overrides import in_force
-from stoplog.web.api.table import Asking, Json, Routes
+from stoplog.web.api.table import ApiRequest, Json, Routes
 from stoplog.web.index.finding import Column, Filters
 from stoplog.web.refusals import Refused
 
@@ -24,56 +24,58 @@ class _Counting(Filters, kw_only=True):
     by: Column
 
 
-class _Session(Struct, forbid_unknown_fields=True):
+class _SessionQuery(Struct, forbid_unknown_fields=True):
     session: Id
 
 
-class _Explaining(_Session):
+class _Explaining(_SessionQuery):
     event: Id | None = None
     around: Annotated[int, Meta(ge=0, le=100, description="So many steps on each side of the event.")] | None = None
 
 
 @routes.add("GET", "/status", watches=True)
-async def status(asking: Asking) -> Json:
+async def status(request: ApiRequest) -> Json:
     """Who the caller is, the number of held calls, the halts in force, and why the console's view may be behind."""
-    caller, is_reader = asking.caller, asking.caller.is_reader
+    caller, is_reader = request.caller, request.caller.is_reader
     return {
         "name": caller.name,
         "proven": caller.is_proven,
         "roles": caller.roles,
         "workspaces": caller.workspaces,
-        "behind": asking.watcher.obstacle,
-        "held": len(await to_thread(visible_asks, asking)) if is_reader else 0,
-        "halts": [each for each in in_force(asking) if each["type"] == "halt" and is_reader],
-        "refusal": await to_thread(asking.log.refusal) if is_reader and caller.workspaces is None else None,
+        "behind": request.watcher.obstacle,
+        "held": len(await to_thread(visible_asks, request)) if is_reader else 0,
+        "halts": [each for each in in_force(request) if each["type"] == "halt" and is_reader],
+        "refusal": await to_thread(request.log.refusal) if is_reader and caller.workspaces is None else None,
     }
 
 
 @routes.add("GET", "/decisions", query=Filters, watches=True)
-async def decisions(asking: Asking) -> Json:
+async def decisions(request: ApiRequest) -> Json:
     """Recent decisions, newest first. `before` takes the `id` of the last one of a page."""
-    return await to_thread(lambda: _extent(asking) | {"decisions": asking.finder.decisions(asking.query)})
+    return await to_thread(lambda: _extent(request) | {"decisions": request.finder.decisions(request.query)})
 
 
 @routes.add("GET", "/decisions/counts", query=_Counting, watches=True)
-async def counts(asking: Asking) -> Json:
+async def counts(request: ApiRequest) -> Json:
     """The same decisions, counted by one of their fields."""
-    return await to_thread(lambda: _extent(asking) | {"counts": asking.finder.counts(asking.query, asking.query.by)})
+    return await to_thread(
+        lambda: _extent(request) | {"counts": request.finder.counts(request.query, request.query.by)}
+    )
 
 
-def _extent(asking: Asking) -> Json:
-    return {"behind": asking.watcher.obstacle, "oldest": asking.finder.oldest()}
+def _extent(request: ApiRequest) -> Json:
+    return {"behind": request.watcher.obstacle, "oldest": request.finder.oldest()}
 
 
-@routes.add("GET", "/session", query=_Session, watches=True)
-async def session(asking: Asking) -> Json:
+@routes.add("GET", "/session", query=_SessionQuery, watches=True)
+async def session(request: ApiRequest) -> Json:
     """A session's lasting fields, its spend, and what its memories hold."""
-    name, watcher = asking.query.session, asking.watcher
+    name, watcher = request.query.session, request.watcher
 
     def gathered() -> Json:
         query = "select workspace, agent, user, api_key, model from sessions where session = ?"
         subjects = watcher.database.rows(query, [name])
-        if not subjects or not asking.caller.sees_all(name, asking.finder.subjects(name)):
+        if not subjects or not request.caller.sees_all(name, request.finder.subjects(name)):
             raise Refused(404, "not_found", "There is no such session in the recent history.")
         with watcher.database.lock:
             spend = watcher.meter.spend(name)
@@ -85,15 +87,15 @@ async def session(asking: Asking) -> Json:
 
 
 @routes.add("GET", "/explain", query=_Explaining, gives=Explanation, watches=True)
-async def explanation(asking: Asking) -> Explanation:
+async def explanation(request: ApiRequest) -> Explanation:
     """A session's timeline and state, and with `event` that one whole, with every rule's part. It reads the log."""
-    wanted: _Explaining = asking.query
-    caller = asking.caller
+    wanted: _Explaining = request.query
+    caller = request.caller
 
     def explained() -> Explanation:
-        source, is_limited = asking.log.source(), caller.workspaces is not None or not caller.is_reader
-        if wanted.event is not None or asking.watcher.catch_up(1):
-            stretch = asking.finder.stretch(wanted.session, wanted.event, wanted.around or 0)
+        source, is_limited = request.log.source(), caller.workspaces is not None or not caller.is_reader
+        if wanted.event is not None or request.watcher.catch_up(1):
+            stretch = request.finder.stretch(wanted.session, wanted.event, wanted.around or 0)
             source = source.narrowed(*stretch) if stretch else source
         unseen = f"There is no such session {backticked(wanted.session)}, or no such event in it, that you may see."
         try:

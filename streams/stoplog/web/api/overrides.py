@@ -29,7 +29,7 @@ from stoplog.records.events import Id, Note
 from stoplog.records.overrides import Order, Scope
 from stoplog.web.api.approvals import halted_asks
 from stoplog.web.api.policies import visible_policy
-from stoplog.web.api.table import Asking, Json, Routes
+from stoplog.web.api.table import ApiRequest, Json, Routes
 from stoplog.web.callers import Caller
 from stoplog.web.refusals import Refused
 from stoplog.web.roles import READERS, Role
@@ -55,71 +55,71 @@ def _is_shown(scope: Json, caller: Caller) -> bool:
     return not scope or caller.reaches(scope.get("workspace"))
 
 
-def in_force(asking: Asking) -> list[Json]:
+def in_force(request: ApiRequest) -> list[Json]:
     """As far as the watcher has read."""
-    standing = (each for each in asking.watcher.overrides.latest.standing if each.holds_at(wall_clock()))
-    return [described_override(each) for each in standing if _is_shown(each.override.scope.given, asking.caller)]
+    standing = (each for each in request.watcher.overrides.latest.standing if each.holds_at(wall_clock()))
+    return [described_override(each) for each in standing if _is_shown(each.override.scope.given, request.caller)]
 
 
 @routes.add("GET", "/overrides", *READERS, query=_Listing)
-async def overrides(asking: Asking) -> Json:
+async def overrides(request: ApiRequest) -> Json:
     """The overrides in force, oldest first, or with `all` every one that there has been."""
-    found = every_override(await to_thread(asking.log.overrides), wall_clock())
-    wanted = (each for each in found if asking.query.all or each["state"] == "in force")
-    return {"overrides": [each for each in wanted if _is_shown(each["scope"], asking.caller)]}
+    found = every_override(await to_thread(request.log.overrides), wall_clock())
+    wanted = (each for each in found if request.query.all or each["state"] == "in force")
+    return {"overrides": [each for each in wanted if _is_shown(each["scope"], request.caller)]}
 
 
 @routes.add("GET", "/overrides/matches", *READERS, query=Scope, watches=True)
-async def matches(asking: Asking) -> Json:
+async def matches(request: ApiRequest) -> Json:
     """How many sessions of the last day are in a scope."""
-    return {"sessions": await to_thread(asking.finder.sessions, asking.query, wall_clock() - DAY)}
+    return {"sessions": await to_thread(request.finder.sessions, request.query, wall_clock() - DAY)}
 
 
 @routes.add("POST", "/overrides/halt", Role.ADMIN, takes=HaltRequest)
-async def halt(asking: Asking) -> Json:
+async def halt(request: ApiRequest) -> Json:
     """Denies every action in scope. It returns once each partition has adopted it; `unadopted` names the others."""
-    wanted: HaltRequest = asking.parsed(HaltRequest)
+    wanted: HaltRequest = request.parsed(HaltRequest)
     with _refusing():
-        made = await written(asking, _limited(wanted, asking.caller).order(_author(asking)))
-    asking.afterwards(_end_held_calls(asking))
+        made = await written(request, _limited(wanted, request.caller).order(_author(request)))
+    request.afterwards(_end_held_calls(request))
     return made
 
 
 @routes.add("POST", "/overrides/exempt", Role.ADMIN, takes=ExemptionRequest)
-async def exempt(asking: Asking) -> Json:
+async def exempt(request: ApiRequest) -> Json:
     """Waives one rule's objections in scope, for a while."""
-    wanted: ExemptionRequest = asking.parsed(ExemptionRequest)
+    wanted: ExemptionRequest = request.parsed(ExemptionRequest)
     with _refusing():
         return await written(
-            asking, _limited(wanted, asking.caller).order(_author(asking), await visible_policy(asking))
+            request, _limited(wanted, request.caller).order(_author(request), await visible_policy(request))
         )
 
 
 @routes.add("POST", "/overrides/top-up", Role.ADMIN, takes=TopUpRequest)
-async def top_up(asking: Asking) -> Json:
+async def top_up(request: ApiRequest) -> Json:
     """Raises one budget for one subject, until its window ends."""
-    wanted: TopUpRequest = asking.parsed(TopUpRequest)
+    wanted: TopUpRequest = request.parsed(TopUpRequest)
     with _refusing():
         return await written(
-            asking, _limited(wanted, asking.caller).order(_author(asking), await visible_policy(asking))
+            request, _limited(wanted, request.caller).order(_author(request), await visible_policy(request))
         )
 
 
 @routes.add("POST", "/overrides/lift", Role.ADMIN, takes=Lifting)
-async def lift(asking: Asking) -> Json:
+async def lift(request: ApiRequest) -> Json:
     """Ends an override."""
-    given: Lifting = asking.parsed(Lifting)
-    found = NO_OVERRIDES.after(await to_thread(asking.log.overrides))
-    own = tuple(each for each in found.standing if asking.caller.reaches(each.override.scope.workspace))
+    given: Lifting = request.parsed(Lifting)
+    found = NO_OVERRIDES.after(await to_thread(request.log.overrides))
+    own = tuple(each for each in found.standing if request.caller.reaches(each.override.scope.workspace))
     with _refusing():
         order = lifting(
-            given.id, given.reason, _author(asking), msgspec.structs.replace(found, standing=own), wall_clock()
+            given.id, given.reason, _author(request), msgspec.structs.replace(found, standing=own), wall_clock()
         )
-    return await written(asking, order) | {"id": given.id}
+    return await written(request, order) | {"id": given.id}
 
 
-def _author(asking: Asking) -> Author:
-    return Author(asking.caller.name, asking.caller.is_proven)
+def _author(request: ApiRequest) -> Author:
+    return Author(request.caller.name, request.caller.is_proven)
 
 
 def _limited(wanted: W, caller: Caller) -> W:
@@ -140,19 +140,19 @@ def _refusing() -> Iterator[None]:
         raise Refused(400, "invalid_override", str(refusal)) from None
 
 
-async def written(asking: Asking, order: Order) -> Json:
-    offset, unadopted = await to_thread(asking.log.order, msgspec.json.encode(order))
+async def written(request: ApiRequest, order: Order) -> Json:
+    offset, unadopted = await to_thread(request.log.order, msgspec.json.encode(order))
     return {"id": id_of(order, offset), "unadopted": unadopted, "scope": getattr(order, "scope", None)}
 
 
-async def _end_held_calls(asking: Asking) -> None:
+async def _end_held_calls(request: ApiRequest) -> None:
     """So that their callers are told now, and not when someone answers."""
-    asking.watcher.start()
+    request.watcher.start()
     try:
-        await to_thread(asking.watcher.catch_up, None)
-        found = await to_thread(halted_asks, asking)
+        await to_thread(request.watcher.catch_up, None)
+        found = await to_thread(halted_asks, request)
     except KafkaError as error:
         return log.warning("The held calls under the halt could not be ended. %s", error)
-    events = (ending(ask.first.session or "", ask.first.event or "", asking.caller.name, halt) for ask, halt in found)
-    await asyncio.gather(*map(asking.log.check, events))
+    events = (ending(ask.first.session or "", ask.first.event or "", request.caller.name, halt) for ask, halt in found)
+    await asyncio.gather(*map(request.log.check, events))
     return None

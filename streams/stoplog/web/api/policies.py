@@ -17,7 +17,7 @@ from stoplog.policy.policy import Policy
 from stoplog.records.clock import DAY, stamp
 from stoplog.records.events import Name, Note
 from stoplog.records.limits import POLICY_BYTES
-from stoplog.web.api.table import Asking, Json, Routes
+from stoplog.web.api.table import ApiRequest, Json, Routes
 from stoplog.web.callers import Caller
 from stoplog.web.refusals import Refused
 from stoplog.web.roles import READERS, Role
@@ -35,7 +35,7 @@ class _Hits(Struct, forbid_unknown_fields=True):
     days: Annotated[int, Meta(ge=1, le=400, description="Of hits, in UTC, with today.")] = 7
 
 
-class _Version(Struct, forbid_unknown_fields=True):
+class _VersionQuery(Struct, forbid_unknown_fields=True):
     offset: int
     against: Annotated[int | None, Meta(description="By default, the one before.")] = None
 
@@ -53,11 +53,11 @@ def as_seen_by(caller: Caller, policy: Policy) -> Policy:
     return Policy.from_mapping(policy.written | {"rules": rules} | ({"agents": agents} if agents else {}))
 
 
-async def visible_policy(asking: Asking) -> Policy:
+async def visible_policy(request: ApiRequest) -> Policy:
     """The one in force, as the caller sees it."""
-    if not (applied := await to_thread(asking.log.policies)):
+    if not (applied := await to_thread(request.log.policies)):
         raise Refused(404, "not_found", "No policy has been applied.")
-    return await to_thread(as_seen_by, asking.caller, applied[-1].policy)
+    return await to_thread(as_seen_by, request.caller, applied[-1].policy)
 
 
 def difference(before: Policy | None, after: Policy) -> list[str]:
@@ -70,31 +70,31 @@ def difference(before: Policy | None, after: Policy) -> list[str]:
 
 
 @routes.add("GET", "/policy", Role.RUNTIME, Role.ADMIN)
-async def policy(asking: Asking) -> Json:
+async def policy(request: ApiRequest) -> Json:
     """The policy in force, as it was written, for a runtime that decides by it while the gateway is out of reach."""
-    seen = await visible_policy(asking)
+    seen = await visible_policy(request)
     return {"digest": seen.digest, "policy": seen.written}
 
 
 @routes.add("GET", "/policies", *READERS, query=_Hits, watches=True)
-async def history(asking: Asking) -> Json:
+async def history(request: ApiRequest) -> Json:
     """The policy in force, each of its rules with its recent hits, and every policy that was applied."""
 
     def gathered() -> Json:
-        applied, since = asking.watcher.applied, stamp(wall_clock() - (asking.query.days - 1) * DAY)[:10]
-        seen = as_seen_by(asking.caller, applied[-1].policy) if applied else None
+        applied, since = request.watcher.applied, stamp(wall_clock() - (request.query.days - 1) * DAY)[:10]
+        seen = as_seen_by(request.caller, applied[-1].policy) if applied else None
         rules: dict[tuple[str, str], Json] = {
             (rule.name, rule.kind_name): {"name": rule.name, "kind": rule.kind_name, "hits": []}
             | {"mode": rule.mode if rule.enabled else "off", "expires": rule.expires and stamp(rule.expires)}
             | {"why_not_exempt": rule.why_not_exempt, "is_budget": bool((c := rule.kind.ceiling()) and c.limit)}
             for rule in (seen.rules if seen else ())
         }
-        for hit in asking.finder.hit_counts(since):
+        for hit in request.finder.hit_counts(since):
             rules.get((hit.pop("rule"), hit.pop("kind")), {"hits": []})["hits"].append(hit)
         return {
             "policy": seen and masked(seen.written),
             "rules": list(rules.values()),
-            "history": described(applied) if asking.caller.workspaces is None else [],
+            "history": described(applied) if request.caller.workspaces is None else [],
             "hits_since": since,
         }
 
@@ -102,17 +102,17 @@ async def history(asking: Asking) -> Json:
 
 
 @routes.add("GET", "/policies/history", Role.ADMIN, Role.AUDITOR, is_global=True)
-async def versions(asking: Asking) -> Json:
+async def versions(request: ApiRequest) -> Json:
     """Every policy that was applied, oldest first, each as it was written and so not masked."""
-    applied = await to_thread(asking.log.policies)
+    applied = await to_thread(request.log.policies)
     entries = zip(described(applied), applied, strict=True)
     return {"history": [entry | {"policy": each.policy.written} for entry, each in entries]}
 
 
-@routes.add("GET", "/policies/diff", *READERS, query=_Version, is_global=True)
-async def policy_diff(asking: Asking) -> Json:
+@routes.add("GET", "/policies/diff", *READERS, query=_VersionQuery, is_global=True)
+async def policy_diff(request: ApiRequest) -> Json:
     """What sets one applied policy apart from another, as the lines of a unified diff."""
-    found, wanted = {each.offset: each.policy for each in await to_thread(asking.log.policies)}, asking.query
+    found, wanted = {each.offset: each.policy for each in await to_thread(request.log.policies)}, request.query
     if missing := {wanted.offset, wanted.against} - {*found, None}:
         raise Refused(404, "not_found", f"There is no policy at offset {missing.pop()}.")
     against = (
@@ -122,28 +122,30 @@ async def policy_diff(asking: Asking) -> Json:
 
 
 @routes.add("GET", "/policies/catalog", *READERS)
-async def catalog(asking: Asking) -> Json:
+async def catalog(request: ApiRequest) -> Json:
     """Every kind with its parameters' schema, the known tools, and the signals of conditions."""
     return catalogue()
 
 
 @routes.add("POST", "/policies/check", Role.ADMIN, takes=str)
-async def check_policy(asking: Asking) -> Json:
+async def check_policy(request: ApiRequest) -> Json:
     """Checks a policy in YAML or JSON. An invalid one gets 400."""
-    policy, warnings = await _checked(asking.body)
+    policy, warnings = await _checked(request.body)
     return {"digest": policy.digest, "warnings": warnings}
 
 
 @routes.add("POST", "/policies", Role.ADMIN, takes=str, query=_Applying, is_global=True, limit=POLICY_BYTES)
-async def apply_policy(asking: Asking) -> Json:
+async def apply_policy(request: ApiRequest) -> Json:
     """Applies a policy in YAML or JSON. An invalid one gets 400, and changes nothing. So does `dry_run`."""
-    (policy, warnings), wanted = await _checked(asking.body), asking.query
+    (policy, warnings), wanted = await _checked(request.body), request.query
     checked = {"digest": policy.digest, "warnings": warnings}
     if wanted.dry_run:
-        before = next((each.policy for each in (await to_thread(asking.log.policies))[-1:]), None)
+        before = next((each.policy for each in (await to_thread(request.log.policies))[-1:]), None)
         made = None if before and before.digest == policy.digest else changes(before, policy)
         return checked | {"offset": None, "changes": made, "lines": await to_thread(difference, before, policy)}
-    offset, made = await to_thread(asking.log.apply, policy, Origin(asking.caller.name, wanted.message, wanted.commit))
+    offset, made = await to_thread(
+        request.log.apply, policy, Origin(request.caller.name, wanted.message, wanted.commit)
+    )
     return checked | {"offset": offset, "changes": made}
 
 

@@ -12,7 +12,7 @@ from stoplog.records.events import Note
 from stoplog.records.log import Position
 from stoplog.records.overrides import ErasedSessions, Erasure
 from stoplog.web.api.overrides import written
-from stoplog.web.api.table import Asking, Json, Routes
+from stoplog.web.api.table import ApiRequest, Json, Routes
 from stoplog.web.refusals import Refused
 from stoplog.web.roles import Role
 
@@ -42,40 +42,40 @@ class Forwarded(Struct, forbid_unknown_fields=True):
 
 
 @routes.add("GET", "/erasures/sessions", Role.ADMIN, query=_Whose, is_global=True)
-async def stored_sessions(asking: Asking) -> Json:
+async def stored_sessions(request: ApiRequest) -> Json:
     """Sessions of this user or this id that still have state, though their events may have been deleted."""
-    whose: _Whose = asking.query
-    return {"sessions": sorted(await to_thread(sessions_with_state, asking.log.heads(), whose.user, whose.session))}
+    whose: _Whose = request.query
+    return {"sessions": sorted(await to_thread(sessions_with_state, request.log.heads(), whose.user, whose.session))}
 
 
 @routes.add("POST", "/erasures", Role.ADMIN, takes=Erasing, is_global=True)
-async def erasures(asking: Asking) -> Json:
+async def erasures(request: ApiRequest) -> Json:
     """Records an order that `stoplog erase` has made. It returns once each partition has deleted the state."""
-    given: Erasing = asking.parsed(Erasing)
+    given: Erasing = request.parsed(Erasing)
     # An offset in the future would hide events that have not come yet.
-    await _check_within(asking, [(each.partition, (each.last + 1, 0)) for each in given.sessions])
-    by, proven = asking.caller.name, asking.caller.is_proven
+    await _check_within(request, [(each.partition, (each.last + 1, 0)) for each in given.sessions])
+    by, proven = request.caller.name, request.caller.is_proven
     order = Erasure(
         v=1, by=by, proven=proven, reason=given.reason, sessions=given.sessions, keeps_state=given.keeps_state
     )
-    made = await written(asking, order)
-    if asking.watcher.opened.is_set():
-        await to_thread(lambda: asking.watcher.erase(asking.log.overrides()))
+    made = await written(request, order)
+    if request.watcher.opened.is_set():
+        await to_thread(lambda: request.watcher.erase(request.log.overrides()))
     return made
 
 
 @routes.add("POST", "/trim", Role.ADMIN, takes=Trimming, is_global=True)
-async def trim(asking: Asking) -> Json:
+async def trim(request: ApiRequest) -> Json:
     """Deletes each partition's events and decisions before two offsets, given `stoplog trim`'s proof of a copy."""
-    given: Trimming = asking.parsed(Trimming)
-    await _check_within(asking, list(given.cuts.items()))
+    given: Trimming = request.parsed(Trimming)
+    await _check_within(request, list(given.cuts.items()))
 
     def check_and_trim() -> None:
-        source, known = asking.log.source(), asking.log.forwarders()
+        source, known = request.log.source(), request.log.forwarders()
         forwarders = {name: reached for name, reached in known.items() if name not in given.ignored_forwarders}
         for partition, cut in given.cuts.items():
             check_cut(source, partition, cut, given.proofs.get(partition), forwarders)
-        asking.log.trim(given.cuts)
+        request.log.trim(given.cuts)
 
     try:
         if given.cuts:
@@ -86,22 +86,22 @@ async def trim(asking: Asking) -> Json:
 
 
 @routes.add("GET", "/forwarders", Role.ADMIN, Role.AUDITOR, is_global=True)
-async def forwarders(asking: Asking) -> Json:
+async def forwarders(request: ApiRequest) -> Json:
     """The next event and the next decision of each partition, for each forwarder."""
-    return {"forwarders": await to_thread(asking.log.forwarders)}
+    return {"forwarders": await to_thread(request.log.forwarders)}
 
 
 @routes.add("POST", "/forwarders", Role.ADMIN, Role.AUDITOR, takes=Forwarded, is_global=True)
-async def forwarded(asking: Asking) -> Json:
+async def forwarded(request: ApiRequest) -> Json:
     """Keeps a forwarder's positions."""
-    given: Forwarded = asking.parsed(Forwarded)
+    given: Forwarded = request.parsed(Forwarded)
     if given.positions:
-        await to_thread(asking.log.note_forwarded, given.name, given.positions)
+        await to_thread(request.log.note_forwarded, given.name, given.positions)
     return {"name": given.name}
 
 
-async def _check_within(asking: Asking, positions: list[tuple[int, Position]]) -> None:
-    source = await to_thread(asking.log.source)
+async def _check_within(request: ApiRequest, positions: list[tuple[int, Position]]) -> None:
+    source = await to_thread(request.log.source)
     for partition, (event, decision) in positions:
         is_within = 0 <= event <= source.end("events", partition) and 0 <= decision <= source.end(
             "decisions", partition

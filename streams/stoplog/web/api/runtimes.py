@@ -10,7 +10,7 @@ from stoplog.records.clock import parse_stamp
 from stoplog.records.decisions import Decision
 from stoplog.records.events import AnyEvent
 from stoplog.records.limits import EVENT_BYTES, RECORD_BYTES
-from stoplog.web.api.table import Asking, Routes
+from stoplog.web.api.table import ApiRequest, Routes
 from stoplog.web.refusals import Refused
 from stoplog.web.roles import Role
 
@@ -28,10 +28,10 @@ class Wait(Struct):
 
 
 @routes.add("POST", "/check", Role.RUNTIME, takes=AnyEvent, gives=Decision, limit=EVENT_BYTES)
-async def check(asking: Asking) -> Decision:
+async def check(request: ApiRequest) -> Decision:
     """The decision for an event. `id` and `time` are filled in, and an invalid event is denied."""
-    event: dict[str, Any] = asking.parsed(dict[str, Any])
-    caller = asking.caller
+    event: dict[str, Any] = request.parsed(dict[str, Any])
+    caller = request.caller
     event |= caller.bindings
     if caller.workspaces is not None and len(caller.workspaces) == 1:
         event["workspace"] = caller.workspaces[0]
@@ -47,7 +47,7 @@ async def check(asking: Asking) -> Decision:
         if event.get("approved") is not False and not caller.own_prompt:
             raise Refused(403, "forbidden", _CANNOT_GRANT)
         event["by"] = caller.name
-    decision = await asking.log.check(event)
+    decision = await request.log.check(event)
     return structs.replace(decision, needs_approver=decision.verdict == "ask" and not caller.own_prompt)
 
 
@@ -59,15 +59,15 @@ def _is_backdated(time: Any) -> bool:
 
 
 @routes.add("POST", "/wait", Role.RUNTIME, takes=Wait, gives=Decision, limit=RECORD_BYTES)
-async def wait(asking: Asking) -> Decision:
+async def wait(request: ApiRequest) -> Decision:
     """The final decision for an ask, or a denial with the error `timeout`."""
-    waiting: Wait = asking.parsed(Wait)
+    waiting: Wait = request.parsed(Wait)
     asked = waiting.decision
-    if not (asked.session or "").startswith(asking.caller.prefix):
+    if not (asked.session or "").startswith(request.caller.prefix):
         raise Refused(403, "forbidden", "The decision is of a session that is not this token's.")
     if asked.verdict != "ask":
         raise Refused(400, "invalid_request", "Only a decision whose verdict is `ask` can be waited for.")
     try:
-        return await asking.log.wait(structs.replace(asked, obligations=None), waiting.timeout)
+        return await request.log.wait(structs.replace(asked, obligations=None), waiting.timeout)
     except ValueError:
         raise Refused(400, "invalid_request", "The decision's `time` is not as it was given.") from None

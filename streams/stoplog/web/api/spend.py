@@ -11,10 +11,10 @@ from stoplog.policy.policy import Policy
 from stoplog.records.clock import DAY, calendar_window, stamp
 from stoplog.records.events import ToolCall
 from stoplog.rules.context import Subject
-from stoplog.web.api.table import Asking, Json, Routes
+from stoplog.web.api.table import ApiRequest, Json, Routes
 from stoplog.web.index.database import Row
 from stoplog.web.index.finding import When, clock_of, within
-from stoplog.web.index.meter import Budget, budgets_of
+from stoplog.web.index.meter import BudgetRule, budgets_of
 from stoplog.web.roles import READERS
 
 routes = Routes()
@@ -33,10 +33,10 @@ class _Spend(Struct, forbid_unknown_fields=True):
 
 
 @routes.add("GET", "/spend", *READERS, query=_Spend, watches=True)
-async def spend(asking: Asking) -> Json:
+async def spend(request: ApiRequest) -> Json:
     """Each budget with those to whom it has applied, largest first; and 31 days by day, user, agent and workspace."""
-    wanted: _Spend = asking.query
-    clock, policy = wall_clock() if wanted.at is None else clock_of(wanted.at, "at"), asking.watcher.policy
+    wanted: _Spend = request.query
+    clock, policy = wall_clock() if wanted.at is None else clock_of(wanted.at, "at"), request.watcher.policy
 
     def summed() -> Json:
         values: dict[str, Any] = {
@@ -44,28 +44,28 @@ async def spend(asking: Asking) -> Json:
         }
         values |= {"first": stamp(max(clock - (_DAYS - 1) * DAY, 0))[:10], "last": stamp(clock)[:10]}
         named = [f"{name} = :{name}" for name in ("workspace", "agent", "user") if values[name] is not None]
-        where = " and ".join(["day between :first and :last", within(asking.caller, values), *named])
-        rows, found = asking.watcher.database.rows, {"first": values["first"], "last": values["last"]}
+        where = " and ".join(["day between :first and :last", within(request.caller, values), *named])
+        rows, found = request.watcher.database.rows, {"first": values["first"], "last": values["last"]}
         found["days"] = rows(f"select day, {_SUMS} from spend where {where} group by 1 order by 1 desc", values)
         for name in ("user", "agent", "workspace"):
             ranked = "group by 1 order by usd desc, tokens desc limit :limit offset :skip"
             found[f"{name}s"] = rows(f"select {name} name, {_SUMS} from spend where {where} {ranked}", values)
-        budgets = [each for each in budgets_of(policy) if _is_shown(each, asking, clock)] if policy else []
-        return found | {"budgets": [_budget(asking, policy, each, clock) for each in budgets if policy]}
+        budgets = [each for each in budgets_of(policy) if _is_shown(each, request, clock)] if policy else []
+        return found | {"budgets": [_budget(request, policy, each, clock) for each in budgets if policy]}
 
     return await to_thread(summed)
 
 
-def _is_shown(budget: Budget, asking: Asking, clock: int) -> bool:
+def _is_shown(budget: BudgetRule, request: ApiRequest, clock: int) -> bool:
     rule = budget.rule
-    return (rule.workspace is None or asking.caller.reaches(rule.workspace)) and clock <= (rule.expires or clock)
+    return (rule.workspace is None or request.caller.reaches(rule.workspace)) and clock <= (rule.expires or clock)
 
 
-def _budget(asking: Asking, policy: Policy, budget: Budget, clock: int) -> Json:
-    (name, rule, ceiling), wanted, database = budget, asking.query, asking.watcher.database
+def _budget(request: ApiRequest, policy: Policy, budget: BudgetRule, clock: int) -> Json:
+    (name, rule, ceiling), wanted, database = budget, request.query, request.watcher.database
     period, ends = ("", None) if ceiling.window == "session" else calendar_window(ceiling.window, clock // DAY)
     values = {"budget": name, "period": period, "clock": clock, "limit": wanted.limit, "skip": wanted.skip}
-    conditions = ["budget = :budget and period = :period and ends >= :clock", within(asking.caller, values)]
+    conditions = ["budget = :budget and period = :period and ends >= :clock", within(request.caller, values)]
     for index, field in enumerate(("workspace", "agent", "user")):
         if (value := getattr(wanted, field)) is not None:
             values[field] = value
@@ -77,13 +77,13 @@ def _budget(asking: Asking, policy: Policy, budget: Budget, clock: int) -> Json:
         "ends": ends and stamp(ends),
         "is_conditional": rule.when is not None,
         "total": database.rows(f"select count(*) found {source}", values)[0]["found"],
-        "spenders": [_spender(asking, policy, budget, row, clock) for row in rows],
+        "spenders": [_spender(request, policy, budget, row, clock) for row in rows],
     }
 
 
-def _spender(asking: Asking, policy: Policy, budget: Budget, row: Row, clock: int) -> Json:
+def _spender(request: ApiRequest, policy: Policy, budget: BudgetRule, row: Row, clock: int) -> Json:
     """Its verdict is what the rule itself says to a call by this spender."""
-    (_, rule, ceiling), watcher = budget, asking.watcher
+    (_, rule, ceiling), watcher = budget, request.watcher
     subject = msgspec.json.decode(row["subject"], type=Subject)
     in_force = watcher.overrides.latest.in_force(row["session"], subject, clock)
     extra = sum(in_force.top_ups(rule, clock).values()) if in_force and ceiling.limit else 0

@@ -30,7 +30,7 @@ class Services(NamedTuple):
     patience: float = 0  # seconds for which a route waits until the index has all that has been decided
 
 
-class Asking(NamedTuple):
+class ApiRequest(NamedTuple):
     """A request that has been admitted. `query` is of its route's type."""
 
     caller: Caller
@@ -63,18 +63,18 @@ class Asking(NamedTuple):
         task.add_done_callback(self.services.tasks.discard)
 
 
-class Failure(msgspec.Struct):
+class RefusalBody(msgspec.Struct):
     error: Error
 
 
-Handler = TypeVar("Handler", bound=Callable[[Asking], Awaitable[Any]])
+Handler = TypeVar("Handler", bound=Callable[[ApiRequest], Awaitable[Any]])
 
 
 class Route(NamedTuple):
     method: str
     path: str
     roles: tuple[Role, ...]  # with none, any caller who is known
-    handler: Callable[[Asking], Awaitable[Any]]
+    handler: Callable[[ApiRequest], Awaitable[Any]]
     gives: Any = dict[str, Any]
     takes: Any = None  # `str` stands for plain text
     query: Any = None
@@ -99,7 +99,7 @@ class Route(NamedTuple):
                 raise Refused(503, "unavailable", f"The server is not ready. {services.watcher.obstacle}")
         if self.watches and services.patience:
             await asyncio.to_thread(services.watcher.catch_up, services.patience)
-        return msgspec.json.encode(await self.handler(Asking(caller, body, given, services)))
+        return msgspec.json.encode(await self.handler(ApiRequest(caller, body, given, services)))
 
 
 class Routes(list[Route]):
@@ -133,7 +133,7 @@ def openapi(routes: list[Route]) -> dict[str, Any]:
             **({"requestBody": {"required": True} | content(route.takes)} if route.takes else {}),
             "responses": {
                 "200": {"description": "Done."} | content(route.gives),
-                "default": {"description": "Refused. A runtime treats this as a denial."} | content(Failure),
+                "default": {"description": "Refused. A runtime treats this as a denial."} | content(RefusalBody),
             },
         }
     return {

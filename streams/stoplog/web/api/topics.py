@@ -9,7 +9,7 @@ from stoplog.history.log.archive import line_of
 from stoplog.history.log.source import Extent, Topic
 from stoplog.records.events import Id
 from stoplog.records.limits import MIB
-from stoplog.web.api.table import Asking, Json, Routes
+from stoplog.web.api.table import ApiRequest, Json, Routes
 from stoplog.web.roles import Role
 
 routes = Routes()
@@ -30,18 +30,18 @@ class Replies(Struct, forbid_unknown_fields=True):
 
 
 @routes.add("GET", "/topics", Role.ADMIN, Role.AUDITOR, gives=Extent, is_global=True)
-async def topics(asking: Asking) -> Extent:
+async def topics(request: ApiRequest) -> Extent:
     """Where each partition begins and ends."""
-    return (await to_thread(asking.log.source)).extent
+    return (await to_thread(request.log.source)).extent
 
 
 @routes.add("GET", "/records", Role.ADMIN, Role.AUDITOR, query=_Stretch, is_global=True)
-async def records(asking: Asking) -> Json:
+async def records(request: ApiRequest) -> Json:
     """Records as an archive's lines, without erased ones. `next` is the `start` of the next page."""
-    wanted: _Stretch = asking.query
+    wanted: _Stretch = request.query
 
     def page() -> Json:
-        source, lines = asking.log.source(), bytearray()
+        source, lines = request.log.source(), bytearray()
         for record in source.read(wanted.topic, wanted.partition, None, wanted.start):
             if record.offset >= wanted.end:
                 break
@@ -54,7 +54,7 @@ async def records(asking: Asking) -> Json:
 
 
 @routes.add("POST", "/replies", Role.ADMIN, takes=Replies, is_global=True)
-async def replies(asking: Asking) -> Json:
+async def replies(request: ApiRequest) -> Json:
     """Creates a reply topic."""
-    given: Replies = asking.parsed(Replies)
-    return {"topic": await to_thread(asking.log.create_replies, given.name)}
+    given: Replies = request.parsed(Replies)
+    return {"topic": await to_thread(request.log.create_replies, given.name)}

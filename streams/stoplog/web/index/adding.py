@@ -21,7 +21,7 @@ DAYS_KEPT, DECISIONS_KEPT = 32, 5_000_000  # so that a month's spend is whole
 _encode = msgspec.json.Encoder().encode
 
 
-class Seen(NamedTuple):
+class IndexedEvent(NamedTuple):
     """An event that was no resend, with who acted."""
 
     event: Record
@@ -32,7 +32,7 @@ class Seen(NamedTuple):
     clock: int
 
 
-class Adder:
+class DecisionIndexer:
     """Only the decisions of the sessions that `keeps` accepts are listed. Of the others, it notes who they are."""
 
     def __init__(self, database: Database, keeps: Callable[[str], bool]) -> None:
@@ -42,9 +42,9 @@ class Adder:
     def positions(self) -> dict[int, Position]:
         return {part: (event, decision) for part, event, decision in self._db.execute("select * from positions")}
 
-    def add(self, pairs: list[tuple[Record, Record]], ttl: int) -> list[Seen]:
+    def add(self, pairs: list[tuple[Record, Record]], ttl: int) -> list[IndexedEvent]:
         """The caller commits. `ttl` is how long an idle session lasts."""
-        sessions: dict[str, Seen] = {}
+        sessions: dict[str, IndexedEvent] = {}
         batch = list(self._seen(pairs, sessions))
         rows = [(name, *astuple(each.subject), each.event.time, each.clock + ttl) for name, each in sessions.items()]
         self._db.executemany("replace into sessions values (?, ?, ?, ?, ?, ?, ?, ?)", rows)
@@ -56,7 +56,7 @@ class Adder:
         ends = ((partition, *position_after(*pair)) for partition, pair in last.items())
         self._db.executemany("replace into positions values (?, ?, ?)", ends)
 
-    def _seen(self, pairs: list[tuple[Record, Record]], sessions: dict[str, Seen]) -> Iterator[Seen]:
+    def _seen(self, pairs: list[tuple[Record, Record]], sessions: dict[str, IndexedEvent]) -> Iterator[IndexedEvent]:
         for event, record in pairs:
             if record.header(DUPLICATE) is not None:
                 continue
@@ -64,7 +64,7 @@ class Adder:
             name = decision.session or ""
             before = sessions[name].subject if name in sessions else self._of(name)
             subject = subject_after(before, fields, decision)
-            seen = Seen(
+            seen = IndexedEvent(
                 event, record, fields, decision, subject, parse_stamp(decision.time) if decision.time else event.time
             )
             if decision.seq is not None:
@@ -75,7 +75,7 @@ class Adder:
         query = "select workspace, agent, user, api_key, model from sessions where session = ?"
         return Subject(*(self._db.execute(query, [session]).fetchone() or ()))
 
-    def _list(self, batch: list[Seen]) -> None:
+    def _list(self, batch: list[IndexedEvent]) -> None:
         rows, hits, minutes, counts = [], {}, dict[int, list[int]](), Counter[tuple[str, ...]]()
         for seen in batch:
             self._last += 1
@@ -106,7 +106,7 @@ class Adder:
             self._db.execute(f"delete from {table} where {column} < ?", [first])
 
 
-def _row(seen: Seen) -> tuple[object, ...]:
+def _row(seen: IndexedEvent) -> tuple[object, ...]:
     event, record, fields, decision, who, clock = seen
     hits = [{"rule": h.rule, "mode": h.mode, "verdict": h.verdict, "waived": h.waived} for h in decision.hits]
     action, reason = summary(fields, 400, decision.proven), decision.reason and masked(decision.reason)

@@ -11,18 +11,18 @@ from stoplog.history.views.showing import fields_of
 from stoplog.records.decisions import Decision, decode_decision
 from stoplog.records.log import Record
 from stoplog.rules.context import Subject
-from stoplog.web.index.adding import Seen
+from stoplog.web.index.adding import IndexedEvent
 from stoplog.web.index.database import Database
 
 _ANSWERS_KEPT = 2_000
 
 
-class Answer(NamedTuple):
+class EndedAsk(NamedTuple):
     subject: Subject  # of the call
     described: dict[str, Any]
 
 
-class Asks:
+class AskIndex:
     """Its caller holds the database's lock, and commits."""
 
     def __init__(self, database: Database) -> None:
@@ -30,11 +30,11 @@ class Asks:
         self.load()
 
     def load(self) -> None:
-        self.open, self.answers = OpenAsks(), OrderedDict[AskKey, Answer]()
+        self.open, self.answers = OpenAsks(), OrderedDict[AskKey, EndedAsk]()
         for time, event, decision, subject in self._db.execute("select time, event, decision, subject from asks"):
             self._observe(time, event, decode_decision(decision), msgspec.json.decode(subject, type=Subject))
 
-    def take(self, seen: Seen) -> OpenAsk | None:
+    def take(self, seen: IndexedEvent) -> OpenAsk | None:
         """The ask that this opens."""
         decision = seen.decision
         is_followed = self.open.follows(decision.session)
@@ -56,7 +56,7 @@ class Asks:
     def _observe(self, time: int, event: bytes | None, decision: Decision, subject: Subject) -> OpenAsk | None:
         key = ask_of(decision)
         if decision.resolves and decision.verdict != "ask" and (ended := self.open.get(key)):
-            self.answers[key] = Answer(ended.subject, answer_described(fields_of(event), decision))
+            self.answers[key] = EndedAsk(ended.subject, answer_described(fields_of(event), decision))
             if len(self.answers) > _ANSWERS_KEPT:
                 self.answers.popitem(last=False)
         if opened := self.open.observe(decision, Record(0, 0, time, None, [], None)):

@@ -1,7 +1,7 @@
 """Taking erased sessions out of the index, and out of its files."""
 
 from stoplog.kernel.erasures import Erasures
-from stoplog.web.index.asks import Asks
+from stoplog.web.index.asks import AskIndex
 from stoplog.web.index.database import Database
 from stoplog.web.index.meter import Meter
 
@@ -9,7 +9,7 @@ _EVERY_NAME = "select session from sessions union select session from decisions 
 _COVERED = "session = ? and part = ? and event_offset <= ?"
 
 
-def erase(database: Database, asks: Asks, meter: Meter, erasures: Erasures) -> None:
+def erase(database: Database, asks: AskIndex, meter: Meter, erasures: Erasures) -> None:
     """Does nothing if the index has had these orders. Totals across sessions stay."""
     db = database.db
     with database.lock:

@@ -28,13 +28,13 @@ from stoplog.rules.kind import Ceiling, Finding
 from stoplog.rules.questions import FactRecorder
 from stoplog.rules.state import RuleState
 from stoplog.storage.cache import CachedRows
-from stoplog.web.index.adding import Seen
+from stoplog.web.index.adding import IndexedEvent
 from stoplog.web.index.database import Database
 
 _FORGOTTEN = Remembered(-(2**62), "", "", Raw())
 
 
-class Budget(NamedTuple):
+class BudgetRule(NamedTuple):
     """`name` stays while only its amounts change, and so do its spenders."""
 
     name: str
@@ -42,21 +42,21 @@ class Budget(NamedTuple):
     ceiling: Ceiling
 
 
-def budgets_of(policy: Policy) -> list[Budget]:
+def budgets_of(policy: Policy) -> list[BudgetRule]:
     found = [(rule, ceiling) for rule in policy.rules if rule.enabled and (ceiling := rule.kind.ceiling())]
     return [
-        Budget(
+        BudgetRule(
             fingerprint([rule.key, rule.scope, rule.workspace, rule.written.get("when"), ceiling[:3]]), rule, ceiling
         )
         for rule, ceiling in found
     ]
 
 
-class Rise(NamedTuple):
+class BudgetRise(NamedTuple):
     """What one usage event did to a daily or monthly budget."""
 
-    budget: Budget
-    seen: Seen
+    budget: BudgetRule
+    seen: IndexedEvent
     who: str
     before: float
     after: float
@@ -85,13 +85,13 @@ class Meter:
         self._rows = _Rows(self._stored, 16 * MIB)
         self._facts = CandidateFacts(shares_in(self._rows))
         self._kernel = Kernel(self._rows, self._rows, self._facts)
-        self._policies: dict[str | None, tuple[Policy, list[Budget]]] = {}
+        self._policies: dict[str | None, tuple[Policy, list[BudgetRule]]] = {}
 
     def _stored(self, key: bytes) -> bytes | None:
         found: tuple[bytes] | None = self._db.execute("select value from kernel where key = ?", [key]).fetchone()
         return found and found[0]
 
-    def take(self, batch: list[Seen], partitions: int) -> list[Rise]:
+    def take(self, batch: list[IndexedEvent], partitions: int) -> list[BudgetRise]:
         rises = [rise for seen in batch if seen.decision.seq is not None for rise in self._take(seen, partitions)]
         self._save()
         return rises
@@ -101,7 +101,7 @@ class Meter:
         self._db.executemany("replace into kernel values (?, ?)", ((key, row) for key, row in rows if row))
         self._db.executemany("delete from kernel where key = ?", ((key,) for key, row in rows if row is None))
 
-    def _take(self, seen: Seen, partitions: int) -> Iterator[Rise]:
+    def _take(self, seen: IndexedEvent, partitions: int) -> Iterator[BudgetRise]:
         decision, name = seen.decision, seen.decision.session or ""
         policy, budgets = self._reduced(decision.policy)
         if decision.seq == 1:
@@ -129,7 +129,9 @@ class Meter:
             if added or trail.get(budget.rule.name, "condition false") != "condition false":
                 yield from self._note(budget, seen, evaluation, added)
 
-    def _note(self, budget: Budget, seen: Seen, evaluation: Evaluation, added: Spend | None) -> Iterator[Rise]:
+    def _note(
+        self, budget: BudgetRule, seen: IndexedEvent, evaluation: Evaluation, added: Spend | None
+    ) -> Iterator[BudgetRise]:
         """A `when` is about actions, so usage alone does not show that such a budget applies."""
         situation, (window, per, unit, *_) = evaluation.situation, budget.ceiling
         subject, event, session = evaluation.shown.context.subject, situation.event, situation.session
@@ -158,11 +160,11 @@ class Meter:
         ).rowcount:
             return
         if added and period:
-            yield Rise(
+            yield BudgetRise(
                 budget, seen, who, (cost - added.cost) / DOLLAR if unit == "usd" else tokens - added.tokens, spent
             )
 
-    def _reduced(self, digest: str | None) -> tuple[Policy, list[Budget]]:
+    def _reduced(self, digest: str | None) -> tuple[Policy, list[BudgetRule]]:
         """Only its budgets run, unless it has memories, which any rule may read."""
         if digest not in self._policies:
             policy = self._policy_of(digest) or Policy.from_mapping({"rules": []})

@@ -9,7 +9,7 @@ from stoplog.host.login import login_name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from stoplog.adapters.reporter import Engine
+    from stoplog.adapters.reporter import VerdictSource
 
 _IDENTITY = ("user", "agent", "workspace")
 _PLACE = ("url", "token", "brokers", "prefix", "kafka_config", "reply_to")
@@ -18,7 +18,7 @@ OPTIONS = (*_IDENTITY, *_PLACE, "timeout", "wait", "approval_timeout")
 TIMEOUT = 10.0
 
 
-def reporter_for(options: dict[str, str], engine: Engine | None = None) -> Reporter:
+def reporter_for(options: dict[str, str], engine: VerdictSource | None = None) -> Reporter:
     """With no `engine`, the gateway if a `url` is given, the local engine with `local`, and else Kafka."""
     identity = {name: options.get(name) for name in _IDENTITY} | {"user": options.get("user") or login_name()}
     waits = options.get("wait", "0").lower() not in ("0", "false", "no", "off")
@@ -28,7 +28,7 @@ def reporter_for(options: dict[str, str], engine: Engine | None = None) -> Repor
     )
 
 
-def _engine(options: dict[str, str], timeout: float, waits: bool) -> Engine:
+def _engine(options: dict[str, str], timeout: float, waits: bool) -> VerdictSource:
     holder, offline = "waiting-hook" if waits else "hook", options.get("offline", "deny")
     if offline not in ("deny", "allow", "local"):
         raise ValueError("--offline is deny, allow or local")
@@ -39,11 +39,11 @@ def _engine(options: dict[str, str], timeout: float, waits: bool) -> Engine:
         return WithFallback(gateway, LocalEngine(holder, timeout, is_offline=True) if offline == "local" else None)
     if "local" in options:
         return LocalEngine(holder, timeout)
-    from stoplog.adapters.options import Decisions
+    from stoplog.adapters.options import MappingClient
     from stoplog.clients import Client
 
     prefix, config, reply_to = options.get("prefix", "stoplog"), options.get("kafka_config"), options.get("reply_to")
-    return Decisions(
+    return MappingClient(
         Client(options.get("brokers"), prefix=prefix, kafka_config=config, timeout=timeout, reply_to=reply_to)
     )
 
