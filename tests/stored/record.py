@@ -16,7 +16,7 @@ from stoplog import Policy
 from stoplog.history.log.archive import line_of
 from stoplog.kafka.topics import TABLES
 from stoplog.web.roles import Role
-from stoplog.web.tokens import Token
+from stoplog.web.tokens import StoredToken
 from tests.commands import call, write_lines
 from tests.history.collecting import Collector
 from tests.laptop.home import Home
@@ -67,7 +67,7 @@ def record(folder):
         ours.run("audit", "--heads", folder / "heads.jsonl")
         shutil.copytree(ours.folder / "archive", folder / "archive")
         record_followers(folder, ours)
-    token = Token(2, "sample", [Role.RUNTIME], sha256(b"sample").hexdigest(), user="u", workspaces=("w1", "w2"))
+    token = StoredToken(2, "sample", [Role.RUNTIME], sha256(b"sample").hexdigest(), user="u", workspaces=("w1", "w2"))
     write_lines(folder / "tokens.jsonl", [msgspec.json.encode(token)])
     with tempfile.TemporaryDirectory() as scratch:
         use(home := Home(Path(scratch)))

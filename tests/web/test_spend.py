@@ -3,15 +3,24 @@
 import asyncio
 import json
 import random
+import tarfile
+from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
+from stoplog import Guard, Policy
 from stoplog.local import engine as engines
 from stoplog.local.local_log import LocalLog
 from stoplog.records.clock import HOUR, MINUTE, parse_stamp, stamp
+from stoplog.records.decisions import Cost
+from stoplog.rules.context import Subject
 from stoplog.web.api.every import ROUTES
 from stoplog.web.api.table import Services
 from stoplog.web.callers import Caller
+from stoplog.web.index.adding import IndexedEvent
+from stoplog.web.index.database import Database, session_key
+from stoplog.web.index.meter import Meter
 from stoplog.web.watching import IndexScope, Watcher
 from tests.commands import call, write_policy
 
@@ -37,13 +46,21 @@ PLACES = [
 ]
 
 
+STORED = Path(__file__).parents[1] / "stored"
+
+
+def answer(services, method, path, body=None, **query):
+    [route] = (each for each in ROUTES if (each.method, each.path) == (method, f"/api/v2/{path}"))
+    return json.loads(asyncio.run(route.answer(Caller.unchecked("t"), json.dumps(body).encode(), query, services)))
+
+
 class Story:
-    def __init__(self, seed, folder, monkeypatch):
+    def __init__(self, seed, folder, monkeypatch, budgets=BUDGETS, places=PLACES):
         self.chance, self.now, self.events = random.Random(seed), parse_stamp("2026-01-31T20:00:00Z"), 0
         monkeypatch.setattr(engines, "wall_clock", lambda: self.now)
         self.applies, rules = {}, []
-        for number, budget in enumerate(BUDGETS):
-            place, self.applies[f"b{number}"] = self.chance.choice(PLACES[: 3 if "daily" in budget["kind"] else 4])
+        for number, budget in enumerate(budgets):
+            place, self.applies[f"b{number}"] = self.chance.choice(places[: 3 if "daily" in budget["kind"] else 4])
             rules.append(budget | place | {"name": f"b{number}"})
         agents = {"a0": {"guardrails": [rule["name"] for rule in rules if rule.get("scope") == "explicit"]}}
         policy = write_policy(folder / "policy", *rules, agents=agents, session_ttl="3h")
@@ -54,10 +71,7 @@ class Story:
         self.services.watcher.start()
 
     def ask(self, method, path, body=None, **query):
-        [route] = (each for each in ROUTES if (each.method, each.path) == (method, f"/api/v2/{path}"))
-        return json.loads(
-            asyncio.run(route.answer(Caller.unchecked("t"), json.dumps(body).encode(), query, self.services))
-        )
+        return answer(self.services, method, path, body, **query)
 
     def send(self, event):
         self.events += 1
@@ -109,5 +123,48 @@ def test_the_page_lists_those_to_whom_a_budget_applies_with_its_own_verdict(seed
     story.now += 40 * 24 * HOUR
     assert [budget["spenders"] for budget in story.page().values()] == [[]] * len(BUDGETS)
     assert set(compared) == {"allow", "ask", "deny"}
+    story.services.watcher.stop()
+    story.engine.close()
+
+
+def test_an_index_of_the_last_release_shows_its_spend_and_so_does_one_built_from_its_log(tmp_path):
+    with tarfile.open(STORED / "2-defaults/laptop.tar.gz") as files:
+        files.extractall(tmp_path, filter="data")
+    folder, pages = tmp_path / ".local/state/stoplog/engine", []
+    engine = engines.Engine(folder, 1 << 26)
+    for index in (folder / "index", None):
+        log = LocalLog(engine, tmp_path / "no-policy", [])
+        watcher = Watcher(log, None, index, IndexScope(since=0))
+        watcher.start()
+        assert watcher.catch_up(60)
+        services, at = Services(log, watcher, set()), stamp(engine.applied[-1].time)
+        assert answer(services, "GET", "session", session="hook:local")["tokens"] == 9
+        page = answer(services, "GET", "spend", at=at)
+        pages.append((page["days"], [[row["who"] for row in each["spenders"]] for each in page["budgets"]]))
+        watcher.stop()
+    engine.close()
+    assert pages[0] == pages[1] and pages[0][0][0]["tokens"] == 9 and all(pages[0][1])
+
+
+def test_decisions_that_record_no_cost_add_up_to_what_those_that_do_record():
+    """A decision of an earlier release has only the price that it used."""
+    policy, chance = Policy.from_mapping({"rules": []}), random.Random(1)
+    guard, decided = Guard(policy), []
+    for _ in range(60):
+        counts = {name: chance.randrange(9_000) for name in chance.sample(["input_tokens", "output_tokens"], 1)}
+        event = {"type": "usage", "session": "s", "model": "gpt-4o", "call": chance.choice([None, *"abc"])} | counts
+        event |= {"id": str(len(decided))} | chance.choice([{}, {}, {"cost_usd": 0.01}])
+        decided.append((event, guard.check(event)))
+    meter = Meter(Database(None), lambda digest: policy)
+    meter.take([IndexedEvent(None, None, e, replace(d, cost=None), Subject(model="gpt-4o"), 0) for e, d in decided])
+    costs = [decision.cost for _, decision in decided]
+    assert meter.total(session_key("s")) == Cost(sum(c.nano_usd for c in costs), sum(c.tokens for c in costs))
+
+
+def test_a_budget_that_estimates_shows_the_estimate(tmp_path, monkeypatch):
+    budget = {"kind": "cost_budget", "params": {"max_cost_usd": 9, "on_unpriced": "estimate"}}
+    story = Story(0, tmp_path, monkeypatch, [budget], PLACES[:1])
+    story.send({"type": "usage", "session": "s0", "model": "unheard-of", "input_tokens": 1_000_000})
+    assert [(row["spent"], row["verdict"]) for row in story.page()["b0"]["spenders"]] == [(15, "deny")]
     story.services.watcher.stop()
     story.engine.close()

@@ -21,7 +21,7 @@ from stoplog.policy.policy import Policy
 from stoplog.records import limits
 from stoplog.records.canonical import canonical, canonical_without_floats, fingerprint, link
 from stoplog.records.clock import MINUTE, instant, stamp
-from stoplog.records.decisions import VERSION, Decision, Error, decode_decision, encode_decision, unjudged
+from stoplog.records.decisions import VERSION, Cost, Decision, Error, decode_decision, encode_decision, unjudged
 from stoplog.records.events import PRE_PHASES, Approval, Event, Request, ToolCall, Usage
 from stoplog.records.intake import InvalidEvent, names_in, read_event
 from stoplog.records.placement import Arrival
@@ -238,6 +238,9 @@ def seal(evaluation: Evaluation) -> EncodedDecision:
     )
     if shown.hits or shown.error or evaluation.error or ask:  # most events have none of these
         decision = _with_findings(decision, evaluation)
+    if evaluation.usage is not None:
+        added = evaluation.usage[0]
+        force_setattr(decision, "cost", Cost(added.cost, added.tokens, added.estimate, added.unpriced))
     if situation.overrides.read:
         applied = [evaluation.halt] if evaluation.halt else shown.overrides
         force_setattr(decision, "overrides", situation.overrides.as_recorded(applied))

@@ -148,8 +148,6 @@ class _Source(LiveSource):
 
 
 class _Follower:
-    partitions = 1
-
     def __init__(self, engine: Engine, since: int, start: int) -> None:
         self._engine, self._new, self.is_behind = engine, deque[tuple[Record, Record]](), True
         with engine.lock:

@@ -45,6 +45,15 @@ class OverridesRead(Struct, frozen=True, omit_defaults=True, gc=False):
     applied: tuple[str, ...] = ()
 
 
+class Cost(Struct, frozen=True, omit_defaults=True, gc=False):
+    """What a usage event added to its session's spend. Money is in billionths of a dollar."""
+
+    nano_usd: int
+    tokens: int
+    estimate: int = 0  # what `on_unpriced: estimate` counts for the part that has no price
+    unpriced: bool = False
+
+
 class Error(Struct, frozen=True, omit_defaults=True, gc=False):
     """Why an event, or one rule, could not be judged. Programs may rely on `code`."""
 
@@ -77,6 +86,7 @@ class Decision(Struct, frozen=True, kw_only=True, omit_defaults=True):
     granted_by: tuple[str, ...] = ()  # those who count towards `needs` so far
     covers: tuple[str, ...] = ()  # what a grant of this ask would waive, if it were remembered
     proven: str | None = None  # the author of this answer, if a signature shows who it is
+    cost: Cost | None = None  # of a usage event
     overrides: OverridesRead | None = None
     error: Error | None = None
     policy: str | None = None

@@ -39,6 +39,7 @@ _CORRECTIONS = {
             *("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens", "cache_write_1h_tokens"),
             "max_tokens",
         ),
+        new_decision_fields=("cost",),
         new_policy_versions=(2,),
     ),
 }

@@ -12,8 +12,6 @@ from stoplog.records.log import Position, Record
 
 
 class Follower(Protocol):
-    partitions: int
-
     @property
     def is_behind(self) -> bool:
         """Whether some of what was there at the start, or at the last `look_ahead`, has not been taken."""
@@ -34,6 +32,8 @@ class Follower(Protocol):
 
 class Log(Protocol):
     """The methods that are not `async` may block, and may raise `KafkaError`."""
+
+    def __hash__(self) -> int: ...
 
     async def check(self, event: Checkable) -> Decision: ...
 

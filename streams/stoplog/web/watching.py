@@ -175,7 +175,7 @@ class Watcher:
             self.applied = max(self.applied, following.policies(), key=len)
             self._adopt(following.overrides())
             for start in range(0, len(pairs), _BATCH):
-                self._take(pairs[start : start + _BATCH], following.partitions)
+                self._take(pairs[start : start + _BATCH])
             if not following.is_behind:
                 self.obstacle, self._caught_up_to, self._failing_since = None, looked_at, None
                 self._report(None)
@@ -193,13 +193,13 @@ class Watcher:
         if self.overrides.latest is not before:
             self.erase(records)
 
-    def _take(self, pairs: list[tuple[Record, Record]], partitions: int) -> None:
+    def _take(self, pairs: list[tuple[Record, Record]]) -> None:
         with self.database.lock, self.database.db:
             shown = [pair for pair in pairs if not self._erasures.hides("events", pair[0])]
             batch = self._adder.add(shown, self.policy.session_ttl if self.policy else 0)
             self._adder.reached(pairs)
             held = [ask for seen in batch if (ask := self.asks.take(seen)) and seen.record.time >= self._began]
-            rises = self.meter.take(batch, partitions) if self._reach.meters else []
+            rises = self.meter.take(batch) if self._reach.meters else []
         self._failing_since = None
         if self._listener:
             for ask in held:

@@ -1,6 +1,7 @@
 """Finding decisions, and looking into one. Whoever has no reader's role sees only their own sessions."""
 
 from asyncio import to_thread
+from functools import lru_cache
 from typing import Annotated
 
 from msgspec import Meta, Struct, structs
@@ -14,7 +15,9 @@ from stoplog.rules.reason import backticked
 from stoplog.web.api.approvals import visible_asks
 from stoplog.web.api.overrides import in_force
 from stoplog.web.api.table import ApiRequest, Json, Routes
+from stoplog.web.index.database import session_key
 from stoplog.web.index.finding import Column, Filters
+from stoplog.web.log import Log
 from stoplog.web.refusals import Refused
 
 routes = Routes()
@@ -78,12 +81,26 @@ async def session(request: ApiRequest) -> Json:
         if not subjects or not request.caller.sees_all(name, request.finder.subjects(name)):
             raise Refused(404, "not_found", "There is no such session in the recent history.")
         with watcher.database.lock:
-            spend = watcher.meter.spend(name)
-            memory = watcher.meter.remembered(watcher.policy, name) if watcher.policy else []
-        amounts = {"usd": spend.cost / DOLLAR, "tokens": spend.tokens, "unpriced": spend.unpriced}
+            spend = watcher.meter.total(session_key(name))
+        [latest] = watcher.database.rows("select seen from sessions where session = ?", [name])
+        has_memories = watcher.policy and watcher.policy.memories.kept
+        memory = (
+            _memory(request.log, name, request.finder.stretch(name, None, 0), latest["seen"]) if has_memories else []
+        )
+        amounts = {"usd": spend.nano_usd / DOLLAR, "tokens": spend.tokens, "unpriced": spend.unpriced}
         return {"session": name, "subject": masked(subjects[0]), "memory": memory} | amounts
 
     return await to_thread(gathered)
+
+
+@lru_cache(maxsize=64)
+def _memory(log: Log, session: str, stretch: tuple[int, range, range] | None, latest: int) -> list[Json]:
+    """It reads the session from the log, and the console asks every second. `latest` tells when to read it again."""
+    source = log.source()
+    try:
+        return explain(source.narrowed(*stretch) if stretch else source, session, None, lambda count: None).state.memory
+    except InputError:  # the log has been trimmed
+        return []
 
 
 @routes.add("GET", "/explain", query=_Explaining, gives=Explanation, watches=True)

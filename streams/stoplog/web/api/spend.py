@@ -6,10 +6,9 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta, Struct
 
+from stoplog.history.views.showing import masked
 from stoplog.host.clock import wall_clock
-from stoplog.policy.policy import Policy
 from stoplog.records.clock import DAY, calendar_window, stamp
-from stoplog.records.events import ToolCall
 from stoplog.rules.context import Subject
 from stoplog.web.api.table import ApiRequest, Json, Routes
 from stoplog.web.index.database import Row
@@ -51,7 +50,7 @@ async def spend(request: ApiRequest) -> Json:
             ranked = "group by 1 order by usd desc, tokens desc limit :limit offset :skip"
             found[f"{name}s"] = rows(f"select {name} name, {_SUMS} from spend where {where} {ranked}", values)
         budgets = [each for each in budgets_of(policy) if _is_shown(each, request, clock)] if policy else []
-        return found | {"budgets": [_budget(request, policy, each, clock) for each in budgets if policy]}
+        return found | {"budgets": [_budget(request, each, clock) for each in budgets]}
 
     return await to_thread(summed)
 
@@ -61,7 +60,7 @@ def _is_shown(budget: BudgetRule, request: ApiRequest, clock: int) -> bool:
     return (rule.workspace is None or request.caller.reaches(rule.workspace)) and clock <= (rule.expires or clock)
 
 
-def _budget(request: ApiRequest, policy: Policy, budget: BudgetRule, clock: int) -> Json:
+def _budget(request: ApiRequest, budget: BudgetRule, clock: int) -> Json:
     (name, rule, ceiling), wanted, database = budget, request.query, request.watcher.database
     period, ends = ("", None) if ceiling.window == "session" else calendar_window(ceiling.window, clock // DAY)
     values = {"budget": name, "period": period, "clock": clock, "limit": wanted.limit, "skip": wanted.skip}
@@ -77,20 +76,19 @@ def _budget(request: ApiRequest, policy: Policy, budget: BudgetRule, clock: int)
         "ends": ends and stamp(ends),
         "is_conditional": rule.when is not None,
         "total": database.rows(f"select count(*) found {source}", values)[0]["found"],
-        "spenders": [_spender(request, policy, budget, row, clock) for row in rows],
+        "spenders": [_spender(request, budget, row, clock) for row in rows],
     }
 
 
-def _spender(request: ApiRequest, policy: Policy, budget: BudgetRule, row: Row, clock: int) -> Json:
-    """Its verdict is what the rule itself says to a call by this spender."""
-    (_, rule, ceiling), watcher = budget, request.watcher
+def _spender(request: ApiRequest, budget: BudgetRule, row: Row, clock: int) -> Json:
+    """Its verdict is the budget's latest. After newer usage or a newer override, it follows from the amounts."""
+    (_, rule, ceiling), overrides = budget, request.watcher.overrides.latest
     subject = msgspec.json.decode(row["subject"], type=Subject)
-    in_force = watcher.overrides.latest.in_force(row["session"], subject, clock)
+    in_force = overrides.in_force(row["session"], subject, clock)
     extra = sum(in_force.top_ups(rule, clock).values()) if in_force and ceiling.limit else 0
-    call = ToolCall(session=row["session"], tool="", subagent=row["subagent"] or None)
-    with watcher.database.lock:
-        finding = watcher.meter.finding(policy, rule, extra, call, subject, clock)
-    is_exempt = bool(in_force and in_force.exemption(rule))
+    is_exempt, verdict = bool(in_force and in_force.exemption(rule)), row["verdict"]
+    if row["overrides"] != overrides.read and ceiling.limit and row["spent"] >= ceiling.limit:
+        verdict = "deny" if row["spent"] >= ceiling.limit + extra else "allow" if verdict == "deny" else verdict
     scope = {"session": row["session"]}
     if ceiling.window != "session":
         field = next(
@@ -104,7 +102,7 @@ def _spender(request: ApiRequest, policy: Policy, budget: BudgetRule, row: Row, 
         "limit": ceiling.limit and ceiling.limit + extra,
         "top_up": extra,
         "is_exempt": is_exempt,
-        "verdict": finding.verdict if finding and not is_exempt else "allow",
-        "reason": finding and finding.reason,
+        "verdict": "allow" if is_exempt else verdict,
+        "reason": masked(row["reason"]) if verdict == row["verdict"] else None,
         "scope": scope,
     }

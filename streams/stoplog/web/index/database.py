@@ -9,7 +9,11 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-VERSION = 1
+from stoplog.kernel.rows import HEAD, SHARE, part
+from stoplog.kernel.session import Session
+from stoplog.storage.cache import CachedRows
+
+VERSION = 2
 
 Row = dict[str, Any]
 
@@ -43,7 +47,18 @@ create table spenders (
 create index by_spender_session on spenders (session);
 create table erased (read);
 insert into erased values (0);
-create table kernel (key blob primary key, value) without rowid;
+"""
+# Format 2 has these in place of a table of the kernel's rows. A spender's `verdict` is the budget's latest, and
+# `overrides` says how many had been read by then, or is null if there has been usage since.
+_SUMS = """
+alter table spenders add verdict default 'allow';
+alter table spenders add reason;
+alter table spenders add overrides;
+create table totals (
+    key blob primary key, session, ends, cost real, tokens real, estimate real, unpriced
+) without rowid;
+create index totals_by_session on totals (session) where session is not null;
+create table calls (session, call, highest, primary key (session, call)) without rowid;
 """
 
 log = logging.getLogger("stoplog")
@@ -108,13 +123,43 @@ class Database:
             os.close(self._claim)
 
 
+def session_key(session: str, subagent: str = "") -> bytes:
+    """In `totals`, beside the keys of the ledger's accounts."""
+    return HEAD + part(session) + part(subagent)
+
+
+def _migrate(db: sqlite3.Connection) -> None:
+    """From format 1. The log may no longer hold the events, so the totals come from that format's own rows."""
+    db.executescript(f"begin; {_SUMS}")
+    rows = CachedRows(
+        lambda key: (db.execute("select value from kernel where key = ?", [key]).fetchone() or [None])[0], 0
+    )
+    add = "insert into totals values (?, ?, ?, ?, ?, 0, ?)"
+    for (key,) in db.execute("select key from kernel where key between ? and ?", [SHARE, SHARE + b"\xff"]):
+        share = rows.get(key)
+        amounts = (float(share.sums.get(name, 0)) for name in ("cost", "tokens"))
+        db.execute(add, [key, None, share.sweep_at, *amounts, "unpriced" in share.peaks])
+    for (name,) in db.execute("select session from sessions"):
+        session = Session(rows, part(name))
+        spend = session.spend
+        db.execute(add, [session_key(name), name, None, float(spend.cost), float(spend.tokens), spend.unpriced])
+        for subagent, cost in session.subagent_costs().items():
+            db.execute(add, [session_key(name, subagent), name, None, float(cost), 0, False])
+        rows.cut()
+    db.execute("drop table kernel")
+    db.execute(f"pragma user_version = {VERSION}")
+    db.commit()
+
+
 def _opened(path: Path | None) -> sqlite3.Connection:
     db = sqlite3.connect(path or "", check_same_thread=False)
     try:
         db.executescript("pragma journal_mode = wal; pragma synchronous = normal; pragma cache_size = -32768")
         db.execute("pragma secure_delete = on")  # or a row that was replaced would outlast its erasure
         if not (version := db.execute("pragma user_version").fetchone()[0]):
-            db.executescript(f"begin; {_TABLES} pragma user_version = {VERSION}; commit")
+            db.executescript(f"begin; {_TABLES} {_SUMS} pragma user_version = {VERSION}; commit")
+        elif version == 1:
+            _migrate(db)
         elif version != VERSION:
             raise sqlite3.DatabaseError(f"it has format {version}")
     except sqlite3.DatabaseError:

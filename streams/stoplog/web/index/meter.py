@@ -1,37 +1,34 @@
-"""Spend and memories, worked out again by the kernel beside the recorded decisions, so they are its own figures."""
+"""Spend by day, by session and against each budget: the sums of what decisions say that they cost."""
 
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple, get_args
 
 import msgspec
-from msgspec import Raw
 
-from stoplog.facts.live import LiveFacts, shares_in
-from stoplog.facts.recorded import CandidateFacts
-from stoplog.history.log.source import arrival_of
-from stoplog.history.views.remembered import remembered
-from stoplog.kernel import expiry, ledger
-from stoplog.kernel.decide import Kernel, apply, seal
-from stoplog.kernel.evaluation import Trail
-from stoplog.kernel.rows import REMEMBERED, SHARE, Remembered, part
+from stoplog.conditions.trees import Condition
+from stoplog.facts.recorded import RecordedFacts
+from stoplog.kernel import ledger, usage
+from stoplog.kernel.rows import part
 from stoplog.kernel.session import Session
-from stoplog.kernel.situation import Evaluation, ProductionVerdict
 from stoplog.policy.policy import Policy
 from stoplog.policy.rule import Rule
 from stoplog.records.canonical import fingerprint
-from stoplog.records.clock import stamp
-from stoplog.records.events import ToolCall
-from stoplog.records.limits import MIB
-from stoplog.records.money import DOLLAR, Spend
-from stoplog.rules.context import RuleContext, Subject
-from stoplog.rules.kind import Ceiling, Finding
-from stoplog.rules.questions import FactRecorder
-from stoplog.rules.state import RuleState
-from stoplog.storage.cache import CachedRows
+from stoplog.records.clock import Window, stamp
+from stoplog.records.decisions import Cost
+from stoplog.records.events import Approval, ToolCall, Usage
+from stoplog.records.intake import InvalidEvent, read_event
+from stoplog.records.money import DOLLAR
+from stoplog.rules.context import Per, RuleContext
+from stoplog.rules.kind import Ceiling
+from stoplog.rules.questions import FactRecorder, RuleFailure
 from stoplog.web.index.adding import IndexedEvent
-from stoplog.web.index.database import Database
+from stoplog.web.index.database import Database, session_key
 
-_FORGOTTEN = Remembered(-(2**62), "", "", Raw())
+_ADD_TO_DAY = """insert into spend values (?, ?, ?, ?, ?, ?, ?) on conflict do update
+    set cost = cost + ?5, tokens = tokens + ?6, unpriced = unpriced or ?7"""
+_ADD_TO_TOTAL = """insert into totals values (?, ?, ?, ?, ?, ?, ?) on conflict do update
+    set cost = cost + ?4, tokens = tokens + ?5, estimate = estimate + ?6, unpriced = unpriced or ?7"""
+_SPENDER = "(budget, period, workspace, owner, subagent) = (?, ?, ?, ?, ?)"
 
 
 class BudgetRule(NamedTuple):
@@ -40,6 +37,12 @@ class BudgetRule(NamedTuple):
     name: str
     rule: Rule
     ceiling: Ceiling
+
+    def amount(self, cost: Cost) -> float:
+        """In the budget's own unit."""
+        if self.ceiling.unit == "tokens":
+            return float(cost.tokens)
+        return (cost.nano_usd + cost.estimate * (getattr(self.rule.kind, "on_unpriced", "") == "estimate")) / DOLLAR
 
 
 def budgets_of(policy: Policy) -> list[BudgetRule]:
@@ -62,127 +65,103 @@ class BudgetRise(NamedTuple):
     after: float
 
 
-class _Rows(CachedRows):
-    """Resends never come this far, so no decision is kept to answer one."""
-
-    def get(self, key: bytes) -> Any:
-        return _FORGOTTEN if key[:1] == REMEMBERED else super().get(key)
-
-    def __setitem__(self, key: bytes, row: Any) -> None:
-        if key[:1] != REMEMBERED:
-            super().__setitem__(key, row)
-
-    def __delitem__(self, key: bytes) -> None:
-        if key[:1] != REMEMBERED:
-            super().__delitem__(key)
-
-
 class Meter:
     """Its caller holds the database's lock, and commits."""
 
     def __init__(self, database: Database, policy_of: Callable[[str | None], Policy | None]) -> None:
         self._db, self._policy_of = database.db, policy_of
-        self._rows = _Rows(self._stored, 16 * MIB)
-        self._facts = CandidateFacts(shares_in(self._rows))
-        self._kernel = Kernel(self._rows, self._rows, self._facts)
         self._policies: dict[str | None, tuple[Policy, list[BudgetRule]]] = {}
 
-    def _stored(self, key: bytes) -> bytes | None:
-        found: tuple[bytes] | None = self._db.execute("select value from kernel where key = ?", [key]).fetchone()
-        return found and found[0]
+    def take(self, batch: list[IndexedEvent]) -> list[BudgetRise]:
+        return [rise for seen in batch if seen.decision.seq is not None for rise in self._take(seen)]
 
-    def take(self, batch: list[IndexedEvent], partitions: int) -> list[BudgetRise]:
-        rises = [rise for seen in batch if seen.decision.seq is not None for rise in self._take(seen, partitions)]
-        self._save()
-        return rises
+    def total(self, key: bytes) -> Cost:
+        found = self._db.execute("select cost, tokens, estimate, unpriced from totals where key = ?", [key]).fetchone()
+        return Cost(int(found[0]), int(found[1]), int(found[2]), bool(found[3])) if found else Cost(0, 0)
 
-    def _save(self) -> None:
-        rows = self._rows.cut().items()
-        self._db.executemany("replace into kernel values (?, ?)", ((key, row) for key, row in rows if row))
-        self._db.executemany("delete from kernel where key = ?", ((key,) for key, row in rows if row is None))
-
-    def _take(self, seen: IndexedEvent, partitions: int) -> Iterator[BudgetRise]:
-        decision, name = seen.decision, seen.decision.session or ""
-        policy, budgets = self._reduced(decision.policy)
+    def _take(self, seen: IndexedEvent) -> Iterator[BudgetRise]:
+        decision = seen.decision
+        if decision.policy not in self._policies:
+            found = self._policy_of(decision.policy) or Policy.from_mapping({"rules": []})
+            self._policies[decision.policy] = found, budgets_of(found)
+        policy, budgets = self._policies[decision.policy]
         if decision.seq == 1:
-            self.forget(name)
-        self._facts.recorded, self._kernel.watermark, trail = decision.facts or {}, 0, Trail()
-        production = ProductionVerdict(decision.verdict, decision.obligations, decision.resolves)
-        evaluation = self._kernel.evaluate(
-            policy, seen.event.value, arrival_of(seen.event, partitions), production, trail
-        )
-        if not isinstance(evaluation, Evaluation):
+            self.forget(decision.session or "")
+        if not (budgets or seen.fields.get("type") == "usage") or (context := _context_of(seen, policy)) is None:
             return
-        apply(evaluation, seal(evaluation), self._rows)
-        added = evaluation.usage and evaluation.usage[0]
-        if added:
-            who = seen.subject
-            self._db.execute(
-                "insert into spend values (?, ?, ?, ?, ?, ?, ?) on conflict do update "
-                "set cost = cost + ?5, tokens = tokens + ?6, unpriced = unpriced or ?7",
-                [
-                    *(stamp(seen.clock)[:10], who.workspace or "", who.user or "", who.agent or ""),
-                    *(added.cost / DOLLAR, float(added.tokens), added.unpriced),
-                ],
-            )
+        event, cost = context.event, None
+        if type(event) is Usage:
+            self._add(seen, event, cost := decision.cost or self._unrecorded_cost(event, context))
+        attached = tuple(sorted(event.guardrails or ()))
+        in_scope = policy.plan("request", None, seen.subject, event.subagent, attached, seen.clock).in_scope
         for budget in budgets:
-            if added or trail.get(budget.rule.name, "condition false") != "condition false":
-                yield from self._note(budget, seen, evaluation, added)
+            ends = seen.clock + policy.session_ttl
+            yield from self._note(budget, seen, context, budget.rule in in_scope, cost, ends)
+
+    def _unrecorded_cost(self, event: Usage, context: RuleContext) -> Cost:
+        """A decision from before revision 3 has no `cost`, but it has the price that it used."""
+        names, session = [event.session, event.call], Session({}, part(event.session))
+        if noted := self._db.execute("select highest from calls where (session, call) = (?, ?)", names).fetchone():
+            session.set_entry(f"u{event.call}", msgspec.json.decode(noted[0]))
+        added, highest = usage.measure(event, context, session)
+        if event.call is not None:
+            self._db.execute(
+                "replace into calls values (?, ?, ?)",
+                [*names, msgspec.json.encode(msgspec.structs.astuple(highest)[:5])],
+            )
+        return Cost(added.cost, added.tokens, unpriced=added.unpriced)
+
+    def _add(self, seen: IndexedEvent, event: Usage, cost: Cost) -> None:
+        who, amounts = seen.subject, (float(cost.nano_usd), float(cost.tokens), float(cost.estimate), cost.unpriced)
+        day = stamp(seen.clock)[:10], who.workspace or "", who.user or "", who.agent or ""
+        self._db.execute(_ADD_TO_DAY, [*day, cost.nano_usd / DOLLAR, float(cost.tokens), cost.unpriced])
+        accounts = [who.account(per, window, seen.clock) for per in get_args(Per) for window in get_args(Window)]
+        shared = [(ledger.account_key(account), None, account.ends) for account in accounts]
+        own = [(session_key(event.session, name), event.session, None) for name in {"", event.subagent or ""}]
+        self._db.executemany(_ADD_TO_TOTAL, (total + amounts for total in [*shared, *own]))
 
     def _note(
-        self, budget: BudgetRule, seen: IndexedEvent, evaluation: Evaluation, added: Spend | None
+        self, budget: BudgetRule, seen: IndexedEvent, context: RuleContext, in_scope: bool, cost: Cost | None, ends: int
     ) -> Iterator[BudgetRise]:
-        """A `when` is about actions, so usage alone does not show that such a budget applies."""
-        situation, (window, per, unit, *_) = evaluation.situation, budget.ceiling
-        subject, event, session = evaluation.shown.context.subject, situation.event, situation.session
+        """Keeps a row for each spender to whom the budget applies, with what the budget last said to them."""
+        (window, per, *_), rule, event, decision = budget.ceiling, budget.rule, context.event, seen.decision
         subagent = event.subagent or "" if per == "subagent" else ""
         if window == "session" or per in ("session", "subagent"):
-            if per == "subagent" and not subagent:
-                return
-            period, owner, who, ends = "", event.session, event.session, session.head.deadline
-            cost, tokens = session.subagent_cost(subagent) if subagent else session.spend.cost, session.spend.tokens
+            period, owner, who, total = "", event.session, event.session, session_key(event.session, subagent)
         else:
-            account = subject.account(per, window, seen.clock)
-            (_, owner, period), ends = account.owner, account.ends
-            who = {"principal": subject.principal, "agent": subject.agent, "workspace": ""}[per] or ""
-            share = self._rows.get(ledger.account_key(account))
-            cost, tokens = (share.sums.get(name, 0) if share else 0 for name in ("cost", "tokens"))
-        spent = cost / DOLLAR if unit == "usd" else float(tokens)
-        key = [budget.name, period, subject.workspace or "", owner, subagent]
-        plan = situation.policy.plan("request", None, subject, event.subagent, situation.attached, seen.clock)
-        if not added or (budget.rule.when is None and budget.rule in plan.in_scope):
-            values = [*key, who, event.session, msgspec.json.encode(subject), spent, ends]
-            self._db.execute("replace into spenders values (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", values)
-        elif not self._db.execute(
-            "update spenders set spent = ?, ends = ? "
-            "where (budget, period, workspace, owner, subagent) = (?, ?, ?, ?, ?)",
-            [spent, ends, *key],
-        ).rowcount:
+            account = context.account(per, window)
+            (_, owner, period), ends, total = account.owner, account.ends, ledger.account_key(account)
+            who = {"principal": seen.subject.principal, "agent": seen.subject.agent, "workspace": ""}[per] or ""
+        hit = next((hit for hit in decision.hits if hit.rule == rule.name), None)
+        is_judged = event.type in rule.phases
+        is_meant = (is_judged or cost is not None) if rule.when is None else is_judged and _holds(rule.when, context)
+        applies = hit is not None or (in_scope and is_meant)
+        key = [budget.name, period, seen.subject.workspace or "", owner, subagent]
+        row = self._db.execute(f"select verdict, reason, overrides from spenders where {_SPENDER}", key).fetchone()
+        if (per == "subagent" and not subagent) or not (applies or (row and (cost or rule.when is None))):
             return
-        if added and period:
-            yield BudgetRise(
-                budget, seen, who, (cost - added.cost) / DOLLAR if unit == "usd" else tokens - added.tokens, spent
-            )
-
-    def _reduced(self, digest: str | None) -> tuple[Policy, list[BudgetRule]]:
-        """Only its budgets run, unless it has memories, which any rule may read."""
-        if digest not in self._policies:
-            policy = self._policy_of(digest) or Policy.from_mapping({"rules": []})
-            if not policy.memories.kept:
-                rules = [rule.written | ({} if rule.kind.ceiling() else {"enabled": False}) for rule in policy.rules]
-                policy = Policy.from_mapping(policy.written | {"rules": rules})
-            self._policies[digest] = policy, budgets_of(policy)
-        return self._policies[digest]
+        (verdict, reason, overrides), spent = row or ("allow", None, None), budget.amount(self.total(total))
+        if cost is not None:
+            before, overrides = spent - budget.amount(cost), None
+            if verdict == "allow" and any(before < each <= spent for each in budget.ceiling.thresholds):
+                verdict = "ask"
+            if period:
+                yield BudgetRise(budget, seen, who, round(before, 9), spent)
+        elif hit or (type(event) in (ToolCall, Approval) and decision.verdict == "allow"):
+            verdict, reason = (hit.verdict, hit.reason) if hit else ("allow", None)
+            overrides = decision.overrides.read if decision.overrides else 0
+        named = [who, event.session, msgspec.json.encode(seen.subject)]
+        values = [*key, *named, spent, ends, verdict, reason, overrides]
+        self._db.execute(f"replace into spenders values ({', '.join('?' * len(values))})", values)
 
     def forget(self, session: str) -> None:
-        if (found := Session(self._rows, part(session))).head.seq:
-            found.erase()
-            self._db.execute("delete from spenders where session = ? and period = ''", [session])
+        for table in ("totals", "calls"):
+            self._db.execute(f"delete from {table} where session = ?", [session])
+        self._db.execute("delete from spenders where session = ? and period = ''", [session])
 
     def erase(self, session: str) -> None:
         self.forget(session)
         self._db.execute("update spenders set session = '' where session = ?", [session])
-        self._save()
 
     def prune(self, now: int) -> None:
         """Of sessions that have expired, and of windows that ended long ago."""
@@ -190,25 +169,25 @@ class Meter:
         for (session,) in self._db.execute("select session from sessions where ends < ? and seen < ?", [now, oldest]):
             self.forget(session)
         self._db.execute("delete from sessions where ends < ? and seen < ?", [now, oldest])
-        self._db.execute("delete from spenders where ends < ?", [oldest])
-        self._kernel.watermark = now
-        for (key,) in self._db.execute("select key from kernel where key between ? and ?", [SHARE, SHARE + b"\xff"]):
-            expiry.sweep(self._kernel, key)
-        self._save()
+        for table in ("spenders", "totals"):
+            self._db.execute(f"delete from {table} where ends < ?", [oldest])
 
-    # What is asked of it.
 
-    def spend(self, session: str) -> Spend:
-        return Session(self._rows, part(session)).spend
+def _context_of(seen: IndexedEvent, policy: Policy) -> RuleContext | None:
+    """The event with the facts that its decision recorded, and without its session's past."""
+    try:
+        event = read_event(msgspec.json.encode(seen.fields | {"time": seen.decision.time}))[0]
+    except InvalidEvent:
+        return None
+    facts = RecordedFacts()
+    facts.recorded = seen.decision.facts or {}
+    past = Session({}, part(event.session))
+    return RuleContext(event, seen.clock, seen.subject, past, policy.settings, FactRecorder(facts), policy.masks)
 
-    def remembered(self, policy: Policy, session: str) -> list[dict[str, Any]]:
-        return remembered(policy, Session(self._rows, part(session)))
 
-    def finding(
-        self, policy: Policy, rule: Rule, extra: float, call: ToolCall, subject: Subject, clock: int
-    ) -> Finding | None:
-        """What the budget, raised by `extra`, would say to this call."""
-        session, facts = Session(self._rows, part(call.session)), FactRecorder(LiveFacts(shares_in(self._rows)))
-        context = RuleContext(call, clock, subject, session, policy.settings, facts, policy.masks)
-        kind = rule.kind.raised(extra) if extra else rule.kind
-        return kind.check(context, RuleState(session.head.values, session.rule_entry, rule.key))
+def _holds(when: Condition, context: RuleContext) -> bool:
+    """Where a condition turns on the session's past, only a hit shows that it held."""
+    try:
+        return when.is_true(context)
+    except RuleFailure:
+        return False
