@@ -64,7 +64,7 @@ def replay(
 
     loaded = load_policy(policy)
     if files and archive:
-        raise InputError("Name files or --archive, not both.")
+        raise InputError("Give either files to replay or --archive, but not both.")
     if files:
         with file_problems() as problems:
             decisions = replay_lines(

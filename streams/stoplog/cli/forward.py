@@ -25,12 +25,12 @@ _PAUSE, _LONGEST_PAUSE = 1.0, 60.0
 def forward(
     where: Where,
     otlp: Annotated[str, Option(metavar="URL", help="The collector's address for OTLP over HTTP.")],
-    name: Annotated[str, Option(metavar="NAME", help="Each forwarder has its own, and its own position.")] = "otlp",
+    name: Annotated[str, Option(metavar="NAME", help="Give each forwarder its own, to keep its position.")] = "otlp",
     arguments: Annotated[
         bool, Option("--arguments", "--args", help="Also send arguments and reasons, masked.")
     ] = False,
     since: Annotated[str | None, Option(metavar="TIME", help="Leave out older decisions.")] = None,
-    data_dir: Annotated[Path | None, Option(metavar="DIR", help="By default in ~/.local/state/stoplog.")] = None,
+    data_dir: Annotated[Path | None, Option(metavar="DIR", help="For its state. By default in ~/.local/state/stoplog.")] = None,
     once: Annotated[bool, Option("--once", help="Stop on catching up, or when the collector is down.")] = False,
     json: Json = False,
 ) -> None:
@@ -40,7 +40,7 @@ def forward(
     try:
         from stoplog.history.forwarding.otlp import Collector
     except ImportError:
-        raise InputError("This needs stoplog to be installed with the `forward` extra.") from None
+        raise InputError("Forwarding needs the `forward` extra. Install it with `pip install '.[forward]'`.") from None
     if not TOPIC_NAME.fullmatch(name) or len(name) > 100:
         raise InputError("A forwarder's name may hold only letters, digits, `.`, `_` and `-`, and at most 100 of them.")
     collector, folder = Collector(otlp, arguments), data_dir or Path(places.state("forwarders"))

@@ -26,8 +26,9 @@ if TYPE_CHECKING:
 commands = Typer()
 
 _LISTED = 40
-_LEFT_IN_KAFKA = """No command shows them any more, and the workers have deleted their state. Their bytes are still in:
-  the events, decisions and shadow topics, until `stoplog export` and `stoplog trim`, and the files there have closed;
+_LEFT_IN_KAFKA = """No command shows these sessions any more, and the workers have deleted their state.
+Their bytes are still in:
+  the events, decisions and shadow topics, until you run `stoplog export` and `stoplog trim` and Kafka deletes the file;
   the sessions changelog, until Kafka compacts it, which by default is within two days;
   the reply topics, for up to two hours;
   the disk of a worker, gateway, shadow or forwarder that is not running, until it runs again;"""
@@ -43,7 +44,7 @@ def erase(
     where: Where,
     user: OfUser = None,
     session: OfSession = None,
-    reason: Annotated[str, Option(metavar="TEXT", help="It is kept for ever, so name nobody in it.")] = "",
+    reason: Annotated[str, Option(metavar="TEXT", help="Why. It is kept for ever, so do not name the user.")] = "",
     archive: Annotated[Path | None, Option(metavar="DIR", help="Also take what is erased out of this export.")] = None,
     archive_only: Annotated[
         bool, Option("--archive-only", help="Record the order in the archive, whose log no longer exists.")
@@ -106,6 +107,8 @@ def _order(
             search.include(name, log)
         for source in filter(None, (archive, log)):
             search.read(source)
+    if archive is None and user is not None and any(log.start("events", each) for each in range(log.partitions)):
+        say("The log has been trimmed. To find all of this user's older sessions, give its archive with --archive.")
     _ask(search, user, session, yes)
     search.read(where.live_source())
     with where.api() as api:
@@ -153,8 +156,8 @@ def _ask(search: "Search", user: str | None, session: str | None, yes: bool) -> 
     if not (search.has_matched or found):
         what = f"no session of the user `{shown(user)}`" if session is None else f"no session `{shown(session)}`"
         raise InputError(
-            f"Nothing was erased: there is {what}. It is misspelt, has been erased already, or is left only in an "
-            "archive that --archive does not name."
+            f"Nothing was erased: there is {what}. Check the spelling. If the events have been trimmed from the "
+            "log, give the archive that holds them with --archive."
         )
     if found:
         for each in found[:_LISTED]:
@@ -172,7 +175,7 @@ def _report(done: dict[str, Any], archive: Path | None, as_json: bool) -> None:
         orders = f", by {', '.join(done['orders'])}" * bool(done["orders"])
         lines.append(f"Erased {counted(done['events'], 'event')} of {counted(done['sessions'], 'session')}{orders}.")
     if archive is not None:
-        lines.append(f"Took {counted(done['archived_events'], 'event')} out of {archive}, under all orders so far.")
+        lines.append(f"Took {counted(done['archived_events'], 'event')} out of {archive}.")
     announce(as_json, done, " ".join(lines) or "No event was left to erase.")
 
 
@@ -181,9 +184,9 @@ def _report(done: dict[str, Any], archive: Path | None, as_json: bool) -> None:
 def trim(
     where: Where,
     archive: Annotated[Path, Option(metavar="DIR", help="The export that keeps what is deleted.")],
-    until: Annotated[str | None, Option(metavar="TIME", help="Keep what came from then on, such as 32d.")] = None,
+    until: Annotated[str | None, Option(metavar="TIME", help="Keep the events since this time, such as 32d.")] = None,
     ignore_forwarder: Annotated[
-        list[str] | None, Option(metavar="NAME", help="Do not wait for this one, which is no longer run.")
+        list[str] | None, Option(metavar="NAME", help="Do not wait for this forwarder, because it no longer runs.")
     ] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Only show how far it would go.")] = False,
     yes: Yes = False,

@@ -138,7 +138,7 @@ class Topics:
         deadline = time.monotonic() + PATIENCE
         while topic not in self.cluster.topics:
             if time.monotonic() > deadline:
-                raise Unreachable(f"The topic {topic} was created and has not appeared.")
+                raise Unreachable(f"The topic {topic} was created, but the brokers do not list it yet.")
             time.sleep(0.02)
             self.cluster = self.connection.metadata(self.admin)
 

@@ -37,7 +37,7 @@ def consumer_options(properties: dict[str, str]) -> dict[str, Any]:
     """Raises `KafkaError` for a property that the consumer could not honour."""
     known = ("security.protocol", *_PLAIN, *_TLS, *_OAUTH, *_TIMEOUTS)
     if strangers := sorted(properties.keys() - known):
-        raise KafkaError(f"A worker cannot honour the Kafka property {strangers[0]}. It takes {', '.join(known)}.")
+        raise KafkaError(f"A worker cannot honour the Kafka property {strangers[0]}. Use only: {', '.join(known)}.")
     protocol = properties.get("security.protocol", "PLAINTEXT").upper()
     options: dict[str, Any] = {option: properties[name] for name, option in _PLAIN.items() if name in properties}
     if protocol.startswith("SASL") and options.get("sasl_mechanism") not in _MECHANISMS:

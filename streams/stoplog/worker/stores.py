@@ -105,7 +105,7 @@ class TrustedStores:
         if len(recent) >= _REBUILDS:
             self._give_up(f"{path} is {fault} again, after {_REBUILDS} rebuilds. Check the disk and its free space.")
         self._rebuilt[table, partition] = [*recent, now]
-        log.warning("The %s store of partition %d is %s. It is read again.", table, partition, fault)
+        log.warning("The %s store of partition %d is %s. The worker rebuilds it from Kafka.", table, partition, fault)
         try:
             shutil.rmtree(path)
             return self._opened(table, partition)

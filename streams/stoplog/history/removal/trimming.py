@@ -76,7 +76,7 @@ def _furthest(
 ) -> tuple[Position, str]:
     """The furthest cut that keeps the event at `end`, and why no more goes."""
     ttl = max((applied.policy.approval_ttl for applied in usable(log.read("policies", 0))[-1:]), default=0)
-    limits = [(end, "the archive ends there"), *_limits(log, archive, partition, forwarders, until, ttl)]
+    limits = [(end, "the archive does not hold them yet"), *_limits(log, archive, partition, forwarders, until, ttl)]
     first_event, held_by = min(limits, key=lambda limit: limit[0])
     later = (each.offset for each in archive.read("decisions", partition) if (each.answers or 0) >= first_event)
     unsent = (each.get(partition, (0, 0))[1] for each in forwarders.values())
