@@ -193,7 +193,11 @@ def test_what_is_typed_during_a_turn_is_a_request(tmp_path):
         return claude_line("attachment", second, None, attachment=queued) | {"message": None}
 
     older = [queue("enqueue", 1, content="Go."), queue("dequeue", 2), claude_line("user", 3, "Go.")]
-    older += [queue("enqueue", 4, content="Not that."), queue("remove", 5)]
+    older += [
+        queue("enqueue", 4, content="<task-notification>"),
+        queue("enqueue", 4, content="Not that."),
+        queue("remove", 5),
+    ]
     assert requests_in(tmp_path / "a", older) == ["Go.", "Not that."]
     newer = [*older, attached(6, "Not that.", "prompt"), attached(7, "Done.", "task-notification")]
     assert requests_in(tmp_path / "b", newer) == ["Go.", "Not that."]

@@ -168,3 +168,20 @@ def test_a_call_that_is_decided_after_its_deadline_neither_runs_nor_asks(live):
     resent = [live.post(events[1] | {"deadline": stamp(wall_clock() + n * SECOND)}) for n in (100, -100)]
     assert [(each.verdict, each.seq) for each in map(decision, resent)] == [("allow", 4)] * 2
     live.assert_audited()
+
+
+def test_a_client_that_gave_up_leaves_no_ask_behind(live):
+    with judge_server(held) as judge:
+        live.apply(
+            JUDGED,
+            {"kind": "require_approval_for_tools", "params": {"tools": ["ship"]}},
+            judge=judge.settings(timeout="200s"),
+        )
+        client, blocking = live.client(timeout=2), live.post(response("impatient"))
+        eventually(lambda: client.check(call("warming")).verdict == "allow")
+        assert client.check(call("impatient", "ship", "e1")).error.code == "timeout"
+    assert decision(blocking).seq == 1 and decision(live.post(call("impatient", id="e2"))).seq == 2
+    recorded = (
+        decode_decision(each.value) for each in live.records(live.connection.decisions) if each.key == b"impatient"
+    )
+    assert {each.error.code for each in recorded if each.event == "e1"} == {"late"}

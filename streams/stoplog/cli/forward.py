@@ -30,7 +30,9 @@ def forward(
         bool, Option("--arguments", "--args", help="Also send arguments and reasons, masked.")
     ] = False,
     since: Annotated[str | None, Option(metavar="TIME", help="Leave out older decisions.")] = None,
-    data_dir: Annotated[Path | None, Option(metavar="DIR", help="For its state. By default in ~/.local/state/stoplog.")] = None,
+    data_dir: Annotated[
+        Path | None, Option(metavar="DIR", help="For its state. By default in ~/.local/state/stoplog.")
+    ] = None,
     once: Annotated[bool, Option("--once", help="Stop on catching up, or when the collector is down.")] = False,
     json: Json = False,
 ) -> None:

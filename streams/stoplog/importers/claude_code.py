@@ -58,7 +58,7 @@ def _with_queued(lines: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
                 if queued.get("commandMode", "prompt") == "prompt":
                     yield line | {"type": "user", "message": {"content": content}, "isMeta": queued.get("isMeta")}
             case {"type": "queue-operation", "operation": "enqueue"}:
-                queue.append(line)
+                queue += [] if text_of(line.get("content")).startswith(_GENERATED) else [line]
             case {"type": "queue-operation", "operation": "popAll"}:  # taken back to be edited
                 queue.clear()
             case {"type": "queue-operation", "operation": operation} if queue:
