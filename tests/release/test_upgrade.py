@@ -17,6 +17,11 @@ from tests.stories import LEDGER_RULES, SESSION_RULES, random_events
 WIPE = "rsync -a --delete empty/ ~/ --log-file /tmp/log"
 
 
+def by_its_own_user(event):
+    """So that the day's budget of one story does not reach another."""
+    return event | {"user": event["session"]}
+
+
 @pytest.mark.parametrize("keeps_its_disk", [True, False])
 def test_a_clusters_sessions_budgets_halts_and_held_calls_go_on(cluster, released, tmp_path, keeps_its_disk):
     private, public = new_key_pair()
@@ -26,7 +31,7 @@ def test_a_clusters_sessions_budgets_halts_and_held_calls_go_on(cluster, release
     old = cluster.worker("--policy", policy, "--partitions", 2, python=released.PYTHON)
     assert 'version="0.2.0"' in old.get("/metrics")[1]
     story, client = list(random_events(random.Random(3), 600)), cluster.client()
-    cluster.send([*story[:300], *BEGINNINGS])
+    cluster.send([*story[:300], *map(by_its_own_user, BEGINNINGS)])
     client.check({"type": "usage", "session": "spent", "user": "big", "cost_usd": 6})
     first = client.check(call("counted", "read_hr", "e1"))
     held = client.check(call("held", "wire", "e1"))
@@ -38,7 +43,7 @@ def test_a_clusters_sessions_budgets_halts_and_held_calls_go_on(cluster, release
         shutil.rmtree(old.data_dir)
     cluster.worker()
 
-    assert {event["session"]: client.check(event).verdict for event in ENDS} == VERDICTS[1]
+    assert {event["session"]: client.check(by_its_own_user(event)).verdict for event in ENDS} == VERDICTS[1]
     assert client.check(call("mended", "Bash", command=WIPE)).verdict == "deny"
     assert client.check(call("counted", "mail")).verdict == "deny"
     assert client.check(call("counted", "read_hr", "e1")) == first

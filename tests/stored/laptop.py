@@ -3,7 +3,6 @@
 import io
 import json
 import subprocess
-import sys
 import tarfile
 
 from tests.commands import call
@@ -24,12 +23,12 @@ def use(home):
     assert verdict_of_hook(home, "git push --force origin topic") == "ask"
     for event in old_defaults.BEGINNINGS:
         home.ask("hook", "check", event)
-    home.stoplog("halt", "--session", "rogue", "--reason", "sample", "--local")
+    home.stoplog("halt", "--agent", "rogue", "--reason", "sample", "--local")
 
 
 def go_on(home):
     assert verdict_of_hook(home, "rm -rf ~") == "deny" and home.log()[-1][1]["seq"] == 3
-    assert home.ask("hook", "check", call("rogue", id="e1"))["error"]["code"] == "halted"
+    assert home.ask("hook", "check", call("s", id="e1") | {"agent": "rogue"})["error"]["code"] == "halted"
     verdicts = {event["session"]: home.ask("hook", "check", event)["verdict"] for event in old_defaults.ENDS}
     assert verdicts == old_defaults.VERDICTS[1]
     assert any("--force" in json.dumps(held) for held in home.ask("console", "approvals")["held"])
@@ -71,4 +70,4 @@ def unpack(packed, home):
 
 
 def _places(home):
-    return {b"<the home>": bytes(home.path), b"<the python>": sys.executable.encode()}
+    return {b"<the home>": bytes(home.path), b"<the python>": str(home.python).encode()}

@@ -41,7 +41,7 @@ MEMORY_VALUE_BYTES = 256 << 10
 MEMORY_COLLECTION_BYTES = 2 * MIB  # under one key
 KNOWN_WORDS = 50_000
 KNOWN_PATHS = 2_000
-NAMED_CHARACTERS = 64 * 1_024  # of the words in a session that may have been paths
+NAMED_CHARACTERS = 128 * 1_024  # of the words in a session that may have been paths
 
 # Of an expired session, so that no transaction grows with a session's length.
 ROWS_CLEARED_PER_EVENT = 64
