@@ -14,7 +14,7 @@ from msgspec import Raw, Struct, field
 from stoplog.records.money import Spend
 from stoplog.rules.context import Subject
 
-_FIRST_FORMAT, _SECOND_FORMAT = b"\x01", b"\x02"
+_FORMAT = b"\x02"  # format 1 had only fewer fields
 
 HEAD, REMEMBERED, ENTRY, ASKS, HELD, SHARE, POSITION = b"h", b"r", b"n", b"a", b"c", b"s", b"p"
 ADOPTION, PARKED = b"o", b"w"
@@ -173,12 +173,10 @@ class UnreadableRow(Exception):
 
 
 def encode_row(row: Struct) -> bytes:
-    """In the first format where that says it all, so that the release before can take a partition over."""
-    is_newer = (type(row) is SessionRow and row.chain) or (type(row) is Position and row.parked)
-    return (_SECOND_FORMAT if is_newer else _FIRST_FORMAT) + _encode(row)
+    return _FORMAT + _encode(row)
 
 
 def decode_row(key: bytes, value: bytes) -> Any:
-    if value[:1] not in (_FIRST_FORMAT, _SECOND_FORMAT):
+    if value[:1] not in (b"\x01", _FORMAT):
         raise UnreadableRow(f"the stored state has format {value[0]}, which a newer release of stoplog wrote")
     return _DECODERS[key[0]](value[1:])

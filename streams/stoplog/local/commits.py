@@ -26,7 +26,7 @@ from stoplog.local.notices import Notices
 from stoplog.records.log import Record
 from stoplog.records.overrides import Halt, Scope
 from stoplog.storage.cache import Encoded
-from stoplog.storage.local_rows import LocalRows
+from stoplog.storage.follower_store import FollowerStore
 
 _CONTENTS = b"\0synced"
 _TRIMMED: tuple[Topic, ...] = ("events", "decisions")
@@ -37,7 +37,7 @@ _SAFE_HALT = (
     "this halt with `stoplog overrides lift halt-{} --local`."
 )
 
-Lines = dict[int, bytes]  # by offset
+_ByOffset = dict[int, bytes]  # lines
 
 
 class _File(msgspec.Struct, array_like=True):
@@ -59,7 +59,7 @@ class _Contents(msgspec.Struct):
 class Commits:
     """Each method may raise `DamagedStore` or `OSError`. The process must then end: its rows may be ahead."""
 
-    def __init__(self, folder: Path, rows: LocalRows, notices: Notices) -> None:
+    def __init__(self, folder: Path, rows: FollowerStore, notices: Notices) -> None:
         self.log, self._rows, self._notices = folder / "log", rows, notices
         stored = rows.store.get(_CONTENTS)
         self._contents = _Contents() if stored is None else msgspec.json.decode(stored, type=_Contents)
@@ -83,7 +83,9 @@ class Commits:
             file = self._contents.files[self._names(topic)[-1]]
             file.length, file.checksum = file.length + len(line), crc32(line, file.checksum or 0)
             self.ends[topic], file.stamp = offset + 1, None
-        self._save(self._rows.cut() | {_copy_key(topic, offset): line for topic, offset, line in lines})
+            self._rows.unsaved[_copy_key(topic, offset)] = line
+        self._rows.unsaved[_CONTENTS] = msgspec.json.encode(self._contents)
+        self._rows.save()
         with contextlib.suppress(OSError):  # it is committed, so it must be answered. The next check meets the cause
             for topic, _, line in lines:
                 path = self.log / (name := self._names(topic)[-1])
@@ -127,7 +129,7 @@ class Commits:
         self._save({})
 
     def erase(self, hides: Callable[[Topic, Record], bool]) -> None:
-        """Leaves no byte of these records, nor of any row that has been deleted. Doing it again finishes the work."""
+        """Deletes these records, for the caller to purge the store. Doing it again finishes the work."""
         self._begin_files()  # their names keep the next offset, whatever lines go
         for topic in _TRIMMED:
             gone = {offset for offset, line in self.copies(topic, 0, sys.maxsize) if hides(topic, record_in(line))}
@@ -136,8 +138,9 @@ class Commits:
                     lines = self.copies(topic, max(offsets.start, self.start), offsets.stop)
                     self._write(name, {offset: line for offset, line in lines if offset not in gone})
             self._save({_copy_key(topic, offset): None for offset in gone})
+        for draft in self.log.glob("*/.*.part"):  # left by a kill
+            draft.unlink()
         self._notices.delete_damaged()
-        self._rows.store.purge(0)
 
     def _begin_files(self) -> None:
         for topic in _TRIMMED:
@@ -189,7 +192,7 @@ class Commits:
         self._save({_copy_key(topic, offset): line for offset, line in lines.items()})
         return None if is_whole and whole == content else is_whole
 
-    def _halt_for_lost(self, lines: Lines, is_whole: bool) -> Record | None:
+    def _halt_for_lost(self, lines: _ByOffset, is_whole: bool) -> Record | None:
         """An order that is in neither the file nor the store may have been a halt, so everything is halted."""
         recent = self.copies("decisions", max(self.ends["decisions"] - 100, 0), sys.maxsize)
         reads = [claim.overrides for _, line in recent if (claim := claim_in(record_in(line))) and claim.overrides]
@@ -244,7 +247,7 @@ class Commits:
             (segment_file(topic, 0, a), range(a, b)) for a, b in zip(firsts, [*firsts[1:], sys.maxsize], strict=True)
         ]
 
-    def _write(self, name: str, lines: Lines) -> None:
+    def _write(self, name: str, lines: _ByOffset) -> None:
         content = b"".join(lines[offset] for offset in sorted(lines))
         write_whole(self.log / name, content, private=True)
         self._contents.files[name] = _File(len(content), crc32(content), _stamp(self.log / name))
@@ -255,6 +258,7 @@ class Commits:
         self._marked = _stamp(self.log / journal.MARKER)
 
     def _save(self, changes: Encoded) -> None:
+        """Without the rows, which may hold a decision whose lines are still to be committed."""
         self._rows.store.write([*changes.items(), (_CONTENTS, msgspec.json.encode(self._contents))], 0, 0)
 
 
@@ -266,9 +270,9 @@ def create_log(folder: Path) -> None:
     draft.rename(folder / "log")
 
 
-def _lines_in(content: bytes, offsets: range) -> tuple[Lines, bool]:
+def _lines_in(content: bytes, offsets: range) -> tuple[_ByOffset, bool]:
     """The lines that are records of these offsets, and whether there is anything else."""
-    lines = Lines()
+    lines = _ByOffset()
     for line in content.replace(b"\0", b"\n").splitlines():
         with contextlib.suppress(msgspec.MsgspecError, ValueError, RecursionError):
             if (offset := record_in(line).offset) in offsets:

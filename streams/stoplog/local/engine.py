@@ -23,7 +23,7 @@ from stoplog.kernel.decide import Kernel
 from stoplog.kernel.erasures import Erasures
 from stoplog.kernel.expiry import sweep
 from stoplog.kernel.overrides import NO_OVERRIDES
-from stoplog.kernel.rows import HEAD, POSITION, SHARE, Position, UnreadableRow
+from stoplog.kernel.rows import HEAD, POSITION, SHARE, UnreadableRow
 from stoplog.local.commits import Commits, create_log
 from stoplog.local.notices import Notices
 from stoplog.local.rebuilding import replay_into
@@ -34,7 +34,7 @@ from stoplog.records.decisions import Decision, decode_outline
 from stoplog.records.intake import names_in
 from stoplog.records.log import DUPLICATE, ENGINE, OFFSET, PARTITION, Headers, Record
 from stoplog.records.placement import Arrival
-from stoplog.storage.local_rows import LocalRows
+from stoplog.storage.follower_store import FollowerStore
 from stoplog.storage.scratch import UnopenedStore
 from stoplog.storage.store import DamagedStore
 
@@ -64,15 +64,18 @@ class Engine:
             self._open()
 
     def _open(self) -> None:
-        self._rows = rows = LocalRows(self.folder / "rows", cache_bytes=4 << 20)
+        self._rows = rows = FollowerStore(self.folder / "rows", cache_bytes=4 << 20)
         try:
             if not rows.store.is_whole():
                 raise DamagedStore("some of its files are missing")
             self._commits = Commits(self.folder, rows, self.notices)
             self._facts = LiveFacts(shares_in(rows), wall_clock)
             self._kernel = Kernel(rows, rows, self._facts)
-            self._position: Position = rows.get(POSITION) or Position()
-            self._kernel.watermark = self._position.watermark
+            if old := rows.get(POSITION):  # where the first format kept its progress
+                rows.progress.positions, rows.progress.erased = {0: (old.offset, old.offset)}, old.erased
+                rows.progress.watermark = old.watermark
+                del rows[POSITION]
+            self._kernel.watermark = rows.progress.watermark
             log = Journal(self._commits.log)
             self.applied, self.overrides = usable(log.read("policies", 0)), list(log.read("overrides", 0))
             self._kernel.overrides = NO_OVERRIDES.after(self.overrides) if self.overrides else NO_OVERRIDES
@@ -85,14 +88,14 @@ class Engine:
 
     def _catch_up(self) -> None:
         """For a store that is new, or has lost its newest commits."""
-        position, ends = self._position, self._commits.ends
-        first, end = position.offset, max(ends["events"], ends["decisions"])
+        progress, ends = self._rows.progress, self._commits.ends
+        first, end = progress.positions.get(0, (0, 0))[0], max(ends["events"], ends["decisions"])
         if first < end:
             self.notices.state("rebuilding", "The engine is making its state again from its log. Calls wait for that.")
             rest = Journal(self._commits.log, start=max(first, self._commits.start))
-            missed = replay_into(self._rows, position, rest, self._commits.commit)
-            position.offset = ends["events"] = ends["decisions"] = end
-            self._kernel.watermark = position.watermark
+            missed = replay_into(self._rows, rest)
+            ends["events"] = ends["decisions"] = end
+            progress.positions[0], self._kernel.watermark = (end, end), progress.watermark
             text = "The engine's state was damaged or missing, and has been made again from the log."
             if first < self._commits.start:
                 text += " Budgets and sessions no longer count what happened before the log's oldest event."
@@ -176,13 +179,7 @@ class Engine:
         return is_recent and decode_outline(decision.value or b"").concerns_an_ask
 
     def _erase(self) -> None:
-        erasures = self._erasures
-        if erasures.read > self._position.erased:
-            self._rows.erase(erasures.state_to_delete(self._position.erased, erasures.read))
-            self._commit()
-            self._commits.erase(erasures.hides)
-            self._position.erased = erasures.read
-            self._commit()
+        self._rows.erase(self._erasures, partial(self._commits.erase, self._erasures.hides))
 
     def decide(self, raw: bytes) -> Decision:
         """There must be a policy. The decision is on disk when this returns."""
@@ -192,9 +189,9 @@ class Engine:
         session = names_in(raw)[1]
         key = None if session is None else session.encode()
         with self._using_files():
-            offset, now, self._facts.fetched = self._position.offset, _now(), fetched
+            offset, now, self._facts.fetched = self._commits.ends["events"], _now(), fetched
             answer = self._kernel.decide(self.applied[-1].policy, raw, Arrival(key, 0, 1, now))
-            self._position.offset += 1
+            self._rows.progress.positions[0] = offset + 1, offset + 1
             headers: Headers = [(OFFSET, b"%d" % offset), (PARTITION, b"0"), (ENGINE, __version__.encode())]
             headers += [(DUPLICATE, b"1")] * answer.duplicate
             event, decision = Record(0, offset, now, key, [], raw), Record(0, offset, now, key, headers, answer.encoded)
@@ -224,8 +221,7 @@ class Engine:
         self._rows.close()
 
     def _commit(self, *records: tuple[Topic, Record]) -> None:
-        self._position.watermark = self._kernel.watermark
-        self._rows[POSITION] = self._position
+        self._rows.progress.watermark = self._kernel.watermark
         self._commits.commit(records)
 
 

@@ -3,51 +3,62 @@
 The state follows each decision as it was recorded, also where today's rules would decide otherwise.
 """
 
-from collections.abc import Callable
+from collections.abc import Iterator
+from itertools import chain, islice
 
 import msgspec
 
 from stoplog.facts.live import shares_in
 from stoplog.facts.recorded import CandidateFacts
 from stoplog.history.log.orders import RecordedOverrides, RecordedPolicies
-from stoplog.history.log.pairs import pairs
+from stoplog.history.log.pairs import Pair, pairs
 from stoplog.history.log.source import Source, arrival_of
 from stoplog.kernel.decide import Kernel, apply, seal
-from stoplog.kernel.rows import POSITION, Position, part
+from stoplog.kernel.rows import part
 from stoplog.kernel.session import Session
 from stoplog.kernel.situation import EncodedDecision, Evaluation, ProductionVerdict
 from stoplog.policy.policy import Policy
 from stoplog.records.decisions import Decision, decode_decision
-from stoplog.records.log import DUPLICATE, Record
-from stoplog.storage.local_rows import LocalRows
+from stoplog.records.log import DUPLICATE, Position, Record
+from stoplog.storage.follower_store import FollowerStore
 
-_COMMIT_EVERY = 2_000  # events. A rebuild that is killed goes on from its last commit
+_STRETCH = 2_000  # events. A rebuild that is killed goes on after the last whole stretch
 
 
-def replay_into(rows: LocalRows, position: Position, log: Source, commit: Callable[[], None]) -> int:
-    """Applies the log from `position` on, and moves that. Returns how many decisions it could not apply."""
+def replay_into(rows: FollowerStore, log: Source) -> int:
+    """Returns how many decisions it could not count."""
     policies, overrides = RecordedPolicies(log).by_digest, RecordedOverrides(log.read("overrides", 0))
     newest = [Policy.from_mapping({"rules": []}), *policies.values()][-1]
     facts = CandidateFacts(shares_in(rows))
     kernel, missed = Kernel(rows, rows, facts), 0
-    kernel.watermark = position.watermark
-    for event, record, *_ in pairs(log, 0):
-        try:
-            recorded = decode_decision((record and record.value) or b"")
-        except (msgspec.MsgspecError, ValueError, RecursionError):
-            missed += 1
-            continue
-        assert record is not None
-        if recorded.seq is not None and record.header(DUPLICATE) is None:
-            facts.recorded = recorded.facts or {}
-            kernel.overrides = overrides.as_read(recorded.overrides, recorded.error)
-            missed += not _follow(kernel, policies.get(recorded.policy, newest), event, record, recorded)
-        kernel.watermark = max(kernel.watermark, record.time)
-        position.offset, position.watermark = record.offset + 1, kernel.watermark
-        if not position.offset % _COMMIT_EVERY:
-            rows[POSITION] = position
-            commit()
+    kernel.watermark = rows.progress.watermark
+
+    def take(stretch: Iterator[Pair]) -> dict[int, Position]:
+        nonlocal missed
+        reached = {}
+        for event, record, *_ in stretch:
+            if record is None or (recorded := _decision_in(record)) is None:
+                missed += 1
+                continue
+            if recorded.seq is not None and record.header(DUPLICATE) is None:
+                facts.recorded = recorded.facts or {}
+                kernel.overrides = overrides.as_read(recorded.overrides, recorded.error)
+                missed += not _follow(kernel, policies.get(recorded.policy, newest), event, record, recorded)
+            rows.progress.watermark = kernel.watermark = max(kernel.watermark, record.time)
+            reached[0] = record.offset + 1, record.offset + 1
+        return reached
+
+    steps = pairs(log, 0)
+    for first in steps:
+        rows.follow(log.erasures, chain([first], islice(steps, _STRETCH)), take)
     return missed
+
+
+def _decision_in(record: Record) -> Decision | None:
+    try:
+        return decode_decision(record.value or b"")
+    except (msgspec.MsgspecError, ValueError, RecursionError):
+        return None
 
 
 def _follow(kernel: Kernel, policy: Policy, event: Record | None, record: Record, recorded: Decision) -> bool:

@@ -3,25 +3,24 @@
 import contextlib
 import gc
 import tempfile
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Self
 
-from stoplog.kernel.erasures import sessions_among
 from stoplog.kernel.rows import HEAD
 from stoplog.records.limits import MIB
 from stoplog.storage.cache import CachedRows
 from stoplog.storage.scratch import open_local
 from stoplog.storage.store import Store, batch_of
 
-_CACHE_BYTES = 24 * MIB
+CACHE_BYTES = 24 * MIB
 _DIRTY_ROWS = 4_000
 
 
 class LocalRows(CachedRows):
     """Both tables in one store: their keys cannot meet. With no `path`, the store ends with the process."""
 
-    def __init__(self, path: Path | None = None, cache_bytes: int = _CACHE_BYTES) -> None:
+    def __init__(self, path: Path | None = None, cache_bytes: int = CACHE_BYTES) -> None:
         self._folder = tempfile.TemporaryDirectory(prefix="stoplog-") if path is None else None
         self.db = open_local(Path(self._folder.name) if self._folder else path or Path(), durable=path is not None)
         self.store = Store(self.db, "", 0)
@@ -31,11 +30,6 @@ class LocalRows(CachedRows):
         """Between two events."""
         if len(self.dirty) > _DIRTY_ROWS:
             self.db.write(batch_of(self.cut().items()))
-
-    def erase(self, hashes: Collection[str]) -> None:
-        """Deletes those sessions' rows, for the caller to write and then to purge. No row may be unwritten."""
-        for session in list(sessions_among(self, (key for key, _ in self.heads()), hashes)):
-            session.erase()
 
     def heads(self) -> Iterator[tuple[bytes, bytes]]:
         """As they were last written."""

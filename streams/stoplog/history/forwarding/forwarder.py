@@ -7,6 +7,7 @@ that is lost is filled again from the log, with nothing sent twice.
 
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,13 +18,11 @@ from stoplog.history.log.pairs import Pair, pairs
 from stoplog.history.log.source import LiveSource
 from stoplog.history.views.showing import fields_of
 from stoplog.history.views.subjects import subject_after
-from stoplog.host.files import InputError
 from stoplog.kernel.erasures import hashed
 from stoplog.records.decisions import decode_decision
 from stoplog.records.log import DUPLICATE, Position
 from stoplog.rules.context import Subject
-from stoplog.storage.scratch import open_local
-from stoplog.storage.store import batch_of, purge
+from stoplog.storage.follower_store import FollowerStore
 
 if TYPE_CHECKING:
     from stoplog.history.forwarding.otlp import Collector
@@ -31,15 +30,6 @@ if TYPE_CHECKING:
 _BATCH = 500
 _ROUND = 10_000  # offsets of one partition. After each such stretch it keeps its position
 _NOTE_EVERY = 3_600.0  # seconds. Kafka forgets an offset that has not been committed for a week
-_PROGRESS = b"\0progress"
-
-
-class _StoredProgress(msgspec.Struct):
-    """How far the store's subjects go."""
-
-    v: int
-    positions: dict[int, Position]
-    erased: int = 0
 
 
 class Forwarder:
@@ -48,13 +38,8 @@ class Forwarder:
     ) -> None:
         self._name, self._log, self._api, self._collector, self._since = name, log, api, collector, since
         source = log()
-        path = folder / hashed(f"{source.topic_id} {name}".encode())[:32]
-        path.mkdir(parents=True, exist_ok=True, mode=0o700)
-        self._db = open_local(path, durable=True)
-        stored = self._db.get(_PROGRESS)
-        self._progress = _StoredProgress(1, {}) if stored is None else msgspec.json.decode(stored, type=_StoredProgress)
-        if self._progress.v != 1:
-            raise InputError(f"{path}: the store has format {self._progress.v}, which a newer release of stoplog wrote")
+        self._store = FollowerStore(folder / hashed(f"{source.topic_id} {name}".encode())[:32])
+        self._progress = self._store.progress
         noted = msgspec.convert(api.get("forwarders")["forwarders"].get(name, {}), dict[int, Position], str_keys=True)
         self._sent = dict.fromkeys(range(source.partitions), (0, 0)) | self._progress.positions | noted
         self._note()
@@ -63,25 +48,27 @@ class Forwarder:
     def round(self) -> bool:
         """Sends some of what is new, and says whether that was all. After a failure it can be called again."""
         source, is_all = self._log(), True
-        self._erase(source)
+        self._store.erase(source.erasures)
         for partition in range(source.partitions):
             event, decision = self._progress.positions.get(partition, (0, 0))
             decision, end = max(decision, source.start("decisions", partition)), source.end("decisions", partition)
             if decision < end:
                 events = range(event, source.end("events", partition))
-                self._forward(source, partition, events, range(decision, min(decision + _ROUND, end)))
+                decisions = range(decision, min(decision + _ROUND, end))
+                stretch = pairs(source.narrowed(partition, events, decisions), partition)
+                self._store.follow(source.erasures, stretch, partial(self._forward, partition, events, decisions))
                 is_all &= decision + _ROUND >= end
         if time.monotonic() - self._noted_at > _NOTE_EVERY:
             self._note()
         return is_all
 
     def close(self) -> None:
-        self._db.close()
+        self._store.close()
 
-    def _forward(self, source: LiveSource, partition: int, events: range, decisions: range) -> None:
+    def _forward(self, partition: int, events: range, decisions: range, stretch: Iterator[Pair]) -> dict[int, Position]:
         subjects: dict[bytes, Subject] = {}
         first_undecided, batch = events.stop, list[Pair]()
-        for pair in pairs(source.narrowed(partition, events, decisions), partition):
+        for pair in stretch:
             if pair.event is not None and pair.flaw == "pending":
                 first_undecided = pair.event.offset
                 break
@@ -94,8 +81,8 @@ class Forwarder:
         if decisions.stop > self._sent[partition][1]:
             self._sent[partition] = position
             self._note()
-        self._progress.positions[partition] = position
-        self._save([(key, msgspec.json.encode(subject)) for key, subject in subjects.items()])
+        self._store.unsaved |= {key: msgspec.json.encode(subject) for key, subject in subjects.items()}
+        return {partition: position}
 
     def _send(self, batch: list[Pair], subjects: dict[bytes, Subject]) -> None:
         count = sum(self._gather(batch, subjects))
@@ -113,24 +100,13 @@ class Forwarder:
             except (msgspec.MsgspecError, ValueError, RecursionError):  # for an audit to report
                 continue
             key, fields = hashed(record.key or b"").encode(), fields_of(event.value if event else None)
-            before = subjects.get(key) or msgspec.json.decode(self._db.get(key) or b"[]", type=Subject)
+            before = subjects.get(key) or msgspec.json.decode(self._store.store.get(key) or b"[]", type=Subject)
             who = subject_after(before, fields, decision)
             if decision.seq is not None:
                 subjects[key] = who
             if is_due := record.offset >= self._sent[record.partition][1] and record.time >= self._since:
                 self._collector.add(fields, record, decision, who)
             yield is_due
-
-    def _erase(self, source: LiveSource) -> None:
-        erasures, progress = source.erasures, self._progress
-        if erasures.read > progress.erased:
-            self._save([(name.encode(), None) for name in erasures.state_to_delete(progress.erased, erasures.read)])
-            purge(self._db)
-            progress.erased = erasures.read
-            self._save([])
-
-    def _save(self, rows: "list[tuple[bytes, bytes | None]]") -> None:
-        self._db.write(batch_of([*rows, (_PROGRESS, msgspec.json.encode(self._progress))]))
 
     def _note(self) -> None:
         self._api.post("forwarders", {"name": self._name, "positions": self._sent})

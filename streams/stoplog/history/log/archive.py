@@ -19,7 +19,7 @@ from stoplog.records.intake import is_json_object
 from stoplog.records.limits import RECORD_BYTES
 from stoplog.records.log import Headers, Record
 
-VERSION = 2  # an archive of all sessions with no overrides is written as version 1
+VERSION = 2  # version 1 had no overrides, and always all sessions
 MANIFEST = "manifest.json"
 
 _LONGEST_LINE = 8 * RECORD_BYTES
@@ -74,7 +74,7 @@ class _Line(Struct, omit_defaults=True, gc=False):
     value_base64: bytes | None = None
 
 
-class _Version(Struct):
+class _Format(Struct):
     v: int
 
 
@@ -118,7 +118,7 @@ def read_manifest(folder: Path) -> Manifest:
     path = folder / MANIFEST
     try:
         text = path.read_text("utf-8-sig")
-        if (version := msgspec.json.decode(text, type=_Version).v) > VERSION:
+        if (version := msgspec.json.decode(text, type=_Format).v) > VERSION:
             raise InputError(f"{path}: the archive has format {version}, which a newer release of stoplog wrote")
         return _sound(msgspec.json.decode(text, type=Manifest))
     except (FileNotFoundError, NotADirectoryError):

@@ -5,12 +5,11 @@ import time
 from collections import deque
 
 from stoplog.kafka.connection import Connection
-from stoplog.kafka.overrides import has_topic
 from stoplog.kafka.tail import Offsets, Tail, read_whole
 from stoplog.records.log import WAITING, Position, Record
 
 
-class _Partition:
+class _PairedPartition:
     """Each side is read only when the other waits for it, so neither can run ahead in memory."""
 
     def __init__(self, connection: Connection, number: int, position: Position, backlog: int) -> None:
@@ -68,24 +67,18 @@ class Following:
         self._offsets = offsets = Offsets(connection)
         self.partitions = offsets.partitions(connection.events)
         self._parts = [
-            _Partition(connection, number, positions.get(number, (0, 0)), end)
+            _PairedPartition(connection, number, positions.get(number, (0, 0)), end)
             for number, end in offsets.ends(connection.decisions, range(self.partitions)).items()
         ]
-        self._overrides: Tail | None = None
-        self._orders: list[Record] = []
-        self._find_overrides()
-
-    def _find_overrides(self) -> None:
-        connection = self._offsets.connection
-        if self._overrides is None and has_topic(self._offsets):
-            self._orders = list(read_whole(self._offsets, connection.overrides, 0))
-            start = self._orders[-1].offset + 1 if self._orders else 0
-            self._overrides = Tail(connection, connection.overrides, {0: start})
+        self._orders = list(read_whole(offsets, connection.overrides, 0))
+        self._overrides = Tail(
+            connection, connection.overrides, {0: self._orders[-1].offset + 1 if self._orders else 0}
+        )
 
     def overrides(self) -> list[Record]:
         """Those that are new since the last call. Whoever shows what `take` gives must leave out what they erase."""
         found, self._orders = self._orders, []
-        return found + (self._overrides.poll(0) if self._overrides else [])
+        return found + self._overrides.poll(0)
 
     @property
     def is_behind(self) -> bool:
@@ -95,7 +88,6 @@ class Following:
     def look_ahead(self) -> None:
         for number, end in self._offsets.ends(self._offsets.connection.decisions, range(self.partitions)).items():
             self._parts[number].expect(end)
-        self._find_overrides()
 
     def take(self) -> list[tuple[Record, Record]]:
         """Partitions are merged by append time, as far as that is known. With nothing to give, it first waits."""
@@ -115,5 +107,4 @@ class Following:
     def close(self) -> None:
         for part in self._parts:
             part.close()
-        if self._overrides is not None:
-            self._overrides.close()
+        self._overrides.close()

@@ -9,12 +9,12 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from hashlib import sha256
 from pathlib import Path
-from typing import IO
 
 import msgspec
 
 from stoplog.history.log.archive import MANIFEST, VERSION, Manifest, Segment, line_of, read_manifest
 from stoplog.history.log.source import IN_READING_ORDER, Topic
+from stoplog.host.atomic import write_whole
 from stoplog.host.files import InputError
 from stoplog.kernel.erasures import Erasures, hashed
 from stoplog.records.log import Record
@@ -75,39 +75,32 @@ def settle(folder: Path, manifest: Manifest) -> None:
     for segment in manifest.segments:
         if (draft := folder / segment.draft).exists():
             draft.replace(folder / segment.file)
-    for path in (*folder.glob(".*.new"), *folder.glob("*/.*.part"), *_unlisted(folder, manifest)):
+    for path in (*folder.glob(".*.new"), *folder.glob("**/.*.part"), *_unlisted(folder, manifest)):
         path.unlink()
 
 
 def save(folder: Path, manifest: Manifest) -> None:
-    manifest.v = VERSION if manifest.of("overrides", 0) or manifest.choice else 1
+    manifest.v = VERSION
     manifest.segments.sort(key=lambda segment: segment.file)
-    with _part_of(folder / MANIFEST) as file:
-        file.write(msgspec.json.format(msgspec.json.encode(manifest)) + b"\n")
-    Path(file.name).replace(folder / MANIFEST)
-
-
-@contextmanager
-def _part_of(path: Path) -> Iterator[IO[bytes]]:
-    path.parent.mkdir(exist_ok=True)
-    with path.with_name(f".{path.stem}.part").open("wb", 1 << 18) as file:
-        yield file
-        file.flush()
-        os.fsync(file.fileno())
+    write_whole(folder / MANIFEST, msgspec.json.format(msgspec.json.encode(manifest)) + b"\n")
 
 
 def fill(folder: Path, segment: Segment, topic: Topic, records: Iterable[Record], erasures: Erasures) -> None:
     """Writes the records that are not erased, and counts each into the segment before it takes the next."""
     checksum, may_hide = sha256(), segment.partition in erasures.sessions
     segment.records = segment.bytes = 0
-    with _part_of(folder / segment.file) as file:
+
+    def lines() -> Iterator[bytes]:
         for record in records:
             if not (may_hide and erasures.hides(topic, record)):
                 checksum.update(line := line_of(record))
-                segment.records, segment.bytes = segment.records + 1, segment.bytes + file.write(line)
+                segment.records, segment.bytes = segment.records + 1, segment.bytes + len(line)
+                yield line
             elif topic == "events":
                 name = hashed(record.key or b"")
                 segment.erased[name] = segment.erased.get(name, 0) + 1
+
+    (path := folder / segment.file).parent.mkdir(exist_ok=True)
+    write_whole(unnamed := path.with_name(f".{path.stem}.part"), lines())  # a draft is named by its checksum
     segment.sha256 = checksum.hexdigest()
-    path = folder / segment.file
-    Path(file.name).replace(folder / segment.draft if path.exists() else path)
+    unnamed.replace(folder / segment.draft if path.exists() else path)

@@ -6,12 +6,10 @@ how far decisions have been published, so a store that is behind, or lost, is on
 
 import contextlib
 import threading
-import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-import msgspec
 from confluent_kafka import KafkaException
 
 from stoplog import __version__
@@ -24,32 +22,19 @@ from stoplog.history.trial.changes import DIRECTIONS
 from stoplog.history.trial.diff import compare
 from stoplog.host.files import InputError
 from stoplog.kafka import overrides, policies
-from stoplog.kafka.connection import TOPIC_NAME, Connection, Unreachable
+from stoplog.kafka.connection import TOPIC_NAME, Connection
 from stoplog.kafka.tail import Offsets, read
 from stoplog.kafka.topics import Topics
 from stoplog.kernel.erasures import Erasures
 from stoplog.policy.policy import Policy
 from stoplog.records.clock import parse_stamp
 from stoplog.records.log import ENGINE, OFFSET, PARTITION, Position, Record, position_after
-from stoplog.storage.local_rows import LocalRows
-from stoplog.storage.store import batch_of, purge
+from stoplog.storage.follower_store import FollowerStore
 
 DECISION = "decision"  # the header with the offset of production's decision
 CHANGE = "change"  # the header of a decision that differs from production's: its direction
 
-_PROGRESS = b"\0progress"
 _TRANSACTION_SECONDS = 30
-_LOOK_EVERY = 30.0
-
-
-class Progress(msgspec.Struct):
-    """Stored with the rows that it describes."""
-
-    v: int
-    policy: str
-    positions: dict[int, Position]
-    counts: dict[str, int]
-    erased: int = 0  # the offset after the last order to erase that it has carried out
 
 
 def shadow(
@@ -68,31 +53,24 @@ def shadow(
     topic = connection.shadows + name
     topics.ensure_shadow(topic, partitions)
     try:
-        with _store(data_dir / topics.topic_id(topic).replace("/", "_")) as rows:
+        with FollowerStore(data_dir / topics.topic_id(topic).replace("/", "_")) as rows:
             _Shadow(connection, policy, topic, rows, period, partitions).run(on_counts, stopping)
     except KafkaException as error:
         raise connection.failure(f"take the decisions for {topic}", error.args[0]) from None
 
 
-def _store(path: Path) -> LocalRows:
-    path.mkdir(parents=True, exist_ok=True, mode=0o700)
-    return LocalRows(path)
-
-
 class _Shadow:
     def __init__(
-        self, connection: Connection, policy: Policy, topic: str, rows: LocalRows, period: Period, partitions: int
+        self, connection: Connection, policy: Policy, topic: str, rows: FollowerStore, period: Period, partitions: int
     ) -> None:
         self._connection, self._topic, self._rows, self._period = connection, topic, rows, period
-        stored: Any = rows.db.get(_PROGRESS)
-        fresh = Progress(1, policy.digest, {}, dict.fromkeys(("compared", *DIRECTIONS), 0))
-        self._progress = fresh if stored is None else msgspec.json.decode(stored, type=Progress)
-        self._check_same(policy, [self._progress.policy], partitions)
+        self._counts = rows.progress.counts = rows.progress.counts or dict.fromkeys(("compared", *DIRECTIONS), 0)
+        self._check_same(policy, [rows.progress.policy or policy.digest], partitions)
+        rows.progress.policy, self._partitions = policy.digest, partitions
         self._producer = connection.producer(transactional_id=topic, linger_ms=20, compression_type="lz4")
         connection.partitions(self._producer, topic)
         self._producer.init_transactions(_TRANSACTION_SECONDS)  # fences another shadow of this name
-        last = self._last_records(partitions)
-        self._published = last
+        self._published = self._last_records(partitions)
         self._production: dict[str | None, Policy] = {}
         self._overrides = RecordedOverrides()
         self._erasures = Erasures()
@@ -117,39 +95,20 @@ class _Shadow:
         return last
 
     def run(self, on_counts: Callable[[dict[str, int], bool], None], stopping: threading.Event) -> None:
-        following, progress = Following(self._connection, self._progress.positions), self._progress
-        looked_at = time.monotonic()
-        try:
+        with contextlib.closing(Following(self._connection, self._rows.progress.positions)) as following:
             while not stopping.is_set():
-                pairs = following.take()
-                self._take_orders(following.overrides())
-                if pairs:
-                    shown = (pair for pair in pairs if not self._erasures.hides("events", pair[0]))
-                    self._publish([each for pair in shown if (each := self._decide(*pair, following.partitions))])
-                    progress.positions |= {pair[0].partition: position_after(*pair) for pair in pairs}
-                    self._save()
-                on_counts(progress.counts, not following.is_behind)
-                if not following.is_behind and time.monotonic() - looked_at > _LOOK_EVERY:
-                    looked_at = time.monotonic()
-                    with contextlib.suppress(Unreachable):
-                        following.look_ahead()  # an older cluster may have gained its overrides topic
-        finally:
-            following.close()
+                pairs, orders = following.take(), following.overrides()
+                self._overrides.take(orders)
+                self._erasures.take(orders)
+                self._rows.follow(self._erasures, pairs, self._take)
+                on_counts(self._counts, not following.is_behind)
 
-    def _take_orders(self, records: list[Record]) -> None:
-        self._overrides.take(records)
-        self._erasures.take(records)
-        if self._erasures.read > self._progress.erased:
-            self._rows.erase(self._erasures.state_to_delete(self._progress.erased, self._erasures.read))
-            self._save()
-            purge(self._rows.db)
-            self._progress.erased = self._erasures.read
-            self._save()
+    def _take(self, shown: Iterator[tuple[Record, Record]]) -> dict[int, Position]:
+        pairs = list(shown)
+        self._publish([each for pair in pairs if (each := self._decide(*pair))])
+        return {pair[0].partition: position_after(*pair) for pair in pairs}
 
-    def _save(self) -> None:
-        self._rows.db.write(batch_of([*self._rows.cut().items(), (_PROGRESS, msgspec.json.encode(self._progress))]))
-
-    def _decide(self, event: Record, record: Record, partitions: int) -> dict[str, Any] | None:
+    def _decide(self, event: Record, record: Record) -> dict[str, Any] | None:
         """What to publish, if anything."""
         if (recorded := recorded_decision(record)) is None:
             return None
@@ -158,16 +117,16 @@ class _Shadow:
             self._production |= {each.policy.digest: each.policy for each in policies.history(self._connection)}
         if not self._overrides.has(recorded.overrides):
             self._overrides.take(overrides.records(self._connection))
-        answer = self._candidate.beside(event, recorded, partitions)
+        answer = self._candidate.beside(event, recorded, self._partitions)
         if not self._period.has(parse_stamp(recorded.time or "")):
             return None
         headers = [(OFFSET, str(event.offset)), (PARTITION, str(event.partition)), (ENGINE, __version__)]
         headers.append((DECISION, str(record.offset)))
         if (seen := compare(event.value, recorded, answer)) is None:
             return None
-        self._progress.counts["compared"] += 1
+        self._counts["compared"] += 1
         if seen[1] is not None:
-            self._progress.counts[seen[1][0].direction] += 1
+            self._counts[seen[1][0].direction] += 1
             headers.append((CHANGE, seen[1][0].direction))
         if self._is_published(event, record):
             return None
