@@ -1,6 +1,7 @@
 import os
 import shutil
 import signal
+import sys
 import tempfile
 import uuid
 
@@ -18,6 +19,10 @@ _PROMPT = dict.fromkeys(
 def pytest_configure(config):
     for name in [name for name in os.environ if name.startswith("STOPLOG_") and "_TEST_" not in name]:
         del os.environ[name]
+    # The tests start thousands of short processes. Each would compile all that it imports, and each JVM would optimise.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    sys.dont_write_bytecode = False
+    os.environ["JDK_JAVA_OPTIONS"] = "-XX:TieredStopAtLevel=1"
     state = tempfile.TemporaryDirectory(prefix="stoplog-state-")  # for the gateways' indexes
     config.add_cleanup(state.cleanup)
     os.environ["XDG_STATE_HOME"] = state.name
