@@ -58,6 +58,7 @@ def start(folder, model_url, guardrails, port=0):
     for each in models:
         each["litellm_params"]["api_base"] = model_url + ("" if each["model_name"] == "claude" else "/v1")
     common = {"guardrail": "stoplog.adapters.litellm.Stoplog", "mode": ["pre_call", "post_call"]}
+    common["only_when_named"] = True
     entries = [{"guardrail_name": name, "litellm_params": common | each} for name, each in guardrails.items()]
     config = {"model_list": models, "guardrails": entries, "general_settings": {"master_key": KEY}}
     (folder / "config.yaml").write_text(json.dumps(config | {"router_settings": {"num_retries": 0}}))
@@ -276,9 +277,12 @@ def test_with_no_verdict_the_model_is_not_called(ask, guardrail):
     assert (answer.status_code, answer.sent) == (400, []) and "stoplog gave no verdict" in answer.text
 
 
-def test_a_misspelt_option_keeps_the_proxy_from_starting(tmp_path):
-    process = start(tmp_path, "http://127.0.0.1:1", {"guard": {"policy": "policy.yaml", "usr": "kim"}})
+@pytest.mark.parametrize(
+    ("options", "words"), [({"usr": "kim"}, "Unknown option `usr`"), ({"only_when_named": False}, "default_on: true")]
+)
+def test_a_misspelt_or_missing_option_keeps_the_proxy_from_starting(tmp_path, options, words):
+    process = start(tmp_path, "http://127.0.0.1:1", {"guard": {"policy": "policy.yaml"} | options})
     try:
-        assert process.wait(120) != 0 and "Unknown option `usr`" in (tmp_path / "log").read_text()
+        assert process.wait(120) != 0 and words in (tmp_path / "log").read_text()
     finally:
         children.stop(process, 5)

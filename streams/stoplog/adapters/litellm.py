@@ -38,7 +38,17 @@ T = TypeVar("T")
 
 _ENGINES = ("url", "brokers", "policy")
 _IDENTITY = ("session", "user", "agent", "workspace")
-_OPTIONS = (*_ENGINES, "token", "prefix", "kafka_config", "reply_to", "timeout", "approval_timeout", *_IDENTITY)
+_OPTIONS = (
+    *_ENGINES,
+    "token",
+    "prefix",
+    "kafka_config",
+    "reply_to",
+    "timeout",
+    "approval_timeout",
+    *_IDENTITY,
+    "only_when_named",
+)
 _MAX_TOKENS = ("max_completion_tokens", "max_output_tokens", "max_tokens")
 _JUDGED = {*REQUEST_TEXT, *_MAX_TOKENS, "model", "tools", "reasoning_effort", "reasoning", "output_config", "thinking"}
 _FALLBACKS = ("fallbacks", "context_window_fallbacks", "content_policy_fallbacks")
@@ -61,6 +71,11 @@ class Stoplog(CustomGuardrail):  # type: ignore[misc]
                 raise ValueError(f"Unknown option `{min(strangers)}`; there are {', '.join(_OPTIONS)}.")
             if not isinstance(event_hook, list) or sorted(event_hook) != ["post_call", "pre_call"]:
                 raise ValueError("It needs `mode: [pre_call, post_call]`.")
+            if not default_on and options.get("only_when_named") is not True:
+                raise ValueError(
+                    "It needs `default_on: true`, or a caller could leave it out of a request. "
+                    "If callers are meant to choose, write `only_when_named: true`."
+                )
             # In process there is no approver to wait for.
             patience = 0 if "policy" in options else float(options.get("approval_timeout", APPROVAL_TIMEOUT))
             identity = {name: str(options[name]) for name in _IDENTITY if name in options}

@@ -40,14 +40,14 @@ class OverrideRequest(Struct, kw_only=True, forbid_unknown_fields=True):
     def _fields(self, author: Author) -> dict[str, Any]:
         scope = {name: value for name in Scope.__struct_fields__ if (value := getattr(self, name)) is not None}
         if bool(scope) == self.all:
-            raise RefusedOrder("Say whom it is for: any of session, user, agent, workspace and API key, or else all.")
+            raise RefusedOrder("Say whom it is for. Give a session, user, agent, workspace or API key, or else `all`.")
         if empty := [name for name, value in scope.items() if not value]:
-            raise RefusedOrder(f"The {empty[0]} is empty, so it would be for nobody.")
+            raise RefusedOrder(f"The {empty[0]} is empty, so the override would apply to nobody.")
         if not self.reason.strip():
-            raise RefusedOrder("Give a reason, for those whom it stops and for the audit.")
+            raise RefusedOrder("Give a reason. It is recorded, and shown to anyone whom the override stops.")
         try:
             if self.lasts is not None and not duration(self.lasts):
-                raise ValueError("It would last no time")
+                raise ValueError("The duration must be longer than zero")
         except ValueError as error:
             raise RefusedOrder(f"{error}.") from None
         return _signed(author, self.reason) | {"scope": scope, "lasts": self.lasts}

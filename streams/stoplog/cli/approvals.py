@@ -28,7 +28,7 @@ from stoplog.records.limits import EVENT_BYTES
 
 commands = Typer()
 approvals = Typer(no_args_is_help=True, help="List and answer held calls.")
-replies = Typer(no_args_is_help=True, help="Reply topics, so that a runtime reads only its own decisions.")
+replies = Typer(no_args_is_help=True, help="Make topics from which a runtime reads only its own decisions.")
 commands.add_typer(approvals, name="approvals")
 commands.add_typer(replies, name="replies")
 
@@ -36,8 +36,8 @@ Session = Annotated[str | None, Argument(metavar="[SESSION]")]
 Asks = Annotated[list[str] | None, Argument(metavar="[ASK]…", help="The ids of the events that were asked about.")]
 By = Annotated[str | None, Option(metavar="NAME", help="By default the key's name in the policy, or your login name.")]
 Key = Annotated[Path | None, Option(envvar="STOPLOG_APPROVER_KEY", metavar="FILE", help="Sign with this private key.")]
-Why = Annotated[str | None, Option("--reason", metavar="TEXT", help="The agent is told a refusal's.")]
-Everything = Annotated[bool, Option("--all", help="Every held call. The other filters narrow it.")]
+Why = Annotated[str | None, Option("--reason", metavar="TEXT", help="If you refuse, the agent is told this.")]
+Everything = Annotated[bool, Option("--all", help="Answer every held call that the filters match.")]
 
 _REMEMBER = "Also grant the same thing for the rest of the session."
 _PAGE = 200
@@ -174,7 +174,7 @@ def _answer(
         raise InputError(decision["reason"])
     verdict, outcome = decision["verdict"], decision.get("reason", "The call may run.")
     if verdict == "ask" and decision.get("granted_by"):
-        outcome = f"Approved so far by {', '.join(decision['granted_by'])}. It needs more."
+        outcome = f"Approved so far by {', '.join(decision['granted_by'])}. The call needs more approvals."
     emit(decision) if as_json else show(f"{name}{verdict}  {outcome}", verdict)
     return "resolves" in decision and (verdict == "allow" or not answer["approved"])
 
@@ -204,4 +204,4 @@ def create(
     """Create PREFIX.replies.NAME, which keeps its records for an hour."""
     with where.api() as api:
         topic = api.post("replies", {"name": name})["topic"]
-    emit({"topic": topic}) if json else show(f"{topic} is there.")
+    emit({"topic": topic}) if json else show(f"The topic {topic} is ready.")

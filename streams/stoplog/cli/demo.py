@@ -19,12 +19,12 @@ from stoplog.kafka.connection import Connection
 
 commands = Typer()
 
-Port = Annotated[int, Option(min=0, max=65_535, metavar="N", help="The console's. 0 takes a free one.")]
+Port = Annotated[int, Option(min=0, max=65_535, metavar="N", help="The console's port. With 0, it takes a free one.")]
 
 
 @commands.command()
 def demo(
-    console: Annotated[bool, Option("--console", help="Stay open on the console afterwards.")] = False,
+    console: Annotated[bool, Option("--console", help="Afterwards, keep running and serve the console.")] = False,
     port: Port = 0,
     json: Json = False,
 ) -> None:
@@ -86,7 +86,7 @@ def _matches(connection: Connection, live: dict[str | None, str | None], as_json
 @commands.command()
 def dev(
     policy: Annotated[
-        Path | None, Option(metavar="FILE", help="Applied whenever it is saved. By default a starter in the data dir.")
+        Path | None, Option(metavar="FILE", help="Applied whenever it is saved. By default, the coding starter.")
     ] = None,
     data_dir: Annotated[Path, Option(metavar="DIR")] = Path(".stoplog"),
     port: Port = 8642,

@@ -22,7 +22,7 @@ from stoplog.web.roles import Role
 commands, group = Typer(), Typer(no_args_is_help=True, help="List and revoke the gateway's tokens.")
 commands.add_typer(group, name="tokens")
 
-TokensFile = Annotated[Path, Option("--tokens", envvar="STOPLOG_TOKENS", metavar="FILE", help="Of the tokens' hashes.")]
+TokensFile = Annotated[Path, Option("--tokens", envvar="STOPLOG_TOKENS", metavar="FILE", help="Holds their hashes.")]
 
 
 def _text(variable: str, metavar: str, help: str) -> object:
@@ -32,26 +32,35 @@ def _text(variable: str, metavar: str, help: str) -> object:
 @commands.command()
 def serve(
     host: Annotated[
-        str, Option(envvar="STOPLOG_HOST", help="Any but loopback needs --tokens or --issuer.")
+        str, Option(envvar="STOPLOG_HOST", help="Any address but loopback needs --tokens or --issuer.")
     ] = "127.0.0.1",
     port: Annotated[int, Option(envvar="STOPLOG_PORT", min=0, max=65_535, metavar="N")] = 8642,
-    tokens: Annotated[Path | None, _text("TOKENS", "FILE", "From `stoplog token`. By default, private ones.")] = None,
+    tokens: Annotated[
+        Path | None,
+        _text("TOKENS", "FILE", "Made by `stoplog token`. Without it or --issuer, private tokens are made."),
+    ] = None,
     issuer: Annotated[str | None, _text("ISSUER", "URL", "Accept this OpenID provider's tokens.")] = None,
-    audience: Annotated[str | None, _text("AUDIENCE", "NAME", "What its tokens must have as `aud`.")] = None,
-    name_claim: Annotated[str, _text("NAME_CLAIM", "CLAIM", "It names the caller.")] = "sub",
-    roles_claim: Annotated[str, _text("ROLES_CLAIM", "CLAIM", "It lists roles, or groups for --grant.")] = "roles",
-    grant: Annotated[list[str] | None, _text("GRANTS", "ROLE=VALUE", "Who has this value has the role.")] = None,
+    audience: Annotated[
+        str | None, _text("AUDIENCE", "NAME", "The `aud` that the provider's tokens must have.")
+    ] = None,
+    name_claim: Annotated[str, _text("NAME_CLAIM", "CLAIM", "The claim that names the caller.")] = "sub",
+    roles_claim: Annotated[str, _text("ROLES_CLAIM", "CLAIM", "The claim that lists roles or groups.")] = "roles",
+    grant: Annotated[
+        list[str] | None, _text("GRANTS", "ROLE=VALUE", "Give the role to callers with this value.")
+    ] = None,
     workspaces_claim: Annotated[
-        str | None, _text("WORKSPACES_CLAIM", "CLAIM", "Limits each caller to the workspaces in it; * is all.")
+        str | None, _text("WORKSPACES_CLAIM", "CLAIM", "The claim that lists a caller's workspaces; * is all.")
     ] = None,
     all_workspaces: Annotated[
-        bool, Option("--all-workspaces", envvar="STOPLOG_ALL_WORKSPACES", help="Its callers all see every workspace.")
+        bool, Option("--all-workspaces", envvar="STOPLOG_ALL_WORKSPACES", help="Let everyone see every workspace.")
     ] = False,
-    key: Annotated[Path | None, _text("GATEWAY_KEY", "FILE", "Signs the answers of callers who are known.")] = None,
-    webhook: Annotated[str | None, _text("WEBHOOK", "URL", "Told of held calls, halts and budgets.")] = None,
-    public_url: Annotated[str | None, _text("PUBLIC_URL", "URL", "Of the console, for the webhook's links.")] = None,
-    index_dir: Annotated[Path | None, _text("INDEX_DIR", "DIR", "By default in ~/.local/state/stoplog.")] = None,
-    console: Annotated[bool, Option(help="Without it, only check and wait are served, and no history is read.")] = True,
+    key: Annotated[Path | None, _text("GATEWAY_KEY", "FILE", "Sign each approver's answer with this key.")] = None,
+    webhook: Annotated[str | None, _text("WEBHOOK", "URL", "Post held calls, halts and spent budgets here.")] = None,
+    public_url: Annotated[
+        str | None, _text("PUBLIC_URL", "URL", "The console's address in the webhook's links.")
+    ] = None,
+    index_dir: Annotated[Path | None, _text("INDEX_DIR", "DIR", "Where the console's index is kept.")] = None,
+    console: Annotated[bool, Option(help="With --no-console, serve only runtimes, and read no history.")] = True,
     timeout: Timeout = TIMEOUT,
     reply_to: ReplyTo = None,
     brokers: Brokers = None,
@@ -67,7 +76,9 @@ def serve(
 
     start_logging(json)
     if bool(issuer) != bool(audience):
-        raise InputError("--issuer and --audience go together, or any of the provider's tokens would do.")
+        raise InputError(
+            "Give --issuer and --audience together. Otherwise a token for any other service would sign in."
+        )
     if issuer and bool(workspaces_claim) == all_workspaces:
         raise InputError(
             "--issuer needs exactly one of --workspaces-claim CLAIM, which limits each caller to the workspaces in "
@@ -102,14 +113,14 @@ def announce_gateway(as_json: bool, connection: Connection, url: str, link: str 
 
 @commands.command()
 def token(
-    name: Annotated[str, Argument(metavar="NAME", help="It signs approvals, and starts its sessions' ids.")],
+    name: Annotated[str, Argument(metavar="NAME", help="The log shows it, and its sessions' ids start with it.")],
     role: Annotated[list[Role], Option(help="May be given more than once.")],
     tokens: TokensFile,
     workspace: Annotated[
-        list[str] | None, Option(metavar="NAME", help="It reaches only these. A runtime's one overrides each event's.")
+        list[str] | None, Option(metavar="NAME", help="Limit the token to this workspace. May be given more than once.")
     ] = None,
-    agent: Annotated[str | None, Option(metavar="NAME", help="Overrides each event's.")] = None,
-    user: Annotated[str | None, Option(metavar="NAME", help="Overrides each event's.")] = None,
+    agent: Annotated[str | None, Option(metavar="NAME", help="Replaces the `agent` of each event.")] = None,
+    user: Annotated[str | None, Option(metavar="NAME", help="Replaces the `user` of each event.")] = None,
     own_prompt: Annotated[
         bool, Option("--own-prompt/--waits", help="Whether a yes at the agent's own prompt grants an ask.")
     ] = False,
@@ -165,7 +176,7 @@ def list_(tokens: TokensFile, json: Json = False) -> None:
 
 @group.command()
 def revoke(
-    name: Annotated[str, Argument(metavar="NAME", help="Every token of this name, or the one with this id.")],
+    name: Annotated[str, Argument(metavar="NAME", help="Revoke every token of this name, or the one with this id.")],
     tokens: TokensFile,
     json: Json = False,
 ) -> None:

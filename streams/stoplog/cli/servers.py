@@ -18,7 +18,7 @@ commands = Typer()
 
 @commands.command()
 def broker(
-    port: Annotated[int, Option(min=0, max=65_535, metavar="N", help="0 takes a free one.")] = 9092,
+    port: Annotated[int, Option(min=0, max=65_535, metavar="N", help="With 0, it takes a free port.")] = 9092,
     data_dir: Annotated[Path, Option(metavar="DIR")] = Path(".stoplog/broker"),
     json: Json = False,
 ) -> None:
@@ -34,22 +34,30 @@ def broker(
 
 @commands.command()
 def worker(
-    data_dir: Annotated[Path, Option(envvar="STOPLOG_DATA_DIR", metavar="DIR", help="For its RocksDB stores.")],
+    data_dir: Annotated[Path, Option(envvar="STOPLOG_DATA_DIR", metavar="DIR", help="Where it keeps its state.")],
     policy: Annotated[
-        Path | None, Option(envvar="STOPLOG_POLICY", metavar="FILE", help="Seeds an empty policy topic, and only that.")
+        Path | None, Option(envvar="STOPLOG_POLICY", metavar="FILE", help="Applied only if no policy has been yet.")
     ] = None,
     partitions: Annotated[
         int | None,
-        Option(envvar="STOPLOG_PARTITIONS", min=1, max=1_000, help="Fixed for good. 4 for each broker, at most 12."),
+        Option(
+            envvar="STOPLOG_PARTITIONS",
+            min=1,
+            max=1_000,
+            help="It cannot change later. By default 4 a broker, at most 12.",
+        ),
     ] = None,
     replication: Annotated[
-        int | None, Option(envvar="STOPLOG_REPLICATION", min=1, max=100, help="Of new topics. Up to 3.")
+        int | None,
+        Option(envvar="STOPLOG_REPLICATION", min=1, max=100, help="Copies of new topics. By default up to 3."),
     ] = None,
     min_insync_replicas: Annotated[
-        int | None, Option(envvar="STOPLOG_MIN_INSYNC_REPLICAS", min=1, help="Of new topics. 2 of 3 replicas, else 1.")
+        int | None,
+        Option(envvar="STOPLOG_MIN_INSYNC_REPLICAS", min=1, help="For new topics. By default 2 of 3 copies, else 1."),
     ] = None,
     retention: Annotated[
-        str | None, Option(envvar="STOPLOG_RETENTION", metavar="DURATION", help="Of events and decisions. For ever.")
+        str | None,
+        Option(envvar="STOPLOG_RETENTION", metavar="DURATION", help="How long to keep the log. By default, for ever."),
     ] = None,
     standbys: Annotated[int, Option(envvar="STOPLOG_STANDBYS", min=0, help="Warm copies of each partition.")] = 1,
     metrics_port: Annotated[

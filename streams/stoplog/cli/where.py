@@ -28,7 +28,11 @@ if TYPE_CHECKING:
 
 _Url = Annotated[
     str | None,
-    Option("--url", metavar="URL", help="Ask this gateway, with $STOPLOG_TOKEN. Without --brokers, $STOPLOG_URL too."),
+    Option(
+        "--url",
+        metavar="URL",
+        help="Ask this gateway, with $STOPLOG_TOKEN. Without --brokers, it defaults to $STOPLOG_URL.",
+    ),
 ]
 _Local = Annotated[bool, Option("--local", help="Ask the engine that `setup` installed on this machine.")]
 

@@ -41,7 +41,7 @@ class Authenticator(NamedTuple):
         if self.provider is not None and secret.count(".") == 2:
             # A sign-in proxy adds the token to whatever carries its cookie.
             if request.headers.get("sec-fetch-site", "none") not in ("none", "same-origin"):
-                raise Refused(403, "forbidden", "Another site's page may not ask on your behalf.")
+                raise Refused(403, "forbidden", "The request came from another site's page, so it is refused.")
             return await to_thread(self.provider.caller, secret)
         try:
             for path, caller in self.private.items():  # read each time, so that deleting a file replaces its token
@@ -50,7 +50,7 @@ class Authenticator(NamedTuple):
             token = self.tokens.find(secret) if self.tokens else None
         except InputError as error:
             log.error("%s", error)
-            raise Refused(503, "unavailable", "The server cannot read its tokens; its log says why.") from None
+            raise Refused(503, "unavailable", "The gateway cannot read its tokens. Its log says why.") from None
         if token is None:
             raise Refused(401, "unauthorized", "Send a valid token as `Authorization: Bearer TOKEN`.")
         if token.has_expired:

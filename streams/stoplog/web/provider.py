@@ -52,7 +52,7 @@ class Provider:
         self._claims = name_claim, roles_claim, workspaces_claim
         pairs = [grant.partition("=")[::2] for grant in grants] or [(role.value, role.value) for role in Role]
         if not all(role in list(Role) and value for role, value in pairs):
-            raise InputError(f"--grant is ROLE=VALUE, with one of the roles {', '.join(Role)}.")
+            raise InputError(f"--grant takes ROLE=VALUE, where ROLE is one of {', '.join(Role)}.")
         self._grants = [(Role(role), value) for role, value in pairs]
         self._keys: dict[str | None, jwt.PyJWK] = {}
         self._lock, self._fetched_at, self._failed_at = threading.Lock(), -math.inf, -math.inf
@@ -75,7 +75,9 @@ class Provider:
         names, values = _values(claims, name_claim), _values(claims, roles_claim)
         is_unverified = name_claim == "email" and claims.get("email_verified") in (False, "false")
         if len(names) != 1 or not 0 < len(names[0]) <= ID_CHARACTERS or is_unverified:
-            raise Refused(401, "unauthorized", f"The token's claim `{name_claim}` does not name anyone for sure.")
+            raise Refused(
+                401, "unauthorized", f"The token's claim `{name_claim}` is missing, unverified or not one name."
+            )
         workspaces = ["*"] if workspaces_claim is None else _values(claims, workspaces_claim)
         roles = dict.fromkeys(role for role, value in self._grants if value in values)
         return Caller(names[0], tuple(roles), True, None if "*" in workspaces else tuple(workspaces))

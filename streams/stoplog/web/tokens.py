@@ -64,7 +64,7 @@ class Tokens:
         self._path = path
         self._stamp, self._by_hash = self._stamped(), self._read()
         if not self._by_hash:
-            raise InputError(f"{path}: there is no token in it; make one with `stoplog token`")
+            raise InputError(f"{path}: the file holds no token. Make one with `stoplog token`.")
 
     def find(self, secret: str) -> StoredToken | None:
         """Raises `InputError` while the file cannot be read: a broken edit must not keep a revoked token alive."""

@@ -137,7 +137,7 @@ def _author(request: ApiRequest, given: Answer, ask: OpenAsk) -> dict[str, str |
     if not caller.is_proven:
         return {"by": given.by or caller.name}
     if given.by not in (None, caller.name):
-        raise Refused(403, "forbidden", f"Your token answers as {backticked(caller.name or '')}, and as nobody else.")
+        raise Refused(403, "forbidden", f"Your token can answer only as {backticked(caller.name or '')}.")
     public = key and public_key_of(key)
     gateway = next((name for name, listed in policy.settings.gateways.items() if listed == public), None)
     signature = key and gateway and sign(key, given.digest or ask.newest.digest or "", given.approved, caller.name)

@@ -64,10 +64,12 @@ async def wait(request: ApiRequest) -> Decision:
     waiting: Wait = request.parsed(Wait)
     asked = waiting.decision
     if not (asked.session or "").startswith(request.caller.prefix):
-        raise Refused(403, "forbidden", "The decision is of a session that is not this token's.")
+        raise Refused(403, "forbidden", "That decision belongs to another token's session.")
     if asked.verdict != "ask":
         raise Refused(400, "invalid_request", "Only a decision whose verdict is `ask` can be waited for.")
     try:
         return await request.log.wait(structs.replace(asked, obligations=None), waiting.timeout)
     except ValueError:
-        raise Refused(400, "invalid_request", "The decision's `time` is not as it was given.") from None
+        raise Refused(
+            400, "invalid_request", "The decision's `time` is not valid. Send the decision as you got it."
+        ) from None

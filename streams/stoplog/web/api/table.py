@@ -54,7 +54,7 @@ class ApiRequest(NamedTuple):
         try:
             found: T = msgspec.json.decode(self.body, type=shape)
         except (msgspec.MsgspecError, ValueError, RecursionError) as error:
-            message = f"The body is not what this route takes: {str(error)[:200]}"
+            message = f"The request's body is not valid: {str(error)[:200]}"
             raise Refused(400, "invalid_request", message) from None
         return found
 
@@ -86,13 +86,13 @@ class Route(NamedTuple):
         if self.roles and not set(self.roles) & set(caller.roles):
             raise Refused(403, "forbidden", f"This needs a token with the role {' or '.join(self.roles)}.")
         if self.is_global and caller.workspaces is not None:
-            raise Refused(403, "forbidden", "This concerns every workspace, and your token is limited to some.")
+            raise Refused(403, "forbidden", "This affects every workspace, and your token is limited to some of them.")
 
     async def answer(self, caller: Caller, body: bytes, query: Mapping[str, str], services: Services) -> bytes:
         try:
             given = self.query and msgspec.convert(dict(query), self.query, strict=False)
         except msgspec.ValidationError as error:
-            raise Refused(400, "invalid_request", f"The query is not what this route takes: {error}") from None
+            raise Refused(400, "invalid_request", f"The request's query is not valid: {error}") from None
         if self.watches and not services.watcher.opened.is_set():
             services.watcher.start()
             if not await asyncio.to_thread(services.watcher.opened.wait, 3):
