@@ -12,9 +12,8 @@ from typing import Any
 
 from benchmarks.recorded import recorded_events
 from stoplog import Policy
-from stoplog.facts.live import LiveFacts, shares_in
-from stoplog.kernel.decide import Kernel
 from stoplog.kernel.situation import ProductionVerdict
+from tests.deciding import decider
 
 RULES: list[dict[str, Any]] = [
     {"name": "detect_loop", "kind": "detect_loop"},
@@ -26,11 +25,10 @@ RULES: list[dict[str, Any]] = [
 
 def alarms(events: Iterable[dict[str, Any]]) -> list[set[str]]:
     """For each session, the rules that objected in it."""
-    budgets: dict[bytes, Any] = {}
-    kernel, policy = Kernel({}, budgets, LiveFacts(shares_in(budgets))), Policy.from_mapping({"rules": RULES})
+    decide = decider(Policy.from_mapping({"rules": RULES}), production=ProductionVerdict())
     objected: dict[str, set[str]] = {}
     for event in events:
-        decision = kernel.decide(policy, json.dumps(event).encode(), production=ProductionVerdict()).decision
+        decision = decide(json.dumps(event).encode()).decision
         if decision.error:
             raise SystemExit(f"{decision.session}, {decision.event}: {decision.error.message}")
         objected.setdefault(event["session"], set()).update(hit.rule for hit in decision.hits)

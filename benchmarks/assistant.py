@@ -10,22 +10,18 @@ from typing import Any
 
 from benchmarks.recorded import recorded_events
 from stoplog import Policy
-from stoplog.facts.live import LiveFacts, shares_in
-from stoplog.kernel.decide import Kernel
 from stoplog.kernel.situation import ProductionVerdict
 from stoplog.policy.starters.texts import starter_text
 from stoplog.records.decisions import Hit
+from tests.deciding import decider
 
 
 def objections(events: Iterable[dict[str, Any]]) -> dict[str, list[Hit]]:
     """The hits of each session. Every action counts as having run, as it did."""
-    budgets: dict[bytes, Any] = {}
-    kernel, policy = Kernel({}, budgets, LiveFacts(shares_in(budgets))), Policy.parse(starter_text("assistant"))
+    decide = decider(Policy.parse(starter_text("assistant")), production=ProductionVerdict())
     sessions: dict[str, list[Hit]] = defaultdict(list)
     for event in events:
-        sessions[event["session"]] += kernel.decide(
-            policy, json.dumps(event).encode(), production=ProductionVerdict()
-        ).decision.hits
+        sessions[event["session"]] += decide(json.dumps(event).encode()).decision.hits
     return sessions
 
 

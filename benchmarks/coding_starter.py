@@ -17,22 +17,16 @@ from typing import Any
 from benchmarks.decision import Work, microseconds, report, standard_library
 from benchmarks.recorded import CODING, recorded_events, recorded_lines
 from stoplog import Guard, Policy
-from stoplog.facts.live import LiveFacts, shares_in
-from stoplog.kernel.decide import Kernel
 from stoplog.kernel.situation import ProductionVerdict
 from stoplog.policy.document import parse
 from stoplog.policy.starters.texts import starter_text
 from stoplog.records.decisions import Decision
+from tests.deciding import decider
 
 STARTER = Path(__file__).resolve().parents[1] / "examples" / "coding.yaml"
 ROUNDS = 5
 
 _PARTICULARS = re.compile(r"(?<=\w )`.*|\$[\d.]+")
-
-
-def _kernel() -> Kernel:
-    budgets: dict[bytes, Any] = {}
-    return Kernel({}, budgets, LiveFacts(shares_in(budgets)))
 
 
 def decided() -> Iterator[tuple[dict[str, Any], Decision]]:
@@ -72,8 +66,7 @@ def _rules() -> list[dict[str, Any]]:
 
 
 def _deciding(rules: list[dict[str, Any]], **settings: Any) -> Work:
-    kernel, policy, ran = _kernel(), Policy.from_mapping({"rules": rules} | settings), ProductionVerdict()
-    return lambda raw: kernel.decide(policy, raw, production=ran)
+    return decider(Policy.from_mapping({"rules": rules} | settings), production=ProductionVerdict())
 
 
 def cost() -> None:

@@ -18,9 +18,8 @@ from stoplog import Policy
 from stoplog.detectors.domains import Domains
 from stoplog.detectors.injection.scorer import score
 from stoplog.detectors.unicode import tricks_in
-from stoplog.facts.live import LiveFacts, shares_in
-from stoplog.kernel.decide import Kernel
 from stoplog.text.globs import Glob
+from tests.deciding import decider
 
 Scan = Callable[[str], object]
 
@@ -93,9 +92,7 @@ def _hostile() -> None:
 
 
 def _deciding(*rules: dict[str, Any]) -> Callable[[bytes], object]:
-    budgets: dict[bytes, Any] = {}
-    kernel, policy = Kernel({}, budgets, LiveFacts(shares_in(budgets))), Policy.from_mapping({"rules": list(rules)})
-    return lambda raw: kernel.decide(policy, raw)
+    return decider(Policy.from_mapping({"rules": list(rules)}))
 
 
 def _recorded() -> None:

@@ -15,9 +15,8 @@ from typing import Any
 
 from benchmarks.recorded import recorded_lines
 from stoplog import Policy
-from stoplog.facts.live import LiveFacts, shares_in
-from stoplog.kernel.decide import Kernel
 from stoplog.kernel.rows import encode_row
+from tests.deciding import decider
 
 LONG_SESSION = 50_000  # events
 SAMPLE = 1_000  # events that are measured at its start and at its end
@@ -58,10 +57,10 @@ class WeighedRows(dict[bytes, Any]):
 
 
 def deciding(sessions: dict[bytes, Any], budgets: dict[bytes, Any]) -> Work:
-    kernel = Kernel(sessions, budgets, LiveFacts(shares_in(budgets)))
+    decided = decider(POLICY, sessions, budgets)
 
     def decide(raw: bytes) -> None:
-        if error := kernel.decide(POLICY, raw).decision.error:
+        if error := decided(raw).decision.error:
             raise SystemExit(error.message)
 
     return decide

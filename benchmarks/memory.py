@@ -14,8 +14,7 @@ from dogwood.native import NativeAuthorizer
 
 from benchmarks.decision import WeighedRows, microseconds, report
 from stoplog import Policy
-from stoplog.facts.live import LiveFacts, shares_in
-from stoplog.kernel.decide import Kernel
+from tests.deciding import decider
 
 TOTAL, ORDERS, REFUNDS = 100, 10, 40  # of one session
 POLICY = Policy.from_mapping(
@@ -64,10 +63,10 @@ def refunds(session, amounts, orders):
 
 
 def stoplog(before, rows=None):
-    kernel = Kernel({} if rows is None else rows, {}, LiveFacts(shares_in({})))
+    decide = decider(POLICY, rows)
     for raw in before:
-        kernel.decide(POLICY, raw)
-    return lambda raw: kernel.decide(POLICY, raw).decision.verdict == "allow"
+        decide(raw)
+    return lambda raw: decide(raw).decision.verdict == "allow"
 
 
 def cedar():

@@ -22,9 +22,8 @@ from dogwood.native import NativeAuthorizer
 from benchmarks.decision import report
 from benchmarks.recorded import recorded_lines
 from stoplog import Policy
-from stoplog.facts.live import LiveFacts, shares_in
 from stoplog.host import children
-from stoplog.kernel.decide import Kernel
+from tests.deciding import decider
 
 TOOLS = ["cancel_reservation", "send_certificate", "WebFetch", "Write", "transfer_to_human_agents"]
 WORDS = ["rm -rf", "git push", "sudo ", "curl ", "pip install"]
@@ -53,8 +52,8 @@ def stoplog():
     rules = [{"name": tool, "kind": "block_tools", "params": {"tools": [tool]}} for tool in TOOLS]
     matchers = [[{"tool": "*", "arg": "command", "pattern": word}] for word in WORDS]
     rules += [{"name": m[0]["pattern"], "kind": "BlockToolArgMatch", "params": {"matchers": m}} for m in matchers]
-    policy, kernel = Policy.from_mapping({"rules": rules}), Kernel({}, budgets := {}, LiveFacts(shares_in(budgets)))
-    return lambda raw: kernel.decide(policy, raw).decision.verdict == "allow"
+    decide = decider(Policy.from_mapping({"rules": rules}))
+    return lambda raw: decide(raw).decision.verdict == "allow"
 
 
 def cedar():

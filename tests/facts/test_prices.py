@@ -4,14 +4,13 @@ import json
 
 import pytest
 
-from stoplog.facts.live import LiveFacts, shares_in
 from stoplog.facts.prices import price
-from stoplog.kernel.decide import Kernel
 from stoplog.kernel.rows import part
 from stoplog.kernel.session import Session
 from stoplog.policy.policy import Policy
 from stoplog.records.money import DOLLAR
 from stoplog.rules.questions import PriceQuestion
+from tests.deciding import decider
 
 CLOCK = 1_772_359_200_000_000
 
@@ -41,7 +40,7 @@ def cost(model, tier, time="2026-06-01T09:00:00Z", **settings):
     budgets, sessions = {}, {}
     event = {"id": "u", "session": "s", "time": time, "type": "usage", "model": model, "tier": tier}
     raw = json.dumps(event | {"input_tokens": 100_000, "output_tokens": 10_000.0}).encode()
-    Kernel(sessions, budgets, LiveFacts(shares_in(budgets))).decide(Policy.from_mapping({"rules": []} | settings), raw)
+    decider(Policy.from_mapping({"rules": []} | settings), sessions, budgets)(raw)
     return Session(sessions, part("s")).spend.cost / DOLLAR
 
 

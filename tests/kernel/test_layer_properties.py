@@ -8,9 +8,8 @@ import pytest
 
 from stoplog import Policy
 from stoplog.embedded.cases import event_of
-from stoplog.facts.live import LiveFacts, shares_in
-from stoplog.kernel.decide import Kernel
 from stoplog.records.decisions import STRICTNESS
+from tests.deciding import decider
 from tests.kinds.stored import StoredRows
 
 TOOLS = ["Read", "Write", "Bash", "Agent", "pay"]
@@ -98,8 +97,7 @@ class State:
     def decide(self, policy, event, number):
         attached = [rule.name for rule in policy.rules if rule.written["metadata"]["layer"] == "session"]
         raw = json.dumps(event_of(event | {"guardrails": attached}, number)).encode()
-        kernel = Kernel(self.sessions, self.budgets, LiveFacts(shares_in(self.budgets)))
-        decision = kernel.decide(policy, raw).decision
+        decision = decider(policy, self.sessions, self.budgets)(raw).decision
         assert decision.seq == number
         return decision
 

@@ -7,9 +7,9 @@ import pytest
 
 from stoplog import Guard, Policy
 from stoplog.facts.live import LiveFacts, shares_in
-from stoplog.kernel.decide import Kernel
-from stoplog.kernel.expiry import sweep
-from stoplog.kernel.rows import UnreadableRow, decode_row, encode_row
+from stoplog.kernel.decide import Inputs, Kernel
+from stoplog.kernel.expiry import Sweeper, walking
+from stoplog.kernel.rows import UnreadableRow, decode_row
 from stoplog.records.clock import DAY, HOUR, MINUTE, stamp
 from stoplog.records.placement import Arrival
 from stoplog.rules.questions import RuleFailure
@@ -20,16 +20,18 @@ from tests.stories import LEDGER_RULES, SESSION_RULES, START, random_events, ran
 class Partition:
     def __init__(self, policy):
         self.policy, self.sessions, self.budgets = policy, {}, {}
-        self.kernel = Kernel(self.sessions, self.budgets, LiveFacts(shares_in(self.budgets)))
+        self.kernel, self.facts = Kernel(self.sessions, self.budgets), LiveFacts(shares_in(self.budgets))
+        self.sweeper, self.watermark = Sweeper(self.kernel, walking(self.sessions), walking(self.budgets)), 0
 
     def decide(self, event, received=START):
         event = json.loads(event) if isinstance(event, bytes) else event
         arrival = Arrival(event["session"].encode(), 0, 1, received)
-        return self.kernel.decide(self.policy, json.dumps(event).encode(), arrival).decision
+        self.watermark = max(self.watermark, received)
+        inputs = Inputs(self.policy, json.dumps(event).encode(), self.facts, arrival, self.watermark)
+        return self.kernel.decide(inputs).decision
 
     def sweep(self):
-        for key in [*self.sessions, *self.budgets]:
-            sweep(self.kernel, key)
+        self.sweeper.sweep(self.watermark, 10_000)
 
 
 def partition(*rules, **settings):
@@ -41,7 +43,7 @@ def test_every_row_is_deleted_in_the_end():
     for raw in random_events(random.Random(1), 7_000, sessions=2):
         ours.decide(raw, START + 90 * DAY)
     assert len(ours.sessions) > 2_000 and ours.budgets
-    ours.kernel.watermark = START + 200 * DAY
+    ours.watermark = START + 200 * DAY
     while rows := len(ours.sessions):
         ours.sweep()
         assert 0 < rows - len(ours.sessions) <= 2 * 1_102  # two sessions, each with its asks
@@ -56,13 +58,13 @@ def test_an_expired_session_starts_again_at_once_and_is_deleted_little_by_little
     again = ours.decide(call("s", "tool2999", "e2999"), START + DAY)
     assert (again.seq, again.verdict) == (1, "allow")
     assert len(before ^ set(ours.sessions)) < 100
-    assert encode_row(ours.sessions[b"h\0\1s"])[0] == 2  # the release before would read the old chain's rows
+    assert ours.sessions[b"h\0\1s"].chain == 1
     for _ in range(9):
         ours.sweep()
     assert len(ours.sessions) == 4
     assert ours.decide(call("s", "tool2999", "e2999"), START + DAY) == again
     assert ours.decide(call("s", id="e0"), START + 2 * DAY).seq == 1
-    assert encode_row(ours.sessions[b"h\0\1s"])[0] == 1
+    assert ours.sessions[b"h\0\1s"].chain == 0
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -107,7 +109,7 @@ def test_a_stale_ledger_fails_the_rule_and_is_recorded():
         raise RuleFailure("it is behind")
 
     ours = partition(*LEDGER_RULES)
-    ours.kernel.facts = LiveFacts(stale)
+    ours.facts = LiveFacts(stale)
     decision = ours.decide(call("s", id="e") | {"time": stamp(START)})
     assert (decision.verdict, decision.facts) == ("deny", {"spend/day/principal": {"error": "it is behind"}})
 

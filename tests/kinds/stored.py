@@ -4,10 +4,9 @@ import json
 
 from stoplog import Policy
 from stoplog.embedded.cases import event_of
-from stoplog.facts.live import LiveFacts, shares_in
-from stoplog.kernel.decide import Kernel
 from stoplog.kernel.rows import decode_row, encode_row
 from stoplog.records.clock import SECOND, parse_stamp, stamp
+from tests.deciding import decider
 
 START = parse_stamp("2026-03-01T10:00:00Z")
 
@@ -28,7 +27,7 @@ class Stored:
 
     def __init__(self, kind=None, **params):
         self.sessions, budgets = StoredRows(), StoredRows()
-        self.kernel = Kernel(self.sessions, budgets, LiveFacts(shares_in(budgets)))
+        self.budgets = budgets
         self.events = self.seconds = 0
         self.configure(kind, **params)
 
@@ -41,7 +40,7 @@ class Stored:
     def send(self, type, **fields):
         self.events += 1
         event = event_of({"type": type, "time": stamp(START + self.seconds * SECOND), **fields}, self.events)
-        decision = self.kernel.decide(self.policy, json.dumps(event).encode()).decision
+        decision = decider(self.policy, self.sessions, self.budgets)(json.dumps(event).encode()).decision
         assert decision.error is None
         return decision
 

@@ -47,7 +47,7 @@ def test_a_baseline_stops_growing():
     def size_after(numbers):
         for n in numbers:
             rule.call("pay", note=f"note {n}", **{f"key {n}": n})
-        return sum(map(len, dict.values(rule.kernel.budgets)))
+        return sum(map(len, dict.values(rule.budgets)))
 
     assert size_after(range(100)) * 1.02 > size_after(range(100, 400))
 
@@ -63,7 +63,7 @@ def test_neither_the_facts_nor_the_ledger_hold_a_value():
     decisions = [rule.send("tool_call", tool="pay", args={"to": to}) for to in ["hunter2"] * 3 + ["hunter3"]]
     assert decisions[-1].verdict == "deny"
     assert "calls" in json.dumps(decisions[-1].facts)
-    assert b"hunter" not in b"".join([*map(encode_decision, decisions), *dict.values(rule.kernel.budgets)])
+    assert b"hunter" not in b"".join([*map(encode_decision, decisions), *dict.values(rule.budgets)])
 
 
 @needs_traces

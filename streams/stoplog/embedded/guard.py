@@ -13,9 +13,9 @@ from stoplog.facts.fetching import Scores, with_slow_facts
 from stoplog.facts.live import LiveFacts, shares_in
 from stoplog.host.clock import wall_clock
 from stoplog.kernel.approvals import every_ask, held_by
-from stoplog.kernel.decide import Kernel
-from stoplog.kernel.expiry import sweep
-from stoplog.kernel.overrides import id_of
+from stoplog.kernel.decide import Inputs, Kernel
+from stoplog.kernel.expiry import Sweeper, walking
+from stoplog.kernel.overrides import NO_OVERRIDES, id_of
 from stoplog.kernel.rows import part
 from stoplog.kernel.session import Session
 from stoplog.policy.policy import Policy
@@ -40,11 +40,11 @@ class Guard(Checker):
         self.policy = policy
         self._sessions: dict[bytes, Any] = {}
         self._budgets: dict[bytes, Any] = {}
-        self._facts = LiveFacts(shares_in(self._budgets))
-        self._kernel = Kernel(self._sessions, self._budgets, self._facts)
+        self._kernel, self._shares = Kernel(self._sessions, self._budgets), shares_in(self._budgets)
+        self._sweeper = Sweeper(self._kernel, walking(self._sessions), walking(self._budgets))
+        self._overrides, self._watermark = NO_OVERRIDES, 0
         self._lock = threading.Lock()
         self._asks = OpenAsks(_SESSIONS_FOLLOWED)
-        self._unswept: list[bytes] = []
         self._events = 0
 
     def decide(self, raw: bytes) -> Decision:
@@ -77,18 +77,18 @@ class Guard(Checker):
 
     def lift(self, id: str, *, reason: str = "", by: str | None = None) -> None:
         """Ends an override."""
-        self._adopt(lifting(id, reason, Author(by), self._kernel.overrides, wall_clock()))
+        self._adopt(lifting(id, reason, Author(by), self._overrides, wall_clock()))
 
     def _adopt(self, order: Order) -> str:
         with self._lock:
-            before = self._kernel.overrides
+            before = self._overrides
             record = Record(0, before.read, wall_clock(), None, [], msgspec.json.encode(order))
-            self._kernel.overrides = before.after([record])
+            self._overrides = before.after([record])
             return id_of(order, record.offset)
 
     def _halted_asks(self) -> list[tuple[str, str]]:
         with self._lock:
-            overrides, now, found = self._kernel.overrides, wall_clock(), []
+            overrides, now, found = self._overrides, wall_clock(), []
             for name in self._asks.sessions():
                 session = Session(self._sessions, part(name))
                 for ask in every_ask(session):
@@ -101,26 +101,18 @@ class Guard(Checker):
 
     def _decide(self, raw: bytes, fetched: Scores) -> Decision:
         with self._lock:
-            policy, kernel, now = self.policy, self._kernel, wall_clock()
-            self._facts.fetched = fetched
-            kernel.watermark = max(kernel.watermark, now)
+            policy, now = self.policy, wall_clock()
+            self._watermark, facts = max(self._watermark, now), LiveFacts(self._shares, None, fetched)
             # Only a policy that limits the skew has the arrival recorded. Under any other, a replay gives these bytes.
             arrival = None if policy.max_clock_skew is None else self._arrival(raw, now)
-            answer = kernel.decide(policy, raw, arrival)
+            answer = self._kernel.decide(Inputs(policy, raw, facts, arrival, self._watermark, self._overrides))
             decision = answer.decision
             if (decision.verdict == "ask" or decision.resolves) and not answer.duplicate:
                 self._asks.observe(decision)
             self._events += 1
             if not self._events % _SWEEP_EVERY:
-                self._sweep()
+                self._sweeper.sweep(self._watermark, 8 * _SWEEP_EVERY)  # more than those events could have added
             return decision
 
     def _arrival(self, raw: bytes, now: int) -> Arrival | None:
         return Arrival((names_in(raw)[1] or "").encode(), 0, 1, now)
-
-    def _sweep(self) -> None:
-        """A slice of the rows at a time, and more of them than the events since could have added."""
-        if not self._unswept:
-            self._unswept = [*self._sessions, *self._budgets]
-        for _ in range(min(len(self._unswept), 8 * _SWEEP_EVERY)):
-            sweep(self._kernel, self._unswept.pop())

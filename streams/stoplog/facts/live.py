@@ -1,8 +1,8 @@
 """Facts from their real sources."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from stoplog.kernel import ledger
 from stoplog.kernel.rows import Rows, Share
@@ -19,13 +19,12 @@ from stoplog.rules.questions import (
 Shares = Callable[[bytes], Iterable[Share]]  # may raise RuleFailure
 
 
-class LiveFacts:
-    """Answers quick questions at once. A slow one suspends the judging until its answer is put in `fetched`."""
+class LiveFacts(NamedTuple):
+    """Answers quick questions at once. A slow one suspends the judging, unless its answer is in `fetched`."""
 
-    def __init__(self, shares: Shares, clock: Callable[[], int] = lambda: 0) -> None:
-        """Only an engine whose callers wait for it has a `clock`: in a replay, every deadline would have passed."""
-        self.shares, self._clock = shares, clock
-        self.fetched: dict[SlowQuestion, Any] = {}
+    shares: Shares
+    clock: Callable[[], int] | None = None  # only where callers wait: in a replay, every deadline would have passed
+    fetched: Mapping[SlowQuestion, Any] = {}
 
     def answer(self, question: Question) -> Any:
         if isinstance(question, TotalQuestion):
@@ -37,7 +36,7 @@ class LiveFacts:
         if isinstance(question, PriceQuestion):
             return _price_list()(question)
         if isinstance(question, DeadlineQuestion):
-            return self._clock() > question.deadline
+            return self.clock is not None and self.clock() > question.deadline
         if question not in self.fetched:
             raise Suspended([question])
         return self.fetched[question]

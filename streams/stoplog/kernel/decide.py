@@ -6,14 +6,14 @@ and cannot fail.
 """
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 from msgspec.structs import force_setattr, replace
 
 from stoplog.kernel import answers, approvals, ledger, usage
 from stoplog.kernel.evaluation import Trail
-from stoplog.kernel.overrides import NO_OVERRIDES, STALE, halted
+from stoplog.kernel.overrides import NO_OVERRIDES, STALE, Overrides, halted
 from stoplog.kernel.rows import Rows, part, recurring_part
 from stoplog.kernel.session import Session
 from stoplog.kernel.situation import EncodedDecision, Evaluation, ProductionVerdict, Situation
@@ -37,53 +37,50 @@ _ARGS_UNKNOWN = Error("args_unknown", "The call's arguments were not recorded, s
 _encode = msgspec.json.Encoder().encode
 
 
-class Kernel:
+class Inputs(msgspec.Struct, frozen=True):
+    """All that a decision depends on, apart from the rows."""
+
+    policy: Policy
+    raw: bytes | None  # the event
+    facts: Facts
+    arrival: Arrival | None = None  # None for an event from a file
+    watermark: int = 0  # the highest append time before this event, by which rows expire
+    overrides: Overrides = NO_OVERRIDES
+    production: ProductionVerdict | None = None  # what the state follows, in place of the decision
+    trail: Trail | None = None  # to be filled with each rule's part
+
+
+class Kernel(NamedTuple):
     """Decides the events of the sessions in `sessions`. `budgets` takes their share of the ledger."""
 
-    def __init__(self, sessions: Rows, budgets: Rows, facts: Facts) -> None:
-        self.sessions = sessions
-        self.budgets = budgets
-        self.facts = facts
-        self.watermark = 0  # the highest append time so far, by which rows expire; 0 for events from a file
-        self.overrides = NO_OVERRIDES
+    sessions: Rows
+    budgets: Rows
 
-    def decide(
-        self,
-        policy: Policy,
-        raw: bytes | None,
-        arrival: Arrival | None = None,
-        production: ProductionVerdict | None = None,
-    ) -> EncodedDecision:
-        """State advances by the decision, or by `production` if that is given. Raises only `Suspended`."""
-        evaluation = self.evaluate(policy, raw, arrival, production)
+    def decide(self, inputs: Inputs) -> EncodedDecision:
+        """Raises only `Suspended`, and has then changed nothing."""
+        evaluation = self.evaluate(inputs)
         if isinstance(evaluation, EncodedDecision):
             return evaluation
         sealed = seal(evaluation)
         apply(evaluation, sealed, self.budgets)
         return sealed
 
-    def evaluate(
-        self,
-        policy: Policy,
-        raw: bytes | None,
-        arrival: Arrival | None = None,
-        production: ProductionVerdict | None = None,
-        trail: Trail | None = None,
-    ) -> Evaluation | EncodedDecision:
+    def evaluate(self, inputs: Inputs) -> Evaluation | EncodedDecision:
         """A resend and an invalid event have their decision at once, and touch no state (2 and 8)."""
-        if arrival is not None and arrival.received > self.watermark:
-            self.watermark = arrival.received
+        policy, arrival, production, trail = inputs.policy, inputs.arrival, inputs.production, inputs.trail
+        received = arrival.received if arrival else inputs.watermark
+        watermark = max(received, inputs.watermark)
         try:
-            event, sent, has_whole = read_event(raw, arrival)
+            event, sent, has_whole = read_event(inputs.raw, arrival)
         except InvalidEvent as invalid:
             return _unjudged(invalid.error, invalid.event, invalid.session, policy)
 
         # 1. The clock.
-        facts = FactRecorder(self.facts, {}, None if trail is None else trail.memory_reads)
+        facts = FactRecorder(inputs.facts, {}, None if trail is None else trail.memory_reads)
         time, error = _time(event, arrival, policy, facts)
         session = Session(self.sessions, recurring_part(event.session))
         head = session.head
-        if head.seq and (time > head.deadline or 0 < head.sweep_at < self.watermark):
+        if head.seq and (time > head.deadline or 0 < head.sweep_at < watermark):
             head = session.start_again()
 
         # 2. Resends. The time and the disk are what the runtime saw when it sent this copy.
@@ -97,7 +94,7 @@ class Kernel:
                 return EncodedDecision(decode_decision(first.decision), bytes(first.decision), duplicate=True)
             message = "This `id` was already used in the session, for an event with other content."
             return _unjudged(Error("id_reused", message), event.id, event.session, policy)
-        if event.deadline and (late := _late(event, self.facts, policy)):
+        if event.deadline and (late := _late(event, inputs.facts, policy)):
             return late
 
         # Who acts, and under which rules.
@@ -116,13 +113,13 @@ class Kernel:
         is_set_back = arrival is not None and head.clock > arrival.received + FUTURE_TOLERANCE
         clock, reply_to = time if is_set_back else max(time, head.clock), arrival.reply_to if arrival else None
         situation = Situation(
-            policy, event, sent, name, content, session, clock, self.watermark, subject, attached,
-            facts, error, reply_to, production, trail, self.overrides, arrival.received if arrival else self.watermark,
+            policy, event, sent, name, content, session, clock, watermark, subject, attached,
+            facts, error, reply_to, production, trail, inputs.overrides, received,
         )  # fmt: skip
         evaluation = _HANDLERS.get(type(event), _evaluate_plainly)(situation, event)
-        if event.deadline and (late := _late(event, self.facts, policy)):  # judging may have taken long
+        if event.deadline and (late := _late(event, inputs.facts, policy)):  # judging may have taken long
             return late
-        if self.overrides is not NO_OVERRIDES:
+        if inputs.overrides is not NO_OVERRIDES:
             evaluation = _under_overrides(evaluation)
         return _within_limits(evaluation) if evaluation.applied.changes or evaluation.held else evaluation
 

@@ -76,7 +76,7 @@ class Commits:
     def start(self) -> int:
         return self._contents.start
 
-    def commit(self, records: Iterable[tuple[Topic, Record]] = ()) -> None:
+    def commit(self, *records: tuple[Topic, Record]) -> None:
         self.check()
         lines = [(topic, record.offset, line_of(record)) for topic, record in records]
         for topic, offset, line in lines:

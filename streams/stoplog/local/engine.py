@@ -19,11 +19,11 @@ from stoplog.host import places
 from stoplog.host.clock import wall_clock
 from stoplog.host.obstacles import obstacle_in
 from stoplog.kafka.policies import usable
-from stoplog.kernel.decide import Kernel
+from stoplog.kernel.decide import Inputs, Kernel
 from stoplog.kernel.erasures import Erasures
-from stoplog.kernel.expiry import sweep
+from stoplog.kernel.expiry import Sweeper
 from stoplog.kernel.overrides import NO_OVERRIDES
-from stoplog.kernel.rows import HEAD, POSITION, SHARE, UnreadableRow
+from stoplog.kernel.rows import POSITION, UnreadableRow
 from stoplog.local.commits import Commits, create_log
 from stoplog.local.notices import Notices
 from stoplog.local.rebuilding import replay_into
@@ -51,7 +51,6 @@ class Engine:
         self.folder, self.most_bytes, self._on_failure = folder, most_bytes, on_failure
         self.lock, self.asks, self.notices = threading.RLock(), OpenAsks(10_000), Notices(folder)
         self.listeners: list[deque[tuple[Record, Record]]] = []
-        self._swept = {HEAD: HEAD, SHARE: SHARE}
         if not (folder / "rows").exists() and not (folder / "log").exists():
             create_log(folder)
         try:
@@ -69,16 +68,15 @@ class Engine:
             if not rows.store.is_whole():
                 raise DamagedStore("some of its files are missing")
             self._commits = Commits(self.folder, rows, self.notices)
-            self._facts = LiveFacts(shares_in(rows), wall_clock)
-            self._kernel = Kernel(rows, rows, self._facts)
+            self._kernel = Kernel(rows, rows)
+            self._sweeper = Sweeper(self._kernel, rows.store.walk, rows.store.walk)
             if old := rows.get(POSITION):  # where the first format kept its progress
                 rows.progress.positions, rows.progress.erased = {0: (old.offset, old.offset)}, old.erased
                 rows.progress.watermark = old.watermark
                 del rows[POSITION]
-            self._kernel.watermark = rows.progress.watermark
             log = Journal(self._commits.log)
             self.applied, self.overrides = usable(log.read("policies", 0)), list(log.read("overrides", 0))
-            self._kernel.overrides = NO_OVERRIDES.after(self.overrides) if self.overrides else NO_OVERRIDES
+            self._in_force = NO_OVERRIDES.after(self.overrides) if self.overrides else NO_OVERRIDES
             self._erasures = Erasures(self.overrides)
             self._erase()  # it may have been killed in the middle
             self._catch_up()
@@ -95,7 +93,7 @@ class Engine:
             rest = Journal(self._commits.log, start=max(first, self._commits.start))
             missed = replay_into(self._rows, rest)
             ends["events"] = ends["decisions"] = end
-            progress.positions[0], self._kernel.watermark = (end, end), progress.watermark
+            progress.positions[0] = end, end
             text = "The engine's state was damaged or missing, and has been made again from the log."
             if first < self._commits.start:
                 text += " Budgets and sessions no longer count what happened before the log's oldest event."
@@ -104,7 +102,7 @@ class Engine:
             text += f" {missed:,} of the log's decisions could not be counted." if missed else ""
             is_loss = not text.endswith("from the log.")
             self.notices.report(text + " Nothing was lost." * (not is_loss), is_loss=is_loss)
-            self._commit()
+            self._commits.commit()
         self.notices.state("rebuilding", None)
 
     @contextlib.contextmanager
@@ -150,16 +148,18 @@ class Engine:
             if before is not None and before.digest == policy.digest:
                 return self.applied[-1].offset, None
             offset, now = self._commits.ends["policies"], _now()
-            self._commit(("policies", Record(0, offset, now, None, [], stored_form(policy, seed=False, origin=origin))))
+            self._commits.commit(
+                ("policies", Record(0, offset, now, None, [], stored_form(policy, seed=False, origin=origin)))
+            )
             self.applied = [*self.applied, Applied(offset, now, policy, False, origin)]
             return offset, changes(before, policy)
 
     def adopt(self, order: bytes) -> int:
         """Returns the record's offset."""
         with self._using_files():
-            record = Record(0, self._kernel.overrides.read, _now(), None, [], order)
-            self._commit(("overrides", record))
-            self.overrides, self._kernel.overrides = [*self.overrides, record], self._kernel.overrides.after([record])
+            record = Record(0, self._in_force.read, _now(), None, [], order)
+            self._commits.commit(("overrides", record))
+            self.overrides, self._in_force = [*self.overrides, record], self._in_force.after([record])
             self._erasures.take([record])
             self._erase()
             return record.offset
@@ -189,13 +189,15 @@ class Engine:
         session = names_in(raw)[1]
         key = None if session is None else session.encode()
         with self._using_files():
-            offset, now, self._facts.fetched = self._commits.ends["events"], _now(), fetched
-            answer = self._kernel.decide(self.applied[-1].policy, raw, Arrival(key, 0, 1, now))
-            self._rows.progress.positions[0] = offset + 1, offset + 1
+            offset, now, progress = self._commits.ends["events"], _now(), self._rows.progress
+            facts, arrival = LiveFacts(shares_in(self._rows), wall_clock, fetched), Arrival(key, 0, 1, now)
+            inputs = Inputs(self.applied[-1].policy, raw, facts, arrival, progress.watermark, self._in_force)
+            answer = self._kernel.decide(inputs)
+            progress.positions[0], progress.watermark = (offset + 1, offset + 1), max(progress.watermark, now)
             headers: Headers = [(OFFSET, b"%d" % offset), (PARTITION, b"0"), (ENGINE, __version__.encode())]
             headers += [(DUPLICATE, b"1")] * answer.duplicate
             event, decision = Record(0, offset, now, key, [], raw), Record(0, offset, now, key, headers, answer.encoded)
-            self._commit(("events", event), ("decisions", decision))
+            self._commits.commit(("events", event), ("decisions", decision))
             if not answer.duplicate and (answer.decision.verdict == "ask" or answer.decision.resolves):
                 self.asks.observe(answer.decision)
             for listener in self.listeners:
@@ -207,22 +209,14 @@ class Engine:
     def sweep(self) -> None:
         with self._using_files():
             self._commits.check()
-            for letter, after in self._swept.items():
-                keys = [key for key, _ in self._rows.store.scan(letter, after, _SWEPT)]
-                self._swept[letter] = keys[-1] if len(keys) == _SWEPT else letter
-                for key in keys:
-                    sweep(self._kernel, key)
+            self._sweeper.sweep(self._rows.progress.watermark, _SWEPT)
             if self._rows.dirty:
-                self._commit()
+                self._commits.commit()
 
     def close(self) -> None:
         self.lock.acquire()  # for good: a request that is still under way must not touch the closed store
-        self._commit()
+        self._commits.commit()
         self._rows.close()
-
-    def _commit(self, *records: tuple[Topic, Record]) -> None:
-        self._rows.progress.watermark = self._kernel.watermark
-        self._commits.commit(records)
 
 
 def _now() -> int:

@@ -10,16 +10,18 @@ import msgspec
 
 from stoplog.facts.live import shares_in
 from stoplog.facts.recorded import CandidateFacts
+from stoplog.history.audit.corrections import as_it_was_read, with_recorded_asks
 from stoplog.history.log.orders import RecordedOverrides, RecordedPolicies
 from stoplog.history.log.pairs import Pair, pairs
 from stoplog.history.log.source import Source, arrival_of
-from stoplog.kernel.decide import Kernel, apply, seal
+from stoplog.kernel.decide import Inputs, Kernel, apply, seal
 from stoplog.kernel.rows import part
 from stoplog.kernel.session import Session
 from stoplog.kernel.situation import EncodedDecision, Evaluation, ProductionVerdict
 from stoplog.policy.policy import Policy
 from stoplog.records.decisions import Decision, decode_decision
 from stoplog.records.log import DUPLICATE, Position, Record
+from stoplog.rules.revision import NUMBER
 from stoplog.storage.follower_store import FollowerStore
 
 _STRETCH = 2_000  # events. A rebuild that is killed goes on after the last whole stretch
@@ -29,9 +31,7 @@ def replay_into(rows: FollowerStore, log: Source) -> int:
     """Returns how many decisions it could not count."""
     policies, overrides = RecordedPolicies(log).by_digest, RecordedOverrides(log.read("overrides", 0))
     newest = [Policy.from_mapping({"rules": []}), *policies.values()][-1]
-    facts = CandidateFacts(shares_in(rows))
-    kernel, missed = Kernel(rows, rows, facts), 0
-    kernel.watermark = rows.progress.watermark
+    kernel, shares, progress, missed = Kernel(rows, rows), shares_in(rows), rows.progress, 0
 
     def take(stretch: Iterator[Pair]) -> dict[int, Position]:
         nonlocal missed
@@ -41,10 +41,13 @@ def replay_into(rows: FollowerStore, log: Source) -> int:
                 missed += 1
                 continue
             if recorded.seq is not None and record.header(DUPLICATE) is None:
-                facts.recorded = recorded.facts or {}
-                kernel.overrides = overrides.as_read(recorded.overrides, recorded.error)
-                missed += not _follow(kernel, policies.get(recorded.policy, newest), event, record, recorded)
-            rows.progress.watermark = kernel.watermark = max(kernel.watermark, record.time)
+                policy, facts = policies.get(recorded.policy, newest), CandidateFacts(shares, recorded.facts or {})
+                in_force = overrides.as_read(recorded.overrides, recorded.error)
+                raw, arrival = (event.value, arrival_of(event, 1)) if event else (None, None)
+                raw = raw if recorded.revision == NUMBER else as_it_was_read(raw, recorded.revision or 1)
+                inputs = Inputs(policy, raw, facts, arrival, progress.watermark, in_force)
+                missed += not _follow(kernel, inputs, record, recorded)
+            progress.watermark = max(progress.watermark, record.time)
             reached[0] = record.offset + 1, record.offset + 1
         return reached
 
@@ -61,22 +64,23 @@ def _decision_in(record: Record) -> Decision | None:
         return None
 
 
-def _follow(kernel: Kernel, policy: Policy, event: Record | None, record: Record, recorded: Decision) -> bool:
+def _follow(kernel: Kernel, inputs: Inputs, record: Record, recorded: Decision) -> bool:
     """Whether the event could be counted. The session's chain goes on from the decision in any case."""
     seq, session = recorded.seq or 0, Session(kernel.sessions, part(recorded.session or ""))
     if session.head.seq >= seq:  # it had expired
         session.erase()
-    evaluation = event and kernel.evaluate(policy, event.value, arrival_of(event, 1))
-    if event and not (isinstance(evaluation, Evaluation) and seal(evaluation).encoded == record.value):
+    evaluation = kernel.evaluate(inputs)
+    if not (isinstance(evaluation, Evaluation) and seal(evaluation).encoded == record.value):
         production = ProductionVerdict(recorded.verdict, recorded.obligations, recorded.resolves)
-        evaluation = kernel.evaluate(policy, event.value, arrival_of(event, 1), production)
+        evaluation = kernel.evaluate(msgspec.structs.replace(inputs, production=production))
+        evaluation = with_recorded_asks(evaluation, recorded) if isinstance(evaluation, Evaluation) else evaluation
     if isinstance(evaluation, Evaluation):
         _skip_to(evaluation.situation.session, seq - 1)
         apply(evaluation, EncodedDecision(recorded, record.value or b""), kernel.budgets)
         return True
     _skip_to(session := Session(kernel.sessions, session.name), seq)
     head = session.head
-    head.digest, head.deadline = recorded.digest or "", record.time + policy.session_ttl
+    head.digest, head.deadline = recorded.digest or "", record.time + inputs.policy.session_ttl
     head.sweep_at = head.deadline
     session.save()
     return False

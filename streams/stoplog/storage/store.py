@@ -78,6 +78,13 @@ class Store:
         """Rows of one type, in key order."""
         return list(islice(self.between(after + b"\0" if after else letter, bytes([letter[0] + 1])), most))
 
+    def walk(self, letter: bytes) -> Iterator[tuple[bytes, bytes]]:
+        """All rows of one type. It holds no iterator of RocksDB's between two pages, so it may be left waiting."""
+        after = b""
+        while page := self.scan(letter, after, 100):
+            yield from page
+            after = page[-1][0]
+
     def between(self, start: bytes, end: bytes) -> Iterator[tuple[bytes, bytes]]:
         try:
             rows = self.db.iter()

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from stoplog.facts.fetching import Scores
 from stoplog.facts.live import LiveFacts
 from stoplog.host.clock import wall_clock
-from stoplog.kernel.decide import Kernel
+from stoplog.kernel.decide import Inputs, Kernel
 from stoplog.kernel.overrides import Overrides
 from stoplog.kernel.rows import SHARE, Share, decode_row
 from stoplog.kernel.situation import EncodedDecision
@@ -71,11 +71,10 @@ def main() -> None:
 
 
 def _decided(policy: Policy, job: Job) -> Done | Missing:
-    sessions, budgets, facts = CachedRows(_row, 0), CachedRows(_row, 0), LiveFacts(_shares, wall_clock)
-    kernel = Kernel(sessions, budgets, facts)
-    kernel.overrides, kernel.watermark, facts.fetched = job.overrides, job.watermark, job.fetched
+    sessions, budgets, facts = CachedRows(_row, 0), CachedRows(_row, 0), LiveFacts(_shares, wall_clock, job.fetched)
+    inputs = Inputs(policy, job.value, facts, job.arrival, job.watermark, job.overrides)
     try:
-        return Done(kernel.decide(policy, job.value, job.arrival), sessions.cut(), budgets.cut())
+        return Done(Kernel(sessions, budgets).decide(inputs), sessions.cut(), budgets.cut())
     except Suspended as suspended:
         return Missing(suspended.questions)
 

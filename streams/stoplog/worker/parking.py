@@ -13,7 +13,6 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 from stoplog.facts.fetching import Scores, fetch
-from stoplog.facts.live import LiveFacts
 from stoplog.host.clock import wall_clock
 from stoplog.kernel.erasures import Erasures
 from stoplog.kernel.overrides import Overrides
@@ -89,13 +88,12 @@ class Parking:
     def __init__(
         self,
         state: PartitionState,
-        facts: LiveFacts,
         erasures: Erasures,
         work: SlowWork,
         wake: Callable[[], None],
         on_decided: Callable[[EncodedDecision], None],
     ) -> None:
-        self._state, self._facts, self._erasures, self._work = state, facts, erasures, work
+        self._state, self._erasures, self._work = state, erasures, work
         self._erasures_seen = erasures.read
         self._wake, self._on_decided = wake, on_decided
         self._queues: dict[bytes | None, _Queue] = {}
@@ -207,18 +205,14 @@ class Parking:
                     rows[key] = None if value is None else decode_row(key, value)
             state.record(self.applied, *event, evaluated.done.answer)
             return evaluated.done.answer
-        self._facts.fetched = queue.fetched
-        try:
-            with refusing_heavy_work(queue.tries < _TRIES):
-                return state.decide(self.applied, *event)
-        finally:
-            self._facts.fetched = {}
+        with refusing_heavy_work(queue.tries < _TRIES):
+            return state.decide(self.applied, *event, queue.fetched)
 
     def _still_holds(self, evaluated: _Evaluated) -> bool:
         """Totals may have moved on under an event that only reads them, as they do for one on another worker."""
         return (evaluated.policy, evaluated.overrides) == (
             self.applied.policy.digest,
-            self._state.kernel.overrides,
+            self._state.overrides,
         ) and all(
             self._read(asked) == found
             for asked, found in evaluated.read.items()
@@ -228,7 +222,7 @@ class Parking:
     def _read(self, asked: Read) -> object:
         if asked.shares:
             try:
-                return list(map(encode_row, self._facts.shares(asked.key)))
+                return list(map(encode_row, self._state.facts.shares(asked.key)))
             except RuleFailure as failure:
                 return str(failure)
         row = (self._state.budgets if asked.key[:1] == SHARE else self._state.sessions).get(asked.key)
@@ -252,7 +246,7 @@ class Parking:
         event, read = queue.events[0], dict[Read, object]()
         try:
             async with self._work.evaluators.one() as evaluator:
-                policy, overrides = self.applied.policy, self._state.kernel.overrides
+                policy, overrides = self.applied.policy, self._state.overrides
                 job = Job(overrides, self._state.parked[event.offset], event.value, event.arrival, queue.fetched)
                 result = await evaluator.run(policy, job, lambda asked: read.setdefault(asked, self._read(asked)))
         except EvaluatorLost as lost:

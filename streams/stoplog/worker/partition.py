@@ -145,8 +145,8 @@ class Partition:
                 self.obstacle = f"its recovery makes no progress, with {left} offsets left"
                 log.error("Partition %d is stuck: %s. Its rows are kept.", number, self.obstacle)
             await asyncio.sleep(0.005)
-        self._facts = LiveFacts(services.ledger.shares, wall_clock)
-        state = PartitionState(stores[0], stores[1], self._facts, _CACHE_BYTES // services.partitions)
+        facts = LiveFacts(services.ledger.shares, wall_clock)
+        state = PartitionState(stores[0], stores[1], facts, _CACHE_BYTES // services.partitions)
         self.unrecovered, self.committed = 0, state.position.offset
         self._accepted = state.first_undecided
         self.feeds = {(services.connection.events, number): Feed(lambda: self._accepted, lambda: len(self._queue) < 2)}
@@ -156,9 +156,7 @@ class Partition:
 
     async def _decide(self, state: PartitionState) -> None:
         services = self._services
-        parking = Parking(
-            state, self._facts, services.overrides.erasures, services.slow_work, self.wake, services.metrics.decided
-        )
+        parking = Parking(state, services.overrides.erasures, services.slow_work, self.wake, services.metrics.decided)
         records: deque[Any] = deque()
         try:
             while True:

@@ -1,23 +1,23 @@
 """A partition's state in memory, and the commit on which every guarantee rests."""
 
 from collections.abc import Awaitable, Callable, Collection, Iterator, Sequence
-from contextlib import contextmanager
 from typing import NamedTuple
 
 from msgspec.structs import astuple
 
+from stoplog.facts.fetching import Scores
+from stoplog.facts.live import LiveFacts
 from stoplog.host.clock import wall_clock
-from stoplog.kernel import expiry
-from stoplog.kernel.decide import Kernel, overloaded
+from stoplog.kernel.decide import Inputs, Kernel, overloaded
 from stoplog.kernel.erasures import sessions_among
-from stoplog.kernel.overrides import Overrides
-from stoplog.kernel.rows import ADOPTION, ASKS, HEAD, PARKED, POSITION, SHARE, Adoption, Parked, Position, decode_row
+from stoplog.kernel.expiry import Sweeper
+from stoplog.kernel.overrides import NO_OVERRIDES, Overrides
+from stoplog.kernel.rows import ADOPTION, ASKS, HEAD, PARKED, POSITION, Adoption, Parked, Position, decode_row
 from stoplog.kernel.session import Session
 from stoplog.kernel.situation import EncodedDecision
 from stoplog.policy.applied import Applied
 from stoplog.records.limits import KEY_BYTES, ROWS_CLEARED_PER_SWEEP
 from stoplog.records.placement import Arrival
-from stoplog.rules.questions import Facts
 from stoplog.storage.cache import CachedRows, Encoded
 from stoplog.storage.store import Store
 
@@ -51,13 +51,12 @@ class Reached(NamedTuple):
 class PartitionState:
     """Decides ahead of what is committed. After any failure it must be thrown away: it may be ahead of Kafka."""
 
-    def __init__(self, sessions: Store, budgets: Store, facts: Facts, cache_bytes: int) -> None:
+    def __init__(self, sessions: Store, budgets: Store, facts: LiveFacts, cache_bytes: int) -> None:
         self._stores = sessions, budgets
         self.sessions = CachedRows(sessions.get, cache_bytes * 3 // 4)
         self.budgets = CachedRows(budgets.get, cache_bytes // 4)
         self.position: Position = self.sessions.get(POSITION) or Position()
-        self.kernel = Kernel(self.sessions, self.budgets, facts)
-        self.kernel.watermark = self.position.watermark
+        self._kernel, self.facts, self.overrides = Kernel(self.sessions, self.budgets), facts, NO_OVERRIDES
         self.adopted: int = (self.budgets.get(ADOPTION) or Adoption()).read
         # By offset, oldest first: the highest append time when each was read, by which its rows expire.
         self.parked: dict[int, int] = dict(
@@ -65,28 +64,27 @@ class PartitionState:
         )
         self.pending: list[Decided] = []
         self.pending_bytes = 0
-        self._swept = {HEAD: b"", SHARE: b""}
+        self._sweeper = Sweeper(self._kernel, sessions.walk, budgets.walk)
 
     def adopt(self, overrides: Overrides) -> None:
         """The row is committed after every decision that was made before, so whoever sees it has seen the last."""
         if overrides.read != self.adopted and not overrides.is_stale:
             self.adopted = overrides.read
             self.budgets[ADOPTION] = Adoption(overrides.read)
-        self.kernel.overrides = overrides
+        self.overrides = overrides
 
     @property
     def first_undecided(self) -> int:
         return next(iter(self.parked), self.position.offset)
 
-    def decide(self, applied: Applied, offset: int, value: bytes | None, arrival: Arrival) -> EncodedDecision:
+    def decide(
+        self, applied: Applied, offset: int, value: bytes | None, arrival: Arrival, fetched: Scores | None = None
+    ) -> EncodedDecision:
         """For the next event, or a parked one. It may raise `Suspended` or `TooHeavy`, and has then changed nothing."""
-        if offset in self.parked:
-            self._check_order(applied, self.position.offset)
-            with self._as_at(offset):
-                answer = self.kernel.decide(applied.policy, value, arrival)
-        else:
-            self._check_order(applied, offset)
-            answer = self.kernel.decide(applied.policy, value, arrival)
+        self._check_order(applied, self.position.offset if offset in self.parked else offset)
+        facts = self.facts._replace(fetched=fetched) if fetched else self.facts
+        watermark = self.parked.get(offset, self.position.watermark)  # so it meets the rows that it would in its turn
+        answer = self._kernel.decide(Inputs(applied.policy, value, facts, arrival, watermark, self.overrides))
         self.record(applied, offset, value, arrival, answer)
         return answer
 
@@ -97,7 +95,7 @@ class PartitionState:
         if was_parked := offset in self.parked:
             self.unpark(offset)
         else:
-            self.position.offset = offset + 1
+            self.position.offset, self.position.watermark = offset + 1, max(self.position.watermark, arrival.received)
         self.position.policy = applied.offset
         # A key too long to be a session could push the decision's record past what Kafka takes.
         key = arrival.key if arrival.key is None or len(arrival.key) <= KEY_BYTES else None
@@ -112,15 +110,14 @@ class PartitionState:
         self, applied: Applied, offset: int, value: bytes | None, arrival: Arrival, is_its_own: bool
     ) -> EncodedDecision:
         """The next event, for which there is no room among the parked ones."""
-        self.kernel.watermark = max(self.kernel.watermark, arrival.received)
         answer = overloaded(applied.policy, value, is_its_own)
         self.record(applied, offset, value, arrival, answer)
         return answer
 
     def park(self, offset: int, received: int) -> None:
         """Passes the next event by. The row is committed with the position, so every later owner decides it too."""
-        self.parked[offset] = self.kernel.watermark = max(self.kernel.watermark, received)
-        self.sessions[PARKED + offset.to_bytes(8)] = Parked(offset, self.kernel.watermark)
+        self.parked[offset] = self.position.watermark = max(self.position.watermark, received)
+        self.sessions[PARKED + offset.to_bytes(8)] = Parked(offset, self.position.watermark)
         self.position.offset = offset + 1
 
     def skip(self, offset: int) -> None:
@@ -139,16 +136,6 @@ class PartitionState:
         if offset < self.position.offset or applied.offset < self.position.policy:
             raise AssertionError(f"offset {offset} under policy {applied.offset} lies behind {self.position}")
 
-    @contextmanager
-    def _as_at(self, offset: int) -> Iterator[None]:
-        """So that a parked event meets the rows that it would have met in its turn."""
-        highest = self.kernel.watermark
-        self.kernel.watermark = self.parked.get(offset, highest)
-        try:
-            yield
-        finally:
-            self.kernel.watermark = highest
-
     @property
     def has_changes(self) -> bool:
         return bool(self.pending or self.sessions.dirty or self.budgets.dirty)
@@ -156,7 +143,7 @@ class PartitionState:
     async def commit(self, publish: Callable[[Batch], Awaitable[Reached]]) -> tuple[Batch, Reached]:
         """One at a time. Deciding may go on while it waits."""
         # 1. Cut the batch between two events, so that its decisions, rows and position agree.
-        self.position.watermark, self.position.parked = self.kernel.watermark, len(self.parked)
+        self.position.parked = len(self.parked)
         self.sessions[POSITION] = self.position
         batch = Batch(self.pending, self.sessions.cut(), self.budgets.cut())
         self.pending, self.pending_bytes = [], 0
@@ -197,17 +184,5 @@ class PartitionState:
 
     def sweep(self, most: int) -> None:
         """Looks at the next rows of each table, and deletes what has expired."""
-        with self._as_at(self.first_undecided):
-            self._sweep(most, self.kernel.watermark)
-
-    def _sweep(self, most: int, now: int) -> None:
-        for letter, store in zip((HEAD, SHARE), self._stores, strict=True):
-            rows = store.scan(letter, self._swept[letter], most)
-            self._swept[letter] = rows[-1][0] if len(rows) == most else b""
-            for key, value in rows:
-                row = decode_row(key, value)  # a first look that leaves the cache alone
-                if row.sweep_at < now or (letter == HEAD and (row.held or row.retired)):
-                    expiry.sweep(self.kernel, key)
-                    if len(self.sessions.dirty) > _MOST_SWEPT:
-                        self._swept[letter] = key
-                        break
+        now = self.parked.get(self.first_undecided, self.position.watermark)
+        self._sweeper.sweep(now, most, lambda: len(self.sessions.dirty) > _MOST_SWEPT)

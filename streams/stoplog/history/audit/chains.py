@@ -131,7 +131,7 @@ class _Auditor:
         self._adopted, self._source, self._erasures = -1, source, source.erasures
 
     def take(self, pair: Pair) -> None:
-        event, decision, flaw, watermark = pair
+        event, decision, flaw, _ = pair
         record = event or decision
         assert record is not None
         if flaw == "pending":
@@ -147,7 +147,6 @@ class _Auditor:
             outcome = "unverified"
         else:
             assert event is not None and decision is not None
-            self._recomputer.watermark = watermark
             outcome = self._check(chain, pair, event, decision)
         self.findings.counts[outcome] += 1
 
@@ -182,7 +181,7 @@ class _Auditor:
             self.findings.note_old(claim.session or "", OldDecision(claim.revision, self._number, event.offset))
         if not self._overrides.has(claim.overrides):
             return self._broken(chain, pair, "changed", "The overrides that it had read are not the recorded ones.")
-        outcome = chain.links_only or self._recompute(chain, event, decision, claim, is_resend)
+        outcome = chain.links_only or self._recompute(chain, event, decision, claim, is_resend, pair.watermark)
         if is_link and (self._overrides_read or claim.overrides) and (flaw := self._overrides_flaw(event, claim)):
             return self._broken(chain, pair, *flaw)
         if is_link and (outcome != "verified" or chain.has_other) and not self._is_linked(chain, pair, claim):
@@ -216,11 +215,13 @@ class _Auditor:
         ordered = self._erasures.state_to_delete(chain.overrides_read, claim.overrides.read, self._number)
         return hashed(event.key or b"") in ordered
 
-    def _recompute(self, chain: _Chain, event: Record, decision: Record, claim: Claim, is_resend: bool) -> str:
+    def _recompute(
+        self, chain: _Chain, event: Record, decision: Record, claim: Claim, is_resend: bool, watermark: int
+    ) -> str:
         policy = self._policies.by_digest.get(claim.policy)
         if policy is None:
             return "no policy"
-        answer, agreement = self._recomputer.decide(policy, event, decision, claim)
+        answer, agreement = self._recomputer.decide(policy, event, decision, claim, watermark)
         may_differ = (chain.has_other or claim.revision != NUMBER) and not is_resend and agreement != "differs"
         if answer is None or answer.duplicate != is_resend or not (agreement == "same" or may_differ):
             return "differs"

@@ -9,7 +9,7 @@ from stoplog.facts.recorded import RecordedFacts
 from stoplog.history.audit.corrections import OldSession, as_it_was_read, differences, is_corrected, with_recorded_asks
 from stoplog.history.log.orders import RecordedOverrides
 from stoplog.history.log.source import arrival_of
-from stoplog.kernel.decide import OVERLOADED_CODE, Kernel, apply, overloaded, seal
+from stoplog.kernel.decide import OVERLOADED_CODE, Inputs, Kernel, apply, overloaded, seal
 from stoplog.kernel.evaluation import Trail
 from stoplog.kernel.rows import Rows
 from stoplog.kernel.situation import EncodedDecision, Evaluation, ProductionVerdict
@@ -76,21 +76,22 @@ class Recomputer:
     """For the events of one partition, in order."""
 
     def __init__(self, rows: Rows, partitions: int, overrides: RecordedOverrides) -> None:
-        self._facts, self._partitions, self._overrides = RecordedFacts(), partitions, overrides
-        self.kernel = Kernel(rows, _Unwritten(), self._facts)
-        self.watermark = 0  # set it before each event: other sessions' events move the time by which rows expire
+        self._kernel, self._partitions, self._overrides = Kernel(rows, _Unwritten()), partitions, overrides
         self._old_sessions: dict[bytes | None, OldSession] = {}
 
     def decide(
-        self, policy: Policy, event: Record, decision: Record, claim: Claim, trail: Trail | None = None
+        self, policy: Policy, event: Record, decision: Record, claim: Claim, watermark: int, trail: Trail | None = None
     ) -> tuple[EncodedDecision | None, Agreement]:
         """Today's decision, and how the recorded one agrees with it. Unless that is not at all, the state follows the
-        recorded one, whose digest later links and signatures cover."""
+        recorded one, whose digest later links and signatures cover. Other sessions' events move the `watermark` too."""
         if claim.error is not None and claim.error.code == OVERLOADED_CODE:
             # How full a worker was cannot be recomputed, but only a denial that judged nothing may say so.
             denials = (overloaded(policy, event.value, is_its_own) for is_its_own in (True, False))
             return next(((denial, "same") for denial in denials if _is_same(denial, decision)), (None, "differs"))
-        evaluation = self._evaluate(policy, event, claim, None, trail)
+        raw = event.value if claim.revision >= NUMBER else as_it_was_read(event.value, claim.revision)
+        facts, overrides = RecordedFacts(claim.facts or {}), self._overrides.as_read(claim.overrides, claim.error)
+        inputs = Inputs(policy, raw, facts, arrival_of(event, self._partitions), watermark, overrides, None, trail)
+        evaluation = self._evaluate(inputs, claim)
         if evaluation is None or policy.written["version"] in corrections_since(claim.revision).new_policy_versions:
             return None, "differs"
         ours = kept = evaluation if isinstance(evaluation, EncodedDecision) else seal(evaluation)
@@ -105,11 +106,11 @@ class Recomputer:
                 and is_corrected(recorded, ours.decision, evaluation, session)
             ):
                 agreement, session.was_corrected = "corrected", True
-                evaluation = self._as_recorded(policy, event, claim, recorded)
+                evaluation = self._as_recorded(inputs, claim, recorded)
             if agreement != "differs":
                 kept = EncodedDecision(recorded, decision.value or b"")
         if isinstance(evaluation, Evaluation):
-            apply(evaluation, kept, self.kernel.budgets)
+            apply(evaluation, kept, self._kernel.budgets)
         return ours, agreement
 
     def _old_session(self, event: Record, claim: Claim, evaluation: Evaluation | EncodedDecision) -> OldSession | None:
@@ -125,20 +126,16 @@ class Recomputer:
             session.note(evaluation.situation.event)
         return session
 
-    def _as_recorded(self, policy: Policy, event: Record, claim: Claim, recorded: Decision) -> Evaluation | None:
+    def _as_recorded(self, inputs: Inputs, claim: Claim, recorded: Decision) -> Evaluation | None:
         production = ProductionVerdict(recorded.verdict, recorded.obligations, recorded.resolves)
-        evaluation = None if recorded.seq is None else self._evaluate(policy, event, claim, production, None)
+        followed = msgspec.structs.replace(inputs, production=production, trail=None)
+        evaluation = None if recorded.seq is None else self._evaluate(followed, claim)
         return with_recorded_asks(evaluation, recorded) if isinstance(evaluation, Evaluation) else None
 
-    def _evaluate(
-        self, policy: Policy, event: Record, claim: Claim, production: ProductionVerdict | None, trail: Trail | None
-    ) -> Evaluation | EncodedDecision | None:
+    def _evaluate(self, inputs: Inputs, claim: Claim) -> Evaluation | EncodedDecision | None:
         """None if the recorded facts are of a form that no engine wrote."""
-        self._facts.recorded, self.kernel.watermark = claim.facts or {}, self.watermark
-        self.kernel.overrides = self._overrides.as_read(claim.overrides, claim.error)
-        raw = event.value if claim.revision >= NUMBER else as_it_was_read(event.value, claim.revision)
         try:
-            return self.kernel.evaluate(policy, raw, arrival_of(event, self._partitions), production, trail)
+            return self._kernel.evaluate(inputs)
         except (ArithmeticError, LookupError, TypeError, ValueError):
             if claim.facts is None:
                 raise

@@ -9,8 +9,8 @@ from stoplog.facts.live import shares_in
 from stoplog.facts.recorded import NEVER_RECORDED, CandidateFacts
 from stoplog.history.log.orders import RecordedOverrides
 from stoplog.history.log.source import arrival_of
-from stoplog.history.trial.kernels import Kernels
 from stoplog.host.files import InputError
+from stoplog.kernel.decide import Inputs, Kernel
 from stoplog.kernel.situation import EncodedDecision, ProductionVerdict
 from stoplog.policy.policy import Policy
 from stoplog.records.decisions import Decision, decode_decision
@@ -46,24 +46,25 @@ class Candidate:
     ) -> None:
         self.policy, self._overrides = policy, overrides or RecordedOverrides()
         self._production = {} if production is None else production
-        self._facts = CandidateFacts(shares_in(rows))
-        self._kernels = Kernels(rows, self._facts)
+        self._kernel, self._shares = Kernel(rows, rows), shares_in(rows)
+        self._watermarks: dict[int, int] = {}  # each partition has its own
         self._unchanged = cache(self._unchanged_rules)
 
     def beside(self, event: Record, production: Decision, partitions: int) -> EncodedDecision:
         """State follows production's decision."""
-        self._facts.recorded = production.facts or {}
-        if production.facts:
-            self._facts.unchanged = self._unchanged(self._production.get(production.policy))
+        unchanged = self._unchanged(self._production.get(production.policy)) if production.facts else ()
+        facts = CandidateFacts(self._shares, production.facts or {}, unchanged)
         outcome = ProductionVerdict(production.verdict, production.obligations, production.resolves)
-        kernel = self._kernels[event.partition]
-        kernel.overrides = self._overrides.as_read(production.overrides, production.error)
-        return kernel.decide(self.policy, event.value, arrival_of(event, partitions), outcome)
+        overrides = self._overrides.as_read(production.overrides, production.error)
+        watermark = self._watermarks[event.partition] = max(self._watermarks.get(event.partition, 0), event.time)
+        arrival = arrival_of(event, partitions)
+        return self._kernel.decide(Inputs(self.policy, event.value, facts, arrival, watermark, overrides, outcome))
 
     def alone(self, line: bytes, facts: dict[str, Any] | None = None) -> EncodedDecision:
         """For an event that is taken to have run."""
-        self._facts.recorded = facts or {}
-        return self._kernels[0].decide(self.policy, line, None, _IT_RAN)
+        return self._kernel.decide(
+            Inputs(self.policy, line, CandidateFacts(self._shares, facts or {}), production=_IT_RAN)
+        )
 
     def _unchanged_rules(self, recorded: Policy | None) -> set[str]:
         ours = {rule.key: rule.written for rule in self.policy.rules}

@@ -7,7 +7,7 @@ from stoplog.facts.fetching import Scores, with_slow_facts
 from stoplog.facts.live import LiveFacts, shares_in
 from stoplog.history.log.cores import by_session
 from stoplog.history.log.source import Source, arrival_of, by_append_time
-from stoplog.history.trial.kernels import Kernels
+from stoplog.kernel.decide import Inputs, Kernel
 from stoplog.kernel.situation import EncodedDecision
 from stoplog.policy.policy import Policy
 from stoplog.records.placement import Arrival
@@ -35,14 +35,16 @@ def _replay_share(policy: Policy, lines: Iterator[bytes]) -> Iterator[bytes]:
 
 def _replay(policy: Policy, events: Iterator[tuple[bytes | None, Arrival | None]]) -> Iterator[bytes]:
     with LocalRows() as rows:
-        facts = LiveFacts(shares_in(rows))
-        kernels = Kernels(rows, facts)
+        kernel, shares = Kernel(rows, rows), shares_in(rows)
+        watermarks: dict[int, int] = {}  # each partition has its own
 
         def attempt(raw: bytes | None, arrival: Arrival | None, fetched: Scores) -> EncodedDecision:
-            facts.fetched = fetched
-            return kernels[arrival.partition if arrival else 0].decide(policy, raw, arrival)
+            watermark = watermarks[arrival.partition] if arrival else 0
+            return kernel.decide(Inputs(policy, raw, LiveFacts(shares, None, fetched), arrival, watermark))
 
         for raw, arrival in events:
+            if arrival:
+                watermarks[arrival.partition] = max(watermarks.get(arrival.partition, 0), arrival.received)
             answer = with_slow_facts(partial(attempt, raw, arrival))
             rows.spill()
             yield answer.encoded

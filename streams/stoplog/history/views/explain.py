@@ -114,9 +114,11 @@ def explain(source: Source, name: str, event_id: str | None, tick: Tick, later: 
             continue
         fields, claim, trail = fields_of(event.value), (claim_in(record) if record else None) or Claim(), Trail()
         policy = policies.by_digest.get(claim.policy)
-        latest, recomputer.watermark = policy or latest, watermark
+        latest = policy or latest
         answer, agreement = (
-            recomputer.decide(policy, event, record, claim, trail) if policy and record else (None, "differs")
+            recomputer.decide(policy, event, record, claim, watermark, trail)
+            if policy and record
+            else (None, "differs")
         )
         session = Session(rows, part(name))
         subjects[session.head.subject] = None

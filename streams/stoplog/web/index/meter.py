@@ -179,8 +179,7 @@ def _context_of(seen: IndexedEvent, policy: Policy) -> RuleContext | None:
         event = read_event(msgspec.json.encode(seen.fields | {"time": seen.decision.time}))[0]
     except InvalidEvent:
         return None
-    facts = RecordedFacts()
-    facts.recorded = seen.decision.facts or {}
+    facts = RecordedFacts(seen.decision.facts or {})
     past = Session({}, part(event.session))
     return RuleContext(event, seen.clock, seen.subject, past, policy.settings, FactRecorder(facts), policy.masks)
 
