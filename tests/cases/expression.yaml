@@ -226,8 +226,9 @@
       - {name: bad-rule, phases: [tool_call], rule: {kind: expression, expression: 'event["tools"].name == "pay"', on_false: deny}}
   refused: bad-rule
 
-- name: one comprehension within another is refused
+- name: one comprehension within another is refused in version 1
   policy:
+    version: 1
     rules:
       - {name: bad-rule, phases: [tool_call], rule: {kind: expression, expression: "event.tool.input.rows.all(r, r.exists(c, c == 0))", on_false: deny}}
   refused: bad-rule

@@ -77,7 +77,7 @@ def test_it_agrees_with_the_library():
     [
         "args.n + args.half == 7.5 && 0.1 + 0.2 <= 0.3 && sum([0.1, 0.2]) == 0.3 && round(2.675, 2) == 2.68",
         "args.absent == 1 || true",
-        "!has(args.no.such.path) && subject.user == null && !has(subject.user) && labels == {}",
+        "!has(args.no) && subject.user == null && !has(subject.user) && labels == {}",
         "timestamp('2026-03-01T23:00:00-05:00').getDate() == 2 && now - duration('1h30m') < now",
         "request.tool_args.n == 7 && !('x' in state.path.tools) && size(findings.pii) == 0 && seq == 1",
         "'ÀB'.lowerAscii() == 'Àb' && type(args.s) == string && args.s.matches('^h.l') && 1 != true",
@@ -124,3 +124,44 @@ def test_a_mistake_is_found_at_load(that, problem):
 
 def test_a_reason_prints_values():
     assert decision("false", "{{{args.n + 1.0}}} {args.nope} {args.s} { {'a': '}'}['a'] }").reason == "{8} ? héllo }"
+
+
+def outcomes(source, version):
+    """Of a condition on the arguments `A`, in `require` and in `expression`."""
+    require = {"kind": "require", "params": {"that": source.replace("A.", "args.")}}
+    params = {"expression": source.replace("A.", "event.tool.input."), "on_false": "deny"}
+    for rule in (require, {"kind": "expression", "phases": ["tool_call"], "params": params}):
+        found = Guard(Policy.from_mapping({"version": version, "rules": [rule]})).check(call("s", none=None))
+        yield "fails" if found.error else found.verdict == "allow"
+
+
+@pytest.mark.parametrize(
+    ("source", "meaning", "in_version_1"),
+    [
+        ("0.1 + 0.2 <= 0.3", True, [True, False]),
+        ("0.3 / 0.1 == 3.0", True, [False, False]),
+        ("5 * 1.2 == 6.0", True, [True, "fails"]),
+        ("has(A.none)", True, [False, True]),
+        ("has(A.absent.deeper)", "fails", [False, "fails"]),
+        ("string(A.none) == 'null'", "fails", [True, "fails"]),
+        ("int('1_000') == 1000", "fails", [True, "fails"]),
+        ("double(' 1') == 1.0", "fails", [True, "fails"]),
+        ("uint(-1) < 0", "fails", [True, "fails"]),
+    ],
+)
+def test_both_kinds_mean_the_same_and_version_1_keeps_its_own(source, meaning, in_version_1):
+    assert list(outcomes(source, 2)) == [meaning, meaning]
+    assert list(outcomes(source, 1)) == in_version_1
+
+
+@pytest.mark.parametrize(("version", "verdict"), [(1, "allow"), (2, "deny")])
+def test_a_version_holds_in_a_when_a_memory_and_a_kind_inside_a_tree(version, verdict):
+    inner = {"kind": "require", "params": {"that": "!has(args.none)"}}
+    memory = {"seen": {"keep": "has(args.none)"}}
+    for rule in (
+        {"kind": "BlockTool", "params": {"tools": ["*"]}, "when": "has(args.none)"},
+        {"kind": "BlockTool", "params": {"tools": ["*"]}, "when": inner},
+        {"kind": "require", "params": {"that": "seen() != true"}},
+    ):
+        guard = Guard(Policy.from_mapping({"version": version, "memory": memory, "rules": [rule]}))
+        assert [guard.check(call("s", none=None)).verdict for _ in range(2)][-1] == verdict

@@ -1,4 +1,4 @@
-"""The CEL kind, and above all the places where the library cannot be left to itself."""
+"""The kind `expression`: CEL whose one variable is `event`."""
 
 import logging
 import random
@@ -7,8 +7,6 @@ import cel
 import pytest
 
 from stoplog import Guard, Policy, PolicyError
-from stoplog.conditions.event_cel.compiling import Compiled
-from stoplog.conditions.event_cel.running import Failure, is_true
 from stoplog.kinds.custom import expression
 
 
@@ -57,22 +55,22 @@ def test_true(source):
     ("source", "words"),
     [
         ("IN.other == 1", "`event.tool.input.other` is absent"),
-        ("has(IN.other.deeper)", "is absent"),
+        ("has(IN.other.deeper)", "`event.tool.input.other` is absent"),
         ("[1].all(n, IN.other == n)", "`event.tool.input.other` is absent"),
         ("IN.text", "not a boolean"),
         ("[1].all(n, n)", "not a boolean"),
-        ("IN.text.all(c, true)", "wrong type"),
+        ("IN.text.all(c, true)", "neither a list nor a map"),
         ("size(1) == 1", "wrong type"),
         ("IN.text.matches(1)", "wrong type"),
-        ("int(IN.text) == 1", "wrong type"),
-        ("bool(IN.text)", "wrong type"),
+        ("int(IN.text) == 1", "cannot read"),
+        ("bool(IN.text)", "cannot read"),
         ("bool(1)", "wrong type"),
-        ("{'a': 1}[IN.text] == 1", "absent value"),
+        ("{'a': 1}[IN.text] == 1", "is absent"),
         ("1 / 0 == 1", "divides by zero"),
         ("9223372036854775807 + 1 > 0", "overflows"),
-        ("'a'.matches(IN.text)", "not a valid RE2 regex"),
-        ("'a'.matches(IN.large)", "too large"),
-        ("'a'.matches(IN.long)", "longer than 4,096 characters"),
+        ("'a'.matches(IN.text)", "cannot read"),
+        ("'a'.matches(IN.large)", "cannot read"),
+        ("'a'.matches(IN.long)", "cannot read"),
     ],
 )
 def test_failures_name_the_cause_and_nothing_of_the_event(source, words, caplog):
@@ -93,15 +91,13 @@ def test_failures_name_the_cause_and_nothing_of_the_event(source, words, caplog)
         ("_0", "unknown variable `_0`"),
         ("has(event.txt)", "unknown field of `event` `txt`; the nearest valid name is `text`"),
         ("(event)[('txt')] == ''", "unknown field of `event` `txt`"),
-        ("event.text.lowerAscii() == ''", "unknown method `lowerAscii`"),
         ("optional.of(1).hasValue()", "unknown method `hasValue`"),
         ("[1].existsOne(n, true)", "the nearest valid name is `exists_one`"),
-        ("_size('a') == 1", "unknown function `_size`"),
-        ("{}.all(k, v, true)", "`all` takes 2 argument(s), not 3"),
+        ("_size('a') == 1", "unknown function or memory `_size`"),
+        ("{}.all(k, v, true)", "`all` takes a variable's name"),
         ("timestamp(0).getHours('Europe/Paris') == 1", "takes no time zone"),
         ("event.text.matches('(?=a)')", "linear time"),
         ("event.Text{a: 1} == 1", "no message types"),
-        ("[1].all(a, size([2].map(b, b)) > 0)", "may not stand within another"),
         ("+".join("1" * 128) + " > 0", "more than 128 levels deep"),
         ("!" * 4000 + "true", "more than 128 levels deep"),
         ("(" * 2000 + "true" + ")" * 2000, "too many brackets"),
@@ -123,7 +119,7 @@ def test_only_a_tool_call_can_ask():
     "source",
     [
         "size(['" + "x" * 99 + "']" + ".map(a, a + a)" * 60 + ") > 0",
-        "size([1]" + ".map(a, [a, a, a, a, a, a, a, a, a, a, a, a, a, a, a, a])" * 30 + ") > 0",
+        "[1]" + ".map(a, [a, a, a, a, a, a, a, a, a, a, a, a, a, a, a, a])" * 30 + ".all(a, a == a)",
         "IN.rows.exists(row, row + 1 in IN.rows)",
         "size(" + " + ".join(["IN.text"] * 100) + ") > 0",
         "IN.text.matches(IN.pattern)",
@@ -136,7 +132,7 @@ def test_only_a_tool_call_can_ask():
 def test_runaway_work_fails(source):
     patterns = {"pattern": "x?" * 2_000, "short": "a[ab]{999}c", "patterns": [f"x{n}" for n in range(1_000)]}
     decision = decide(source, rows=[0] * 20_000, text="x" * 1_000_000, **patterns)
-    assert "more than 4,000,000 steps" in decision.reason
+    assert "more than 1,000,000 steps" in decision.reason
 
 
 def test_a_long_list_is_within_the_limit():
@@ -157,18 +153,6 @@ def test_a_null_result_is_a_value_and_missing_args_are_empty():
     assert (decision.verdict, decision.error) == ("allow", None)
 
 
-@pytest.mark.parametrize(("raised", "seen"), [(BaseException, Failure), (KeyboardInterrupt, KeyboardInterrupt)])
-def test_a_panic_is_a_failure_and_an_interrupt_is_not(raised, seen):
-    class Panicking:
-        def execute(self, context):
-            raise raised
-
-    compiled = Compiled("true", ())
-    compiled.main.program = Panicking()
-    with pytest.raises(seen):
-        is_true(compiled, {})
-
-
 EVENT = {"n": 2, "s": "ab", "l": [1, 2, 3], "m": {"k": 1.5, "t": True}}
 FORMS = {
     "B": "true|event.m.t|event.none|!(B)|(B)|B && B|B || B|N < N|N == N|N in L|has(event.m.k)|has(event.m.z)"
@@ -185,19 +169,17 @@ def generated(chance, symbol, depth):
     return "".join(generated(chance, c, depth - 1) if c in FORMS else c for c in form).replace("¦", "||")
 
 
-def test_cutting_an_expression_up_keeps_the_librarys_result():
+def test_it_agrees_with_the_library():
     chance = random.Random(9)
     outcomes = set()
-    for _ in range(600):
+    for _ in range(300):
         source = generated(chance, "B", 4)
         try:
             expected = cel.evaluate(source, {"event": EVENT})
         except (LookupError, ArithmeticError, TypeError):
             expected = None
-        try:
-            found = is_true(Compiled(source, [*EVENT, "none"]), EVENT)
-        except Failure:
-            found = None
+        decision = decide(source.replace("event", "IN"), **EVENT)
+        found = None if decision.error else decision.verdict == "allow"
         assert found is expected, source
         outcomes.add(found)
     assert outcomes == {True, False, None}

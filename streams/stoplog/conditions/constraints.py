@@ -1,14 +1,15 @@
 """A constraint: an operator and its value, which an argument must satisfy."""
 
-import contextlib
+import math
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Annotated, Any
 
 from msgspec import Meta, Struct
 
+from stoplog.conditions.comparisons import COMPARISONS, Comparator
 from stoplog.conditions.matchers import check_regex_cost
-from stoplog.conditions.operators import OPERATORS, Operator, WrongType
+from stoplog.conditions.operations import Steps
 from stoplog.rules.reason import backticked
 from stoplog.rules.validation import InvalidPolicy, Path, Problem
 from stoplog.text.args import Misfit, strings_in
@@ -47,30 +48,34 @@ class Constraint(Struct, kw_only=True, dict=True):
         """How the values at an argument's path fall short, in words that follow its name, or None if they hold."""
         if isinstance(self._wanted, Regex):
             check_regex_cost(self._wanted, strings_in(list(values)))
+        steps = Steps()
+        steps.spent, steps.most = 0, math.inf
         for value, reference in zip(values, references, strict=True):
             if value is None:
                 if not self.optional:
                     return f"is missing, and must {self._demand}"
-            elif type(value) is Misfit or not self._is_met_by(value, reference):
+            elif type(value) is Misfit or not self._is_met_by(steps, value, reference):
                 return f"must {self._demand}"
         return None
 
-    def _is_met_by(self, value: Any, reference: Any) -> bool:
+    def _is_met_by(self, steps: Steps, value: Any, reference: Any) -> bool:
         """A value of the wrong type falls short. A list meets it when each of its elements does."""
         operator = self._operator
-        with contextlib.suppress(WrongType):
-            if operator.test(value, (self._wanted, reference) if operator.takes_reference else self._wanted):
+        try:
+            if operator.test(steps, value, (self._wanted, reference) if operator.takes_reference else self._wanted):
                 return True
+        except TypeError:
+            pass
         spreads = type(value) is list and not operator.takes_reference
-        return spreads and all(self._is_met_by(element, reference) for element in value)
+        return spreads and all(self._is_met_by(steps, element, reference) for element in value)
 
     @property
     def _meant(self) -> str:
         return "fullmatch" if self.op == "match" else self.op
 
     @cached_property
-    def _operator(self) -> Operator:
-        return OPERATORS[self._meant]
+    def _operator(self) -> Comparator:
+        return COMPARISONS[self._meant]
 
     @cached_property
     def _wanted(self) -> Any:

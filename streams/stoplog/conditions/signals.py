@@ -19,6 +19,9 @@ from stoplog.toolcalls import results
 ARGS = "request.tool_args."
 LABELS = "request.labels."
 
+ABSENT = object()  # of a field of `event`, where null is a value
+KeyPath = tuple[str, ...]
+
 
 class Signal(NamedTuple):
     description: str

@@ -1,12 +1,16 @@
-"""A rule's `when`, as CEL or as a tree, and the trees of `Conditional`. A tree is compiled to closures."""
+"""Conditions that are written as YAML trees, as a front end of the evaluator. A rule's `when` may be CEL instead."""
 
+import math
 from collections.abc import Callable
+from functools import partial
 from typing import Annotated, Any
 
 from msgspec import Meta, Struct, field
 
+from stoplog.conditions.comparisons import COMPARISONS
+from stoplog.conditions.evaluator import Term, comparison, constant, evaluate, in_order, negation, reading
 from stoplog.conditions.matchers import check_regex_cost
-from stoplog.conditions.operators import OPERATORS, WrongType
+from stoplog.conditions.operations import Steps
 from stoplog.conditions.signals import Signal, signal_named
 from stoplog.rules.context import RuleContext
 from stoplog.rules.kind import Check, Environment, Kind, Needs
@@ -17,11 +21,8 @@ from stoplog.rules.validation import InvalidPolicy, Path, Problem, checked, unkn
 from stoplog.text.args import Misfit
 from stoplog.text.regex import Regex
 
-Test = Callable[[RuleContext], bool]
-
-_OPERATORS = {name: each for name, each in OPERATORS.items() if not each.takes_reference} | {
-    "match": OPERATORS["search"]
-}
+_OPERATORS = {name: each for name, each in COMPARISONS.items() if not each.takes_reference}
+_OPERATORS["match"] = COMPARISONS["search"]
 
 _Children = Annotated[list[Any], Meta(min_length=1)]
 
@@ -62,7 +63,7 @@ _NODES: dict[str, type[_All | _Any | _Not | _Leaf | _KindNode]] = {
 class Condition:
     """A checked condition. Building one raises `InvalidPolicy`, with paths that start inside the tree."""
 
-    is_true: Test  # may raise `RuleFailure`
+    is_true: Callable[[RuleContext], bool]  # may raise `RuleFailure`
     needs: Needs
     signals: list[str]  # the read-set, in the order written
     kinds: list[str]  # those whose objection it tests
@@ -72,7 +73,14 @@ class Condition:
         self.needs, self.signals, self.kinds, self.unanchored = Needs(), [], [], []
         self._environment = environment
         self._problems: list[Problem] = []
-        self.is_true = self._compile(tree, ())
+        if isinstance(tree, str):
+            from stoplog.conditions.cel.compiling import Formula  # most policies never load its library
+
+            formula = Formula(tree, environment)
+            self.is_true, self.needs = formula.is_true, formula.needs
+            return
+        term = self._compile(tree, ())
+        self.is_true = partial(evaluate, term, math.inf)  # with no loops, its work follows the event
         if self._problems:
             raise InvalidPolicy(self._problems)
 
@@ -81,32 +89,27 @@ class Condition:
         advice = "Write `search` to say so, or `fullmatch` to match all of it, as `match` does in a constraint"
         return tuple(f"`match` finds its pattern anywhere in `{signal}`. {advice}" for signal in self.unanchored)
 
-    def _compile(self, tree: Any, path: Path) -> Test:
+    def _compile(self, tree: Any, path: Path) -> Term:
         """Goes on past a faulty node, so that one run reports them all."""
         try:
-            if isinstance(tree, str) and not path:
-                from stoplog.conditions.cel.compiling import Expression  # most policies never load its library
-
-                expression = Expression(tree, self._environment)
-                self.needs = expression.needs
-                return expression.is_true
             match _node(tree):
                 case _All(children):
-                    return _until(False, [self._compile(child, (*path, "all", n)) for n, child in enumerate(children)])
+                    return in_order(
+                        False, [self._compile(child, (*path, "all", n)) for n, child in enumerate(children)]
+                    )
                 case _Any(children):
-                    return _until(True, [self._compile(child, (*path, "any", n)) for n, child in enumerate(children)])
+                    return in_order(True, [self._compile(child, (*path, "any", n)) for n, child in enumerate(children)])
                 case _Not(child):
-                    test = self._compile(child, (*path, "not"))
-                    return lambda context: not test(context)
+                    return negation(self._compile(child, (*path, "not")))
                 case _Leaf() as leaf:
                     return self._leaf(leaf)
                 case _KindNode() as node:
                     return self._kind(node)
         except InvalidPolicy as invalid:
             self._problems += invalid.below(*path)
-        return lambda context: False
+        return constant(False)
 
-    def _leaf(self, leaf: _Leaf) -> Test:
+    def _leaf(self, leaf: _Leaf) -> Term:
         problems = []
         try:
             signal = signal_named(leaf.signal)
@@ -126,7 +129,7 @@ class Condition:
             self.unanchored.append(leaf.signal)
         return _compares(leaf, signal, wanted)
 
-    def _kind(self, node: _KindNode) -> Test:
+    def _kind(self, node: _KindNode) -> Term:
         if node.params is not None and node.payload is not None:
             raise InvalidPolicy([Problem(("payload",), "`payload` is another spelling of `params`; give only one")])
         try:
@@ -180,49 +183,32 @@ def _prepared(leaf: _Leaf) -> Any:
         raise InvalidPolicy(invalid.below("value")) from None
 
 
-def _until(settling: bool, tests: list[Test]) -> Test:
-    def is_true(context: RuleContext) -> bool:
-        for test in tests:
-            if test(context) is settling:
-                return settling
-        return not settling
-
-    return is_true
-
-
-def _compares(leaf: _Leaf, signal: Signal, wanted: Any) -> Test:
+def _compares(leaf: _Leaf, signal: Signal, wanted: Any) -> Term:
     read, test = signal.read, _OPERATORS[leaf.op].test
-    if_absent = leaf.op == "exists" and not wanted
+    misfit = f"the path of `{leaf.signal}` meets a value of the wrong type"
+    wrong_type = f"`{leaf.op}` needs `{leaf.signal}` to be {_OPERATORS[leaf.op].needs}"
 
-    def is_true_of(found: Any) -> bool:
-        if found is None:
-            return if_absent
-        if type(found) is Misfit:
-            if leaf.op == "exists":
-                return if_absent
-            raise RuleFailure(f"the path of `{leaf.signal}` meets a value of the wrong type")
-        try:
-            return test(found, wanted)
-        except WrongType as error:
-            raise RuleFailure(f"`{leaf.op}` needs `{leaf.signal}` to be {error}") from None
+    def exists(context: RuleContext) -> bool:
+        branches = read(context) if signal.branches else [read(context)]
+        return any((found is not None and type(found) is not Misfit) is wanted for found in branches)
 
-    def is_true_of_any(context: RuleContext) -> bool:
-        branches = read(context)
+    def of_branches(steps: Steps, branches: list[Any], wanted: Any) -> Any:
+        present = [found for found in branches if found is not None]
+        if any(type(found) is Misfit for found in present):
+            raise RuleFailure(misfit)
         if isinstance(wanted, Regex):
-            check_regex_cost(wanted, (found for found in branches if type(found) is str))
+            check_regex_cost(wanted, (found for found in present if type(found) is str))
+        if leaf.op == "count_gt":
+            return test(steps, present, wanted)
         # Every branch is tested, so that one of the wrong type fails wherever it stands.
-        return True in [is_true_of(found) for found in branches]
+        return True in [test(steps, found, wanted) for found in present]
 
-    def counts_branches(context: RuleContext) -> bool:
-        found = [value for value in read(context) if value is not None]
-        return is_true_of(next((value for value in found if type(value) is Misfit), found))
-
-    if signal.branches:
-        return counts_branches if leaf.op == "count_gt" else is_true_of_any
-    return lambda context: is_true_of(read(context))
+    if leaf.op == "exists":
+        return reading(exists)
+    return comparison(read, of_branches if signal.branches else test, wanted, misfit, wrong_type)
 
 
-def _objects(kind: Kind, check: Check, settings: Settings) -> Test:
+def _objects(kind: Kind, check: Check, settings: Settings) -> Term:
     tools = kind.only_tools(settings)
 
     def is_true(context: RuleContext) -> bool:
@@ -232,4 +218,4 @@ def _objects(kind: Kind, check: Check, settings: Settings) -> Test:
         finding = check.run(context, RuleState({}, lambda rule, key: None))
         return finding is not None and finding.verdict != "allow"
 
-    return is_true
+    return reading(is_true)

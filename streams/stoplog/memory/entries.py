@@ -18,12 +18,13 @@ from stoplog.records.money import billionths
 from stoplog.rules.context import RuleContext
 from stoplog.rules.kind import Environment, Needs
 from stoplog.rules.questions import RuleFailure
+from stoplog.rules.settings import UNLISTED
 from stoplog.rules.state import RuleState, state_of
 from stoplog.rules.validation import InvalidPolicy, Problem
 from stoplog.text.names import Patterns
 
 if TYPE_CHECKING:
-    from stoplog.conditions.cel.compiling import Expression
+    from stoplog.conditions.cel.compiling import Formula
 
 Phase = Literal["request", "llm_request", "tool_call", "skill_load", "tool_result", "llm_response", "response", "usage"]
 Cel = Annotated[str, Meta(extra={"expected": "a CEL expression, as text; put a plain number in quotes"})]
@@ -47,6 +48,7 @@ class WrittenMemory(Struct, frozen=True):
     collect: Cel | None = None
     within: Annotated[str, _WITHIN] | None = None
     per: Literal["session", "user", "agent", "workspace", "api_key", "principal", "organization"] | None = None
+    lenient_cel: Annotated[bool, UNLISTED] = False
 
 
 class Memory:
@@ -65,17 +67,20 @@ class Memory:
         self.needs = Needs()
         if written.per is not None and written.per != "session":
             self._store, self.needs = Shared(name, within, may_miss, written.per), Needs(frozenset(["ledger"]))
-        self._expressions: dict[str, Expression] = {}
+        self._expressions: dict[str, Formula] = {}
 
     def compile(self, environment: Environment) -> None:
         """Raises `InvalidPolicy`."""
-        from stoplog.conditions.cel.compiling import Expression
+        from stoplog.conditions.cel.compiling import Formula
 
-        problems, own = [], environment._replace(phases=tuple(self.written.phases))
+        problems, own = (
+            [],
+            environment._replace(phases=tuple(self.written.phases), lenient_cel=self.written.lenient_cel),
+        )
         for field in ("when", "key", self._verb):
             if (source := getattr(self.written, field)) is not None:
                 try:
-                    self._expressions[field] = Expression(str(source), own)
+                    self._expressions[field] = Formula(str(source), own)
                     self.needs |= self._expressions[field].needs
                 except InvalidPolicy as invalid:
                     problems += invalid.below(field)
@@ -127,7 +132,7 @@ class Memory:
             raise RuleFailure(f"a key of the memory `{self.name}` is not short text, a whole number or a boolean")
         return msgspec.json.encode(key).decode()
 
-    def _stored(self, expression: "Expression", context: RuleContext) -> Any:
+    def _stored(self, expression: "Formula", context: RuleContext) -> Any:
         value = expression.value(context)
         if self._verb == "add":
             if type(value) not in (int, float) or not 0 <= value <= _LARGEST_AMOUNT:

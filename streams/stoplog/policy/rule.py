@@ -12,6 +12,7 @@ from stoplog.records.clock import parse_time
 from stoplog.records.decisions import Mode, Requirement
 from stoplog.records.events import POST_PHASES
 from stoplog.rules.kind import Check, Environment, Kind, Needs
+from stoplog.rules.settings import UNLISTED
 from stoplog.rules.validation import InvalidPolicy, Path, Problem, checked, unknown
 
 Scope = Literal["organization", "workspace", "explicit"]
@@ -35,6 +36,8 @@ class WrittenRule(Struct, kw_only=True):
     approval: WrittenApproval | None = None
     description: str = ""
     metadata: dict[str, Any] | None = None
+    lenient_cel: Annotated[bool, UNLISTED] = False
+    plain_cel: Annotated[bool, UNLISTED] = False
 
 
 class _LongBuiltin(Struct):
@@ -120,13 +123,14 @@ def compile_rule(entry: Any, environment: Environment) -> Rule:
     phases = tuple(dict.fromkeys((*(written.phases or defaults), *kind_type.forced_phases)))
     problems += _placement_problems(written, kind_name, kind_type, phases)
     when = None
+    environment = environment._replace(phases=phases, lenient_cel=written.lenient_cel, plain_cel=written.plain_cel)
     try:
-        when = None if written.when is None else Condition(written.when, environment._replace(phases=phases))
+        when = None if written.when is None else Condition(written.when, environment)
     except InvalidPolicy as invalid:
         problems += invalid.below("when")
     try:
         kind = kind_type.configured(params)
-        check = kind.compile(environment._replace(phases=phases))
+        check = kind.compile(environment)
     except InvalidPolicy as invalid:
         problems += invalid.below(*params_at)
     name, requirement, expires = written.name or kind_name, None, None

@@ -16,6 +16,7 @@ from stoplog.records.limits import JSON_DEPTH
 VERSION = 2
 
 _COST_BUDGETS = ("cost_budget", "subagent_cost_budget", "user_daily_cost_budget")
+_CEL_KEYS = (("lenient_cel", "when"), ("lenient_cel", "that"), ("plain_cel", "expression"))
 _FIRST_DEFAULTS: dict[str, dict[str, Any]] = {
     "detect_loop": {"results": False, "ignore_waiting": False, "reset_on_edit": False},
     "detect_thrashing": {"use_status": False},
@@ -62,6 +63,7 @@ def _from_first(policy: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _memory(entry: dict[str, Any]) -> dict[str, Any]:
+    entry = {"lenient_cel": True} | entry
     return {"per": "session"} | entry if "add" in entry else entry
 
 
@@ -76,7 +78,16 @@ def _rule(rule: dict[str, Any]) -> dict[str, Any]:
         phases = kind.default_phases or kind.phases
     if kind and any(phase in POST_PHASES for phase in (*(phases or ()), *kind.forced_phases)):
         rule = {"on_error": "allow"} | rule
-    return _with_condition(_with_defaults(rule), 0)
+    return {flag: True for flag, key in _CEL_KEYS if _has_text(rule, key, 0)} | _with_condition(_with_defaults(rule), 0)
+
+
+def _has_text(value: Any, key: str, depth: int) -> bool:
+    """Whether that key holds text anywhere in a rule, which may have kinds inside its conditions."""
+    if depth > JSON_DEPTH or not isinstance(value, dict | list | tuple):
+        return False
+    if isinstance(value, dict) and isinstance(value.get(key), str):
+        return True
+    return any(_has_text(each, key, depth + 1) for each in (value.values() if isinstance(value, dict) else value))
 
 
 def _with_defaults(rule: dict[str, Any]) -> dict[str, Any]:

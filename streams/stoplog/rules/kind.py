@@ -80,6 +80,8 @@ class Environment(NamedTuple):
     phases: tuple[str, ...]
     kinds: "Mapping[str, type[Kind]]"
     memories: Mapping[str, ReadableMemory] = {}
+    lenient_cel: bool = False  # `has` is false for null and below an absent value, and conversions take more
+    plain_cel: bool = False  # `expression` has binary arithmetic that mixes no types, and no extensions
 
     def kind_named(self, name: str) -> "type[Kind]":
         if name not in self.kinds:

@@ -32,7 +32,7 @@ _CORRECTIONS = {
         lasting_decision_fields=("joins",),
     ),
     3: Corrections(
-        kinds=("cost_budget", "subagent_cost_budget", "user_daily_cost_budget", "github_policy"),
+        kinds=("cost_budget", "subagent_cost_budget", "user_daily_cost_budget", "github_policy", "expression"),
         inputs=("shell",),
         new_event_fields=("tier", "deadline", "args_unknown"),
         wider_event_fields=(

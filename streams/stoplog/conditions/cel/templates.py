@@ -2,8 +2,8 @@
 
 import re
 
-from stoplog.conditions.cel.compiling import Expression
-from stoplog.conditions.cel.operations import as_text
+from stoplog.conditions.cel.compiling import Formula
+from stoplog.conditions.operations import as_text
 from stoplog.rules.context import RuleContext
 from stoplog.rules.kind import Environment, Needs
 from stoplog.rules.questions import RuleFailure
@@ -19,11 +19,11 @@ class Template:
     """Building one raises `InvalidPolicy`."""
 
     def __init__(self, text: str, environment: Environment) -> None:
-        self._pieces: list[str | Expression] = []
+        self._pieces: list[str | Formula] = []
         self.needs = Needs()
         for piece in _PIECE.finditer(text):
             if piece[1] is not None:
-                self._pieces.append(expression := Expression(piece[1], environment))
+                self._pieces.append(expression := Formula(piece[1], environment))
                 self.needs |= expression.needs
             elif piece[0] == "{":
                 raise InvalidPolicy(
@@ -36,7 +36,7 @@ class Template:
         return listed([piece if isinstance(piece, str) else _shown(piece, context) for piece in self._pieces], "")
 
 
-def _shown(expression: Expression, context: RuleContext) -> Reason | str:
+def _shown(expression: Formula, context: RuleContext) -> Reason | str:
     try:
         return unquoted(as_text(expression.value(context)), _LONGEST_VALUE)
     except (RuleFailure, TypeError, ValueError):

@@ -3,21 +3,19 @@
 import logging
 import time
 from collections.abc import Callable
-from functools import partial
 from typing import Annotated, Any
 
 from msgspec import Meta
 
-from stoplog.conditions.signals import signal_named
+from stoplog.conditions.signals import ABSENT, KeyPath
 from stoplog.kinds.custom.conditional import described
 from stoplog.records.events import POST_PHASES, PRE_PHASES, Request
 from stoplog.records.money import DOLLAR
 from stoplog.rules.context import RuleContext
 from stoplog.rules.kind import Check, Environment, Finding, Kind, Objection
-from stoplog.rules.questions import RuleFailure
 from stoplog.rules.reason import Reason, backticked
 from stoplog.rules.state import RuleState
-from stoplog.rules.validation import InvalidPolicy, Problem, unknown
+from stoplog.rules.validation import InvalidPolicy, Problem
 
 SLOW_SECONDS = 0.05
 
@@ -30,12 +28,12 @@ def _present(**values: Any) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value is not None}
 
 
-def _tool(context: RuleContext) -> dict[str, Any] | None:
+def _tool(context: RuleContext, keys: KeyPath) -> Any:
     tool = getattr(context.event, "tool", None)
-    return None if tool is None else {"name": tool, "input": getattr(context.event, "args", None) or {}}
+    return ABSENT if tool is None else {"name": tool, "input": getattr(context.event, "args", None) or {}}
 
 
-def _session(context: RuleContext) -> dict[str, Any]:
+def _session(context: RuleContext, keys: KeyPath) -> dict[str, Any]:
     event, subject = context.event, context.subject
     return _present(
         id=event.session,
@@ -47,7 +45,7 @@ def _session(context: RuleContext) -> dict[str, Any]:
     )
 
 
-def _usage(context: RuleContext) -> dict[str, Any]:
+def _usage(context: RuleContext, keys: KeyPath) -> dict[str, Any]:
     spend = context.past.spend
     return _present(
         input_tokens=spend.input_tokens,
@@ -59,10 +57,11 @@ def _usage(context: RuleContext) -> dict[str, Any]:
     )
 
 
-def _state(context: RuleContext, subagents: list[str] | None = None) -> dict[str, Any]:
-    """With the costs of these subagents, or of all."""
+def _state(context: RuleContext, keys: KeyPath) -> dict[str, Any]:
+    """Listing every subagent takes longer the more there are, so it is done only where no key is named."""
     past, spend = context.past, context.past.spend
-    costs = past.subagent_costs() if subagents is None else {name: past.subagent_cost(name) for name in subagents}
+    named = [key.removeprefix(_SUBAGENT_COST) for key in keys if key.startswith(_SUBAGENT_COST)]
+    costs = {name: past.subagent_cost(name) for name in named} if keys else past.subagent_costs()
     return {
         "total_tokens": spend.tokens,
         "session_cost_usd": spend.cost / DOLLAR,
@@ -71,28 +70,21 @@ def _state(context: RuleContext, subagents: list[str] | None = None) -> dict[str
     }
 
 
-_FIELDS: dict[str, Callable[[RuleContext], Any]] = {
-    "phase": signal_named("request.type").read,
+def _own(name: str) -> Callable[[RuleContext, KeyPath], Any]:
+    return lambda context, keys: ABSENT if (value := getattr(context.event, name, None)) is None else value
+
+
+_FIELDS: dict[str, Callable[[RuleContext, KeyPath], Any]] = {
+    "phase": _own("type"),
     "tool": _tool,
-    "result": lambda context: getattr(context.event, "result", None),
-    "text": signal_named("request.text").read,
-    "skill": lambda context: getattr(context.event, "skill", None),
+    "result": lambda context, keys: getattr(context.event, "result", ABSENT),  # null is a value
+    "text": _own("text"),
+    "skill": _own("skill"),
     "session": _session,
-    "model": lambda context: _present(id=context.subject.model) or None,
+    "model": lambda context, keys: _present(id=context.subject.model) or ABSENT,
     "usage": _usage,
     "state": _state,
 }
-
-
-def _readers(paths: list[tuple[str, ...]]) -> dict[str, Callable[[RuleContext], Any]]:
-    """The fields of `event` that these paths need."""
-    if () in paths:
-        return _FIELDS
-    readers = {path[0]: _FIELDS[path[0]] for path in paths}
-    if "state" in readers and ("state",) not in paths:
-        keys = [path[1] for path in paths if path[0] == "state" and path[1].startswith(_SUBAGENT_COST)]
-        readers["state"] = partial(_state, subagents=[key.removeprefix(_SUBAGENT_COST) for key in keys])
-    return readers
 
 
 class Expression(Kind, kw_only=True):
@@ -122,36 +114,23 @@ class Expression(Kind, kw_only=True):
     reason: Annotated[str, Meta(max_length=1024, description="The message for either verdict.")] = ""
 
     def compile(self, environment: Environment) -> Check:
-        from stoplog.conditions.event_cel.compiling import Compiled, UnknownName
-        from stoplog.conditions.event_cel.running import Failure, is_true
+        from stoplog.conditions.cel.compiling import EventFormula  # most policies never load its library
 
         problems = []
         if self.on_false == "ask" and set(environment.phases) - {"tool_call"}:
             problems.append(Problem(("on_false",), "only a `tool_call` can ask, so `ask` needs `phases: [tool_call]`"))
         try:
-            if not self.expression.strip():
-                raise ValueError("the expression is blank")
-            compiled = Compiled(self.expression, _FIELDS)
-        except ValueError as error:
-            problems.append(
-                Problem(("expression",), unknown(*error.args) if type(error) is UnknownName else str(error))
-            )
+            condition = EventFormula(self.expression, environment, _FIELDS)
+        except InvalidPolicy as invalid:
+            problems += invalid.below("expression")
         if problems:
             raise InvalidPolicy(problems)
-        fields = _readers(compiled.paths)
 
         def check(context: RuleContext, state: RuleState) -> Finding | None:
-            event = {}
-            for name, read in fields.items():
-                # A result of null is a value.
-                if (value := read(context)) is not None or (name == "result" and context.event.type == "tool_result"):
-                    event[name] = value
             started = time.perf_counter()  # for the log alone
             try:
-                if is_true(compiled, event):
+                if condition.is_true(context):
                     return None
-            except Failure as failure:
-                raise RuleFailure(str(failure)) from None
             finally:
                 if (elapsed := time.perf_counter() - started) > SLOW_SECONDS:
                     _log.warning("The expression %s ran for %.0f ms.", backticked(self.expression), elapsed * 1000)

@@ -48,12 +48,12 @@ class Require(Kind, kw_only=True):
         return ""
 
     def compile(self, environment: Environment) -> Check:
-        from stoplog.conditions.cel.compiling import Expression  # most policies never load its library
+        from stoplog.conditions.cel.compiling import Formula  # most policies never load its library
         from stoplog.conditions.cel.templates import Template
 
         problems: list[Problem] = []
         try:
-            condition = Expression(self.that, environment)
+            condition = Formula(self.that, environment)
         except InvalidPolicy as invalid:
             problems += invalid.below("that")
         try:

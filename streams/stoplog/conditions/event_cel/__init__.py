@@ -1,1 +1,0 @@
-"""CEL as the `expression` kind runs it, over the one variable `event`."""
