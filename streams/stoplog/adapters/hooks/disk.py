@@ -28,10 +28,10 @@ def seen_on_disk(args: Fields, cwd: str) -> Fields:
     for value in (args.get(key) for key in _COMMANDS + _PATCHES):
         text = " ".join(map(str, value)) if isinstance(value, list) else value
         if isinstance(text, str) and text.lstrip().startswith("*** Begin Patch"):
+            from stoplog.toolcalls.patches import patched_paths
+
             writes = True
-            paths += [
-                os.path.join(start, each.strip()) for each in re.findall(r"(?m)^\*\*\* \w+ (?:File|to): (.+)", text)
-            ]
+            paths += [os.path.join(start, each) for each in patched_paths(text)]
         elif isinstance(text, str):
             writes = writes or any(sign in text for sign in (" -i", " -pi", ">> ", " > ", "tee "))
             paths += _paths_in(text[:65_536], start)

@@ -28,7 +28,8 @@ from stoplog.toolcalls.destructive.effects import (
     unreadable,
 )
 from stoplog.toolcalls.destructive.git import STASH_FIRST
-from stoplog.toolcalls.destructive.reading import Rulebook, effects_of_text
+from stoplog.toolcalls.destructive.reader import Rulebook
+from stoplog.toolcalls.destructive.reading import effects_of_text
 from stoplog.toolcalls.destructive.scripts import SCRIPT_EFFECTS, kept, language_of
 from stoplog.toolcalls.destructive.values import GUARDED
 

@@ -25,7 +25,8 @@ from stoplog.rules.validation import Problem
 from stoplog.text.args import strings_in
 from stoplog.text.names import Patterns
 from stoplog.toolcalls.destructive.effects import Class
-from stoplog.toolcalls.destructive.reading import Rulebook, effects_of, effects_of_text, is_powershell
+from stoplog.toolcalls.destructive.reader import Rulebook
+from stoplog.toolcalls.destructive.reading import effects_of, effects_of_text, is_powershell
 from stoplog.toolcalls.destructive.rows import Row, Rows, names
 from stoplog.toolcalls.destructive.tool_effects import effects_of_tool
 from stoplog.toolcalls.tools import first_given

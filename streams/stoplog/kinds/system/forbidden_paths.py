@@ -19,6 +19,7 @@ from stoplog.rules.validation import Problem
 from stoplog.text.args import strings_in
 from stoplog.text.globs import Glob, suspects
 from stoplog.toolcalls.destructive.opening import opened_words
+from stoplog.toolcalls.patches import patched_paths
 from stoplog.toolcalls.shell.command import Command
 from stoplog.toolcalls.tools import Tool, first_given
 
@@ -29,7 +30,6 @@ _NOT_PATHS = frozenset(
     | {"replacement", "patch", "diff", "description", "prompt", "message", "query", "regex", "title", "subject"}
 )
 _SEARCH_TOOLS = frozenset({"Grep", "grep", "mcp__orca__grep"})  # their `pattern` is a regex
-_PATCHED_FILE = re.compile(r"^(?:\*\*\* (?:\w+ File|Move to): |\+\+\+ (?:b/)?|--- (?:a/)?)([^\t\r\n]+)", re.MULTILINE)
 _WEB_ADDRESS = re.compile(r"https?://(?!.*\.\.)", re.IGNORECASE)
 
 # A path may be one piece of a word: `--env-file=.env`, `file=@.env`, `HEAD:.env`, `.env{,.old}`, `.env*`.
@@ -133,7 +133,7 @@ def _paths_in(call: ToolCall, settings: Settings, tool: Tool | None) -> list[str
         elif not isinstance(value, str):
             continue
         elif call.tool == "apply_patch" or key in ("patch", "diff"):
-            paths += (path.strip() for path in _PATCHED_FILE.findall(value) or [value])
+            paths += patched_paths(value) or [value.strip()]
         elif key.replace("_", "").lower() not in _NOT_PATHS and not _WEB_ADDRESS.match(value):
             paths.append(value.strip())
     return paths

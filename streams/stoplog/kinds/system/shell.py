@@ -15,12 +15,12 @@ from stoplog.rules.shell import commands_of, unreadable_reason
 from stoplog.rules.state import RuleState
 from stoplog.toolcalls.shell.catastrophes import Catastrophe, Cause, catastrophes
 from stoplog.toolcalls.shell.command import Command
+from stoplog.toolcalls.shell.file_changes import write_targets
 from stoplog.toolcalls.shell.interpreters import is_inline_code
 from stoplog.toolcalls.shell.locations import Directories, is_known
 from stoplog.toolcalls.shell.moves import directory_changes, worktree_changes
 from stoplog.toolcalls.shell.risks import Family, risk_of
 from stoplog.toolcalls.shell.syntax import UNKNOWN, Word
-from stoplog.toolcalls.shell.targets import write_targets
 
 _DEFAULT_ROOT = ".worktrees"
 _CATASTROPHES: dict[Cause, str] = {

@@ -5,8 +5,8 @@ from typing import Any
 
 from stoplog.toolcalls.destructive.rows import Row, Rows, Words, names
 from stoplog.toolcalls.shell.command import Command
+from stoplog.toolcalls.shell.file_changes import write_targets
 from stoplog.toolcalls.shell.interpreters import is_inline_code
-from stoplog.toolcalls.shell.targets import write_targets
 from stoplog.toolcalls.tools import Tool
 
 _EDITORS = ("sed", "tee", "cp", "mv", "patch", "apply_patch", "perl")

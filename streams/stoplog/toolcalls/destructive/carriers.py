@@ -3,20 +3,14 @@
 import re
 import shlex
 from itertools import islice, takewhile
-from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from stoplog.text.names import Patterns
-from stoplog.toolcalls.destructive.effects import (
-    HOLE,
-    Frame,
-    Run,
-    joined,
-    unreadable,
-)
+from stoplog.toolcalls.destructive.effects import HOLE, Frame, Run, joined, unreadable
 from stoplog.toolcalls.destructive.interpreters import read_code
 from stoplog.toolcalls.destructive.pipes import input_of, run_input
+from stoplog.toolcalls.destructive.reader import Reader
 from stoplog.toolcalls.destructive.rows import Carrier, Words
 from stoplog.toolcalls.destructive.values import as_code
 from stoplog.toolcalls.shell.command import Command, Place
@@ -25,9 +19,6 @@ from stoplog.toolcalls.shell.options import Syntax
 from stoplog.toolcalls.shell.scanner import lone_words
 from stoplog.toolcalls.shell.syntax import UNKNOWN, Word
 
-if TYPE_CHECKING:
-    from stoplog.toolcalls.destructive.reading import Reader
-
 _MOST_STARTS = 6  # places in a carrier's words at which its command may start
 _WORDS_BEFORE = 200  # that may stand before it
 _STATEMENT_OPTIONS = ("-c", "--command", "-e", "--execute", "--eval", "-Q", "--query")
@@ -35,7 +26,7 @@ _SQL_FILE = re.compile(r"(?:^|[=\s])([^\s=]+\.sql)\b")
 
 
 def read_carried(
-    reader: "Reader",
+    reader: Reader,
     carrier: Carrier,
     words: Words,
     end: int,
@@ -83,7 +74,7 @@ def read_carried(
     return None
 
 
-def _script(reader: "Reader", words: list[Word], carrier: Command, commands: list[Command], frame: Frame) -> None:
+def _script(reader: Reader, words: list[Word], carrier: Command, commands: list[Command], frame: Frame) -> None:
     text = " ".join(reader.variables.text(word, frame.directory) for word in words)
     if input_of(reader, carrier, commands) is not None and (plain := lone_words(text)):
         reader.words(list(map(Word, plain)), carrier, commands, frame)
@@ -92,7 +83,7 @@ def _script(reader: "Reader", words: list[Word], carrier: Command, commands: lis
 
 
 def _database(
-    reader: "Reader", carrier: Carrier, words: Words, command: Command, commands: list[Command], frame: Frame
+    reader: Reader, carrier: Carrier, words: Words, command: Command, commands: list[Command], frame: Frame
 ) -> None:
     given, file = input_of(reader, command, commands), None
     if carrier.runs == "redis":

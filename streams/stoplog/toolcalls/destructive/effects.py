@@ -4,12 +4,11 @@ A path is absolute, starts with `~` or `ROOT`, or is relative to the directory i
 stands for a part that is not known.
 """
 
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
-if TYPE_CHECKING:
-    from stoplog.toolcalls.destructive.files import Finding
+from stoplog.toolcalls.shell.syntax import Word
 
 RUN_UNSEEN = "fetches code that would be run unseen. Save it to a file, and read it first."
 HOLE = "\0"
@@ -24,13 +23,21 @@ How = Literal["file", "tree", "shred", "modes"]  # the last changes modes or own
 Language = Literal["bash", "powershell", "cmd", "python", "javascript", "sql"]
 
 
+class FoundFiles(NamedTuple):
+    """What a `find` hands on."""
+
+    starts: list[Word]
+    picks: tuple[str, ...] | None
+    only_empty: bool
+
+
 class Frame(NamedTuple):
     """Where a text runs."""
 
     directory: str = "."
     where: Where = "here"
     depth: int = 0
-    finding: "Finding | None" = None
+    found: FoundFiles | None = None
 
 
 class _Effect(Struct, frozen=True, array_like=True, tag=True, gc=False):

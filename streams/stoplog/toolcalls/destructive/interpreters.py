@@ -4,7 +4,7 @@ import re
 from base64 import b64decode
 from contextlib import suppress
 from itertools import islice
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from stoplog.text.paths import folded, is_inside
 from stoplog.toolcalls.destructive.effects import (
@@ -21,47 +21,42 @@ from stoplog.toolcalls.destructive.effects import (
     unreadable,
 )
 from stoplog.toolcalls.destructive.pipes import input_of, run_input, source_of
-from stoplog.toolcalls.destructive.rows import program_name
+from stoplog.toolcalls.destructive.reader import Reader
 from stoplog.toolcalls.destructive.values import as_code
 from stoplog.toolcalls.shell.command import Command
+from stoplog.toolcalls.shell.interpreters import AWKS
 from stoplog.toolcalls.shell.limits import Unreadable
 from stoplog.toolcalls.shell.nested import SHELLS
 from stoplog.toolcalls.shell.options import Syntax
+from stoplog.toolcalls.shell.programs import program_name, syntax_of
 from stoplog.toolcalls.shell.syntax import UNKNOWN, UNKNOWN_TEXT, Word
 
-if TYPE_CHECKING:
-    from stoplog.toolcalls.destructive.reading import Reader
-
 _PYTHON = re.compile(r"(?:python|pypy)[0-9.]*|py")
-_PYTHON_SYNTAX = Syntax("-W -X -m -c", final="-m -c", in_order=True)
-_NODE_SYNTAX = Syntax("-r --require --import -e --eval -p --print", in_order=True)
-_SHELL_SYNTAX = Syntax("-o -O +o +O --rcfile --init-file", signs="-+", in_order=True)
 NODES = frozenset({"node", "nodejs", "bun", "deno", "tsx", "ts-node"})
 _OTHER_SHELLS = re.compile(r"""(?:\b(?:system|exec|shell_exec|passthru)\s*\(?\s*(["'])|(`))(.*?)(?:\1|\2)""", re.DOTALL)
-AWKS = frozenset({"awk", "gawk", "mawk", "nawk"})
 _AWK_SYSTEM = re.compile(r"""\bsystem\s*\(\s*(?:"((?:[^"\\]|\\.)*+)"\s*\))?""")
 _OTHER_TREES = re.compile(r"""\b(?:rm_rf|rm_r|rmtree|remove_tree|remove_dir)\s*\(?\s*(["'])(.*?)\1""")
 
 
-def read_interpreted(reader: "Reader", program: str, command: Command, commands: list[Command], frame: Frame) -> None:
+def read_interpreted(reader: Reader, program: str, command: Command, commands: list[Command], frame: Frame) -> None:
     words, directory = command.arguments, frame.directory
     language: Language
     if program in SHELLS or program in ("source", "."):
-        language, given = "bash", _SHELL_SYNTAX.parse(words)
+        language, given = "bash", syntax_of("sh").parse(words)
         if program != command.name:  # as `bash.exe`
             return reader.words([Word(program), *words], command, commands, frame)
         if given.has("-c", "+c", "-n", "--version", "--help"):
             return None
         inline, operands = [], [] if given.has("-s") else given.operands
     elif _PYTHON.fullmatch(program):
-        language, given = "python", _PYTHON_SYNTAX.parse(words)
+        language, given = "python", syntax_of("python").parse(words)
         inline, operands = given.values("-c"), given.operands
         for module in given.values("-m"):
             return (
                 reader.words([module, *operands], command, commands, frame) if reader.is_of_interest(module) else None
             )
     elif program in NODES:
-        language, given = "javascript", _NODE_SYNTAX.parse([Word("-p") if w.text == "-pe" else w for w in words])
+        language, given = "javascript", syntax_of("node").parse([Word("-p") if w.text == "-pe" else w for w in words])
         inline, operands = given.values("-e", "--eval", "-p", "--print"), given.operands
         if operands and operands[0].text in ("eval", "run"):
             inline, operands = operands[1:2] * (operands[0].text == "eval"), operands[1:]
@@ -106,12 +101,12 @@ def read_interpreted(reader: "Reader", program: str, command: Command, commands:
     return None
 
 
-def _has_rows(reader: "Reader", word: Word) -> bool:
+def _has_rows(reader: Reader, word: Word) -> bool:
     name = program_name(word.text)
     return name in reader.known.rows or name in reader.rulebook.own.rows
 
 
-def _other(reader: "Reader", program: str, command: Command, frame: Frame) -> None:
+def _other(reader: Reader, program: str, command: Command, frame: Frame) -> None:
     words = command.arguments
     if program in ("export", "local", "declare", "readonly", "typeset"):
         for word in words:
@@ -120,9 +115,6 @@ def _other(reader: "Reader", program: str, command: Command, frame: Frame) -> No
     elif program in ("read", "unset"):
         for word in words:
             reader.variables.forget(word.text)
-    elif program == "uv" and [word.text for word in words[:1]] == ["venv"] and frame.where == "here":
-        given = Syntax("-p --python").parse(words[1:]).operands or [Word(".venv")]
-        reader.effects += map(Make, reader.variables.paths(given[0], frame.directory))
     elif program in AWKS:
         for found in (each for word in words[:16] for each in islice(_AWK_SYSTEM.finditer(word.text[:4_096]), 8)):
             if found[1] is None or "\\" in found[1].replace('\\"', ""):
@@ -140,7 +132,7 @@ def _other(reader: "Reader", program: str, command: Command, frame: Frame) -> No
 
 
 def read_code(
-    reader: "Reader", text: str, language: Literal["python", "javascript"], frame: Frame, is_mongo: bool = False
+    reader: Reader, text: str, language: Literal["python", "javascript"], frame: Frame, is_mongo: bool = False
 ) -> None:
     from stoplog.toolcalls.destructive.code import calls_in
 
@@ -166,7 +158,7 @@ def read_code(
     return None
 
 
-def _lenient(reader: "Reader", command: str | list[str], frame: Frame) -> None:
+def _lenient(reader: Reader, command: str | list[str], frame: Frame) -> None:
     """A command that code runs. What the code computes passes, so what is not known is dropped."""
     start = len(reader.effects)
     reader.text(command if isinstance(command, list) else as_code(command), "bash", frame)

@@ -7,8 +7,9 @@ from itertools import pairwise
 
 from stoplog.toolcalls.destructive.effects import Harm
 from stoplog.toolcalls.destructive.places import is_credential
-from stoplog.toolcalls.destructive.rows import Words, names, program_name
+from stoplog.toolcalls.destructive.rows import Words, names
 from stoplog.toolcalls.shell.command import Command
+from stoplog.toolcalls.shell.programs import program_name
 
 _PIECES = re.compile(r"[=@<]")
 _REMOTE = re.compile(r"[^/]{2,}?:")

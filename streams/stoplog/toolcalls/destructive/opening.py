@@ -3,13 +3,11 @@
 from stoplog.toolcalls.destructive.places import listed
 from stoplog.toolcalls.destructive.rows import names
 from stoplog.toolcalls.shell.command import Command
-from stoplog.toolcalls.shell.options import FLAGS_ONLY, Syntax
+from stoplog.toolcalls.shell.file_changes import changes_of
+from stoplog.toolcalls.shell.programs import syntax_of
 
 _GIVES_PATTERN = ("-e", "--regexp", "--expression")
 _PICKS_FILES = ("-f", "--file", "-g", "--glob", "--iglob", "--include", "--from-file")
-_SEARCH = Syntax(" ".join([*_GIVES_PATTERN, *_PICKS_FILES, "-A -B -C -m -t -F -v --exclude --exclude-dir --type"]))
-_GREP = Syntax(" ".join([*_GIVES_PATTERN, *_PICKS_FILES, "-A -B -C -m -t --exclude --exclude-dir --type"]))
-_JQ = Syntax("-f --from-file")
 _TEXT_OPTIONS = ("-m", "-k", "--message", "--title", "--body", "--exclude", "--ignore", "--grep", "-S", "-G")
 _ONLY_NAMES = ("check-ignore", "ls-files", "status", "rm")  # git's
 _PRINTS_NAMES = ("echo", "printf", "ls", "find", "fd")
@@ -24,11 +22,12 @@ def opened_words(command: Command, is_piped_to_xargs: bool) -> list[str]:
     elif name in names().never_open or (command.git and command.git.subcommand in _ONLY_NAMES):
         found = [word for word in words if name == "ls" and word.startswith(("~", "$HOME"))]  # a listing opens a folder
     elif name in names().pattern_first:
-        given = (_JQ if name in ("jq", "yq") else _SEARCH if "awk" in name else _GREP).parse(command.arguments)
+        given = syntax_of(name).parse(command.arguments)
         operands = given.operands if given.has(*_GIVES_PATTERN, "-f", "--file", "--from-file") else given.operands[1:]
         found = [word.text for word in (*operands, *given.values(*_PICKS_FILES)) if not word.text.startswith("!")]
-    elif name == "cp" and len(operands := FLAGS_ONLY.parse(command.arguments).operands) == 2:
-        found = [word.text for word in (operands[:1] if operands[0].text in listed("not_secret") else operands)]
+    elif name == "cp" and len((copy := changes_of(command)[0]).sources) == 1:
+        is_template = copy.sources[0].text in listed("not_secret")
+        found = [word.text for word in (*copy.sources, *(() if is_template else copy.targets))]
     else:
         pairs = zip(["", *words], words, strict=False)
         takes_text = name in ("git", "gh", "glab", "pytest", "rsync", "tar") or name.startswith("python")

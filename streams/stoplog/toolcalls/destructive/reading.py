@@ -1,11 +1,9 @@
 """From a call's commands to their effects, through every carrier and language. No session or disk is consulted."""
 
 import re
-from collections import deque
-from collections.abc import Container, Iterable
+from collections.abc import Iterable
 from functools import cache, partial
 from itertools import islice, takewhile
-from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -28,17 +26,21 @@ from stoplog.toolcalls.destructive.effects import (
     unreadable,
 )
 from stoplog.toolcalls.destructive.git import git_effects
-from stoplog.toolcalls.destructive.interpreters import AWKS, NODES, read_code, read_interpreted
+from stoplog.toolcalls.destructive.interpreters import NODES, read_code, read_interpreted
 from stoplog.toolcalls.destructive.network import senders, sending_harms
 from stoplog.toolcalls.destructive.pipes import input_of, output_of, source_of
-from stoplog.toolcalls.destructive.rows import Row, Rows, Words, built_in, is_excepted, names, program_name
-from stoplog.toolcalls.destructive.values import Variables, as_code
+from stoplog.toolcalls.destructive.reader import Reader, Rulebook
+from stoplog.toolcalls.destructive.rows import Row, Rows, Words, is_excepted, names
+from stoplog.toolcalls.destructive.values import as_code
 from stoplog.toolcalls.shell.catastrophes import Cause, catastrophes
 from stoplog.toolcalls.shell.command import Command
-from stoplog.toolcalls.shell.limits import SCRIPT_DEPTH, TOO_DEEP, TOO_INVOLVED, Budget, Unreadable
+from stoplog.toolcalls.shell.file_changes import PROGRAMS
+from stoplog.toolcalls.shell.interpreters import AWKS
+from stoplog.toolcalls.shell.limits import SCRIPT_DEPTH, TOO_DEEP, TOO_INVOLVED, Unreadable
 from stoplog.toolcalls.shell.locations import is_sink
 from stoplog.toolcalls.shell.nested import SCRIPTS, SHELLS
 from stoplog.toolcalls.shell.options import asks_for_help
+from stoplog.toolcalls.shell.programs import program_name
 from stoplog.toolcalls.shell.reader import read_translated
 from stoplog.toolcalls.shell.scanner import scan
 from stoplog.toolcalls.shell.syntax import UNKNOWN_TEXT, Redirection, Script, Simple, Word
@@ -54,7 +56,7 @@ _CATASTROPHES: dict[Cause, tuple[str, str]] = {
 _GIT_ALIAS = re.compile(r"GIT_CONFIG_(?:KEY_\d+=|PARAMETERS=.*')alias\.")
 _HARMLESS_DEVICES = ("/dev/tcp/", "/dev/udp/", "/dev/pts/", "/dev/tty", "/dev/console", "/dev/kmsg")
 _TAKE_TEXT = frozenset({"echo", "printf", "seq", "expr", "sleep", "yes", "true", ":", "logger"})  # and no paths
-_OWN = frozenset({*SHELLS, *NODES, *files.PROGRAMS, "git", "source", ".", "eval", "powershell", "pwsh", "cmd", "uv"})
+_OWN = frozenset({*SHELLS, *NODES, *PROGRAMS, "git", "source", ".", "eval", "powershell", "pwsh", "cmd"})
 _OWN |= {"cd", "pushd", "popd", "export", "local", "declare", "readonly", "typeset", "read", "unset"}
 _OWN |= {"perl", "ruby", "php", *AWKS}
 # Some runtimes name their shell tool `Bash` on Windows too. One of these in a command shows that it is PowerShell.
@@ -62,15 +64,8 @@ _CMDLETS = frozenset({"remove-item", "ri", "move-item", "set-content", "add-cont
 _CMDLETS |= {"iex", "invoke-expression", "write-output", "get-childitem", "format-volume", "clear-disk"}
 
 
-class Rulebook(NamedTuple):
-    """What a policy says."""
-
-    own: Rows
-    protected: Container[str]  # branches
-
-
 def effects_of(commands: list[Command], rulebook: Rulebook, directory: str = ".") -> list[Effect]:
-    reader = Reader(rulebook)
+    reader = _CallReader(rulebook)
     return reader.finished(partial(reader.commands, commands, Frame(directory)))
 
 
@@ -84,17 +79,11 @@ def is_powershell(commands: list[Command]) -> bool:
 
 def effects_of_text(text: str, language: Language, rulebook: Rulebook, directory: str = ".") -> list[Effect]:
     """For a script, from whichever directory it will be run in."""
-    reader = Reader(rulebook)
+    reader = _CallReader(rulebook)
     return reader.finished(partial(reader.text, text, language, Frame(directory)))
 
 
-class Reader:
-    def __init__(self, rulebook: Rulebook) -> None:
-        self.rulebook, self.known = rulebook, built_in()
-        self.variables, self.budget = Variables(), Budget()
-        self.effects: list[Effect] = []
-        self.exported: deque[Word] = deque(maxlen=16)  # rows see these as they see `NAME=value` before a command
-
+class _CallReader(Reader):
     def finished(self, read: "partial[None]") -> list[Effect]:
         try:
             read()
@@ -152,7 +141,7 @@ class Reader:
             elif name == "eval":
                 excused = command.place.depth if _is_shell_setup(command) else -1
             is_fed = finding is not None and name != "find" and _is_fed_by(command, finding)
-            found = files.finding_of(finding.arguments) if finding and is_fed else frame.finding
+            found = files.found_by(finding.arguments) if finding and is_fed else frame.found
             self._command(command, commands, Frame(directory, frame.where, frame.depth, found))
         if len(commands) > 1 or (commands and commands[0].name not in ("rm", "find")):
             self._catastrophes(commands)
@@ -188,7 +177,6 @@ class Reader:
         return self.effects.append(unreadable(first.text if first else "", command.unreadable))
 
     def words(self, words: list[Word], carrier: Command, commands: list[Command], frame: Frame) -> None:
-        """Words that a carrier runs, with the carrier's own input."""
         self.budget.spend(100 + 2 * len(words))
         if frame.depth > SCRIPT_DEPTH:
             raise Unreadable(TOO_DEEP)
@@ -205,9 +193,7 @@ class Reader:
         self.commands(read_translated("", lambda text, budget: script), frame._replace(depth=frame.depth + 1))
 
     def _command(self, command: Command, commands: list[Command], frame: Frame) -> None:
-        program, start = command.name, len(self.effects)
-        if not program.isalnum():
-            program = program_name(program) if program not in ("", ".") else program
+        program, start = command.program, len(self.effects)
         known, directory = self.known, frame.directory
         if command.written is not command.words and _has_unknown_option([w.text for w in _wrappers_of(command)]):
             self.effects.append(unreadable(command.written[0].text, "one of its options hides what it runs"))
@@ -288,22 +274,21 @@ class Reader:
                 resolved = [
                     Word(text) if HOLE not in text else word for text, word in zip(texts, arguments, strict=True)
                 ]
-                effects += git_effects(
-                    texts[0], resolved[1:], directory if frame.where == "here" else HOLE, self.rulebook.protected
-                )
+                call = replace(command.git, arguments=resolved[1:])
+                effects += git_effects(call, directory if frame.where == "here" else HOLE, self.rulebook.protected)
             # Where one command's own words are not all that it goes by, only the whole call says what it does.
-            stands_alone = not (command.redirections or command.place.stages or frame.finding) and frame.where == "here"
+            stands_alone = not (command.redirections or command.place.stages or frame.found) and frame.where == "here"
             said = (frame.directory, *settings, *(word.text for word in command.written), *texts)
             effects[start:] = [
                 replace(each, words=said) if type(each) is Harm and stands_alone else each for each in effects[start:]
             ]
-        if program in files.PROGRAMS:
+        if program in PROGRAMS:
             paths, given = (
                 partial(self.variables.paths, directory=directory),
                 partial(input_of, self, command, commands),
             )
             effects += islice(
-                files.PROGRAMS[program](files.Scene(command, program, frame.where, paths, frame.finding, given)),
+                files.file_effects(files.RunningCommand(command, frame.where, paths, frame.found, given)),
                 _MOST_EFFECTS + 1,
             )
         for steps, carrier in self.known.carriers.get(program, ()):

@@ -12,6 +12,7 @@ from msgspec import Meta, Struct, field
 
 from stoplog.text.names import Patterns
 from stoplog.toolcalls.destructive.effects import Class, Where
+from stoplog.toolcalls.shell.programs import program_name
 
 _ANY_WORDS = "..."
 _BUNDLE = re.compile(r"-[A-Za-z]{2,4}")
@@ -170,14 +171,6 @@ def _steps(match: str) -> tuple[list[str], list[Patterns | None]]:
 
 def is_excepted(entry: Row | Carrier, program: str, words: Words) -> bool:
     return any(program in programs and words.after(steps) for programs, steps in map(_steps, entry.but_not))
-
-
-def program_name(word: str) -> str:
-    """Without its folder, its version, or an ending that says how it is run."""
-    name = word.lower().replace("\\", "/").rpartition("/")[2]
-    stem, dot, ending = name.rpartition(".")
-    name = stem if dot and ending in ("exe", "cmd", "bat", "sh", "py", "js", "phar") else name
-    return name.partition("@")[0] or name
 
 
 class Rows:

@@ -1,17 +1,13 @@
 """The effects of the tools that are no shell."""
 
-import re
 from collections.abc import Iterator
 from typing import Any
 
 from stoplog.text.args import strings_in
 from stoplog.toolcalls.destructive.effects import Copy, Delete, Effect, Named, Write
+from stoplog.toolcalls.patches import patched_files
 from stoplog.toolcalls.tools import Tool, first_given
 
-_PATCHED = re.compile(
-    r"^(?:\*\*\* (Add|Update|Delete) File: |\*\*\* (Move) to: |\+\+\+ (?:b/)?)([^\t\r\n]+)", re.MULTILINE
-)
-_ADDED_LINE = re.compile(r"^\+(.*)", re.MULTILINE)
 _SQL_ARGUMENTS = ("sql", "query", "statement")
 
 
@@ -51,14 +47,10 @@ def _sql_in(args: dict[str, Any]) -> Iterator[Effect]:
 
 
 def _patch(name: str, patch: str) -> Iterator[Effect]:
-    headers, path = list(_PATCHED.finditer(patch)), ""
-    for header, end in zip(headers, [*(each.start() for each in headers[1:]), len(patch)], strict=False):
-        before, path = path, header[3].strip()
-        if header[1] == "Delete":
+    for path, does, before, added in patched_files(patch):
+        if does == "Delete":
             yield Delete(name, path, path, "file")
             continue
-        if header[2]:
+        if does == "Move":
             yield Copy(name, before, path, False, moves=True)
-        yield Write(
-            name, path, text="\n".join(_ADDED_LINE.findall(patch, header.end(), end)), appends=header[1] != "Add"
-        )
+        yield Write(name, path, text=added, appends=does != "Add")

@@ -17,23 +17,11 @@ from stoplog.toolcalls.services.repositories import (
 )
 from stoplog.toolcalls.shell.command import Command
 from stoplog.toolcalls.shell.git import GitCall
+from stoplog.toolcalls.shell.git_changes import push_of
 from stoplog.toolcalls.shell.options import Arguments, Syntax
 from stoplog.toolcalls.shell.syntax import Word
 
-_FETCH = (
-    "-j -o --jobs --server-option --upload-pack --depth --deepen --shallow-since --shallow-exclude --refmap"
-    " --negotiation-tip --filter"
-)
-_GIT = {
-    "push": Syntax("-o --push-option --exec --receive-pack --repo"),
-    "clone": Syntax(
-        "-b -c -j -o -u --branch --config --jobs --origin --upload-pack --template --reference --reference-if-able"
-        " --depth --shallow-since --shallow-exclude --separate-git-dir --server-option --filter --bundle-uri"
-    ),
-    "fetch": Syntax(_FETCH),
-    "pull": Syntax(_FETCH + " -s -X --strategy --strategy-option --cleanup"),
-    "ls-remote": Syntax("-o --server-option --upload-pack --sort"),
-}
+_REACHING = ("push", "clone", "fetch", "pull", "ls-remote")
 # With the abbreviations that git accepts for the one that can stand beside a refspec.
 _MANY_BRANCHES = ("--all", "--branches", "--mirror", "--tags", "--tag", "--ta")
 
@@ -65,20 +53,14 @@ def _known(word: Word, read: Callable[[str], str | None] = str) -> str | None:
 
 
 def _git(call: GitCall) -> Access | None:
-    if call.subcommand not in _GIT:
+    if call.subcommand not in _REACHING:
         return None
-    given = _GIT[call.subcommand].parse(call.arguments)
-    remotes = given.operands[:1] or given.values("--repo")[-1:]
-    branches = [_known(refspec, _destination) for refspec in given.operands[1:]]
-    if given.has(*_MANY_BRANCHES):
+    push = push_of(call)
+    branches = [None if ref.word.has_expansion or ref.branch in ("", "HEAD", "@") else ref.branch for ref in push.refs]
+    if call.given.has(*_MANY_BRANCHES):
         branches.append(None)
-    repositories = [_known(remote, from_remote) for remote in remotes]
+    repositories = [_known(remote, from_remote) for remote in push.remotes]
     return Access(f"git {call.subcommand}", call.subcommand == "push", repositories, branches)
-
-
-def _destination(refspec: str) -> str | None:
-    source, colon, destination = refspec.removeprefix("+").partition(":")
-    return (destination if colon else "" if source in ("HEAD", "@") else source) or None
 
 
 def _gh(words: list[Word]) -> Access | None:

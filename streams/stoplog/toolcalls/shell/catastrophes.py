@@ -5,12 +5,11 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from stoplog.toolcalls.shell.command import Command
+from stoplog.toolcalls.shell.file_changes import PROGRAMS, changes_of, write_targets
 from stoplog.toolcalls.shell.interpreters import reads_program_from_input
 from stoplog.toolcalls.shell.locations import is_device
 from stoplog.toolcalls.shell.nested import SHELLS
-from stoplog.toolcalls.shell.options import FLAGS_ONLY
 from stoplog.toolcalls.shell.syntax import Word
-from stoplog.toolcalls.shell.targets import own_targets, write_targets
 
 Cause = Literal["deletion", "find runs rm", "device", "file system", "fork bomb", "download"]
 
@@ -33,7 +32,7 @@ def catastrophes(commands: list[Command]) -> Iterator[Catastrophe]:
     connected, in_functions = [], []
     for command in commands:
         name, place = command.name, command.place
-        if name in ("rm", "find"):
+        if name in PROGRAMS:
             yield from _deletions(command)
         elif name.startswith("mkfs") or name in _FORMATTERS:
             yield Catastrophe("file system", command)
@@ -51,15 +50,11 @@ def catastrophes(commands: list[Command]) -> Iterator[Catastrophe]:
 
 
 def _deletions(command: Command) -> Iterator[Catastrophe]:
-    if command.name == "find":
-        if paths := own_targets(command):
-            yield Catastrophe("deletion", command, tuple(paths))
-        return
-    arguments = FLAGS_ONLY.parse(command.arguments)
-    if "find" in command.place.carriers:
-        yield Catastrophe("find runs rm", command)
-    elif arguments.has("-r", "-R") or arguments.has_prefix_of("--recursive"):
-        yield Catastrophe("deletion", command, tuple(arguments.operands))
+    for change in changes_of(command):
+        if command.name == "rm" and "find" in command.place.carriers:
+            yield Catastrophe("find runs rm", command)
+        elif change.does in ("delete tree", "delete found"):
+            yield Catastrophe("deletion", command, tuple(change.targets))
 
 
 def _mentions_device(command: Command) -> bool:

@@ -1,11 +1,31 @@
 """What the reader returns."""
 
+from collections.abc import Sequence
+from typing import Literal
+
 from msgspec import Struct
 
 from stoplog.toolcalls.shell.git import GitCall
+from stoplog.toolcalls.shell.programs import program_name
 from stoplog.toolcalls.shell.syntax import Redirection, Word
 
 CHANGES_DIRECTORY = frozenset({"cd", "chdir", "pushd", "popd"})
+
+Change = Literal[
+    "delete", "delete tree", "delete found", "delete if empty", "shred", "modes", "modes of tree",
+    "mirror", "mirror part",  # which delete what the source lacks
+    "copy", "move", "link", "make", "overwrite", "edit", "download",
+    "unpack",  # files with names that are not known arrive in a directory
+]  # fmt: skip
+
+
+class FileChange(Struct, frozen=True, gc=False):
+    does: Change
+    targets: list[Word]
+    sources: Sequence[Word] = ()
+    is_into: bool = False  # the target is surely a directory
+    is_remote: bool = False
+    is_guess: bool = False  # the words do not say for sure which paths it changes
 
 
 class Place(Struct, frozen=True, gc=False):
@@ -41,6 +61,12 @@ class Command(Struct, gc=False):
     directories: tuple[tuple[str, Word], ...] = ()  # each wrapper that changes directory, and where to
     assignments: tuple[Word, ...] = ()  # since the command before it
     environment: tuple[Word, ...] = ()  # the assignments in front of it
+    changes: Sequence[FileChange] | None = None  # kept by `changes_of`
+
+    @property
+    def program(self) -> str:
+        name = self.name
+        return name if name.isalnum() or name in ("", ".") else program_name(name)
 
     @property
     def arguments(self) -> list[Word]:

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from stoplog.toolcalls.shell.limits import ALIAS_CHAIN, Unreadable
 from stoplog.toolcalls.shell.options import Arguments, Syntax
+from stoplog.toolcalls.shell.programs import syntax_of
 from stoplog.toolcalls.shell.syntax import UNKNOWN, Word
 
 _GLOBAL = Syntax("-C -c --config-env --git-dir --work-tree --namespace --exec-path", in_order=True)
@@ -21,6 +22,10 @@ class GitCall(Struct, frozen=True, gc=False):
     subcommand: str  # after inline aliases; empty if there is none
     arguments: list[Word]  # the words after it
     before: Arguments  # its `options` are those before it
+
+    @property
+    def given(self) -> Arguments:
+        return syntax_of(f"git {self.subcommand}").parse(self.arguments)
 
 
 def git_call(words: list[Word]) -> GitCall:

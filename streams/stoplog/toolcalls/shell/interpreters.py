@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from stoplog.toolcalls.shell.command import Command
 from stoplog.toolcalls.shell.options import Arguments, Option, Syntax
+from stoplog.toolcalls.shell.programs import syntax_of
 
 _PYTHON = re.compile(r"python[0-9][\w.]*")
-_AWKS = frozenset({"awk", "gawk", "mawk", "nawk"})
+AWKS = frozenset({"awk", "gawk", "mawk", "nawk"})
 _AWK_REDIRECTION = re.compile(r"""> *+["'/$~]""")
 
 
@@ -18,14 +19,14 @@ class _Interpreter(NamedTuple):
 
 
 _INTERPRETERS = {
-    "python": _Interpreter(("-c",), Syntax("-W -X -m", final="-m", in_order=True)),
+    "python": _Interpreter(("-c",), syntax_of("python")),
     "perl": _Interpreter(("-e", "-E"), Syntax("-I -M", in_order=True)),
     "ruby": _Interpreter(("-e",), Syntax("-I -r", in_order=True)),
     "php": _Interpreter(("-r",), Syntax("-d", in_order=True)),
     **dict.fromkeys(("lua", "rscript", "osascript", "elixir", "julia", "groovy"), _Interpreter(("-e",))),
     **dict.fromkeys(
         ("node", "nodejs", "bun"),
-        _Interpreter(("-e", "--eval", "-p", "--print"), Syntax("-r --require --import", in_order=True)),
+        _Interpreter(("-e", "--eval", "-p", "--print"), syntax_of("node")),
     ),
     **dict.fromkeys(("pwsh", "powershell"), _Interpreter(("-c", "-e", "-command", "-encodedcommand"), None)),
 }
@@ -43,7 +44,7 @@ def reads_program_from_input(command: Command) -> bool:
 
 def is_inline_code(command: Command) -> bool:
     """Whether it runs a program that is part of the command, and so may write anywhere."""
-    if command.name in _AWKS:
+    if command.name in AWKS:
         return any(_AWK_REDIRECTION.search(word.text.partition("print")[2]) for word in command.arguments)
     if command.name == "deno":
         return next((word.text for word in command.arguments if not word.text.startswith("-")), "") == "eval"

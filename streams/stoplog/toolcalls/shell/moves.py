@@ -5,12 +5,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from stoplog.toolcalls.shell.command import CHANGES_DIRECTORY, Command
-from stoplog.toolcalls.shell.options import FLAGS_ONLY, Syntax
+from stoplog.toolcalls.shell.git_changes import worktree_of
+from stoplog.toolcalls.shell.options import FLAGS_ONLY
 from stoplog.toolcalls.shell.syntax import UNKNOWN, Word
 
 _FROM_STACK = re.compile(r"-|[+-][0-9]+")
-_WORKTREE = Syntax("-b -B --reason")
-_DESTINATION_INDEX = {"add": 1, "remove": 1, "move": 2}  # among the operands of `git worktree`
 
 
 class Move(NamedTuple):
@@ -32,7 +31,5 @@ def directory_changes(command: Command) -> Iterator[Move]:
 
 
 def worktree_changes(command: Command) -> Iterator[Move]:
-    if command.git is not None and command.git.subcommand == "worktree":
-        operands = _WORKTREE.parse(command.git.arguments).operands
-        if operands and (index := _DESTINATION_INDEX.get(operands[0].text)):
-            yield Move(f"git worktree {operands[0].text}", operands[index] if index < len(operands) else UNKNOWN)
+    if command.git is not None and (worktree := worktree_of(command.git)):
+        yield Move(f"git worktree {worktree[0]}", worktree[1])

@@ -7,12 +7,13 @@ from itertools import dropwhile, takewhile
 
 from stoplog.toolcalls.shell.limits import CHARACTERS_PER_STEP, Budget
 from stoplog.toolcalls.shell.options import Syntax
+from stoplog.toolcalls.shell.programs import syntax_of
 from stoplog.toolcalls.shell.syntax import Word
 from stoplog.toolcalls.shell.wrappers import ENV, FLOCK, SPLIT_STRING
 
 SHELLS = frozenset({"sh", "bash", "zsh", "ksh", "dash", "ash"})
 
-_SHELL = Syntax("-o -O +o +O --rcfile --init-file", signs="-+", skipped=r"-\Z", in_order=True)
+_SHELL = syntax_of("sh")
 _SU = Syntax("-c --command")
 _WATCH = Syntax("-n --interval", in_order=True)
 _LEADING = Syntax(in_order=True)

@@ -7,16 +7,12 @@ from typing import Literal, NamedTuple
 
 from stoplog.text.paths import folded
 from stoplog.toolcalls.shell.command import Command
-from stoplog.toolcalls.shell.options import FLAGS_ONLY, Syntax
-from stoplog.toolcalls.shell.syntax import Word
-from stoplog.toolcalls.shell.targets import chmod_arguments
+from stoplog.toolcalls.shell.file_changes import changes_of
+from stoplog.toolcalls.shell.git import GitCall
+from stoplog.toolcalls.shell.git_changes import discard_of
 
 Family = Literal["push", "history", "discard", "permissions"]
 
-_COMMIT = Syntax("-m --message -F --file -C --reuse-message -c --reedit-message --author --date")
-_CLEAN = Syntax("-e --exclude")
-_RESTORE = Syntax("-s --source")
-_STASH = Syntax("-m --message")
 _OPEN_OCTAL = re.compile(r"[+=]?[0-7]*777")
 _CLAUSE = re.compile(r"([ugoa]+)([-+=].*)")
 _GRANT = re.compile(r"[+=]([rwxXst]*)")
@@ -28,57 +24,53 @@ class Risk(NamedTuple):
     effect: str
 
 
-def _first_operand(syntax: Syntax, words: list[Word]) -> str:
-    return next((word.text for word in syntax.parse(words).operands), "")
+def _starts_with(*operands: str) -> Callable[[GitCall], bool]:
+    return lambda call: any(word.text in operands for word in call.given.operands[:1])
 
 
-def _cleans(words: list[Word]) -> bool:
-    arguments = _CLEAN.parse(words)
-    return (arguments.has("-f") or arguments.has_prefix_of("--force")) and not arguments.has("-n", "--dry-run")
+def _has(option: str) -> Callable[[GitCall], bool]:
+    return lambda call: call.given.has_prefix_of(option)
 
 
-def _checks_out_paths(words: list[Word]) -> bool:
-    has_paths = any(word.text == "--" for word in words[:-1])
-    return has_paths or any(word.text and folded(word.text) == "." for word in words)
+def _cleans(call: GitCall) -> bool:
+    given = call.given
+    return (given.has("-f") or given.has_prefix_of("--force")) and not given.has("-n", "--dry-run")
 
 
-def _restores_files(words: list[Word]) -> bool:
-    arguments = _RESTORE.parse(words)
-    return arguments.has("-W", "--worktree") or not arguments.has("-S", "--staged")
+def _discards(call: GitCall) -> bool:
+    """With no disk to look at, a word that may be a branch counts only if it is the whole directory."""
+    discard = discard_of(call)
+    return discard is not None and (
+        not discard.may_be_branch or any(folded(w.text) == "." for w in discard.paths or ())
+    )
 
 
-def _forces_deletion(words: list[Word]) -> bool:
-    arguments = FLAGS_ONLY.parse(words)
-    return arguments.has("-D") or (arguments.has("-d", "--delete") and arguments.has("-f", "--force"))
+def _forces_deletion(call: GitCall) -> bool:
+    given = call.given
+    return given.has("-D") or (given.has("-d", "--delete") and given.has("-f", "--force"))
 
 
 _REWRITES = "rewrites history"
 _DISCARDS = "throws away uncommitted changes"
 
-# By subcommand: the risk, and a test of the words after it unless every form has the risk.
-_GIT: dict[str, tuple[Risk, Callable[[list[Word]], bool] | None]] = {
+# By subcommand: the risk, and a test of the call unless every form has the risk.
+_GIT: dict[str, tuple[Risk, Callable[[GitCall], bool] | None]] = {
     "push": (Risk("push", "git push", "publishes commits"), None),
     "rebase": (Risk("history", "git rebase", _REWRITES), None),
     "filter-branch": (Risk("history", "git filter-branch", _REWRITES), None),
     "filter-repo": (Risk("history", "git filter-repo", _REWRITES), None),
     "reflog": (
         Risk("history", "git reflog expire", "erases the record by which lost commits are found"),
-        lambda words: _first_operand(FLAGS_ONLY, words) == "expire",
+        _starts_with("expire"),
     ),
-    "reset": (
-        Risk("history", "git reset --hard", _DISCARDS),
-        lambda words: FLAGS_ONLY.parse(words).has_prefix_of("--hard"),
-    ),
-    "commit": (
-        Risk("history", "git commit --amend", _REWRITES),
-        lambda words: _COMMIT.parse(words).has_prefix_of("--amend"),
-    ),
+    "reset": (Risk("history", "git reset --hard", _DISCARDS), _has("--hard")),
+    "commit": (Risk("history", "git commit --amend", _REWRITES), _has("--amend")),
     "clean": (Risk("discard", "git clean -f", "deletes untracked files"), _cleans),
-    "checkout": (Risk("discard", "git checkout", f"{_DISCARDS} to the paths that it is given"), _checks_out_paths),
-    "restore": (Risk("discard", "git restore", _DISCARDS), _restores_files),
+    "checkout": (Risk("discard", "git checkout", f"{_DISCARDS} to the paths that it is given"), _discards),
+    "restore": (Risk("discard", "git restore", _DISCARDS), _discards),
     "stash": (
         Risk("discard", "git stash", "with `drop` or `clear` throws away stashed changes"),
-        lambda words: _first_operand(_STASH, words) in ("drop", "clear"),
+        _starts_with("drop", "clear"),
     ),
     "branch": (Risk("discard", "git branch -D", "deletes a branch even if it is not merged"), _forces_deletion),
 }
@@ -87,16 +79,12 @@ _GIT: dict[str, tuple[Risk, Callable[[list[Word]], bool] | None]] = {
 def risk_of(command: Command) -> Risk | None:
     if command.git is not None and command.git.subcommand in _GIT:
         risk, applies = _GIT[command.git.subcommand]
-        return risk if applies is None or applies(command.git.arguments) else None
-    name = command.name
-    if name not in ("chmod", "chown", "chgrp"):
-        return None
-    arguments = chmod_arguments(command.arguments)
-    if arguments.has("-R") or arguments.has_prefix_of("--recursive"):
-        return Risk("permissions", f"{name} -R", "changes access to a whole tree of files")
-    has_mode = name == "chmod" and arguments.operands and not arguments.has("--reference")
-    if has_mode and _opens_to_all(arguments.operands[0].text):
-        return Risk("permissions", name, "with this mode lets every user read, write and run the file")
+        return risk if applies is None or applies(command.git) else None
+    for change in changes_of(command):
+        if change.does == "modes of tree":
+            return Risk("permissions", f"{command.name} -R", "changes access to a whole tree of files")
+        if command.name == "chmod" and any(_opens_to_all(mode.text) for mode in change.sources):
+            return Risk("permissions", command.name, "with this mode lets every user read, write and run the file")
     return None
 
 

@@ -1,0 +1,40 @@
+"""What the readers of carriers, interpreters and pipes share while one call is read."""
+
+from abc import ABC, abstractmethod
+from collections import deque
+from collections.abc import Container
+from typing import NamedTuple
+
+from stoplog.toolcalls.destructive.effects import Effect, Frame, Language
+from stoplog.toolcalls.destructive.rows import Rows, built_in
+from stoplog.toolcalls.destructive.values import Variables
+from stoplog.toolcalls.shell.command import Command
+from stoplog.toolcalls.shell.limits import Budget
+from stoplog.toolcalls.shell.syntax import Word
+
+
+class Rulebook(NamedTuple):
+    """What a policy says."""
+
+    own: Rows
+    protected: Container[str]  # branches
+
+
+class Reader(ABC):
+    def __init__(self, rulebook: Rulebook) -> None:
+        self.rulebook, self.known = rulebook, built_in()
+        self.variables, self.budget = Variables(), Budget()
+        self.effects: list[Effect] = []
+        self.exported: deque[Word] = deque(maxlen=16)  # rows see these as they see `NAME=value` before a command
+
+    @abstractmethod
+    def text(self, text: str | list[str], language: Language, frame: Frame) -> None:
+        """Reads a script that something runs."""
+
+    @abstractmethod
+    def words(self, words: list[Word], carrier: Command, commands: list[Command], frame: Frame) -> None:
+        """Reads the words that a carrier runs, with the carrier's own input."""
+
+    @abstractmethod
+    def is_of_interest(self, word: Word) -> bool:
+        """Whether a command that starts with this word could have any effect."""
