@@ -18,6 +18,7 @@ class ScriptedModel:
     text: str = "Hello."
     command: str | None = None  # for the tool `act`
     counts: bool = True
+    is_premium: bool = False  # served at a dearer tier, and by Anthropic with an advisor
     requests: list = field(default_factory=list)
 
     async def respond(self, request):
@@ -34,9 +35,10 @@ class ScriptedModel:
 
     def chat_completions(self, model):
         details = {"cached_tokens": 300, "cache_write_tokens": 200}
+        tier = {"service_tier": "priority"} if self.is_premium else {}
         usage = {"prompt_tokens": 1_000, "completion_tokens": 10, "total_tokens": 1_010}
         usage = {"usage": usage | {"prompt_tokens_details": details}} if self.counts else {}
-        head, end = {"id": "c", "created": 1, "model": model}, "tool_calls" if self.command else "stop"
+        head, end = tier | {"id": "c", "created": 1, "model": model}, "tool_calls" if self.command else "stop"
         message = {"role": "assistant", "content": self.text}
         deltas = [{"role": "assistant"}, *({"content": piece} for piece in pieces(self.text))]
         if self.command:
@@ -58,6 +60,10 @@ class ScriptedModel:
         usage = {"input_tokens": 500, "cache_read_input_tokens": 300, "cache_creation_input_tokens": 200}
         usage["cache_creation"] = {"ephemeral_5m_input_tokens": 50, "ephemeral_1h_input_tokens": 150}
         head = {"id": "m", "type": "message", "role": "assistant", "model": model}
+        advice = {"type": "advisor_message", "model": "claude-opus-4-6", "input_tokens": 800, "output_tokens": 70}
+        own = usage | {"type": "message", "output_tokens": 10}
+        last = {"output_tokens": 10} | ({"iterations": [own, advice]} if self.is_premium else {})
+        usage |= {"speed": "fast"} if self.is_premium else {}
         end = {"stop_reason": "tool_use" if self.command else "end_turn"}
         blocks = [({"type": "text"}, "text", self.text, "", "text_delta", "text", self.text)]
         if self.command:
@@ -69,9 +75,9 @@ class ScriptedModel:
             deltas = [{"type": kind, name: piece} for piece in pieces(text)]
             events += [{"type": "content_block_delta", "index": index, "delta": delta} for delta in deltas]
             events.append({"type": "content_block_stop", "index": index})
-        events += [{"type": "message_delta", "delta": end, "usage": {"output_tokens": 10}}, {"type": "message_stop"}]
+        events += [{"type": "message_delta", "delta": end, "usage": last}, {"type": "message_stop"}]
         content = [block | {key: value} for block, key, value, *_ in blocks]
-        return head | end | {"content": content, "usage": usage | {"output_tokens": 10}}, events
+        return head | end | {"content": content, "usage": usage | last}, events
 
     def responses(self, model):
         content = [{"type": "output_text", "text": self.text, "annotations": []}]
@@ -81,6 +87,7 @@ class ScriptedModel:
         usage = {"input_tokens": 1_000, "output_tokens": 10, "total_tokens": 1_010}
         usage["input_tokens_details"] = {"cached_tokens": 300, "cache_write_tokens": 200}
         head = {"id": "r", "object": "response", "created_at": 1, "model": model}
+        head |= {"service_tier": "priority"} if self.is_premium else {}
         whole = head | {"status": "completed", "output": output} | ({"usage": usage} if self.counts else {})
         delta = {"type": "response.output_text.delta", "item_id": "m", "output_index": 0, "content_index": 0}
         events = [{"type": "response.created", "response": head | {"status": "in_progress", "output": []}}]

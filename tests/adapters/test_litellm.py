@@ -172,6 +172,15 @@ def test_each_step_is_reported_with_its_usage(ask, way):
     assert (usage["model"], usage["call"]) == (MODELS[way[1]].partition("/")[2], asked["call"])
 
 
+@pytest.mark.parametrize("way", WAYS[:8], ids=lambda way: "-".join(map(str, way)))
+def test_a_tier_and_an_advisor_are_reported(ask, way):
+    used = [(each["output_tokens"], each.get("tier")) for each in ask(way, script={"is_premium": True}).usage]
+    if way == ("chat/completions", "claude", True):  # LiteLLM passes on only the sum
+        assert used == [(80, "fast")]
+    else:
+        assert used == ([(70, None), (10, "fast")] if way[1] == "claude" else [(10, "priority")])
+
+
 @every_way
 def test_a_request_is_stopped_or_redacted(ask, way):
     stopped, redacted = ask(way, f"Mine is {SSN}."), ask(way, f"Write to {EMAIL}.")

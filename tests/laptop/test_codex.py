@@ -49,7 +49,7 @@ def codex(home):
         pytest.skip("Codex CLI is not installed: run .ci/agents/codex")
     home.env["PATH"] = f"{BIN}:{os.environ['PATH']}"
 
-    def run(*steps):
+    def run(*steps, more=()):
         steps, requests = list(steps), []
 
         async def respond(request):
@@ -68,7 +68,9 @@ def codex(home):
             model = ("model_provider=scripted", f'model_providers.scripted={{name="scripted",base_url="{url}/v1"}}')
             options = [f"--config={each}" for each in (*QUIET, *model, "features.code_mode=true")]
             command = ["codex", "exec", "--skip-git-repo-check", "-s", "danger-full-access", "-m", "gpt-5.5", *options]
-            subprocess.run([*command, "Go."], env=home.env, cwd=home.project, stdin=subprocess.DEVNULL, timeout=120)
+            subprocess.run(
+                [*command, *more, "Go."], env=home.env, cwd=home.project, stdin=subprocess.DEVNULL, timeout=120
+            )
         if requests:
             return [str(item["output"]) for item in requests[-1]["input"] if item["type"].endswith("_output")]
         return None
@@ -100,6 +102,18 @@ def test_setup_alone_guards_it_and_its_transcript_imports(home, codex):
     for usages in (logged(home, "usage"), [each for each in events if each["type"] == "usage"]):
         counts = [(each["input_tokens"], each["cache_read_tokens"], each["output_tokens"]) for each in usages]
         assert counts == [(70, 30, 7)] * 5
+
+
+def test_a_tier_is_reported_and_a_fork_does_not_repeat_its_parents_usage(home, codex):
+    home.stoplog("setup", "codex", "--yes")
+    codex(shell("ls"), more=["--config=service_tier=fast"])
+    [parent] = {each["session"].rpartition(":")[2] for each in logged(home, "usage")}
+    codex(more=["fork", parent])
+    events = imported(*home.path.glob(".codex/sessions/**/*.jsonl"))
+    for usages in (logged(home, "usage"), [each for each in events if each["type"] == "usage"]):
+        assert [(each["session"].endswith(parent), each.get("tier")) for each in usages] == [(True, "priority")] * 2 + [
+            (False, None)
+        ]
 
 
 def test_asks_rewrites_and_results_beside_a_users_own_hook(home, codex, tmp_path):

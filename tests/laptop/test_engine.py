@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from stoplog import Policy
 from stoplog.adapters.claude_code.install import probe
 from stoplog.history.log.journal import Journal
-from tests.commands import eventually
+from tests.commands import call, eventually
 
 ASKING = {"kind": "RequireApproval"}
 
@@ -178,3 +178,11 @@ def test_overrides_reach_the_local_engine_outlive_it_and_audit(home):
     home.stoplog("export", "archive", "--local")
     for folder in ("archive", home.engine / "log"):
         assert "3 decisions verified" in home.stoplog("audit", "--archive", folder).stdout
+
+
+def test_a_call_that_reaches_the_engine_after_its_deadline_does_not_count(home):
+    bash(home, "ls", session="first")  # which starts the engine
+    late = home.ask("hook", "check", call("s", id="e1") | {"deadline": "2020-01-01T00:00:00Z"})
+    assert (late["verdict"], late["error"]["code"]) == ("deny", "late")
+    assert home.ask("hook", "check", call("s", id="e1"))["seq"] == 1
+    assert "3 decisions verified" in home.stoplog("audit", "--local").out

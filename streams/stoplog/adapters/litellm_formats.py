@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from stoplog.importers.usage import tier_in
+from stoplog.importers.usage import anthropic_side_usage, tier_in
 
 Fields = dict[str, Any]
 
@@ -157,13 +157,16 @@ def _usage(usage: Any, input: str, output: str) -> Fields:
     """From counts whose input includes the cached tokens."""
     details = at(usage, f"{input}_details")
     read, written = at(details, "cached_tokens") or 0, at(details, "cache_write_tokens") or 0
-    return {
+    counts = {
         "input_tokens": max((at(usage, input) or 0) - read - written, 0),
         "output_tokens": at(usage, output) or 0,
         "cache_read_tokens": read,
         "cache_write_tokens": written,
         "cache_write_1h_tokens": at(details, "cache_creation_token_details", "ephemeral_1h_input_tokens"),
     }
+    # In translating Anthropic's counts, LiteLLM adds the steps that are reported by themselves.
+    sides = anthropic_side_usage({"iterations": at(usage, "iterations")}, None, None)
+    return {name: n and max(n - sum(side[name] or 0 for side in sides), 0) for name, n in counts.items()}
 
 
 def _messages(parts: list[Any]) -> ModelReply:

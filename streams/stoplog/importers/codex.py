@@ -46,6 +46,8 @@ def read(lines: list[dict[str, Any]], path: Path) -> Iterator[ImportedRun]:
     rollout = _Rollout(meta, _copied(meta, lines))
     for line in lines:
         rollout.read(line)
+    if not any(is_ordered(line["payload"].get("turn_id")) for line in lines):
+        rollout.run.forked_from = meta.get("forked_from_id")
     yield rollout.run
 
 
@@ -66,7 +68,6 @@ class _Rollout:
     def __init__(self, meta: dict[str, Any], copied: int) -> None:
         self.run = ImportedRun(_parent(meta) or meta["id"], "codex")
         self.run.cwd = meta.get("cwd")
-        self.run.forked_from = meta.get("forked_from_id")
         self._subagent = meta["id"] if _parent(meta) else None
         # A fork's file may start with a copy of its parent's history. Ids come from content, so that a step which
         # several files of one session hold is one event.

@@ -27,7 +27,7 @@ class ImportedRun:
         self.clock: int | None = None
         self.skipped: Counter[str] = Counter()  # by what was left out, and why
         self.unknown_calls = 0  # whose arguments were not recorded
-        self.forked_from: str | None = None
+        self.forked_from: str | None = None  # where only that session can tell which usage is a copy
         self._events: list[tuple[int | None, dict[str, Any]]] = []
 
     def at(self, time: str | float | None) -> None:
