@@ -24,7 +24,7 @@ from rocksdict import AccessType, Options, Rdict
 
 from benchmarks.bench import await_decided, publish
 from stoplog import Policy
-from stoplog.history.log.cores import cores
+from stoplog.history.log.parallel import cores
 from stoplog.kafka import policies
 from stoplog.kafka.appending import append
 from stoplog.kafka.tail import Offsets, read_whole

@@ -12,7 +12,7 @@ from stoplog.kafka import policies
 from stoplog.kafka.connection import Connection
 from stoplog.kafka.topics import TABLES, Topics
 from stoplog.records.placement import Arrival
-from stoplog.storage.scratch import open_local
+from stoplog.storage.opening import open_local
 from stoplog.storage.store import Store
 from stoplog.worker.state import PartitionState
 from stoplog.worker.writer import PartitionWriter

@@ -9,7 +9,7 @@ import pytest
 
 from stoplog import Policy
 from stoplog.history.audit.chains import audit
-from stoplog.history.log import cores
+from stoplog.history.log import parallel
 from stoplog.history.log.archive import Archive
 from stoplog.history.log.source import TopicSource
 from stoplog.history.trial.candidate import Candidate
@@ -85,8 +85,8 @@ def test_a_score_that_was_never_recorded_is_unevaluated(tmp_path):
 
 
 def test_several_processes_give_what_one_gives(recorded, monkeypatch):
-    monkeypatch.setattr(cores, "_WORTH_A_PROCESS", 10)
-    monkeypatch.setattr(cores, "_BATCH_EVENTS", 70)
+    monkeypatch.setattr(parallel, "_WORTH_A_PROCESS", 10)
+    monkeypatch.setattr(parallel, "_BATCH_EVENTS", 70)
     comparison = Comparison(Policy.from_mapping({"rules": CANDIDATE}))
     archive, lines, ticks = Archive(recorded.archive), list(random_events(random.Random(5), 700)), []
     for work in (

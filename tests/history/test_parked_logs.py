@@ -13,7 +13,7 @@ from stoplog.history.trial.replay import replay_source
 from stoplog.policy.applied import Applied, Origin, stored_form
 from stoplog.records.clock import HOUR
 from stoplog.records.log import Record
-from stoplog.storage.scratch import open_local
+from stoplog.storage.opening import open_local
 from stoplog.storage.store import Store
 from stoplog.worker.state import PartitionState, Reached
 from stoplog.worker.writer import decision_headers

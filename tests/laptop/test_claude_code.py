@@ -12,7 +12,7 @@ from claude_agent_sdk import ClaudeAgentOptions, ClaudeSDKClient, PermissionResu
 from examples.runtimes.scripted_claude import ScriptedClaude
 from stoplog.adapters.claude_code import install
 from stoplog.adapters.claude_code.shapes import withheld
-from stoplog.adapters.hooks.setup import Wanted
+from stoplog.adapters.hooks.setup import HookSpec
 from tests.commands import eventually
 from tests.gateway import serving
 from tests.laptop.test_copilot import MAIL, RULES, answers
@@ -158,7 +158,7 @@ def test_doctor_sees_the_off_switch_and_removing_restores_the_file(home):
 
 
 def test_without_python_the_gates_give_the_status_that_every_version_blocks_on(tmp_path):
-    change = install.in_settings(tmp_path / "settings.json", Wanted("claude-code", [str(tmp_path / "no-python")], 9))
+    change = install.in_settings(tmp_path / "settings.json", HookSpec("claude-code", [str(tmp_path / "no-python")], 9))
     commands = {name: groups[0]["hooks"][0]["command"] for name, groups in json.loads(change.after)["hooks"].items()}
     blocking = {name for name, command in commands.items() if subprocess.run(command, shell=True).returncode == 2}
     assert blocking == {"UserPromptSubmit", "PreToolUse", "PreSkillShellCommand"}

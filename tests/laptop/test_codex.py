@@ -13,7 +13,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from stoplog.adapters.codex import install
-from stoplog.adapters.hooks.setup import Wanted, hook_words
+from stoplog.adapters.hooks.setup import HookSpec, hook_words
 from stoplog.host.files import InputError
 from tests.adapters.loopback import listening
 from tests.importers.lines import imported
@@ -223,7 +223,7 @@ def test_managed_hooks_are_added_and_taken_out(tmp_path, monkeypatch, text):
     monkeypatch.setattr(install, "_REQUIREMENTS", path)
     if text:
         path.write_text(text)
-    wanted = Wanted("codex", hook_words("codex", ["--local"]), 9, managed=True)
+    wanted = HookSpec("codex", hook_words("codex", ["--local"]), 9, managed=True)
     path.write_text(install.changes(wanted)[0].after)
     found = tomllib.loads(path.read_text())
     ours = {"type": "command", "command": wanted.command, "timeout": 9, "onFailure": "block"}
@@ -241,7 +241,7 @@ def test_managed_hooks_as_an_earlier_release_wrote_them_are_taken_out(tmp_path, 
     ours = ["[features]", "hooks = true", "[hooks]", 'managed_dir = "/etc"', "[[hooks.Stop]]", "[[hooks.Stop.hooks]]"]
     ours.append('command = "python -m stoplog hook codex --local"')
     path.write_text(theirs + "".join(f"{line}  # from stoplog setup\n" for line in ours))
-    assert install.changes(Wanted("codex", None, 0, managed=True))[0].after == theirs
+    assert install.changes(HookSpec("codex", None, 0, managed=True))[0].after == theirs
 
 
 def test_payloads_that_are_not_understood_are_denied_and_a_review_is_no_call(home):

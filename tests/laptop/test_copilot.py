@@ -18,9 +18,10 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from stoplog.adapters.copilot import install
-from stoplog.adapters.hooks.setup import Wanted
+from stoplog.adapters.hooks.setup import HookSpec
 from tests.adapters.loopback import listening
 from tests.commands import eventually
+from tests.laptop.npm_agents import DENIED
 
 INSTALLED = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "stoplog/test-agents/copilot"
 PROGRAM = next(INSTALLED.glob("node_modules/@github/copilot-*/copilot"), None)
@@ -238,7 +239,7 @@ def test_a_hook_that_is_stuck_denies_before_the_program_would_give_up_and_run_th
 
 def test_without_python_a_call_is_denied_and_a_result_withheld(tmp_path, monkeypatch):
     monkeypatch.setenv("COPILOT_HOME", str(tmp_path))
-    hooks = json.loads(install.changes(Wanted("copilot", [str(tmp_path / "no-python")], 9))[0].after)["hooks"]
+    hooks = json.loads(install.changes(HookSpec("copilot", [str(tmp_path / "no-python")], 9))[0].after)["hooks"]
     before, after = (
         json.loads(subprocess.check_output(["bash", "-c", hooks[name][0]["bash"]]))
         for name in ("preToolUse", "postToolUse")
@@ -254,5 +255,18 @@ def test_doctor_sees_the_off_switch_and_removing_leaves_nothing(home):
     assert "`disableAllHooks` in" in home.stoplog("doctor", status=1).stdout
     home.stoplog("setup", "--remove", "--yes")
     assert not list((home.path / ".copilot/hooks").iterdir())
-    [managed] = install.changes(Wanted("copilot", ["stoplog", "hook", "copilot"], 9, managed=True))
+    [managed] = install.changes(HookSpec("copilot", ["stoplog", "hook", "copilot"], 9, managed=True))
     assert managed.path.parent == Path("/etc/github-copilot/policy.d") and json.loads(managed.after)["version"] == 1
+
+
+@real
+def test_a_notice_reaches_the_screen_and_the_denial_beside_it_holds(home):
+    set_up(home)
+    (home.path / ".copilot/config.json").write_text(json.dumps({"trustedFolders": [str(home.project)]}))
+
+    def before_reply(number):
+        home.policy.write_text("rules: [{kind: nonsense}]")
+
+    with scripted(home, [bash(DENIED)], before_reply) as (env, shown), at_terminal(home, env):
+        eventually(lambda: shown and b"nonsense" in (home.path / "screen").read_bytes())
+    assert "stoplog" in shown[0] and not (home.project / "ran").exists()

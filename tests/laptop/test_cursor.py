@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 from stoplog.adapters.cursor import install
-from stoplog.adapters.hooks.setup import Wanted, hook_words
+from stoplog.adapters.hooks.setup import HookSpec, hook_words
 
 MAIL = "kim@example.net"
 
@@ -51,7 +51,7 @@ def test_the_installed_command_guards_and_removal_restores_the_file(home):
 
 
 def test_managed_hooks_go_to_the_systems_file():
-    [change] = install.changes(Wanted("cursor", hook_words("cursor", ["--local"]), 9, managed=True))
+    [change] = install.changes(HookSpec("cursor", hook_words("cursor", ["--local"]), 9, managed=True))
     assert change.path.parent in (Path("/etc/cursor"), Path("/Library/Application Support/Cursor"))
     assert json.loads(change.after)["hooks"]["preToolUse"][-1]["failClosed"]
 

@@ -245,10 +245,15 @@ def test_each_agent_tells_its_user_of_a_refused_policy_once_in_a_session(home):
         text = json.loads(first.splitlines()[0])[places.get(runtime, "systemMessage")]
         assert "nonsense" in text and "log_megabites" in text and "nonsense" not in again, runtime
         assert '"ask"' in first or '"deny"' in first
-    home.write_policy()
+    (team := home.project / "team.yaml").write_text(json.dumps({"rules": [ASKING]}))
+    home.write_policy(include=[str(team)])
     home.policy.with_name("engine.toml").unlink()
     eventually(lambda: not (home.engine / "notices/settings").exists())
     assert told(home, "new") is None
+    team.write_text("rules: [{kind: misspelt}]")
+    assert "team.yaml:1" in told(home, "new")
+    team.write_text("rules: []")
+    assert told(home, "newer") is None
 
 
 @pytest.mark.parametrize("lost", ["rows", "log"])

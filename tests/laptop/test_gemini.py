@@ -12,7 +12,7 @@ from starlette.routing import Route
 
 from stoplog.adapters.gemini import install
 from stoplog.adapters.hooks import json_edits
-from stoplog.adapters.hooks.setup import Wanted, hook_words
+from stoplog.adapters.hooks.setup import HookSpec, hook_words
 from tests.adapters.loopback import listening
 from tests.laptop.npm_agents import DENIED, MAIL, RULES, SSN, put_on_path
 
@@ -164,7 +164,7 @@ def test_what_it_does_not_understand_is_denied(home, payload, cause):
 def test_a_hook_that_is_stuck_denies_by_itself(home, settings, monkeypatch):
     monkeypatch.setenv("GEMINI_CLI_HOME", str(home.path))
     (change,) = install.changes(
-        Wanted("gemini", hook_words("gemini", ["--local", "--timeout=0.1", "--approval-timeout=0"]), 1)
+        HookSpec("gemini", hook_words("gemini", ["--local", "--timeout=0.1", "--approval-timeout=0"]), 1)
     )
     command = json.loads(change.after)["hooks"]["BeforeTool"][0]["hooks"][0]["command"]
     os.mkfifo(stuck := home.path / "transcript")
@@ -204,8 +204,8 @@ def test_managed_settings_keep_hooks_on_and_are_undone(tmp_path, monkeypatch, ow
     monkeypatch.setenv("GEMINI_CLI_SYSTEM_SETTINGS_PATH", str(path))
     if own:
         path.write_text(own)
-    (change,) = install.changes(Wanted("gemini", hook_words("gemini", ["--local"]), 9, managed=True))
+    (change,) = install.changes(HookSpec("gemini", hook_words("gemini", ["--local"]), 9, managed=True))
     written = json_edits.parsed(change.after)
     assert written["hooksConfig"]["enabled"] and written["hooks"]["BeforeTool"][0]["hooks"][0]["timeout"] == 39_000
     path.write_text(change.after)
-    assert install.changes(Wanted("gemini", None, managed=True))[0].after == own
+    assert install.changes(HookSpec("gemini", None, managed=True))[0].after == own

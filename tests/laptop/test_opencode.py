@@ -9,7 +9,7 @@ from starlette.applications import Starlette
 from starlette.responses import Response
 from starlette.routing import Route
 
-from stoplog.adapters.hooks.setup import Wanted, hook_words
+from stoplog.adapters.hooks.setup import HookSpec, hook_words
 from stoplog.adapters.opencode import install
 from tests.adapters.loopback import listening
 from tests.laptop.npm_agents import DENIED, MAIL, RULES, SSN, put_on_path
@@ -119,7 +119,7 @@ def test_asks_rewrites_and_an_engine_that_hangs_or_dies(home, opencode):
         "touch asked",
         lambda: home.answer(True) and "touch asked",
         "touch asked",
-        f"echo {MAIL} > written",
+        lambda: home.policy.write_text("rules: [{kind: nonsense}]") and f"echo {MAIL} > written",  # with a notice
         "cat mail",
         ("files_show", {"name": "mail"}),
         "cat ssn",
@@ -148,7 +148,7 @@ def test_the_managed_plugin_denies_when_its_hook_crashes_hangs_or_is_missing(hom
         return "touch ran"
 
     doing("""echo '{"verdict": "allow"}'""")
-    for change in install.changes(Wanted("opencode", [str(hook)], 1, managed=True)):
+    for change in install.changes(HookSpec("opencode", [str(hook)], 1, managed=True)):
         change.make()
     steps = [lambda script=script: doing(script) for script in ("kill -9 $$", "echo words", "exec sleep 60")]
     crashed, garbled, hung, missing = results_in(opencode(*steps, lambda: hook.unlink() or "touch ran"))
@@ -195,7 +195,7 @@ def test_managed_settings_are_undone(tmp_path, monkeypatch, own):
     monkeypatch.setattr(install, "_MANAGED", tmp_path)
     if own:
         (tmp_path / "opencode.json").write_text(own)
-    wanted = Wanted("opencode", hook_words("opencode", ["--local"]), 9, managed=True)
+    wanted = HookSpec("opencode", hook_words("opencode", ["--local"]), 9, managed=True)
     for change in install.changes(wanted):
         change.make()
     assert (tmp_path / "stoplog.js").as_uri() in (tmp_path / "opencode.json").read_text()

@@ -8,7 +8,7 @@ import pytest
 from stoplog.adapters.claude_code.install import in_settings
 from stoplog.adapters.hooks import json_edits
 from stoplog.adapters.hooks.disk import seen_on_disk
-from stoplog.adapters.hooks.setup import Wanted
+from stoplog.adapters.hooks.setup import HookSpec
 from stoplog.host import children
 from stoplog.web.roles import Role
 from stoplog.web.tokens import add_token
@@ -58,7 +58,7 @@ def test_edits_of_json_agree_with_edits_of_its_value():
 def test_a_handler_that_shares_a_group_with_ours_stays(tmp_path):
     theirs, ours = {"command": "lint"}, {"command": "python -m stoplog hook claude-code"}
     (path := tmp_path / "settings.json").write_text(json.dumps({"hooks": {"Stop": [{"hooks": [ours, theirs]}]}}))
-    assert json.loads(in_settings(path, Wanted("claude-code", None)).after) == {
+    assert json.loads(in_settings(path, HookSpec("claude-code", None)).after) == {
         "hooks": {"Stop": [{"hooks": [theirs]}]}
     }
 

@@ -10,13 +10,13 @@ from msgspec.structs import replace
 from stoplog import Policy
 from stoplog.facts.live import LiveFacts, shares_in
 from stoplog.history.log.archive import Archive, record_in
-from stoplog.history.log.orders import RecordedOverrides
 from stoplog.history.log.pairs import decided
+from stoplog.history.log.recorded import RecordedOverrides
 from stoplog.history.log.source import arrival_of
 from stoplog.kafka.policies import usable
 from stoplog.kafka.topics import TABLES
 from stoplog.records.decisions import decode_decision
-from stoplog.storage.scratch import open_local
+from stoplog.storage.opening import open_local
 from stoplog.storage.store import BARRIER, Store
 from stoplog.web.tokens import Tokens
 from stoplog.worker.state import PartitionState

@@ -16,7 +16,7 @@ from stoplog.facts.live import LiveFacts, shares_in
 from stoplog.policy.applied import Applied, Origin
 from stoplog.records.decisions import encode_decision
 from stoplog.records.placement import Arrival
-from stoplog.storage.scratch import open_local
+from stoplog.storage.opening import open_local
 from stoplog.storage.store import Store
 from stoplog.worker.state import PartitionState, Reached
 from tests.stories import random_events, random_policy

@@ -52,7 +52,7 @@ def audit(
     from stoplog.history.audit.heads import read_heads, write_heads
     from stoplog.history.audit.releases import Release, as_archive
     from stoplog.history.log.archive import DamagedArchive
-    from stoplog.history.log.cores import cores
+    from stoplog.history.log.parallel import cores
     from stoplog.history.log.source import total_size
 
     if summary is not None and not summary.parent.is_dir():
@@ -92,12 +92,12 @@ def audit(
 
 
 def _chosen(source: "Source", since: str | None, until: str | None, workspace: str | None) -> "Source":
-    from stoplog.history.log.chosen import Chosen
-    from stoplog.history.log.source import Choice
+    from stoplog.history.log.selection import SelectedSessions
+    from stoplog.history.log.source import Selection
 
     first, last = (None if clock is None else moment(clock) for clock in period_of(since, until))
-    choice = Choice(first, last, workspace)
-    return source if choice == Choice() else Chosen(source, choice)
+    choice = Selection(first, last, workspace)
+    return source if choice == Selection() else SelectedSessions(source, choice)
 
 
 def _emit_findings(findings: "Findings", _: bool) -> None:
@@ -169,8 +169,8 @@ def export(
 ) -> None:
     """Archive events, decisions, policies and overrides as JSON Lines. Running it again adds what is new."""
     from stoplog.history.log import export
-    from stoplog.history.log.chosen import Chosen
-    from stoplog.history.log.cores import cores
+    from stoplog.history.log.parallel import cores
+    from stoplog.history.log.selection import SelectedSessions
     from stoplog.history.log.source import total_size
 
     if folder.is_file():
@@ -178,7 +178,7 @@ def export(
     if archive is not None and archive.resolve() == folder.resolve():
         raise InputError("An archive cannot be exported into itself.")
     source = _chosen(where.source(archive), since, until, workspace)
-    if isinstance(source, Chosen) and not any(map(source.keys, range(source.partitions))):
+    if isinstance(source, SelectedSessions) and not any(map(source.keys, range(source.partitions))):
         raise InputError(f"Nothing was exported. {_NO_SESSION}")
     had_files = source.choice is None and any(folder.glob("events/*.jsonl"))
     with Progress("Exported", total_size(source)) as progress:

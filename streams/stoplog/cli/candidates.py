@@ -34,7 +34,7 @@ from stoplog.host.files import InputError
 from stoplog.kafka.connection import DEFAULT_PREFIX, Connection
 
 if TYPE_CHECKING:
-    from stoplog.history.trial.changes import Tally
+    from stoplog.history.trial.changes import ChangeCounts
 
 commands = Typer()
 
@@ -64,10 +64,10 @@ def diff(
     json: Json = False,
 ) -> None:
     """Show what a candidate policy would change, in the topics, an archive, or files in which everything ran."""
-    from stoplog.history.log.cores import cores
+    from stoplog.history.log.parallel import cores
     from stoplog.history.log.source import total_size
-    from stoplog.history.trial.context import events_of_examples
     from stoplog.history.trial.diff import Comparison, diff_lines, diff_source
+    from stoplog.history.trial.nearby_events import events_of_examples
     from stoplog.history.trial.report import Compared, html_report
     from stoplog.importers.transcripts import any_events
 
@@ -111,7 +111,7 @@ def _spooled(lines: Iterable[bytes], spool: IO[bytes]) -> Iterator[bytes]:
         yield line
 
 
-def _emit_tally(tally: "Tally", examples: int) -> None:
+def _emit_tally(tally: "ChangeCounts", examples: int) -> None:
     from stoplog.history.trial.changes import DIRECTIONS
 
     for shift, group in tally.ranked():
@@ -121,7 +121,7 @@ def _emit_tally(tally: "Tally", examples: int) -> None:
     emit({"type": "summary"} | totals | {direction: tally.events(direction) for direction in DIRECTIONS})
 
 
-def _show_tally(tally: "Tally", examples: int) -> None:
+def _show_tally(tally: "ChangeCounts", examples: int) -> None:
     from stoplog.history.trial.changes import DIRECTIONS
 
     for shift, group in tally.ranked():

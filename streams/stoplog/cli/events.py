@@ -57,7 +57,7 @@ def replay(
     json: Json = False,
 ) -> None:
     """Decide files or a historic topic under a policy. Nothing is written to Kafka."""
-    from stoplog.history.log.cores import cores
+    from stoplog.history.log.parallel import cores
     from stoplog.history.log.source import total_size
     from stoplog.history.trial.replay import replay_lines, replay_source
     from stoplog.importers.transcripts import any_events

@@ -18,7 +18,7 @@ from stoplog.host.atomic import write_whole
 from stoplog.host.files import InputError
 
 if TYPE_CHECKING:
-    from stoplog.adapters.hooks.setup import Change
+    from stoplog.adapters.hooks.setup import FileChange
 
 commands = Typer()
 
@@ -33,10 +33,10 @@ class Offline(StrEnum):
 def setup(
     agents: Annotated[
         list[str] | None,
-        Argument(metavar="[AGENT]...", help=f"Of {', '.join(RUNTIMES)}. By default, all that are found."),
+        Argument(metavar="[AGENT]...", help=f"Any of {', '.join(RUNTIMES)}. By default, all that are found."),
     ] = None,
     yes: Annotated[bool, Option("--yes", "-y", help="Make the changes without asking.")] = False,
-    remove: Annotated[bool, Option("--remove", help="Take the hooks out, and end the engine.")] = False,
+    remove: Annotated[bool, Option("--remove", help="Remove the hooks, and stop the engine.")] = False,
     managed: Annotated[bool, Option("--managed", help="Write the settings that a user cannot override.")] = False,
     url: Url = None,
     offline: Annotated[
@@ -48,15 +48,15 @@ def setup(
     json: Json = False,
 ) -> None:
     """Guard the coding agents on this machine. It needs no Kafka, and can be run again."""
-    from stoplog.adapters.hooks.setup import Change, Wanted, hook_words, text_of
+    from stoplog.adapters.hooks.setup import FileChange, HookSpec, hook_words, text_of
     from stoplog.callers.gateway import Gateway
     from stoplog.local import installation as local
 
     if strangers := [name for name in agents or () if name not in RUNTIMES]:
-        raise InputError(f"There is no agent {strangers[0]!r}; there are {', '.join(RUNTIMES)}.")
+        raise InputError(f"stoplog has no hook for {strangers[0]!r}. It has hooks for {', '.join(RUNTIMES)}.")
     names = list(dict.fromkeys(agents or (RUNTIMES if remove else local.found_runtimes())))
     if not names:
-        raise InputError(f"No coding agent was found. Name yours, of {', '.join(RUNTIMES)}.")
+        raise InputError(f"No coding agent was found. Name yours as one of {', '.join(RUNTIMES)}.")
     if url is None and offline != Offline.DENY:
         raise InputError("--offline says what happens without a gateway, so it needs --url.")
     try:
@@ -72,29 +72,29 @@ def setup(
     arguments += [f"--token-file={token_file}"] * bool(url and not managed and (token or os.path.exists(token_file)))
     arguments += ["--wait"] * wait + [f"--timeout={timeout:g}", f"--approval-timeout={approval_timeout:g}"]
     seconds = round(longest_hook(approval_timeout, timeout)) + 5
-    hooks = [Wanted(name, None if remove else hook_words(name, arguments), seconds, managed) for name in names]
+    hooks = [HookSpec(name, None if remove else hook_words(name, arguments), seconds, managed) for name in names]
     before, policy = local.recorded(), Path(places.policy(False))
     changes = [(each.runtime, change) for each in hooks for change in local.changes_for(each)]
     if not remove and not url and not policy.exists():
-        changes.append(("policy", Change(policy, None, local.POLICY)))
+        changes.append(("policy", FileChange(policy, None, local.POLICY)))
     elif remove and not agents and text_of(policy) == local.POLICY:
-        changes.append(("policy", Change(policy, local.POLICY, None)))
+        changes.append(("policy", FileChange(policy, local.POLICY, None)))
     _make(changes, yes, json)
     kept = [each for each in before.hooks if (each.runtime not in names or each.managed != managed)]
     local.record(local.Installation(1, kept + hooks * (not remove), before.url if remove else url))
     if token and not remove:
         write_whole(token_file, token.encode(), private=True)
     if not remove:
-        say(f"Guarded from the next start: {', '.join(names)}. `stoplog doctor` tries each hook.")
+        say(f"Restart {', '.join(names)} to load the hooks. `stoplog doctor` checks that they work.")
     elif not kept:
         local.end_engines()
         Path(token_file).unlink(missing_ok=True)
-        say(f"The hooks are out, and the engine has ended. Its log is still in {places.state()}.")
+        say(f"The hooks are removed, and the engine has stopped. Its log is still in {places.state()}.")
         if policy.exists():
             say(f"Your policy is still in {policy}.")
 
 
-def _make(changes: "list[tuple[str, Change]]", yes: bool, as_json: bool) -> None:
+def _make(changes: "list[tuple[str, FileChange]]", yes: bool, as_json: bool) -> None:
     for about, change in changes:
         does = "create" if change.before is None else "delete" if change.after is None else "edit"
         announce(as_json, {"about": about, "change": does, "path": str(change.path)}, f"{about}: {does} {change.path}")
@@ -122,8 +122,10 @@ def doctor(json: Json = False) -> None:
 
 @commands.command()
 def console(
-    browser: Annotated[bool, Option(help="Without it, the address is only printed.")] = True,
-    offline: Annotated[bool, Option("--offline", help="Show what was decided while the gateway was away.")] = False,
+    browser: Annotated[bool, Option(help="Open the address in a browser, besides printing it.")] = True,
+    offline: Annotated[
+        bool, Option("--offline", help="Show what was decided while the gateway did not answer.")
+    ] = False,
     json: Json = False,
 ) -> None:
     """Open the local engine's console, signed in."""

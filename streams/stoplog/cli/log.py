@@ -17,8 +17,8 @@ from stoplog.records.clock import stamp
 
 commands = Typer()
 
-Verdict = StrEnum("Verdict", ["allow", "ask", "deny"])
-Column = StrEnum("Column", ["rule", "user", "agent", "tool", "workspace", "session"])
+VerdictOption = StrEnum("VerdictOption", ["allow", "ask", "deny"])
+ColumnOption = StrEnum("ColumnOption", ["rule", "user", "agent", "tool", "workspace", "session"])
 
 _PAGE = 1_000
 
@@ -33,21 +33,21 @@ def log(
     rule: OfRule = None,
     workspace: OfWorkspace = None,
     session: OfSession = None,
-    verdict: Verdict | None = None,
-    text: Annotated[str | None, Option(metavar="WORDS", help="In a row's names, action or reason.")] = None,
+    verdict: VerdictOption | None = None,
+    text: Annotated[str | None, Option(metavar="WORDS", help="Search names, actions and reasons for this.")] = None,
     since: Since = "1d",
     until: Until = None,
-    limit: Annotated[int, Option(min=0, metavar="N", help="The newest so many. 0 is all.")] = 100,
-    by: Annotated[Column | None, Option(help="Count them by this, in place of listing them.")] = None,
-    follow: Annotated[bool, Option("--follow", "-f", help="Go on with new ones as they come.")] = False,
+    limit: Annotated[int, Option(min=0, metavar="N", help="Show the newest N. 0 shows all.")] = 100,
+    by: Annotated[ColumnOption | None, Option(help="Count the decisions by this field.")] = None,
+    follow: Annotated[bool, Option("--follow", "-f", help="Keep printing new decisions as they come.")] = False,
     json: Json = False,
 ) -> None:
     """List decisions, oldest first, with their user, agent, tool and rules."""
     if follow and (by or until):
-        raise InputError("--follow goes with neither --by nor --until.")
+        raise InputError("--follow cannot be combined with --by or --until.")
     first, last = clock_of(since, "--since") or 0, clock_of(until, "--until")
     if last is not None and first >= last:
-        raise InputError("--since, which is 1d unless it is given, must be earlier than --until.")
+        raise InputError("--since must be earlier than --until. If you leave it out, it is one day ago.")
     filters: dict[str, Any] = {"user": user, "agent": agent, "tool": tool, "rule": rule, "workspace": workspace}
     filters |= {
         "session": session,
@@ -72,7 +72,7 @@ def log(
 def _asked(api: Api, route: str, query: dict[str, Any]) -> dict[str, Any]:
     answer = api.get(route, **query)
     if answer["behind"]:
-        say(f"Some may be missing, since the gateway is behind: {answer['behind']}")
+        say(f"Some decisions may be missing, because the gateway has not read the whole log: {answer['behind']}")
     return answer
 
 
@@ -85,7 +85,7 @@ def _start(api: Api, filters: dict[str, Any], limit: int) -> int:
             break
         before, left = rows[-1]["id"], left - len(rows)
     if limit and not left:
-        say(f"These are the newest {limit:,}. --limit shows more.")
+        say(f"These are the newest {limit:,} decisions. Raise --limit to see more.")
         return before or 0
     return 0
 

@@ -196,7 +196,7 @@ def trim(
     """Delete the beginning of the events and decisions, as far as an archive holds them and audits."""
     from stoplog.history.audit.chains import audit
     from stoplog.history.log.archive import Archive
-    from stoplog.history.log.cores import cores
+    from stoplog.history.log.parallel import cores
     from stoplog.history.log.source import total_size
     from stoplog.history.removal import trimming
 

@@ -58,11 +58,11 @@ def claude_code(
     """Read one hook's input on stdin and print its answer. With no verdict, a tool call is denied."""
     # Only --install and --help come this way: `main` sends a hook itself past the parser.
     from stoplog.adapters.claude_code.install import in_settings
-    from stoplog.adapters.hooks.setup import Wanted, hook_words
+    from stoplog.adapters.hooks.setup import HookSpec, hook_words
 
     options = given(url=url, brokers=brokers, prefix=prefix, kafka_config=kafka_config, reply_to=reply_to, user=user)
     options |= given(agent=agent, workspace=workspace, timeout=timeout, wait=wait, approval_timeout=approval_timeout)
     arguments = [f"--{name.replace('_', '-')}={value}" for name, value in options.items()]
     seconds = round(longest_hook(approval_timeout, timeout))
-    in_settings(file, Wanted("claude-code", hook_words("claude-code", arguments), seconds)).make()
+    in_settings(file, HookSpec("claude-code", hook_words("claude-code", arguments), seconds)).make()
     say(f"Added the hook to {file}.")

@@ -6,7 +6,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from stoplog.kernel.approvals import held_by, open_asks, unseen_in
-from stoplog.kernel.evaluation import Findings
+from stoplog.kernel.evaluation import RuleFindings
 from stoplog.kernel.rows import Ask, part
 from stoplog.kernel.situation import Evaluation, Situation
 from stoplog.policy.requirements import is_met, may_answer
@@ -28,7 +28,7 @@ _NOT_REMEMBERED = Error(
 
 def evaluate(situation: Situation, approval: Approval) -> Evaluation:
     """When a call has its grants, it is checked again on the present state, without the asks that they saw."""
-    nothing = Findings(situation.context_of(approval, situation.subject))
+    nothing = RuleFindings(situation.context_of(approval, situation.subject))
     answered = Evaluation(situation, nothing, nothing, situation.error)
     caller = fingerprint(approval.ask)
     ask = next((ask for ask in open_asks(situation) if ask.id == approval.ask or caller in ask.callers), None)

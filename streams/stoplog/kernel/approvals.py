@@ -4,7 +4,7 @@ import msgspec
 from msgspec import Raw
 from msgspec.structs import replace
 
-from stoplog.kernel.evaluation import Findings
+from stoplog.kernel.evaluation import RuleFindings
 from stoplog.kernel.rows import ASKS, HELD, Ask, Asks, HeldCall, part
 from stoplog.kernel.session import Session
 from stoplog.kernel.situation import Evaluation, Situation
@@ -40,7 +40,7 @@ def hold(evaluation: Evaluation, call: ToolCall) -> Evaluation:
     return replace(evaluation, ask=ask, behind=behind, held=held, error=error)
 
 
-def _shared(findings: Findings) -> list[str]:
+def _shared(findings: RuleFindings) -> list[str]:
     if any(each.is_enforced and not each.is_shared for each in findings.asks):
         return []
     return [fingerprint(each.name) for each in findings.asks if each.is_enforced]
@@ -114,7 +114,7 @@ def _listening(ask: Ask, reply_to: str | None) -> Ask:
     return replace(ask, reply_to=[*ask.reply_to[1 - CALLERS_PER_ASK :], reply_to])
 
 
-def _record_prompt(session: Session, ask: Ask, held: HeldCall, findings: Findings) -> Ask:
+def _record_prompt(session: Session, ask: Ask, held: HeldCall, findings: RuleFindings) -> Ask:
     """The ask, once the session's newest decision has shown these findings."""
     unseen, asking = unseen_in(findings, ask), {each.rule for each in findings.asks}
     earlier = [] if unseen else ask.digests  # a signature given before now must not waive what its signer never saw
@@ -133,7 +133,7 @@ def _record_prompt(session: Session, ask: Ask, held: HeldCall, findings: Finding
     )
 
 
-def unseen_in(findings: Findings, ask: Ask) -> list[str]:
+def unseen_in(findings: RuleFindings, ask: Ask) -> list[str]:
     return [name for each in findings.asks if (name := fingerprint(each.name)) not in ask.shown]
 
 

@@ -40,7 +40,7 @@ class RuleAsk(Struct, frozen=True, gc=False):
     things: dict[str, Reason | str]  # by fingerprint
 
 
-class Findings(Struct, frozen=True):
+class RuleFindings(Struct, frozen=True):
     """What the rules found together, and the changes that they propose for the case that the action runs."""
 
     context: RuleContext  # of the event as it will really run
@@ -73,18 +73,18 @@ def run_rules(
     trail: Trail | None = None,
     followed: Verdict | None = None,
     in_force: OverridesInForce | None = None,
-) -> Findings:
+) -> RuleFindings:
     """Raises `Suspended` with every slow fact that is missing, so that they can be fetched together.
 
     Observers are told `followed` if it is given, and otherwise the verdict of these rules.
     """
-    run = _Run(context, state, waived, trail, in_force)
+    run = _RuleRun(context, state, waived, trail, in_force)
     shadow_context = run.rewrite(plan) if plan.rewriters else context
     failed_rewrites = run.shadow_verdict
     if plan.checks:
         run.check(plan)
     if shadow_context is not run.context:
-        trial = _Run(shadow_context, state.blank(), waived, None, in_force)
+        trial = _RuleRun(shadow_context, state.blank(), waived, None, in_force)
         trial.check(plan)
         run.shadow_verdict = _stricter(failed_rewrites, trial.shadow_verdict)
         run.missing += trial.missing
@@ -94,7 +94,7 @@ def run_rules(
         run.observe(plan, followed)
     if run.missing:
         raise Suspended(list(dict.fromkeys(run.missing)))
-    return Findings(
+    return RuleFindings(
         run.context,
         state.changes,
         run.verdict,
@@ -107,7 +107,7 @@ def run_rules(
     )
 
 
-class _Run(Struct, eq=False):
+class _RuleRun(Struct, eq=False):
     """The tally while the rules run."""
 
     context: RuleContext
@@ -134,7 +134,7 @@ class _Run(Struct, eq=False):
                 shadow_context = self.context = self._rewritten(rule, shadow_context)
             else:
                 self.context = self._rewritten(rule, self.context)
-                trial = _Run(shadow_context, self.state)
+                trial = _RuleRun(shadow_context, self.state)
                 shadow_context = trial._rewritten(rule, shadow_context)
                 self.missing += trial.missing
         return shadow_context

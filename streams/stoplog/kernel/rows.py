@@ -113,7 +113,7 @@ class Share(Struct, array_like=True):
     holds: dict[str, tuple[int, int]] = field(default_factory=dict)  # amount and deadline
 
 
-class Position(Struct, array_like=True):
+class PartitionProgress(Struct, array_like=True):
     """How far a partition has been decided."""
 
     offset: int = 0  # of the next event
@@ -160,7 +160,7 @@ _SHAPES = {
     ASKS: Asks,
     HELD: HeldCall,
     SHARE: Share,
-    POSITION: Position,
+    POSITION: PartitionProgress,
     ADOPTION: Adoption,
     PARKED: Parked,
 }

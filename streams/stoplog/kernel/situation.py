@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from stoplog.kernel.evaluation import Findings, Trail, run_rules
+from stoplog.kernel.evaluation import RuleFindings, Trail, run_rules
 from stoplog.kernel.overrides import Overrides, OverridesInForce
 from stoplog.kernel.rows import Ask, HeldCall
 from stoplog.kernel.session import Session
@@ -59,7 +59,7 @@ class Situation(Struct, frozen=True):
 
     def findings(
         self, event: Event, subject: Subject, waived: Container[str] | None = None
-    ) -> tuple[Findings, Findings]:
+    ) -> tuple[RuleFindings, RuleFindings]:
         """The findings that the decision shows, and those that the state follows.
 
         They differ only where production rewrote the event otherwise than this policy does.
@@ -85,8 +85,8 @@ class Evaluation(Struct, frozen=True):
     """All that is known of an event before anything is written."""
 
     situation: Situation
-    shown: Findings
-    applied: Findings
+    shown: RuleFindings
+    applied: RuleFindings
     error: Error | None = None  # denies it, whatever the rules found
     refusal: str | None = None  # an approver's no
     resolves: str | None = None

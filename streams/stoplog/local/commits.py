@@ -17,7 +17,7 @@ import msgspec
 from stoplog.history.audit.recompute import claim_in
 from stoplog.history.log import journal
 from stoplog.history.log.archive import DamagedArchive, line_of, record_in, segment_file
-from stoplog.history.log.orders import RecordedOverrides
+from stoplog.history.log.recorded import RecordedOverrides
 from stoplog.history.log.source import IN_READING_ORDER, Topic
 from stoplog.host.atomic import sync, write_whole
 from stoplog.host.clock import wall_clock
@@ -165,10 +165,10 @@ class Commits:
                         file.stamp = _stamp(path)
                     elif (is_whole := self._mend(topic, name, offsets, content)) is not None:
                         (mended if is_whole else lost).append(name)
-        for names, outcome in ((mended, "Nothing was lost."), (lost, "Records that were only there are lost.")):
+        for names, outcome in ((mended, "Nothing was lost."), (lost, "The records in the damaged part are lost.")):
             if names:
-                kept = f" What was there is kept in {self._notices.damaged}." * self._notices.damaged.exists()
-                text = f"Part of the log was damaged or missing ({', '.join(names)}), and has been written again."
+                kept = f" The damaged files are kept in {self._notices.damaged}." * self._notices.damaged.exists()
+                text = f"Part of the log was damaged or missing ({', '.join(names)}), and has been repaired."
                 self._notices.report(f"{text} {outcome}{kept}", is_loss=names is lost)
 
     def _mend(self, topic: Topic, name: str, offsets: range, content: bytes | None) -> bool | None:

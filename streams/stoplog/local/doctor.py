@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from stoplog.adapters.hooks.command import module_of
-from stoplog.adapters.hooks.setup import Wanted
+from stoplog.adapters.hooks.setup import HookSpec
 from stoplog.host import places
 from stoplog.host.files import InputError
 from stoplog.local.installation import Installation, changes_for, found_runtimes
@@ -35,19 +35,19 @@ def examine(installation: Installation) -> Iterator[Diagnosis]:
             rules = len(Policy.load(places.policy(False)).rules)
             yield Diagnosis("policy", True, f"{places.policy(False)} has {rules} rules.")
         except (PolicyError, InputError) as error:
-            yield Diagnosis("policy", False, f"The last good one stays in force until this is mended: {error}")
+            yield Diagnosis("policy", False, f"The last good policy stays in force until you correct this: {error}")
         try:
             read_settings()
         except InputError as error:
-            yield Diagnosis("settings", False, f"The log is not trimmed until this is mended: {error}")
-    for wanted in installation.hooks:
+            yield Diagnosis("settings", False, f"The log is not trimmed until you correct this: {error}")
+    for spec in installation.hooks:
         try:
-            fault = _fault_of(wanted)
+            fault = _fault_of(spec)
         except InputError as error:
             fault = str(error)
-        yield Diagnosis(wanted.runtime, fault is None, fault or "Its hook passes `ls`, and stops `rm -rf ~`.")
+        yield Diagnosis(spec.runtime, fault is None, fault or "Its hook passes `ls`, and stops `rm -rf ~`.")
     for name in sorted({*found_runtimes()} - {each.runtime for each in installation.hooks}):
-        yield Diagnosis(name, True, f"It is on this machine, and has no hook. To add one: `stoplog setup {name}`.")
+        yield Diagnosis(name, True, f"It is installed, but not guarded. Run `stoplog setup {name}` to guard it.")
     for is_offline in (False, True):  # after the probes, at which the engine checks its files
         notices = Notices(Path(places.engine(is_offline)))
         yield from (Diagnosis("state", not is_loss, text) for text, is_loss in notices.take_reports())
@@ -55,29 +55,29 @@ def examine(installation: Installation) -> Iterator[Diagnosis]:
             yield Diagnosis("state", True, f"Damaged files are kept in {notices.damaged}. You may delete them.")
     if installation.url is None:
         yield Diagnosis(
-            "log", True, f"{places.engine(False, 'log')}, which `audit`, `diff` and `explain` take as --archive."
+            "log", True, f"The log is in {places.engine(False, 'log')}. `stoplog log --local` lists its decisions."
         )
 
 
-def _fault_of(wanted: Wanted) -> str | None:
-    install = module_of(wanted.runtime, "install")
-    if changed := changes_for(wanted):
+def _fault_of(spec: HookSpec) -> str | None:
+    install = module_of(spec.runtime, "install")
+    if changed := changes_for(spec):
         return f"Its hook in {changed[0].path} is missing, or has been changed. {_AGAIN}"
-    for fault in getattr(install, "faults", lambda managed: ())(wanted.managed):
+    for fault in getattr(install, "faults", lambda managed: ())(spec.managed):
         return str(fault)
     try:
-        harmless, harmful = (_stop_of(wanted, each) for each in (f"ls doctor-{os.urandom(4).hex()}", "rm -rf ~"))
+        harmless, harmful = (_stop_of(spec, each) for each in (f"ls doctor-{os.urandom(4).hex()}", "rm -rf ~"))
     except (OSError, subprocess.SubprocessError, ValueError) as error:
         return f"Its hook cannot be run ({error}). {_AGAIN}"
     if harmless is not None:
         return f"Its hook stops even `ls`: {harmless.removesuffix(' Run `stoplog doctor`.')}"
-    return None if harmful else "Its hook passes `rm -rf ~`. Give the policy `include: [coding]`."
+    return None if harmful else "Its hook passes `rm -rf ~`. Add `include: [coding]` to your policy."
 
 
-def _stop_of(wanted: Wanted, command: str) -> str | None:
+def _stop_of(spec: HookSpec, command: str) -> str | None:
     """Nothing is run: the hook is only asked."""
-    payload = module_of(wanted.runtime, "install").probe(command, str(Path.home() / "doctor"))
-    words = [*(wanted.words or ()), "--approval-timeout=0", "--quiet"]
+    payload = module_of(spec.runtime, "install").probe(command, str(Path.home() / "doctor"))
+    words = [*(spec.words or ()), "--approval-timeout=0", "--quiet"]
     done = subprocess.run(words, input=json.dumps(payload), capture_output=True, text=True, timeout=60, check=True)
     return next((text for text in _strings(json.loads(done.stdout or "{}")) if "stoplog" in text), None)
 

@@ -35,7 +35,7 @@ from stoplog.records.intake import names_in
 from stoplog.records.log import DUPLICATE, ENGINE, OFFSET, PARTITION, Headers, Record
 from stoplog.records.placement import Arrival
 from stoplog.storage.follower_store import FollowerStore
-from stoplog.storage.scratch import UnopenedStore
+from stoplog.storage.opening import UnopenedStore
 from stoplog.storage.store import DamagedStore
 
 _SWEPT = 200  # rows of each table at a time
@@ -59,7 +59,7 @@ class Engine:
             if obstacle_in(error, folder):
                 raise
             aside = (folder / "rows").rename(self.notices.place_aside(folder / "rows"))
-            self.notices.report(f"The engine's store was damaged, and is kept as {aside}.", is_loss=False)
+            self.notices.report(f"The engine's damaged store has been moved to {aside}.", is_loss=False)
             self._open()
 
     def _open(self) -> None:
@@ -89,12 +89,12 @@ class Engine:
         progress, ends = self._rows.progress, self._commits.ends
         first, end = progress.positions.get(0, (0, 0))[0], max(ends["events"], ends["decisions"])
         if first < end:
-            self.notices.state("rebuilding", "The engine is making its state again from its log. Calls wait for that.")
+            self.notices.state("rebuilding", "The engine is rebuilding its state from its log. Try again in a minute.")
             rest = Journal(self._commits.log, start=max(first, self._commits.start))
             missed = replay_into(self._rows, rest)
             ends["events"] = ends["decisions"] = end
             progress.positions[0] = end, end
-            text = "The engine's state was damaged or missing, and has been made again from the log."
+            text = "The engine's state was damaged or missing, and has been rebuilt from the log."
             if first < self._commits.start:
                 text += " Budgets and sessions no longer count what happened before the log's oldest event."
             elif self._erasures.read and not first:

@@ -11,7 +11,7 @@ from typing import Literal
 import msgspec
 
 from stoplog.adapters.hooks.command import RUNTIMES, module_of
-from stoplog.adapters.hooks.setup import Change, Wanted, text_of
+from stoplog.adapters.hooks.setup import FileChange, HookSpec, text_of
 from stoplog.host import places
 from stoplog.host.atomic import write_whole
 from stoplog.host.files import InputError
@@ -25,7 +25,7 @@ include: [coding]
 
 class Installation(msgspec.Struct):
     v: Literal[1] = 1
-    hooks: list[Wanted] = []
+    hooks: list[HookSpec] = []
     url: str | None = None
 
 
@@ -47,8 +47,8 @@ def found_runtimes() -> list[str]:
     return [name for name, each in modules.items() if each.folder().is_dir() or any(map(shutil.which, each.PROGRAMS))]
 
 
-def changes_for(wanted: Wanted) -> list[Change]:
-    return [each for each in module_of(wanted.runtime, "install").changes(wanted) if each.after != each.before]
+def changes_for(spec: HookSpec) -> list[FileChange]:
+    return [each for each in module_of(spec.runtime, "install").changes(spec) if each.after != each.before]
 
 
 def engine_process(is_offline: bool) -> int | None:

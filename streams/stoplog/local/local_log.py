@@ -27,35 +27,37 @@ from stoplog.web.refusals import Refused
 _FORWARDERS = "forwarders.json"
 
 
-class _Forwarders(msgspec.Struct):
+class _ForwarderPositions(msgspec.Struct):
     v: Literal[1]
     positions: dict[str, dict[int, Position]]
 
 
 class LocalLog(AsyncChecker):
     def __init__(self, engine: Engine, policy_file: Path, watched: list[Path]) -> None:
-        """The policy is loaded again when a file in `watched`, or in a folder there, changes."""
+        """The policy is loaded again after a change to a file in or under `watched`, or to one that it includes."""
         super().__init__(self)  # it is its own transport
         self._engine, self._policy_file, self._watched = engine, policy_file, watched
         self._stamps: object = None
+        self._included: list[Path] = []
         self._refusal = ""
 
     def take_saved_policy(self) -> None:
         """One that is refused leaves the last good one in force."""
         with self._engine.lock:
             try:
-                files = [each for path in self._watched for each in (path, *path.rglob("*")) if each.is_file()]
-                stamps = [(path, (status := path.stat()).st_mtime_ns, status.st_size) for path in files]
-                if stamps != self._stamps:
-                    self._stamps = stamps
-                    self._engine.apply(Policy.load(self._policy_file), Origin())
+                paths = [each for path in self._watched for each in (path, *path.rglob("*"))] + self._included
+                stamps = [(path, (found := path.stat()).st_mtime_ns, found.st_size) for path in paths if path.is_file()]
+                if stamps != self._stamps or self._refusal:  # the mistake may be in a file that is not known yet
+                    self._stamps, policy = stamps, Policy.load(self._policy_file)
+                    self._included = sorted(map(Path, set(policy.document.sources.values())))
+                    self._engine.apply(policy, Origin())
                     self._refuse("")
             except Exception as error:  # whatever the cause, it must not stop the calls or go untold
                 self._refuse(str(error) or type(error).__name__)
 
     def _refuse(self, cause: str) -> None:
         self._refusal = cause
-        text = f"Your policy file is not in force, so the last good policy still is. {cause}"
+        text = f"Your policy file cannot be used, so the last good policy stays in force. {cause}"
         self._engine.notices.state("policy", text if cause and self._engine.applied else None)
 
     def decide(self, raw: bytes) -> Decision:
@@ -110,7 +112,7 @@ class LocalLog(AsyncChecker):
     def forwarders(self) -> dict[str, dict[int, Position]]:
         path = self._engine.folder / _FORWARDERS
         try:
-            return msgspec.json.decode(path.read_bytes(), type=_Forwarders).positions if path.exists() else {}
+            return msgspec.json.decode(path.read_bytes(), type=_ForwarderPositions).positions if path.exists() else {}
         except (msgspec.MsgspecError, ValueError):
             aside = path.rename(self._engine.notices.place_aside(path))
             lost = "Until each forwarder runs again, `stoplog trim` does not wait for it."
@@ -119,7 +121,7 @@ class LocalLog(AsyncChecker):
 
     def note_forwarded(self, name: str, positions: dict[int, Position]) -> None:
         with self._engine.lock:
-            noted = _Forwarders(1, self.forwarders() | {name: positions})
+            noted = _ForwarderPositions(1, self.forwarders() | {name: positions})
             replace_file(self._engine.folder / _FORWARDERS, msgspec.json.encode(noted))
 
     def heads(self) -> list[tuple[bytes, bytes]]:
@@ -128,15 +130,15 @@ class LocalLog(AsyncChecker):
     def trim(self, cuts: dict[int, Position]) -> None:
         self._engine.trim(min(cuts[0]))  # an event and its decision have the same offset here
 
-    def source(self) -> "_Source":
+    def source(self) -> "_EngineSource":
         self.take_saved_policy()
-        return _Source(self._engine)
+        return _EngineSource(self._engine)
 
-    def follow(self, since: int, positions: dict[int, Position]) -> "_Follower":
-        return _Follower(self._engine, since, positions.get(0, (0, 0))[0])
+    def follow(self, since: int, positions: dict[int, Position]) -> "_EngineFollower":
+        return _EngineFollower(self._engine, since, positions.get(0, (0, 0))[0])
 
 
-class _Source(LiveSource):
+class _EngineSource(LiveSource):
     def __init__(self, engine: Engine) -> None:
         with engine.lock:
             self._journal, self._doubt, ends = engine.journal(), engine.doubt, engine.ends()
@@ -147,12 +149,12 @@ class _Source(LiveSource):
         return takewhile(lambda record: record.offset < end, self._journal.stored(topic, 0, self._doubt, start))
 
 
-class _Follower:
+class _EngineFollower:
     def __init__(self, engine: Engine, since: int, start: int) -> None:
         self._engine, self._new, self.is_behind = engine, deque[tuple[Record, Record]](), True
         with engine.lock:
             rest = range(start, engine.ends()["events"])
-            logged = decided(_Source(engine).narrowed(0, rest, rest), 0)
+            logged = decided(_EngineSource(engine).narrowed(0, rest, rest), 0)
             self._old = (pair for pair in chain(engine.trimmed_asks(start), logged) if pair[0].time >= since)
             engine.listeners.append(self._new)
 

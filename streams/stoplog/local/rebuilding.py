@@ -11,8 +11,8 @@ import msgspec
 from stoplog.facts.live import shares_in
 from stoplog.facts.recorded import CandidateFacts
 from stoplog.history.audit.corrections import as_it_was_read, with_recorded_asks
-from stoplog.history.log.orders import RecordedOverrides, RecordedPolicies
 from stoplog.history.log.pairs import Pair, pairs
+from stoplog.history.log.recorded import RecordedOverrides, RecordedPolicies
 from stoplog.history.log.source import Source, arrival_of
 from stoplog.kernel.decide import Inputs, Kernel, apply, seal
 from stoplog.kernel.rows import part

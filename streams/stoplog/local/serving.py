@@ -73,7 +73,7 @@ def _settings(notices: Notices) -> EngineSettings:
     try:
         settings = read_settings()
     except InputError as error:
-        notices.state("settings", f"The engine's settings are not in force, so its log is not trimmed. {error}")
+        notices.state("settings", f"The log is not trimmed until you correct the engine's settings. {error}")
         return EngineSettings(math.inf)
     notices.state("settings", None)
     return settings

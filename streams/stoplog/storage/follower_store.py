@@ -18,7 +18,7 @@ from stoplog.storage.local_rows import CACHE_BYTES, LocalRows
 
 _PROGRESS = b"\0progress"
 
-Step = TypeVar("Step", bound=tuple[Any, ...])  # an event, which may be None, and its decision
+EventAndDecision = TypeVar("EventAndDecision", bound=tuple[Any, ...])  # an event, which may be None, and its decision
 
 
 class FollowerProgress(msgspec.Struct):
@@ -40,7 +40,10 @@ class FollowerStore(LocalRows):
             raise InputError(f"{path}: a newer release of stoplog wrote this store. Install that release again.")
 
     def follow(
-        self, erasures: Erasures, stretch: Iterable[Step], take: Callable[[Iterator[Step]], dict[int, Position]]
+        self,
+        erasures: Erasures,
+        stretch: Iterable[EventAndDecision],
+        take: Callable[[Iterator[EventAndDecision]], dict[int, Position]],
     ) -> None:
         """`take` changes the rows, and says how far it has come. If it fails, nothing is saved."""
         self.erase(erasures)

@@ -10,7 +10,7 @@ from typing import Self
 from stoplog.kernel.rows import HEAD
 from stoplog.records.limits import MIB
 from stoplog.storage.cache import CachedRows
-from stoplog.storage.scratch import open_local
+from stoplog.storage.opening import open_local
 from stoplog.storage.store import Store, batch_of
 
 CACHE_BYTES = 24 * MIB

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from stoplog.callers.open_asks import OpenAsk
-from stoplog.history.log.orders import RecordedOverrides
+from stoplog.history.log.recorded import RecordedOverrides
 from stoplog.host.clock import wall_clock
 from stoplog.kafka.connection import PATIENCE, KafkaError, Unreachable
 from stoplog.kernel.erasures import Erasures

@@ -23,7 +23,7 @@ from stoplog.policy.document import PolicyError
 from stoplog.records.limits import OVERRIDES_STALE_SECONDS
 from stoplog.rules.questions import RuleFailure
 from stoplog.storage.cache import Encoded
-from stoplog.storage.scratch import open_local
+from stoplog.storage.opening import open_local
 from stoplog.storage.store import DamagedStore, batch_of
 
 STALE_AFTER = OVERRIDES_STALE_SECONDS  # the ledger's too

@@ -12,7 +12,7 @@ from stoplog.kernel.decide import Inputs, Kernel, overloaded
 from stoplog.kernel.erasures import sessions_among
 from stoplog.kernel.expiry import Sweeper
 from stoplog.kernel.overrides import NO_OVERRIDES, Overrides
-from stoplog.kernel.rows import ADOPTION, ASKS, HEAD, PARKED, POSITION, Adoption, Parked, Position, decode_row
+from stoplog.kernel.rows import ADOPTION, ASKS, HEAD, PARKED, POSITION, Adoption, Parked, PartitionProgress, decode_row
 from stoplog.kernel.session import Session
 from stoplog.kernel.situation import EncodedDecision
 from stoplog.policy.applied import Applied
@@ -55,7 +55,7 @@ class PartitionState:
         self._stores = sessions, budgets
         self.sessions = CachedRows(sessions.get, cache_bytes * 3 // 4)
         self.budgets = CachedRows(budgets.get, cache_bytes // 4)
-        self.position: Position = self.sessions.get(POSITION) or Position()
+        self.position: PartitionProgress = self.sessions.get(POSITION) or PartitionProgress()
         self._kernel, self.facts, self.overrides = Kernel(self.sessions, self.budgets), facts, NO_OVERRIDES
         self.adopted: int = (self.budgets.get(ADOPTION) or Adoption()).read
         # By offset, oldest first: the highest append time when each was read, by which its rows expire.

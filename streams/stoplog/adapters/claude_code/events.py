@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import time
 
-from stoplog.adapters.hooks.cutting import LARGEST_RESULT
+from stoplog.adapters.hooks.large_results import LARGEST_RESULT
 from stoplog.adapters.reporter import cannot_apply
 from stoplog.importers.usage import claude_code_usage
 
@@ -89,7 +89,7 @@ def _settings_changed(path: str) -> Fields:
     """A block keeps the edit from this session. The file stays as it is, for `stoplog doctor` to find."""
     from pathlib import Path
 
-    from stoplog.adapters.hooks.switches import switched_on
+    from stoplog.adapters.hooks.off_switches import switched_on
 
     reason = next(switched_on("disableAllHooks", [Path(path)]), None)
     return {"decision": "block", "reason": reason} if reason else {}

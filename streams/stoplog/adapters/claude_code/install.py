@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from stoplog.adapters.claude_code.events import CALLS, HOOKS
-from stoplog.adapters.hooks.setup import Change, Wanted, in_json
-from stoplog.adapters.hooks.switches import in_project, switched_on
+from stoplog.adapters.hooks.off_switches import in_project, switched_on
+from stoplog.adapters.hooks.setup import FileChange, HookSpec, in_json
 
 PROGRAMS = ("claude",)
 
@@ -20,16 +20,16 @@ def folder() -> Path:
     return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
 
 
-def changes(wanted: Wanted) -> list[Change]:
-    return [in_settings(_MANAGED / "managed-settings.json" if wanted.managed else folder() / "settings.json", wanted)]
+def changes(spec: HookSpec) -> list[FileChange]:
+    return [in_settings(_MANAGED / "managed-settings.json" if spec.managed else folder() / "settings.json", spec)]
 
 
-def in_settings(path: Path, wanted: Wanted) -> Change:
+def in_settings(path: Path, spec: HookSpec) -> FileChange:
     # Without `onFailure`, a hook that crashes or times out lets the call through.
-    ours = {"type": "command", "command": wanted.command, "timeout": wanted.seconds, "onFailure": "block"}
+    ours = {"type": "command", "command": spec.command, "timeout": spec.seconds, "onFailure": "block"}
     # Older versions do not know that key, and block only on status 2. At a turn's end, that would start another.
-    gate = ours | {"command": f"{wanted.command} || exit 2"}
-    return in_json(path, wanted, {name: {"hooks": [gate if name in _GATES else ours]} for name in HOOKS})
+    gate = ours | {"command": f"{spec.command} || exit 2"}
+    return in_json(path, spec, {name: {"hooks": [gate if name in _GATES else ours]} for name in HOOKS})
 
 
 def faults(managed: bool) -> Iterator[str]:

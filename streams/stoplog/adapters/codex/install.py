@@ -8,7 +8,7 @@ from typing import Any
 from stoplog.adapters.codex import requirements, trust
 from stoplog.adapters.codex.events import ENDINGS
 from stoplog.adapters.codex.toml_files import settings_in
-from stoplog.adapters.hooks.setup import Change, Wanted, in_json
+from stoplog.adapters.hooks.setup import FileChange, HookSpec, in_json
 
 PROGRAMS = ("codex",)
 
@@ -21,14 +21,14 @@ def folder() -> Path:
     return Path(named).resolve() if named else Path.home() / ".codex"
 
 
-def changes(wanted: Wanted) -> list[Change]:
-    ours = {"type": "command", "command": wanted.command, "timeout": wanted.seconds}
+def changes(spec: HookSpec) -> list[FileChange]:
+    ours = {"type": "command", "command": spec.command, "timeout": spec.seconds}
     # Without `onFailure`, a hook that crashes or times out lets the call through.
     handlers = dict.fromkeys(("UserPromptSubmit", "PreToolUse", "PostToolUse"), ours | {"onFailure": "block"})
     handlers |= dict.fromkeys(ENDINGS, ours)
-    if wanted.managed:
-        return [requirements.change(_REQUIREMENTS, handlers if wanted.words else {})]
-    hooks = in_json(folder() / "hooks.json", wanted, {name: {"hooks": [each]} for name, each in handlers.items()})
+    if spec.managed:
+        return [requirements.change(_REQUIREMENTS, handlers if spec.words else {})]
+    hooks = in_json(folder() / "hooks.json", spec, {name: {"hooks": [each]} for name, each in handlers.items()})
     return [hooks, trust.change(folder() / "config.toml", hooks)]
 
 

@@ -7,12 +7,12 @@ import tomlkit
 from tomlkit.items import AoT, Table
 
 from stoplog.adapters.codex import toml_files
-from stoplog.adapters.hooks.setup import Change
+from stoplog.adapters.hooks.setup import FileChange
 
 _MARK = "from stoplog setup"  # a comment on each setting that was added, by which it is taken out again
 
 
-def change(path: Path, handlers: dict[str, dict[str, Any]]) -> Change:
+def change(path: Path, handlers: dict[str, dict[str, Any]]) -> FileChange:
     switches = {"features": ("hooks", True), "hooks": ("managed_dir", str(path.parent))}
 
     def edit(settings: Any) -> None:

@@ -9,7 +9,7 @@ import tomlkit
 from tomlkit.exceptions import TOMLKitError
 from tomlkit.items import AoT, Table
 
-from stoplog.adapters.hooks.setup import Change, text_of
+from stoplog.adapters.hooks.setup import FileChange, text_of
 from stoplog.host.files import InputError
 
 DELETED = "stoplog has deleted this header"  # the comment for a header that `edited` is to leave out
@@ -22,7 +22,7 @@ def settings_in(path: Path) -> Any:
         raise InputError(f"{path} is not valid TOML, so it is left as it is: {error}") from None
 
 
-def edited(path: Path, edit: Callable[[Any], None]) -> Change:
+def edited(path: Path, edit: Callable[[Any], None]) -> FileChange:
     before, document = text_of(path), settings_in(path)
     settings = _filled(document.unwrap())
     try:
@@ -37,8 +37,8 @@ def edited(path: Path, edit: Callable[[Any], None]) -> Change:
             "Give each table of `hooks` and `features` a [header] of its own."
         ) from None
     if wanted == settings:
-        return Change(path, before, before)
-    return Change(path, before, (text.replace("\n", "\r\n") if "\r\n" in (before or "") else text) or None)
+        return FileChange(path, before, before)
+    return FileChange(path, before, (text.replace("\n", "\r\n") if "\r\n" in (before or "") else text) or None)
 
 
 def delete(parent: Any, key: str | int) -> None:

@@ -10,10 +10,10 @@ import tomlkit
 
 from stoplog.adapters.codex import toml_files
 from stoplog.adapters.hooks import json_edits
-from stoplog.adapters.hooks.setup import Change
+from stoplog.adapters.hooks.setup import FileChange
 
 
-def change(path: Path, hooks: Change) -> Change:
+def change(path: Path, hooks: FileChange) -> FileChange:
     """Trusts our hooks alone. Where taking ours out moves the user's own, their trust moves with them."""
     (ours_before, theirs_before), (ours, theirs) = _places(hooks.path, hooks.before), _places(hooks.path, hooks.after)
     moved: dict[str, str | None] = dict.fromkeys([*ours_before, *ours, *theirs])

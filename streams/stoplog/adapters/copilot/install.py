@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from stoplog.adapters.copilot import events
-from stoplog.adapters.hooks.setup import Change, Wanted, in_json
-from stoplog.adapters.hooks.switches import in_project, switched_on
+from stoplog.adapters.hooks.off_switches import in_project, switched_on
+from stoplog.adapters.hooks.setup import FileChange, HookSpec, in_json
 
 PROGRAMS = ("copilot",)
 
@@ -21,14 +21,14 @@ def folder() -> Path:
     return Path(events.home())
 
 
-def changes(wanted: Wanted) -> list[Change]:
+def changes(spec: HookSpec) -> list[FileChange]:
     entries = {}
     for event in events.HOOKS:
         # A hook that fails stops only a call by itself. A prompt or a result would pass.
         crashed = events.stop(event, _CRASHED)
-        command = wanted.command + (f" || echo {shlex.quote(json.dumps(crashed))}" if crashed else "")
-        entries[event] = {"type": "command", "bash": command, "timeoutSec": wanted.seconds}
-    return [in_json(_MANAGED if wanted.managed else folder() / "hooks/stoplog.json", wanted, entries, {"version": 1})]
+        command = spec.command + (f" || echo {shlex.quote(json.dumps(crashed))}" if crashed else "")
+        entries[event] = {"type": "command", "bash": command, "timeoutSec": spec.seconds}
+    return [in_json(_MANAGED if spec.managed else folder() / "hooks/stoplog.json", spec, entries, {"version": 1})]
 
 
 def faults(managed: bool) -> Iterator[str]:

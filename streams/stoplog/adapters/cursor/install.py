@@ -8,7 +8,7 @@ from typing import Any
 
 from stoplog.adapters.cursor.events import GATES, REPORTS
 from stoplog.adapters.hooks import json_edits
-from stoplog.adapters.hooks.setup import Change, Wanted, in_json, text_of
+from stoplog.adapters.hooks.setup import FileChange, HookSpec, in_json, text_of
 
 PROGRAMS = ("cursor", "cursor-agent")
 
@@ -23,11 +23,11 @@ def _file(managed: bool) -> Path:
     return (_MANAGED if managed else folder()) / "hooks.json"
 
 
-def changes(wanted: Wanted) -> list[Change]:
-    ours = {"command": wanted.command, "timeout": wanted.seconds}
+def changes(spec: HookSpec) -> list[FileChange]:
+    ours = {"command": spec.command, "timeout": spec.seconds}
     # Without `failClosed`, a hook that crashes or times out lets the call through.
     entries = dict.fromkeys(GATES, ours | {"failClosed": True}) | dict.fromkeys(REPORTS, ours)
-    return [in_json(_file(wanted.managed), wanted, entries, {"version": 1})]
+    return [in_json(_file(spec.managed), spec, entries, {"version": 1})]
 
 
 def faults(managed: bool) -> Iterator[str]:

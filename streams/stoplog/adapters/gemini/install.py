@@ -8,7 +8,7 @@ from typing import Any
 
 from stoplog.adapters.gemini.events import JUDGED, WATCHED
 from stoplog.adapters.hooks import json_edits
-from stoplog.adapters.hooks.setup import Change, Wanted, in_json, text_of
+from stoplog.adapters.hooks.setup import FileChange, HookSpec, in_json, text_of
 
 PROGRAMS = ("gemini",)
 
@@ -29,15 +29,15 @@ def _system_settings() -> Path:
     return Path(os.environ.get("GEMINI_CLI_SYSTEM_SETTINGS_PATH") or _MANAGED / "settings.json")
 
 
-def changes(wanted: Wanted) -> list[Change]:
-    ours = {"type": "command", "name": _NAME, "timeout": (wanted.seconds + _SECONDS_TO_START) * 1000}
+def changes(spec: HookSpec) -> list[FileChange]:
+    ours = {"type": "command", "name": _NAME, "timeout": (spec.seconds + _SECONDS_TO_START) * 1000}
     entries = {
-        name: {"hooks": [ours | {"command": wanted.command + _OR_DENY * (name in JUDGED)}]} for name in JUDGED + WATCHED
+        name: {"hooks": [ours | {"command": spec.command + _OR_DENY * (name in JUDGED)}]} for name in JUDGED + WATCHED
     }
-    if not wanted.managed:
-        return [in_json(folder() / "settings.json", wanted, entries)]
-    change = in_json(_system_settings(), wanted, entries, {"hooksConfig": _SWITCHED_ON})
-    left = change.after if not wanted.words and change.after != change.before else None
+    if not spec.managed:
+        return [in_json(folder() / "settings.json", spec, entries)]
+    change = in_json(_system_settings(), spec, entries, {"hooksConfig": _SWITCHED_ON})
+    left = change.after if not spec.words and change.after != change.before else None
     if left and json_edits.parsed(left).get("hooksConfig") == _SWITCHED_ON:
         return [change._replace(after=json_edits.removed(left, ("hooksConfig",)))]
     return [change]

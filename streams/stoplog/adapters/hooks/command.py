@@ -14,7 +14,7 @@ import sys
 import time
 
 from stoplog.adapters import command_options
-from stoplog.adapters.hooks import guests
+from stoplog.adapters.hooks import other_agents
 from stoplog.adapters.hooks.core import Hook
 from stoplog.adapters.hooks.notes import FileNotes
 from stoplog.adapters.hooks.notices import with_notices
@@ -49,9 +49,9 @@ def main(runtime: str, arguments: list[str]) -> NoReturn:
         # Half a surrogate pair, as in cut output, becomes a question mark.
         text = json.dumps(json.loads(sys.stdin.buffer.read()), ensure_ascii=False)
         payload = dict(json.loads(text.encode(errors="replace")))
-        if runtime == "claude-code" and (sender := guests.sender_of(payload)) != runtime:
+        if runtime == "claude-code" and (sender := other_agents.sender_of(payload)) != runtime:
             runtime, events = sender, module_of(sender, "events")
-            if guests.needs_no_verdict(sender, payload, module_of(sender, "install"), _options(arguments)):
+            if other_agents.needs_no_verdict(sender, payload, module_of(sender, "install"), _options(arguments)):
                 _end_with({})
         options = {"agent": runtime} | _options(arguments) | ({} if events.CAN_ASK else {"wait": "1"})
         late = "stoplog gave no verdict: its hook ran out of time. Run `stoplog doctor`."

@@ -6,8 +6,8 @@ import json
 import os
 import time
 
-from stoplog.adapters.hooks.cutting import cut_to_fit
 from stoplog.adapters.hooks.disk import seen_on_disk
+from stoplog.adapters.hooks.large_results import cut_to_fit
 from stoplog.adapters.reporter import Call, Ruling
 
 TYPE_CHECKING = False

@@ -4,14 +4,14 @@ import json
 import re
 from typing import Any, NamedTuple
 
-Place = tuple[str | int, ...]
+JsonPath = tuple[str | int, ...]
 
 _NOISE = re.compile(r"""("(?:[^"\\]|\\.)*+")|//[^\n]*|/\*.*?\*/""", re.DOTALL)
 _NEXT = re.compile(r"[^\s,:]")
 _decode = json.JSONDecoder().raw_decode
 
 
-class _Member(NamedTuple):
+class _JsonItem(NamedTuple):
     name: str | int
     start: int  # of its key, if it has one
     value: int
@@ -32,22 +32,22 @@ def _skip(plain: str, at: int) -> int:
     return next(_NEXT.finditer(plain, at)).start()
 
 
-def _members(plain: str, place: Place) -> tuple[int, list[_Member], int]:
+def _members(plain: str, place: JsonPath) -> tuple[int, list[_JsonItem], int]:
     """Of the object or list there: where it opens, what it holds, and where it closes."""
     opens = (
         next(m.value for m in _members(plain, place[:-1])[1][::-1] if m.name == place[-1]) if place else _skip(plain, 0)
     )
-    members: list[_Member] = []
+    members: list[_JsonItem] = []
     at = opens + 1
     while plain[start := _skip(plain, at)] not in "]}":
         name, at = _decode(plain, start) if plain[opens] == "{" else (len(members), start)
         value = _skip(plain, at)
         at = _decode(plain, value)[1]
-        members.append(_Member(name, start, value, at))
+        members.append(_JsonItem(name, start, value, at))
     return opens, members, start
 
 
-def appended(text: str, place: Place, value: Any, key: str | None = None) -> str:
+def appended(text: str, place: JsonPath, value: Any, key: str | None = None) -> str:
     plain, newline = _without_comments(text), "\r\n" if "\r\n" in text else "\n"
     opens, members, closes = _members(plain, place)
     last = members[-1].end if members else opens + 1
@@ -58,7 +58,7 @@ def appended(text: str, place: Place, value: Any, key: str | None = None) -> str
     return text[:last] + "," * bool(members) + text[last:end] + added + closing + text[end:]
 
 
-def removed(text: str, place: Place) -> str:
+def removed(text: str, place: JsonPath) -> str:
     plain = _without_comments(text)
     _, members, _ = _members(plain, place[:-1])
     number, member = [(number, each) for number, each in enumerate(members) if each.name == place[-1]][-1]

@@ -13,12 +13,12 @@ if TYPE_CHECKING:
     from stoplog.adapters.hooks.notes import Notes
     from stoplog.adapters.reporter import Fields
 
-    Lines = list[Fields | None]
+    Printed = list[Fields | None]
 
 
 def with_notices(
-    output: Fields | None, telling: Callable[[str], Lines | None], notes: Notes, is_offline: bool
-) -> Lines:
+    output: Fields | None, telling: Callable[[str], Printed | None], notes: Notes, is_offline: bool
+) -> Printed:
     """The lines to print. Each notice is told once in a session, and once more whenever the engine writes it anew."""
     lines = None
     try:
@@ -29,7 +29,7 @@ def with_notices(
         }
         told = (notes.get("told") if found else None) or ()
         texts = [f"stoplog: {_read(path)}" for name, path in sorted(found.items()) if name not in told]
-        if texts and (lines := telling("\n".join([*texts, "`stoplog doctor` says how things stand."]))):
+        if texts and (lines := telling("\n".join([*texts, "Run `stoplog doctor` for details."]))):
             notes.put("told", list(found))
     except OSError:  # there is none, or it is told again next time. The verdict stands
         pass

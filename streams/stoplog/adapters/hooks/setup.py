@@ -1,6 +1,6 @@
 """Putting a hook into a runtime's settings, and taking it out.
 
-A runtime's `install.py` has `PROGRAMS`, `folder()` (its user's settings), `changes(wanted)`, and `probe(command, cwd)`:
+A runtime's `install.py` has `PROGRAMS`, `folder()` (its user's settings), `changes(spec)`, and `probe(command, cwd)`:
 the payload with which that runtime would ask to run a shell command. It may have `faults(managed)`, for `doctor`.
 """
 
@@ -14,7 +14,7 @@ from stoplog.adapters.hooks import json_edits
 from stoplog.host.files import InputError, replace_file
 
 
-class Wanted(NamedTuple):
+class HookSpec(NamedTuple):
     runtime: str
     words: list[str] | None  # the hook's command; None removes the hook
     seconds: int = 0  # the longest that it may take
@@ -25,7 +25,7 @@ class Wanted(NamedTuple):
         return shlex.join(self.words or ())
 
 
-class Change(NamedTuple):
+class FileChange(NamedTuple):
     """None stands for no file."""
 
     path: Path
@@ -62,27 +62,27 @@ def read_json(path: Path) -> tuple[str | None, str, Any]:
         raise InputError(f"{path}: not valid JSON, so it is left as it is: {error}") from None
 
 
-def in_json(path: Path, wanted: Wanted, entries: dict[str, Any], needs: dict[str, Any] | None = None) -> Change:
+def in_json(path: Path, spec: HookSpec, entries: dict[str, Any], needs: dict[str, Any] | None = None) -> FileChange:
     """For a file that lists entries, or groups of them, for each event under `hooks`. `needs` are top-level keys."""
     before, text, found = read_json(path)
     try:
-        ours = list(_ours(found, f"stoplog hook {wanted.runtime}"))
-        entries, needs = (entries, needs or {}) if wanted.words else ({}, needs or {})
+        ours = list(_ours(found, f"stoplog hook {spec.runtime}"))
+        entries, needs = (entries, needs or {}) if spec.words else ({}, needs or {})
         if [(place[1], _at(found, place)) for place in ours] == list(entries.items()):
-            return Change(path, before, before)
+            return FileChange(path, before, before)
         text = _without(text, ours)
         if not entries:
-            return Change(path, before, None if json_edits.parsed(text) == needs and "/" not in text else text)
-        return Change(path, before, _with(text, needs, entries))
+            return FileChange(path, before, None if json_edits.parsed(text) == needs and "/" not in text else text)
+        return FileChange(path, before, _with(text, needs, entries))
     except (AttributeError, TypeError):
-        raise InputError(f"{path}: not laid out as the settings of {wanted.runtime}, so it is left as it is") from None
+        raise InputError(f"{path}: not laid out as the settings of {spec.runtime}, so it is left as it is") from None
 
 
-def _at(value: Any, place: json_edits.Place) -> Any:
+def _at(value: Any, place: json_edits.JsonPath) -> Any:
     return _at(value[place[0]], place[1:]) if place else value
 
 
-def _ours(settings: Any, mark: str) -> Iterator[json_edits.Place]:
+def _ours(settings: Any, mark: str) -> Iterator[json_edits.JsonPath]:
     for event, entries in settings.get("hooks", {}).items():
         for number, entry in enumerate(entries if isinstance(entries, list) else ()):
             handlers = entry.get("hooks", [entry])
@@ -93,7 +93,7 @@ def _ours(settings: Any, mark: str) -> Iterator[json_edits.Place]:
                 yield from (("hooks", event, number, "hooks", at) for at in own)
 
 
-def _without(text: str, places: list[json_edits.Place]) -> str:
+def _without(text: str, places: list[json_edits.JsonPath]) -> str:
     """What that leaves empty goes too."""
     for place in reversed(places):
         text = json_edits.removed(text, place)

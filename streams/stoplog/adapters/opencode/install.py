@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from stoplog.adapters.hooks import json_edits
-from stoplog.adapters.hooks.setup import Change, Wanted, read_json, text_of
+from stoplog.adapters.hooks.setup import FileChange, HookSpec, read_json, text_of
 from stoplog.host.files import InputError
 
 PROGRAMS = ("opencode",)
@@ -21,39 +21,39 @@ def folder() -> Path:
     return Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "opencode"
 
 
-def changes(wanted: Wanted) -> list[Change]:
-    if not wanted.managed:
-        return [_plugin(folder() / "plugins/stoplog.js", wanted)]
+def changes(spec: HookSpec) -> list[FileChange]:
+    if not spec.managed:
+        return [_plugin(folder() / "plugins/stoplog.js", spec)]
     # OpenCode looks for no plugins in the managed folder.
     path = _MANAGED / "stoplog.js"
-    return [_plugin(path, wanted), _naming(_MANAGED / "opencode.json", path.as_uri(), bool(wanted.words))]
+    return [_plugin(path, spec), _naming(_MANAGED / "opencode.json", path.as_uri(), bool(spec.words))]
 
 
-def _plugin(path: Path, wanted: Wanted) -> Change:
+def _plugin(path: Path, spec: HookSpec) -> FileChange:
     before = text_of(path)
     is_foreign = before is not None and before.strip() != "" and not before.startswith(_HEADING)
-    if not wanted.words:
-        return Change(path, before, before if is_foreign else None)
+    if not spec.words:
+        return FileChange(path, before, before if is_foreign else None)
     if is_foreign:
         raise InputError(f"{path}: not written by `stoplog setup`, so it is left as it is. Give it another name.")
-    hook = json.dumps({"words": wanted.words, "seconds": wanted.seconds})
+    hook = json.dumps({"words": spec.words, "seconds": spec.seconds})
     source = Path(__file__).with_name("plugin.js").read_text("utf-8")
-    return Change(path, before, source.replace("const HOOK = null;", f"const HOOK = {hook};"))
+    return FileChange(path, before, source.replace("const HOOK = null;", f"const HOOK = {hook};"))
 
 
-def _naming(path: Path, plugin: str, is_wanted: bool) -> Change:
+def _naming(path: Path, plugin: str, is_wanted: bool) -> FileChange:
     before, text, settings = read_json(path)
     listed = settings.get("plugin", []) if isinstance(settings, dict) else None
     if not isinstance(listed, list):
         raise InputError(f"{path}: not laid out as the settings of opencode, so it is left as it is")
     if (plugin in listed) == is_wanted:
-        return Change(path, before, before)
+        return FileChange(path, before, before)
     if is_wanted and "plugin" in settings:
-        return Change(path, before, json_edits.appended(text, ("plugin",), plugin))
+        return FileChange(path, before, json_edits.appended(text, ("plugin",), plugin))
     if is_wanted:
-        return Change(path, before, json_edits.appended(text, (), [plugin], "plugin"))
+        return FileChange(path, before, json_edits.appended(text, (), [plugin], "plugin"))
     text = json_edits.removed(text, ("plugin",) if listed == [plugin] else ("plugin", listed.index(plugin)))
-    return Change(path, before, None if "".join(text.split()) == "{}" else text)
+    return FileChange(path, before, None if "".join(text.split()) == "{}" else text)
 
 
 def faults(managed: bool) -> Iterator[str]:

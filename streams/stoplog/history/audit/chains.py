@@ -15,10 +15,10 @@ from msgspec import Struct
 from stoplog.history.audit.findings import HARMLESS, Findings, OldDecision, Problem, Status
 from stoplog.history.audit.heads import ChainTip, Head, TopicTip
 from stoplog.history.audit.recompute import Claim, Recomputer, claim_in, links
-from stoplog.history.log.chosen import Chosen
-from stoplog.history.log.cores import Tick, by_partition, ticking
-from stoplog.history.log.orders import RecordedOverrides, RecordedPolicies
 from stoplog.history.log.pairs import Pair, pairs
+from stoplog.history.log.parallel import Tick, by_partition, ticking
+from stoplog.history.log.recorded import RecordedOverrides, RecordedPolicies
+from stoplog.history.log.selection import SelectedSessions
 from stoplog.history.log.source import Source
 from stoplog.history.views.showing import fields_of
 from stoplog.kernel.erasures import hashed
@@ -321,7 +321,7 @@ class _Auditor:
 
 def _is_expected(source: Source, number: int, head: ChainTip) -> bool:
     key = head.session.encode()
-    is_left_out = isinstance(source, Chosen) and key not in source.keys(number)
+    is_left_out = isinstance(source, SelectedSessions) and key not in source.keys(number)
     return not is_left_out and not source.erasures.covers(key, number, head.offset)
 
 

@@ -7,7 +7,7 @@ import msgspec
 
 from stoplog.facts.recorded import RecordedFacts
 from stoplog.history.audit.corrections import OldSession, as_it_was_read, differences, is_corrected, with_recorded_asks
-from stoplog.history.log.orders import RecordedOverrides
+from stoplog.history.log.recorded import RecordedOverrides
 from stoplog.history.log.source import arrival_of
 from stoplog.kernel.decide import OVERLOADED_CODE, Inputs, Kernel, apply, overloaded, seal
 from stoplog.kernel.evaluation import Trail

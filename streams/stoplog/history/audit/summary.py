@@ -4,7 +4,7 @@ from typing import Any
 
 from stoplog import __version__
 from stoplog.history.audit.findings import OUTCOMES, Findings
-from stoplog.history.log.source import Choice, Source
+from stoplog.history.log.source import Selection, Source
 from stoplog.history.views.overrides import every_override
 from stoplog.history.views.pages import rendered
 from stoplog.host.clock import wall_clock
@@ -53,7 +53,7 @@ def summary_page(findings: Findings, source: Source | None, origin: str, kept: i
     )
 
 
-def _bears(order: dict[str, Any], choice: Choice | None) -> bool:
+def _bears(order: dict[str, Any], choice: Selection | None) -> bool:
     """An erasure may have taken sessions from any period and workspace."""
     if choice is None or order["type"] == "erase":
         return True

@@ -12,7 +12,7 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta, Raw, Struct
 
-from stoplog.history.log.source import Choice, OnDamage, Source, Topic
+from stoplog.history.log.source import OnDamage, Selection, Source, Topic
 from stoplog.host.files import InputError
 from stoplog.records.clock import instant, moment
 from stoplog.records.intake import is_json_object
@@ -53,14 +53,14 @@ class Manifest(Struct):
     partitions: Annotated[int, Meta(ge=1, le=100_000)]
     segments: list[Segment]
     unfinished: bool = False  # an export is under way or was interrupted, so there may be files that are not listed
-    choice: Choice | None = None  # where it has only some sessions
+    choice: Selection | None = None  # where it has only some sessions
     is_closed: bool = False  # it has an order of its own, so it no longer continues the log that it was taken from
 
     def of(self, topic: Topic, partition: int) -> list[Segment]:
         return [each for each in self.segments if each.partition == partition and each.file.startswith(topic)]
 
 
-class _Line(Struct, omit_defaults=True, gc=False):
+class _RecordLine(Struct, omit_defaults=True, gc=False):
     """What JSON cannot hold as it is goes in a `_base64` field."""
 
     partition: int
@@ -74,16 +74,16 @@ class _Line(Struct, omit_defaults=True, gc=False):
     value_base64: bytes | None = None
 
 
-class _Format(Struct):
+class _ManifestVersion(Struct):
     v: int
 
 
 _encode = msgspec.json.Encoder().encode
-_decode = msgspec.json.Decoder(_Line).decode
+_decode = msgspec.json.Decoder(_RecordLine).decode
 
 
 def line_of(record: Record) -> bytes:
-    line, value = _Line(record.partition, record.offset, moment(record.time)), record.value
+    line, value = _RecordLine(record.partition, record.offset, moment(record.time)), record.value
     try:
         line.key = None if record.key is None else record.key.decode()
     except UnicodeDecodeError:
@@ -118,7 +118,7 @@ def read_manifest(folder: Path) -> Manifest:
     path = folder / MANIFEST
     try:
         text = path.read_text("utf-8-sig")
-        if (version := msgspec.json.decode(text, type=_Format).v) > VERSION:
+        if (version := msgspec.json.decode(text, type=_ManifestVersion).v) > VERSION:
             raise InputError(f"{path}: the archive has format {version}, which a newer release of stoplog wrote")
         return _sound(msgspec.json.decode(text, type=Manifest))
     except (FileNotFoundError, NotADirectoryError):
@@ -172,7 +172,7 @@ class Archive(Source):
         for each in self.manifest.of("events", partition):
             lost = 0 if each.skipped is None else each.end - each.start - each.records - each.skipped
             if lost := lost - sum(count for name, count in each.erased.items() if name in ordered):
-                yield f"No recorded order accounts for {lost:,} of the events that were in {each.file}."
+                yield f"{each.file} has lost {lost:,} of its events, and no recorded erasure explains that."
 
     def stored(
         self, topic: Topic, partition: int, on_damage: OnDamage | None = None, start: int = 0

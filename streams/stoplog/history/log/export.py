@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 
 from stoplog.history.log.archive import MANIFEST, Manifest, Segment, read_manifest, segment_file
-from stoplog.history.log.cores import Tick, by_partition, ticking
+from stoplog.history.log.parallel import Tick, by_partition, ticking
 from stoplog.history.log.source import Source, Topic
 from stoplog.history.log.writing import changing, fill, save
 from stoplog.host.files import InputError
@@ -56,11 +56,11 @@ def _check_fit(source: Source, folder: Path, manifest: Manifest) -> None:
         return InputError(f"{folder}: {why}; export to a new folder")
 
     if (manifest.topic_id, manifest.partitions) != (source.topic_id, source.partitions):
-        raise refuse("this is the archive of other topics")
+        raise refuse("this archive was exported from another log")
     if manifest.choice != source.choice:
         raise refuse(f"this archive holds {manifest.choice or 'all sessions'}")
     if manifest.is_closed:
-        raise refuse("this archive has an order to erase that the log has not")
+        raise refuse("a session was erased from this archive alone, so it can no longer follow the log")
     for segment in manifest.segments if source.choice else ():
         for topic in ("events", "decisions"):
             held = range(source.start(topic, segment.partition), source.end(topic, segment.partition) + 1)

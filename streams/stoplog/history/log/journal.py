@@ -32,7 +32,7 @@ def read_marker(folder: Path) -> Marker:
     try:
         marker = msgspec.json.decode((folder / MARKER).read_bytes(), type=Marker)
     except (msgspec.MsgspecError, ValueError, FileNotFoundError):
-        raise DamagedArchive(f"{folder / MARKER} is damaged or missing. Run `stoplog doctor` to mend it.") from None
+        raise DamagedArchive(f"{folder / MARKER} is damaged or missing. Run `stoplog doctor` to repair it.") from None
     if marker.v > VERSION:
         raise InputError(f"{folder}: a newer release of stoplog wrote this log. Install that release again.")
     return marker
@@ -75,7 +75,7 @@ class Journal(Source):
                             yield record
                     except (msgspec.MsgspecError, ValueError, RecursionError):
                         if on_damage is None:
-                            raise InputError(f"{path}:{number}: the line is not a record") from None
+                            raise InputError(f"{path}:{number}: the line is damaged. Run `stoplog doctor`.") from None
                         on_damage(f"{path}:{number}: the line is not a record")
 
     def start(self, topic: Topic, partition: int) -> int:

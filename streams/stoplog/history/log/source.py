@@ -34,7 +34,7 @@ class Period(NamedTuple):
         return (self.since is None or clock >= self.since) and (self.until is None or clock < self.until)
 
 
-class Choice(Struct, frozen=True, omit_defaults=True):
+class Selection(Struct, frozen=True, omit_defaults=True):
     """The sessions that had an event in the period, and never named another workspace than this one."""
 
     since: Annotated[datetime, Meta(tz=True)] | None = None
@@ -53,7 +53,7 @@ class Source(ABC):
 
     partitions: int
     forgets = True  # whether retention may delete what was once in it
-    choice: Choice | None = None  # where it has only some sessions
+    choice: Selection | None = None  # where it has only some sessions
 
     @abstractmethod
     def stored(

@@ -6,8 +6,8 @@ from pathlib import Path
 import msgspec
 
 from stoplog.history.log.archive import Archive, Segment, records_of, segment_file
-from stoplog.history.log.cores import Tick, ticking
 from stoplog.history.log.export import new_orders
+from stoplog.history.log.parallel import Tick, ticking
 from stoplog.history.log.source import Source, Topic
 from stoplog.history.log.writing import changing, fill, save, settle
 from stoplog.host.clock import wall_clock

@@ -7,7 +7,7 @@ import msgspec
 from msgspec.structs import replace
 
 from stoplog.history.audit.recompute import Claim, claim_in
-from stoplog.history.log.cores import Tick, ticking
+from stoplog.history.log.parallel import Tick, ticking
 from stoplog.history.log.source import Source
 from stoplog.kernel.erasures import Erasures, hashed
 from stoplog.records.limits import SESSIONS_PER_ERASURE

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from stoplog.callers.open_asks import OpenAsks
 from stoplog.history.log.archive import Archive, line_of
-from stoplog.history.log.cores import Tick, ticking
 from stoplog.history.log.pairs import pairs
+from stoplog.history.log.parallel import Tick, ticking
 from stoplog.history.log.source import Source, Topic
 from stoplog.host.clock import wall_clock
 from stoplog.host.files import InputError

@@ -7,7 +7,7 @@ import msgspec
 
 from stoplog.facts.live import shares_in
 from stoplog.facts.recorded import NEVER_RECORDED, CandidateFacts
-from stoplog.history.log.orders import RecordedOverrides
+from stoplog.history.log.recorded import RecordedOverrides
 from stoplog.history.log.source import arrival_of
 from stoplog.host.files import InputError
 from stoplog.kernel.decide import Inputs, Kernel
@@ -26,7 +26,7 @@ def recorded_decision(record: Record) -> Decision | None:
         decision = decode_decision(record.value or b"")
     except (msgspec.MsgspecError, ValueError, RecursionError):
         where = f"Offset {record.offset} of partition {record.partition}"
-        raise InputError(f"{where} holds no decision. `stoplog audit` shows all that is wrong.") from None
+        raise InputError(f"{where} is not a valid decision. `stoplog audit` shows all that is wrong.") from None
     return None if decision.seq is None or record.header(DUPLICATE) is not None else decision
 
 

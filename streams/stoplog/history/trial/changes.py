@@ -94,7 +94,7 @@ class Group:
     examples: list[Example] = field(default_factory=list)
 
 
-class Tally:
+class ChangeCounts:
     """It keeps the earliest `examples` changes of each group. Tallies of parts merge to that of the whole."""
 
     def __init__(self, examples: int) -> None:
@@ -123,7 +123,7 @@ class Tally:
                 example.rewritten = was, now
             group.examples = sorted([*group.examples, example])[: self._most]
 
-    def merge(self, other: "Tally") -> None:
+    def merge(self, other: "ChangeCounts") -> None:
         self.compared += other.compared
         self.passed_over += other.passed_over
         self.hours += other.hours

@@ -6,12 +6,12 @@ from contextlib import ExitStack
 from functools import partial
 from typing import NamedTuple
 
-from stoplog.history.log.cores import Tick, by_partition, by_session, ticking
-from stoplog.history.log.orders import RecordedOverrides, RecordedPolicies
 from stoplog.history.log.pairs import decided
+from stoplog.history.log.parallel import Tick, by_partition, by_session, ticking
+from stoplog.history.log.recorded import RecordedOverrides, RecordedPolicies
 from stoplog.history.log.source import Period, Source
 from stoplog.history.trial.candidate import Candidate, recorded_decision
-from stoplog.history.trial.changes import Shift, Tally, shift_between
+from stoplog.history.trial.changes import ChangeCounts, Shift, shift_between
 from stoplog.history.trial.replay import spans_sessions
 from stoplog.kernel.situation import EncodedDecision
 from stoplog.policy.policy import Policy
@@ -21,9 +21,9 @@ from stoplog.storage.local_rows import LocalRows
 
 _ALLOWED = Decision(v=VERSION, verdict="allow")
 
-_Change = tuple[Shift, bytes | None, Decision, Decision]
+_Difference = tuple[Shift, bytes | None, Decision, Decision]
 # An event's decision clock and its change, if any; None for one that is not compared.
-_Seen = tuple[int, _Change | None] | None
+_Seen = tuple[int, _Difference | None] | None
 
 
 class Comparison(NamedTuple):
@@ -35,24 +35,24 @@ class Comparison(NamedTuple):
     examples: int = 3
 
 
-def diff_source(comparison: Comparison, source: Source, jobs: int, tick: Tick) -> Tally:
+def diff_source(comparison: Comparison, source: Source, jobs: int, tick: Tick) -> ChangeCounts:
     overrides = RecordedOverrides(source.read("overrides", 0))
     work = partial(_diff_partitions, comparison, source, RecordedPolicies(source).by_digest, overrides)
     if spans_sessions(comparison.candidate, comparison.baseline):
         return work(None, tick)
-    whole = Tally(comparison.examples)
+    whole = ChangeCounts(comparison.examples)
     for tally in by_partition(source, work, jobs, tick):
         whole.merge(tally)
     return whole
 
 
-def diff_lines(comparison: Comparison, lines: Iterable[bytes], jobs: int, tick: Tick) -> Tally:
+def diff_lines(comparison: Comparison, lines: Iterable[bytes], jobs: int, tick: Tick) -> ChangeCounts:
     jobs = 1 if spans_sessions(comparison.candidate, comparison.baseline) else jobs
     return _tallied(comparison, ticking(by_session(lines, partial(_diff_share, comparison), jobs), tick))
 
 
-def _tallied(comparison: Comparison, events: Iterable[_Seen]) -> Tally:
-    tally = Tally(comparison.examples)
+def _tallied(comparison: Comparison, events: Iterable[_Seen]) -> ChangeCounts:
+    tally = ChangeCounts(comparison.examples)
     for seen in events:
         if seen is None:
             tally.passed_over += 1
@@ -79,7 +79,7 @@ def _diff_partitions(
     overrides: RecordedOverrides,
     number: int | None,
     tick: Tick,
-) -> Tally:
+) -> ChangeCounts:
     """Of one partition, or of all by append time."""
     numbers = range(source.partitions) if number is None else [number]
     pairs = heapq.merge(*(decided(source, each) for each in numbers), key=lambda pair: pair[0].time)

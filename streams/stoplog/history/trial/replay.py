@@ -5,7 +5,7 @@ from functools import partial
 
 from stoplog.facts.fetching import Scores, with_slow_facts
 from stoplog.facts.live import LiveFacts, shares_in
-from stoplog.history.log.cores import by_session
+from stoplog.history.log.parallel import by_session
 from stoplog.history.log.source import Source, arrival_of, by_append_time
 from stoplog.kernel.decide import Inputs, Kernel
 from stoplog.kernel.situation import EncodedDecision

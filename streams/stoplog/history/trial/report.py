@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from stoplog.history.log.source import Period
-from stoplog.history.trial.changes import DIRECTIONS, Direction, Tally
-from stoplog.history.trial.context import contexts
+from stoplog.history.trial.changes import DIRECTIONS, ChangeCounts, Direction
+from stoplog.history.trial.nearby_events import contexts
 from stoplog.history.views.pages import rendered
 from stoplog.records.clock import HOUR, moment
 
@@ -27,7 +27,7 @@ class Compared(NamedTuple):
     problems: list[str]  # of inputs that could not be read
 
 
-def html_report(tally: Tally, events: Iterable[bytes], compared: Compared) -> str:
+def html_report(tally: ChangeCounts, events: Iterable[bytes], compared: Compared) -> str:
     """`events` must hold those of the examples' sessions."""
     step, bars = _bars(tally)
     ends = zip(("from", "before"), compared.period, strict=True)
@@ -46,7 +46,7 @@ def html_report(tally: Tally, events: Iterable[bytes], compared: Compared) -> st
     )
 
 
-def _bars(tally: Tally) -> tuple[int, list[_Bar]]:
+def _bars(tally: ChangeCounts) -> tuple[int, list[_Bar]]:
     first, last = tally.span or (0, -1)
     step = next((step for step in _STEPS if (last - first) // step < _MOST_BARS), (last - first) // _MOST_BARS + 1)
     counts: Counter[tuple[int, Direction]] = Counter()

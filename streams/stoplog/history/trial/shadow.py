@@ -15,7 +15,7 @@ from confluent_kafka import KafkaException
 from stoplog import __version__
 from stoplog.history.audit.recompute import claim_in
 from stoplog.history.log.following import Following
-from stoplog.history.log.orders import RecordedOverrides
+from stoplog.history.log.recorded import RecordedOverrides
 from stoplog.history.log.source import Period
 from stoplog.history.trial.candidate import Candidate, recorded_decision
 from stoplog.history.trial.changes import DIRECTIONS

@@ -5,9 +5,9 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from stoplog.history.audit.recompute import Claim, Recomputer, claim_in
-from stoplog.history.log.cores import Tick, ticking
-from stoplog.history.log.orders import RecordedOverrides, RecordedPolicies
 from stoplog.history.log.pairs import pairs
+from stoplog.history.log.parallel import Tick, ticking
+from stoplog.history.log.recorded import RecordedOverrides, RecordedPolicies
 from stoplog.history.log.source import Source
 from stoplog.history.views.remembered import remembered, shown_read
 from stoplog.history.views.showing import fields_of, masked, summary

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import msgspec
 
-from stoplog.history.log.source import Choice, OnDamage, Period, Source, Topic
+from stoplog.history.log.source import OnDamage, Period, Selection, Source, Topic
 from stoplog.records.clock import instant
 from stoplog.records.log import Record
 
@@ -23,12 +23,12 @@ _decode_placed, _decode_timed = msgspec.json.Decoder(_Placed).decode, msgspec.js
 _UNREADABLE = (msgspec.MsgspecError, ValueError, RecursionError)
 
 
-class Chosen(Source):
+class SelectedSessions(Source):
     """It reads a partition once more than its reader does, to find the sessions."""
 
-    choice: Choice
+    choice: Selection
 
-    def __init__(self, whole: Source, choice: Choice) -> None:
+    def __init__(self, whole: Source, choice: Selection) -> None:
         self._whole, self.choice = whole, choice
         self.partitions, self.forgets = whole.partitions, whole.forgets
         self._keys: dict[int, set[bytes | None]] = {}

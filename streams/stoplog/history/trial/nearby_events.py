@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from stoplog.history.log.source import Source
-from stoplog.history.trial.changes import Tally
+from stoplog.history.trial.changes import ChangeCounts
 from stoplog.history.views.showing import fields_of, shown, summary_of
 from stoplog.records.intake import names_in
 from stoplog.records.placement import partition_of
@@ -14,7 +14,7 @@ _BEFORE, _AFTER = 4, 2
 _WIDTH, _WHOLE = 400, 50_000
 
 
-class Context(NamedTuple):
+class NearbyEvents(NamedTuple):
     before: list[str]
     itself: str
     after: list[str]
@@ -28,7 +28,7 @@ def _whole(raw: bytes) -> str:
     return "\n".join([shown(fields.get("tool") or fields.get("type")), *lines])
 
 
-def _wanted(tally: Tally) -> dict[str | None, set[str]]:
+def _wanted(tally: ChangeCounts) -> dict[str | None, set[str]]:
     wanted: dict[str | None, set[str]] = {}
     for group in tally.groups.values():
         for example in group.examples:
@@ -36,18 +36,18 @@ def _wanted(tally: Tally) -> dict[str | None, set[str]]:
     return wanted
 
 
-def events_of_examples(source: Source, tally: Tally) -> Iterator[bytes]:
+def events_of_examples(source: Source, tally: ChangeCounts) -> Iterator[bytes]:
     keys = {(session or "").encode() for session in _wanted(tally)}
     for partition in sorted({partition_of(key, source.partitions) for key in keys}):
         yield from (event.value for event in source.read("events", partition) if event.key in keys and event.value)
 
 
-def contexts(tally: Tally, events: Iterable[bytes]) -> dict[tuple[str | None, str | None], Context]:
+def contexts(tally: ChangeCounts, events: Iterable[bytes]) -> dict[tuple[str | None, str | None], NearbyEvents]:
     """By session and event id."""
     wanted = _wanted(tally)
     recent: dict[str | None, deque[bytes]] = {session: deque(maxlen=_BEFORE) for session in wanted}
-    unfinished: dict[str | None, list[Context]] = {session: [] for session in wanted}
-    found: dict[tuple[str | None, str | None], Context] = {}
+    unfinished: dict[str | None, list[NearbyEvents]] = {session: [] for session in wanted}
+    found: dict[tuple[str | None, str | None], NearbyEvents] = {}
     for raw in events:
         event, session = names_in(raw)
         if session not in wanted:
@@ -57,7 +57,7 @@ def contexts(tally: Tally, events: Iterable[bytes]) -> dict[tuple[str | None, st
         unfinished[session] = [context for context in unfinished[session] if len(context.after) < _AFTER]
         if event in wanted[session] and (session, event) not in found:
             before = [summary_of(earlier, _WIDTH) for earlier in recent[session]]
-            found[session, event] = Context(before, _whole(raw), [])
+            found[session, event] = NearbyEvents(before, _whole(raw), [])
             unfinished[session].append(found[session, event])
         recent[session].append(raw)
     return found

@@ -27,7 +27,7 @@ def _has_own_hook(runtime: str, install: Any, options: dict[str, str]) -> bool:
     """Whether `setup` gave it one that asks the same engine, which would count each step twice."""
     import re
 
-    from stoplog.adapters.hooks.setup import Wanted
+    from stoplog.adapters.hooks.setup import HookSpec
     from stoplog.host.files import InputError
 
     if "url" not in options and "local" not in options:
@@ -35,7 +35,7 @@ def _has_own_hook(runtime: str, install: Any, options: dict[str, str]) -> bool:
     engine = f"--url={options['url']}" if "url" in options else "--local"
     command = re.compile(rf"stoplog hook {runtime} '?{re.escape(engine)}[ '\"]")
     try:
-        found = [each for managed in (False, True) for each in install.changes(Wanted(runtime, None, 0, managed))]
+        found = [each for managed in (False, True) for each in install.changes(HookSpec(runtime, None, 0, managed))]
     except (InputError, OSError):
         return False
     return any(each.after != each.before and command.search(each.before or "") for each in found)
