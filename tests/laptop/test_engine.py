@@ -181,8 +181,9 @@ def test_overrides_reach_the_local_engine_outlive_it_and_audit(home):
 
 
 def test_a_call_that_reaches_the_engine_after_its_deadline_does_not_count(home):
+    home.stoplog("setup", "claude-code", "--yes")
     bash(home, "ls", session="first")  # which starts the engine
     late = home.ask("hook", "check", call("s", id="e1") | {"deadline": "2020-01-01T00:00:00Z"})
     assert (late["verdict"], late["error"]["code"]) == ("deny", "late")
     assert home.ask("hook", "check", call("s", id="e1"))["seq"] == 1
-    assert "3 decisions verified" in home.stoplog("audit", "--local").out
+    assert "3 decisions verified" in home.stoplog("audit", "--local").stdout
