@@ -5,7 +5,7 @@ import sys
 
 from stoplog import Client, Policy
 from stoplog.dev.processes import WorkerProcess
-from stoplog.history.audit.chains import audit
+from stoplog.history.audit.whole import audit
 from stoplog.history.log.source import TopicSource
 from stoplog.kafka import policies
 from stoplog.kafka.connection import Connection

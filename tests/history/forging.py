@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from stoplog.history.audit.chains import audit
+from stoplog.history.audit.whole import audit
 from stoplog.history.log.source import Source
 from stoplog.records.canonical import canonical, link
 from tests.recorded import ROOT

@@ -8,7 +8,7 @@ from collections import Counter
 import pytest
 
 from stoplog import Policy
-from stoplog.history.audit.chains import audit
+from stoplog.history.audit.whole import audit
 from stoplog.history.log import parallel
 from stoplog.history.log.archive import Archive
 from stoplog.history.log.source import TopicSource

@@ -15,7 +15,7 @@ import pytest
 
 from stoplog import Policy
 from stoplog.adapters.hooks.command import RUNTIMES, module_of
-from stoplog.history.audit.chains import audit
+from stoplog.history.audit.whole import audit
 from stoplog.history.log.journal import Journal
 from stoplog.host.obstacles import obstacle_in
 from stoplog.local import engine as engines

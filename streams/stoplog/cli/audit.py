@@ -47,7 +47,7 @@ def audit(
     json: Json = False,
 ) -> None:
     """Check each session's digest chain, and recompute every recorded decision."""
-    from stoplog.history.audit import chains
+    from stoplog.history.audit import whole
     from stoplog.history.audit.findings import Findings
     from stoplog.history.audit.heads import read_heads, write_heads
     from stoplog.history.audit.releases import Release, as_archive
@@ -66,7 +66,7 @@ def audit(
         findings = Findings(damage=[str(damage)])
     else:
         with Progress("Audited", total_size(source)) as progress:
-            findings = chains.audit(source, kept or [], jobs or cores(), progress)
+            findings = whole.audit(source, kept or [], jobs or cores(), progress)
         if is_partial and findings.is_sound and not findings.counts:
             raise InputError(f"Nothing was audited. {_NO_SESSION}")
         if release and findings.old_sessions:

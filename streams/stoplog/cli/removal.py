@@ -194,7 +194,7 @@ def trim(
     json: Json = False,
 ) -> None:
     """Delete the beginning of the events and decisions, as far as an archive holds them and audits."""
-    from stoplog.history.audit.chains import audit
+    from stoplog.history.audit.whole import audit
     from stoplog.history.log.archive import Archive
     from stoplog.history.log.parallel import cores
     from stoplog.history.log.source import total_size

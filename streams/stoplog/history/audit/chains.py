@@ -6,30 +6,24 @@ From a session's first decision of another revision on, the wording may differ, 
 as changed. The rest must not.
 """
 
-from collections.abc import Sequence
-from functools import partial
 from typing import Literal
 
 from msgspec import Struct
 
 from stoplog.history.audit.findings import HARMLESS, Findings, OldDecision, Problem, Status
-from stoplog.history.audit.heads import ChainTip, Head, TopicTip
+from stoplog.history.audit.heads import ChainTip
+from stoplog.history.audit.orders import AdoptedOverrides
 from stoplog.history.audit.recompute import Claim, Recomputer, claim_in, links
-from stoplog.history.log.pairs import Pair, pairs
-from stoplog.history.log.parallel import Tick, by_partition, ticking
+from stoplog.history.log.pairs import Pair
 from stoplog.history.log.recorded import RecordedOverrides, RecordedPolicies
 from stoplog.history.log.selection import SelectedSessions
 from stoplog.history.log.source import Source
-from stoplog.history.views.showing import fields_of
 from stoplog.kernel.erasures import hashed
-from stoplog.kernel.overrides import STALE
 from stoplog.kernel.rows import part
 from stoplog.kernel.session import Session
-from stoplog.records.events import PRE_PHASES
 from stoplog.records.intake import names_in
 from stoplog.records.limits import KEY_BYTES
 from stoplog.records.log import DUPLICATE, PARTITION, Record
-from stoplog.records.placement import partition_of
 from stoplog.rules.revision import NUMBER
 from stoplog.storage.local_rows import LocalRows
 
@@ -40,58 +34,6 @@ _FLAWS = {
     ("extra", False): "The decision answers an event that has one already, or none at all.",
     ("reordered", True): "The records are out of order.",
 }
-
-
-def audit(source: Source, kept: Sequence[Head], jobs: int, tick: Tick) -> Findings:
-    """`kept` are the heads of an earlier audit, which this history must still contain."""
-    whole = Findings()
-    policies = RecordedPolicies(source, whole.damage.append)
-    overrides = RecordedOverrides(source.read("overrides", 0, whole.damage.append))
-    _check_orders(whole, policies, overrides, [head for head in kept if isinstance(head, TopicTip)])
-    held_to = max((head.read for head in kept if isinstance(head, TopicTip) and head.topic == "overrides"), default=0)
-    whole.unheld_orders = source.erasures.ids_from(held_to) if kept else []
-    tips = [head for head in kept if isinstance(head, ChainTip)]
-    for found in by_partition(source, partial(_audit_partition, source, policies, overrides, tips), jobs, tick):
-        whole.add(found)
-    whole.problems.sort(key=lambda problem: (problem.partition or 0, problem.offset or 0))
-    whole.heads.sort(key=lambda head: head.session)
-    whole.damage.sort()
-    return whole
-
-
-def _check_orders(
-    whole: Findings, policies: RecordedPolicies, overrides: RecordedOverrides, kept: list[TopicTip]
-) -> None:
-    whole.damage += (
-        f"The policy at offset {at} has had its author, message or commit edited." for at in policies.edited
-    )
-    chains: dict[Literal["policies", "overrides"], dict[int, str]] = {
-        "policies": policies.chain,
-        "overrides": overrides.chain,
-    }
-    for head in kept:
-        if chains[head.topic].get(head.read) != head.digest:
-            whole.damage.append(f"The {head.topic} before offset {head.read} are not those of the kept head.")
-    whole.topic_heads = [
-        TopicTip(1, topic, max(chain), chain[max(chain)]) for topic, chain in chains.items() if max(chain)
-    ]
-
-
-def _audit_partition(
-    source: Source,
-    policies: RecordedPolicies,
-    overrides: RecordedOverrides,
-    kept: list[ChainTip],
-    number: int,
-    tick: Tick,
-) -> Findings:
-    with LocalRows() as rows:
-        ours = [head for head in kept if partition_of(head.session.encode(), source.partitions) == number]
-        auditor = _Auditor(source, number, policies, overrides, rows, ours)
-        for pair in ticking(pairs(source, number, auditor.findings.damage.append), tick):
-            auditor.take(pair)
-            rows.spill()
-        return auditor.finish()
 
 
 class _Chain(Struct, gc=False):
@@ -109,7 +51,7 @@ class _Chain(Struct, gc=False):
         return self.problem is not None and self.problem.status not in (*HARMLESS, "other_engine")
 
 
-class _Auditor:
+class Auditor:
     def __init__(
         self,
         source: Source,
@@ -122,7 +64,7 @@ class _Auditor:
         self.findings = Findings()
         self._number, self._policies, self._rows = number, policies, rows
         self._recomputer = Recomputer(rows, source.partitions, overrides)
-        self._overrides, self._overrides_read = overrides, 0
+        self._overrides, self._adopted_overrides = overrides, AdoptedOverrides(overrides, rows)
         self._revisions = self.findings.revisions.setdefault(number, set())
         self._first = source.start("events", number)  # of the events that can have a decision
         self._is_cut = bool(self._first or source.start("decisions", number))
@@ -182,7 +124,8 @@ class _Auditor:
         if not self._overrides.has(claim.overrides):
             return self._broken(chain, pair, "changed", "The overrides that it had read are not the recorded ones.")
         outcome = chain.links_only or self._recompute(chain, event, decision, claim, is_resend, pair.watermark)
-        if is_link and (self._overrides_read or claim.overrides) and (flaw := self._overrides_flaw(event, claim)):
+        adopted = self._adopted_overrides
+        if is_link and (adopted.read or claim.overrides) and (flaw := adopted.flaw(event, claim)):
             return self._broken(chain, pair, *flaw)
         if is_link and (outcome != "verified" or chain.has_other) and not self._is_linked(chain, pair, claim):
             return "unverified"
@@ -231,28 +174,6 @@ class _Auditor:
                 return "old policy"
             self._adopted = later[0]
         return "corrected" if agreement == "corrected" else "verified"
-
-    def _overrides_flaw(self, event: Record, claim: Claim) -> tuple[Status, str] | None:
-        """A partition never goes back in the overrides. An older worker that takes it over knows none."""
-        read = claim.overrides.read if claim.overrides else 0
-        adopted = self._overrides_read = max(self._overrides_read, read)
-        if claim.verdict != "deny" and (standing := self._overrides.after(adopted)).standing:
-            name = claim.session or ""
-            in_force = standing.in_force(name, Session(self._rows, part(name)).head.subject, event.time)
-            fields = fields_of(event.value) if in_force else {}
-            if (
-                in_force
-                and fields.get("type") in PRE_PHASES
-                and (halt := in_force.halt(fields["type"], fields.get("tool")))
-            ):
-                return "not_halted", f"Its partition had adopted {halt.id}, and the action was not denied."
-        # A worker that cannot read the topic denies actions, and still records all else.
-        may_run = (
-            claim.verdict != "deny" and not read and fields_of(event.value).get("type") in (*PRE_PHASES, "approval")
-        )
-        if read < adopted and claim.revision > 1 and claim.error != STALE and (read or may_run):
-            return "changed", "Its partition had already read more of the overrides than it says."
-        return None
 
     def _is_linked(self, chain: _Chain, pair: Pair, claim: Claim) -> bool:
         event, decision, *_ = pair

@@ -1,0 +1,49 @@
+"""An audit of a whole history: its policies and overrides, and then each partition."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from stoplog.history.audit.chains import Auditor
+from stoplog.history.audit.findings import Findings
+from stoplog.history.audit.heads import ChainTip, Head, TopicTip
+from stoplog.history.audit.orders import check_orders
+from stoplog.history.log.pairs import pairs
+from stoplog.history.log.parallel import Tick, by_partition, ticking
+from stoplog.history.log.recorded import RecordedOverrides, RecordedPolicies
+from stoplog.history.log.source import Source
+from stoplog.records.placement import partition_of
+from stoplog.storage.local_rows import LocalRows
+
+
+def audit(source: Source, kept: Sequence[Head], jobs: int, tick: Tick) -> Findings:
+    """`kept` are the heads of an earlier audit, which this history must still contain."""
+    whole = Findings()
+    policies = RecordedPolicies(source, whole.damage.append)
+    overrides = RecordedOverrides(source.read("overrides", 0, whole.damage.append))
+    check_orders(whole, policies, overrides, [head for head in kept if isinstance(head, TopicTip)])
+    held_to = max((head.read for head in kept if isinstance(head, TopicTip) and head.topic == "overrides"), default=0)
+    whole.unheld_orders = source.erasures.ids_from(held_to) if kept else []
+    tips = [head for head in kept if isinstance(head, ChainTip)]
+    for found in by_partition(source, partial(_audit_partition, source, policies, overrides, tips), jobs, tick):
+        whole.add(found)
+    whole.problems.sort(key=lambda problem: (problem.partition or 0, problem.offset or 0))
+    whole.heads.sort(key=lambda head: head.session)
+    whole.damage.sort()
+    return whole
+
+
+def _audit_partition(
+    source: Source,
+    policies: RecordedPolicies,
+    overrides: RecordedOverrides,
+    kept: list[ChainTip],
+    number: int,
+    tick: Tick,
+) -> Findings:
+    with LocalRows() as rows:
+        ours = [head for head in kept if partition_of(head.session.encode(), source.partitions) == number]
+        auditor = Auditor(source, number, policies, overrides, rows, ours)
+        for pair in ticking(pairs(source, number, auditor.findings.damage.append), tick):
+            auditor.take(pair)
+            rows.spill()
+        return auditor.finish()
