@@ -12,7 +12,7 @@ import time
 
 from stoplog.toolcalls.destructive.effects import Language
 from stoplog.toolcalls.destructive.reading import Rulebook, effects_of_text
-from stoplog.toolcalls.destructive.rows import Rows, families
+from stoplog.toolcalls.destructive.rows import CommandRows, families
 
 SAMPLES: dict[Language, list[str]] = {
     "sql": [
@@ -42,7 +42,7 @@ SAMPLES: dict[Language, list[str]] = {
     ],
 }
 _PIECE = re.compile(r"\w+|\W")
-_RULEBOOK = Rulebook(Rows([]), ["main"])
+_RULEBOOK = Rulebook(CommandRows([]), ["main"])
 
 
 def damaged(chance: random.Random, language: Language) -> str:

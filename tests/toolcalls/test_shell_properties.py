@@ -8,7 +8,7 @@ import pytest
 from benchmarks.fuzz_shell import failure, tokens
 from stoplog import Guard, Policy
 from stoplog.text.paths import folded, is_inside
-from stoplog.toolcalls.shell.limits import Budget
+from stoplog.toolcalls.shell.limits import StepBudget
 from stoplog.toolcalls.shell.locations import Directories
 from stoplog.toolcalls.shell.reader import read_commands
 from stoplog.toolcalls.shell.scanner import lone_words, scan
@@ -152,7 +152,7 @@ def test_the_short_cut_for_one_command_agrees_with_the_scan():
     for _ in range(20_000):
         text = rng.choice(("", "a ", "a '", 'a "')) + tokens(rng, 3) + rng.choice(("", "'", '"'))
         if words := lone_words(text):
-            script = scan(text, Budget())
+            script = scan(text, StepBudget())
             assert (script.outline, script.simples[0].words) == (" X", list(map(Word, words))), text
             taken += 1
     assert taken > 1_000

@@ -22,7 +22,7 @@ from stoplog.importers.usage import anthropic_side_usage, tier_in
 
 __all__ = ["Stoplog"]
 
-_Result = ToolMessage | Command[Any]
+_ToolOutcome = ToolMessage | Command[Any]
 _ROLES = {"human": "user", "ai": "assistant"}
 _TIERS = ("", "priority_", "flex_")
 
@@ -62,7 +62,9 @@ class Stoplog(AgentMiddleware):
         response = await handler(await asyncio.to_thread(self._before_model, request, call))
         return await asyncio.to_thread(self._after_model, request, call, response)
 
-    def wrap_tool_call(self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], _Result]) -> _Result:
+    def wrap_tool_call(
+        self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], _ToolOutcome]
+    ) -> _ToolOutcome:
         call = _call(request)
         ruling = self._before_tool(call)
         if ruling.verdict != "allow":
@@ -71,11 +73,11 @@ class Stoplog(AgentMiddleware):
             result = handler(_rewritten(request, ruling))
         except Exception as error:
             return self._failed(call, request, error)
-        return cast(_Result, self._after_tool(call, result))
+        return cast(_ToolOutcome, self._after_tool(call, result))
 
     async def awrap_tool_call(
-        self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Awaitable[_Result]]
-    ) -> _Result:
+        self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Awaitable[_ToolOutcome]]
+    ) -> _ToolOutcome:
         call = _call(request)
         ruling = await asyncio.to_thread(self._before_tool, call)
         if ruling.verdict != "allow":
@@ -84,7 +86,7 @@ class Stoplog(AgentMiddleware):
             result = await handler(_rewritten(request, ruling))
         except Exception as error:
             return await asyncio.to_thread(self._failed, call, request, error)
-        return cast(_Result, await asyncio.to_thread(self._after_tool, call, result))
+        return cast(_ToolOutcome, await asyncio.to_thread(self._after_tool, call, result))
 
     def _before_model(self, request: ModelRequest, call: str) -> ModelRequest:
         if getattr(request.model, "stream_usage", False) is None:  # left unset, only OpenAI's own address is asked

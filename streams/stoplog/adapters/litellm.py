@@ -55,7 +55,7 @@ _FALLBACKS = ("fallbacks", "context_window_fallbacks", "content_policy_fallbacks
 _THREADS = 512  # each tool call that waits for an approver holds one
 
 
-class _Exchange(NamedTuple):
+class _ModelCall(NamedTuple):
     format: Format
     session: str
     call: str
@@ -82,7 +82,7 @@ class Stoplog(CustomGuardrail):  # type: ignore[misc]
             self._reporter = Reporter(_engine(options), identity, True, patience)
         except Exception as error:  # after a ValueError or a TypeError, LiteLLM would start without the guardrail
             raise SystemExit(f"The guardrail {guardrail_name} cannot start. {error}") from None
-        self._exchanges: WeakKeyDictionary[Any, _Exchange] = WeakKeyDictionary()
+        self._exchanges: WeakKeyDictionary[Any, _ModelCall] = WeakKeyDictionary()
         self._threads = ThreadPoolExecutor(_THREADS)
         super().__init__(guardrail_name=guardrail_name, event_hook=event_hook, default_on=default_on)
 
@@ -123,7 +123,7 @@ class Stoplog(CustomGuardrail):  # type: ignore[misc]
         for chunk in stream_of(chunks) if is_bytes else chunks:
             yield chunk
 
-    def _exchange_of(self, request: Fields) -> _Exchange:
+    def _exchange_of(self, request: Fields) -> _ModelCall:
         """By LiteLLM's record of the call. Its id will not do: a caller can repeat one, and be charged once."""
         if (record := request.get("litellm_logging_obj")) not in self._exchanges:
             raise HTTPException(400, "stoplog was not shown the request that this answers.")
@@ -135,7 +135,7 @@ class Stoplog(CustomGuardrail):  # type: ignore[misc]
         except Denied as denied:
             raise HTTPException(400, denied.reason) from None
 
-    def _request(self, exchange: _Exchange, request: Fields) -> None:
+    def _request(self, exchange: _ModelCall, request: Fields) -> None:
         if overridden := _JUDGED & (request.get("extra_body") or {}).keys():
             raise Denied(f"stoplog does not judge `{min(overridden)}` inside `extra_body`. Send it in the request.")
         texts, effort = request_texts(request), exchange.format.effort
@@ -172,7 +172,7 @@ class Stoplog(CustomGuardrail):  # type: ignore[misc]
             if at(request, "thinking", "budget_tokens"):
                 del request["thinking"]
 
-    def _usage(self, exchange: _Exchange, request: Fields, answer: ModelReply) -> None:
+    def _usage(self, exchange: _ModelCall, request: Fields, answer: ModelReply) -> None:
         """It names the provider's model, which has a price, and not LiteLLM's name for it."""
         known = answer.usage if any(answer.usage.values()) else {"unpriced": True}
         model = at(request, "litellm_logging_obj", "model") or request.get("model")
@@ -182,7 +182,7 @@ class Stoplog(CustomGuardrail):  # type: ignore[misc]
             self._reporter.report(exchange.session, "usage", **identity | usage)
         self._reporter.report(exchange.session, "usage", call=exchange.call, tier=tier, **known, **identity)
 
-    def _answer(self, exchange: _Exchange, answer: ModelReply) -> None:
+    def _answer(self, exchange: _ModelCall, answer: ModelReply) -> None:
         if not answer.is_whole:
             raise Denied("The model's answer broke off, so stoplog could not judge it.")
         shown = "llm_response" if answer.calls else "response"
@@ -204,12 +204,12 @@ class Stoplog(CustomGuardrail):  # type: ignore[misc]
                 put(holder, key, None)
 
 
-def _exchange(request: Fields, key: Any, format: Format) -> _Exchange:
+def _exchange(request: Fields, key: Any, format: Format) -> _ModelCall:
     """Callers name their own sessions, so each key has its own, and cannot reach another's."""
     name, call = key.key_alias or str(key.token or "")[:16] or None, uuid.uuid4().hex
     identity = {"api_key": name, "user": key.user_id, "workspace": key.team_alias or key.team_id}
     session = f"{name or 'litellm'}:{request.get('litellm_session_id') or call}"
-    return _Exchange(format, session, call, identity | {"model": request.get("model")})
+    return _ModelCall(format, session, call, identity | {"model": request.get("model")})
 
 
 def _engine(options: Fields) -> "VerdictSource":

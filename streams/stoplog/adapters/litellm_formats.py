@@ -37,13 +37,13 @@ def put(holder: Any, key: Any, value: Any) -> None:
         setattr(holder, key, value)
 
 
-class Text:
+class StreamedText:
     """One string, which a stream has in many pieces."""
 
     def __init__(self) -> None:
         self._pieces: list[tuple[Any, Any, str]] = []
 
-    def add(self, holder: Any, key: Any) -> "Text":
+    def add(self, holder: Any, key: Any) -> "StreamedText":
         value = holder[key] if isinstance(holder, list) else at(holder, key)
         if value and isinstance(value, str):
             self._pieces.append((holder, key, value))
@@ -63,8 +63,8 @@ class Text:
 class ToolUse:
     """The arguments are JSON in `text`, or else the `input` of `block`."""
 
-    name: Text = field(default_factory=Text)
-    text: Text = field(default_factory=Text)
+    name: StreamedText = field(default_factory=StreamedText)
+    text: StreamedText = field(default_factory=StreamedText)
     block: Any = None
 
     def args(self) -> Fields:
@@ -90,8 +90,8 @@ class ToolUse:
 
 @dataclass
 class ModelReply:
-    texts: defaultdict[Any, Text] = field(default_factory=lambda: defaultdict(Text))
-    thoughts: defaultdict[Any, Text] = field(default_factory=lambda: defaultdict(Text))
+    texts: defaultdict[Any, StreamedText] = field(default_factory=lambda: defaultdict(StreamedText))
+    thoughts: defaultdict[Any, StreamedText] = field(default_factory=lambda: defaultdict(StreamedText))
     calls: defaultdict[Any, ToolUse] = field(default_factory=lambda: defaultdict(ToolUse))
     usage: Fields = field(default_factory=dict)  # as the event's fields
     tier: str | None = None
@@ -101,15 +101,15 @@ class ModelReply:
     can_rewrite: bool = True
 
 
-def request_texts(request: Fields) -> list[tuple[str, Text]]:
+def request_texts(request: Fields) -> list[tuple[str, StreamedText]]:
     """Each with the role of whoever wrote it."""
     return [found for key, role in REQUEST_TEXT.items() if key in request for found in _texts(request, key, role)]
 
 
-def _texts(holder: Any, key: Any, role: str, is_arguments: bool = False) -> Iterator[tuple[str, Text]]:
+def _texts(holder: Any, key: Any, role: str, is_arguments: bool = False) -> Iterator[tuple[str, StreamedText]]:
     value = holder[key]
     if isinstance(value, str) and value:
-        yield role, Text().add(holder, key)
+        yield role, StreamedText().add(holder, key)
     elif isinstance(value, list):
         for index in range(len(value)):
             yield from _texts(value, index, role, is_arguments)
@@ -179,7 +179,7 @@ def _messages(parts: list[Any]) -> ModelReply:
             answer.texts[index].add(block, "text")
             answer.thoughts[index].add(block, "thinking")
             if at(block, "type") == "tool_use":
-                answer.calls[index] = ToolUse(Text().add(block, "name"), block=block)
+                answer.calls[index] = ToolUse(StreamedText().add(block, "name"), block=block)
             elif index in answer.calls:
                 answer.calls[index].text.add(block, "partial_json")
         usage = at(message, "usage")
@@ -209,11 +209,13 @@ def _responses(parts: list[Any]) -> ModelReply:
             text.add(block, "text").add(block, "refusal")
             answer.copies.append((block, "logprobs"))
         if kind in ("function_call", "custom_tool_call"):
-            answer.calls[index] = ToolUse(Text().add(item, "name"), Text().add(item, "arguments").add(item, "input"))
+            answer.calls[index] = ToolUse(
+                StreamedText().add(item, "name"), StreamedText().add(item, "arguments").add(item, "input")
+            )
         elif kind in ("local_shell_call", "shell_call", "apply_patch_call", "computer_call"):  # the client runs these
             action = at(item, "action") or at(item, "operation") or {}
             args = action if isinstance(action, dict) else action.model_dump(exclude_none=True)
-            answer.calls[index] = ToolUse(Text().add([kind], 0), block={"input": args})
+            answer.calls[index] = ToolUse(StreamedText().add([kind], 0), block={"input": args})
             answer.can_rewrite = False
     answer.usage = _usage(at(response, "usage"), "input_tokens", "output_tokens")
     _note_billing(answer, response, None)

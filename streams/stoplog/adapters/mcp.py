@@ -47,7 +47,7 @@ def relay(command: Sequence[str], reporter: Reporter, session: str, tool_prefix:
     except OSError as error:
         raise InputError(f"{command[0]}: {error.strerror}") from None
     assert server.stdin is not None and server.stdout is not None
-    proxy = _Proxy(MessageGuard(reporter, session, tool_prefix), _Outlet(sys.stdout.buffer), _Outlet(server.stdin))
+    proxy = _StdioProxy(MessageGuard(reporter, session, tool_prefix), _Outlet(sys.stdout.buffer), _Outlet(server.stdin))
 
     def read_client(to_server: IO[bytes]) -> None:
         with open(os.dup(0), "rb") as lines:  # not sys.stdin, whose lock a blocked thread would hold at exit
@@ -78,7 +78,7 @@ class _Outlet:
             self._stream.flush()
 
 
-class _Proxy:
+class _StdioProxy:
     def __init__(self, judge: MessageGuard, client: _Outlet, server: _Outlet) -> None:
         self._judge, self._client, self._server = judge, client, server
         self._requests = Requests()

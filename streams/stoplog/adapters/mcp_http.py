@@ -86,7 +86,7 @@ class Proxy:
             yield
 
     async def _respond(self, request: web.Request) -> web.StreamResponse:
-        reply = _Reply(request)
+        reply = _ProxyReply(request)
         is_rebound = self._is_local and not is_loopback(request.url.host or "")
         if is_rebound or request.headers.get("origin", f"http://{request.host}") != f"http://{request.host}":
             return await reply.last(error({}, _INVALID_REQUEST, "Pages of another origin may not ask."), 403)
@@ -134,7 +134,7 @@ class Proxy:
 
     async def _exchange(
         self,
-        reply: "_Reply",
+        reply: "_ProxyReply",
         headers: mcp_headers.McpHeaders,
         request: Message,
         session: _McpSession,
@@ -177,7 +177,7 @@ class Proxy:
             return await reply.last(error(request, INTERNAL_ERROR, text), status if is_refusal else 502)
 
 
-class _Reply:
+class _ProxyReply:
     """One JSON message, unless a stream has been started."""
 
     def __init__(self, request: web.Request) -> None:
@@ -211,7 +211,7 @@ class _Reply:
 
 
 async def _admitted(
-    call: Message, session: _McpSession, reply: _Reply, can_elicit: bool
+    call: Message, session: _McpSession, reply: _ProxyReply, can_elicit: bool
 ) -> tuple[Message, Sent | None]:
     loop, id = asyncio.get_running_loop(), key_of(call["id"])
     answer: Future[Message] = Future()

@@ -10,7 +10,7 @@ from typer import Argument, Exit, Option, Typer
 
 from stoplog.callers.api import Api, Unavailable
 from stoplog.cli.options import (
-    Json,
+    JsonOption,
     OfAgent,
     OfRule,
     OfTool,
@@ -32,11 +32,15 @@ replies = Typer(no_args_is_help=True, help="Make topics from which a runtime rea
 commands.add_typer(approvals, name="approvals")
 commands.add_typer(replies, name="replies")
 
-Session = Annotated[str | None, Argument(metavar="[SESSION]")]
-Asks = Annotated[list[str] | None, Argument(metavar="[ASK]…", help="The ids of the events that were asked about.")]
+SessionArgument = Annotated[str | None, Argument(metavar="[SESSION]")]
+AskArguments = Annotated[
+    list[str] | None, Argument(metavar="[ASK]…", help="The ids of the events that were asked about.")
+]
 By = Annotated[str | None, Option(metavar="NAME", help="By default the key's name in the policy, or your login name.")]
-Key = Annotated[Path | None, Option(envvar="STOPLOG_APPROVER_KEY", metavar="FILE", help="Sign with this private key.")]
-Why = Annotated[str | None, Option("--reason", metavar="TEXT", help="If you refuse, the agent is told this.")]
+KeyOption = Annotated[
+    Path | None, Option(envvar="STOPLOG_APPROVER_KEY", metavar="FILE", help="Sign with this private key.")
+]
+AnswerReason = Annotated[str | None, Option("--reason", metavar="TEXT", help="If you refuse, the agent is told this.")]
 Everything = Annotated[bool, Option("--all", help="Answer every held call that the filters match.")]
 
 _REMEMBER = "Also grant the same thing for the rest of the session."
@@ -47,13 +51,13 @@ _PAGE = 200
 @located
 def list_(
     where: Where,
-    session: Session = None,
+    session: SessionArgument = None,
     user: OfUser = None,
     agent: OfAgent = None,
     workspace: OfWorkspace = None,
     tool: OfTool = None,
     rule: OfRule = None,
-    json: Json = False,
+    json: JsonOption = False,
 ) -> None:
     """List the calls that wait for approval, oldest first."""
     with where.api() as api:
@@ -94,9 +98,9 @@ def _show_call(held: dict[str, Any], write: Callable[[str], None]) -> None:
 def _answering(approved: bool) -> Callable[..., None]:
     def answer(
         where: Where,
-        session: Session = None,
-        ask: Asks = None,
-        reason: Why = None,
+        session: SessionArgument = None,
+        ask: AskArguments = None,
+        reason: AnswerReason = None,
         remember: Annotated[bool, Option("--remember", hidden=not approved, help=_REMEMBER)] = False,
         everything: Everything = False,
         user: OfUser = None,
@@ -106,8 +110,8 @@ def _answering(approved: bool) -> Callable[..., None]:
         rule: OfRule = None,
         yes: Yes = False,
         by: By = None,
-        key: Key = None,
-        json: Json = False,
+        key: KeyOption = None,
+        json: JsonOption = False,
     ) -> None:
         filters = {"session": session, "user": user, "agent": agent, "workspace": workspace, "tool": tool, "rule": rule}
         if not (everything or any(filters.values())):
@@ -180,7 +184,9 @@ def _answer(
 
 
 @approvals.command()
-def keygen(file: Annotated[Path, Argument(metavar="FILE", help="For the private key.")], json: Json = False) -> None:
+def keygen(
+    file: Annotated[Path, Argument(metavar="FILE", help="For the private key.")], json: JsonOption = False
+) -> None:
     """Make a key pair, and print the public key for the policy's `approvers` or `gateways`."""
     from stoplog.records.signatures import new_key_pair
 
@@ -199,7 +205,7 @@ def keygen(file: Annotated[Path, Argument(metavar="FILE", help="For the private 
 def create(
     where: Where,
     name: Annotated[str, Argument(metavar="NAME", help="What clients give as `reply_to`.")],
-    json: Json = False,
+    json: JsonOption = False,
 ) -> None:
     """Create PREFIX.replies.NAME, which keeps its records for an hour."""
     with where.api() as api:

@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option, Typer
 
-from stoplog.cli.options import Archive, Jobs, Json, period_of
+from stoplog.cli.options import ArchiveOption, Jobs, JsonOption, period_of
 from stoplog.cli.printing import Progress, counted, emit, say, show, table
 from stoplog.cli.where import Where, located
 from stoplog.host.files import InputError, replace_file
 from stoplog.records.clock import WHEN, moment
 
 if TYPE_CHECKING:
-    from stoplog.history.audit.findings import Findings
+    from stoplog.history.audit.findings import AuditResult
     from stoplog.history.log.source import Source
 
 commands = Typer()
@@ -21,34 +21,34 @@ commands = Typer()
 _HEADS_LISTED = _ERASED_LISTED = 10
 _NO_SESSION = "No session matches. Check the dates, and the spelling of the workspace."
 
-_Since = Annotated[str | None, Option(metavar="TIME", help=f"Only sessions with an event from here: {WHEN}.")]
-_Until = Annotated[str | None, Option(metavar="TIME", help="Only sessions with an event before here.")]
-_Workspace = Annotated[str | None, Option(metavar="NAME", help="Only sessions that never left this workspace.")]
+_SessionsSince = Annotated[str | None, Option(metavar="TIME", help=f"Only sessions with an event from here: {WHEN}.")]
+_SessionsUntil = Annotated[str | None, Option(metavar="TIME", help="Only sessions with an event before here.")]
+_SessionsWorkspace = Annotated[str | None, Option(metavar="NAME", help="Only sessions that never left this workspace.")]
 
 
 @commands.command()
 @located
 def audit(
     where: Where,
-    archive: Archive = None,
+    archive: ArchiveOption = None,
     heads: Annotated[
         Path | None,
         Option(metavar="FILE", help="Check the chain heads in this file, if it exists. If all holds, keep the new."),
     ] = None,
-    since: _Since = None,
-    until: _Until = None,
-    workspace: _Workspace = None,
+    since: _SessionsSince = None,
+    until: _SessionsUntil = None,
+    workspace: _SessionsWorkspace = None,
     summary: Annotated[Path | None, Option(metavar="FILE", help="Write one page of HTML for an auditor.")] = None,
     engine: Annotated[
         Path | None,
         Option(metavar="PATH", help="The `stoplog` command of an earlier release, to verify what that one decided."),
     ] = None,
     jobs: Jobs = None,
-    json: Json = False,
+    json: JsonOption = False,
 ) -> None:
     """Check each session's digest chain, and recompute every recorded decision."""
     from stoplog.history.audit import whole
-    from stoplog.history.audit.findings import Findings
+    from stoplog.history.audit.findings import AuditResult
     from stoplog.history.audit.heads import read_heads, write_heads
     from stoplog.history.audit.releases import Release, as_archive
     from stoplog.history.log.archive import DamagedArchive
@@ -63,7 +63,7 @@ def audit(
     try:
         source = _chosen(where.source(archive), since, until, workspace)
     except DamagedArchive as damage:
-        findings = Findings(damage=[str(damage)])
+        findings = AuditResult(damage=[str(damage)])
     else:
         with Progress("Audited", total_size(source)) as progress:
             findings = whole.audit(source, kept or [], jobs or cores(), progress)
@@ -100,7 +100,7 @@ def _chosen(source: "Source", since: str | None, until: str | None, workspace: s
     return source if choice == Selection() else SelectedSessions(source, choice)
 
 
-def _emit_findings(findings: "Findings", _: bool) -> None:
+def _emit_findings(findings: "AuditResult", _: bool) -> None:
     from stoplog.history.audit.findings import OUTCOMES
 
     for damage in findings.damage:
@@ -118,7 +118,7 @@ def _emit_findings(findings: "Findings", _: bool) -> None:
     )
 
 
-def _show_findings(findings: "Findings", with_heads: bool) -> None:
+def _show_findings(findings: "AuditResult", with_heads: bool) -> None:
     from stoplog.history.audit.findings import OUTCOMES
 
     for damage in findings.damage:
@@ -160,12 +160,12 @@ def _show_findings(findings: "Findings", with_heads: bool) -> None:
 def export(
     where: Where,
     folder: Annotated[Path, Argument(metavar="DIR")],
-    archive: Archive = None,
-    since: _Since = None,
-    until: _Until = None,
-    workspace: _Workspace = None,
+    archive: ArchiveOption = None,
+    since: _SessionsSince = None,
+    until: _SessionsUntil = None,
+    workspace: _SessionsWorkspace = None,
     jobs: Jobs = None,
-    json: Json = False,
+    json: JsonOption = False,
 ) -> None:
     """Archive events, decisions, policies and overrides as JSON Lines. Running it again adds what is new."""
     from stoplog.history.log import export

@@ -15,10 +15,10 @@ from typer import Argument, Exit, Option, Typer
 
 from stoplog.cli.events import file_problems
 from stoplog.cli.options import (
-    Archive,
+    ArchiveOption,
     Brokers,
     Jobs,
-    Json,
+    JsonOption,
     KafkaConfig,
     PolicyFile,
     Prefix,
@@ -59,9 +59,9 @@ def diff(
     fail_on: Annotated[list[FailOn] | None, Option(help="Exit with 1 if there is such a change.")] = None,
     html: Annotated[Path | None, Option(metavar="FILE", help="Also write a report.")] = None,
     examples: Annotated[int | None, Option(min=0, metavar="N", help="For each group: 3, or 200 in a report.")] = None,
-    archive: Archive = None,
+    archive: ArchiveOption = None,
     jobs: Jobs = None,
-    json: Json = False,
+    json: JsonOption = False,
 ) -> None:
     """Show what a candidate policy would change, in the topics, an archive, or files in which everything ran."""
     from stoplog.history.log.parallel import cores
@@ -147,7 +147,7 @@ def shadow(
     brokers: Brokers = None,
     prefix: Prefix = DEFAULT_PREFIX,
     kafka_config: KafkaConfig = None,
-    json: Json = False,
+    json: JsonOption = False,
 ) -> None:
     """Run a candidate policy beside production, with its own state and topic."""
     from stoplog.history.trial import shadow

@@ -11,7 +11,7 @@ from typer import Exit, Option, Typer
 
 from stoplog.cli.gateway import announce_gateway
 from stoplog.cli.messages import start_logging
-from stoplog.cli.options import Json, load_policy
+from stoplog.cli.options import JsonOption, load_policy
 from stoplog.cli.printing import emit, say, show
 from stoplog.history.views.showing import summary
 from stoplog.host.login import login_name
@@ -26,7 +26,7 @@ Port = Annotated[int, Option(min=0, max=65_535, metavar="N", help="The console's
 def demo(
     console: Annotated[bool, Option("--console", help="Afterwards, keep running and serve the console.")] = False,
     port: Port = 0,
-    json: Json = False,
+    json: JsonOption = False,
 ) -> None:
     """Play a short story through a real broker and worker, then replay it to the same digests."""
     from stoplog.dev.broker import Broker
@@ -91,7 +91,7 @@ def dev(
     data_dir: Annotated[Path, Option(metavar="DIR")] = Path(".stoplog"),
     port: Port = 8642,
     broker_port: Annotated[int, Option(min=0, max=65_535, metavar="N")] = 9092,
-    json: Json = False,
+    json: JsonOption = False,
 ) -> None:
     """Run a broker, a worker and the console together."""
     from stoplog.dev.broker import Broker

@@ -11,7 +11,7 @@ from typer import Argument, Exit, Option, Typer
 
 from stoplog.callers.api import Unavailable
 from stoplog.callers.gateway import Gateway, NoAnswer, Refusal, body_of
-from stoplog.cli.options import Archive, Jobs, Json, PolicyFile, load_policy
+from stoplog.cli.options import ArchiveOption, Jobs, JsonOption, PolicyFile, load_policy
 from stoplog.cli.printing import Progress, counted, emit, say, show, table
 from stoplog.cli.where import Where, located
 from stoplog.history.views.showing import masked
@@ -29,7 +29,7 @@ def send(
     where: Where,
     file: Annotated[Path, Argument(metavar="FILE", help="One event a line, or - for stdin.")],
     timeout: Annotated[float, Option(min=1, max=86_400, help="Seconds to wait for the topics or a worker.")] = 60,
-    json: Json = False,
+    json: JsonOption = False,
 ) -> None:
     """Publish events, and print their decisions in input order."""
     from stoplog.importers.transcripts import events_in
@@ -52,9 +52,9 @@ def replay(
     where: Where,
     policy: PolicyFile,
     files: Annotated[list[Path] | None, Argument(metavar="[FILE]…", help="Events, transcripts or folders.")] = None,
-    archive: Archive = None,
+    archive: ArchiveOption = None,
     jobs: Jobs = None,
-    json: Json = False,
+    json: JsonOption = False,
 ) -> None:
     """Decide files or a historic topic under a policy. Nothing is written to Kafka."""
     from stoplog.history.log.parallel import cores

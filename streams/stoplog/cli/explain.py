@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import msgspec
 from typer import Argument, Option, Typer
 
-from stoplog.cli.options import Archive, Json
+from stoplog.cli.options import ArchiveOption, JsonOption
 from stoplog.cli.printing import Progress, counted, emit, say, show, table
 from stoplog.cli.where import Where, located
 from stoplog.history.views.showing import shown
@@ -22,8 +22,8 @@ def explain(
     where: Where,
     session: Annotated[str, Argument(metavar="SESSION")],
     event: Annotated[str | None, Option(metavar="ID", help="Show what every rule made of this event.")] = None,
-    archive: Archive = None,
-    json: Json = False,
+    archive: ArchiveOption = None,
+    json: JsonOption = False,
 ) -> None:
     """Show a session's timeline, spend and state."""
     from stoplog.history.views import explain

@@ -8,7 +8,7 @@ from typing import Annotated
 from typer import Option, Typer
 
 from stoplog.callers.api import Unavailable
-from stoplog.cli.options import Json, clock_of
+from stoplog.cli.options import JsonOption, clock_of
 from stoplog.cli.printing import announce, counted, say
 from stoplog.cli.where import Where, located
 from stoplog.host import places
@@ -34,7 +34,7 @@ def forward(
         Path | None, Option(metavar="DIR", help="For its state. By default in ~/.local/state/stoplog.")
     ] = None,
     once: Annotated[bool, Option("--once", help="Stop on catching up, or when the collector is down.")] = False,
-    json: Json = False,
+    json: JsonOption = False,
 ) -> None:
     """Send decisions to an OpenTelemetry collector as log records, at least once."""
     from stoplog.history.forwarding.forwarder import Forwarder

@@ -9,7 +9,7 @@ from typer import Argument, Option, Typer
 
 from stoplog.adapters.command_options import TIMEOUT
 from stoplog.cli.messages import start_logging
-from stoplog.cli.options import Brokers, Json, KafkaConfig, Prefix, private_key
+from stoplog.cli.options import Brokers, JsonOption, KafkaConfig, Prefix, private_key
 from stoplog.cli.printing import announce, emit, say, table
 from stoplog.cli.runtimes import ReplyTo, Timeout
 from stoplog.host import places
@@ -66,7 +66,7 @@ def serve(
     brokers: Brokers = None,
     prefix: Prefix = DEFAULT_PREFIX,
     kafka_config: KafkaConfig = None,
-    json: Json = False,
+    json: JsonOption = False,
 ) -> None:
     """Run the HTTP gateway and the web console."""
     from stoplog.web import server
@@ -125,7 +125,7 @@ def token(
         bool, Option("--own-prompt/--waits", help="Whether a yes at the agent's own prompt grants an ask.")
     ] = False,
     expires: Annotated[str | None, Option(metavar="WHEN", help="A duration such as 90d, a date or a time.")] = None,
-    json: Json = False,
+    json: JsonOption = False,
 ) -> None:
     """Make a token for the gateway, and print it this once."""
     from stoplog.web.tokens import add_token
@@ -149,7 +149,7 @@ def _expiry(text: str | None) -> int | None:
 
 
 @group.command("list")
-def list_(tokens: TokensFile, json: Json = False) -> None:
+def list_(tokens: TokensFile, json: JsonOption = False) -> None:
     """List the tokens, without their secrets."""
     from stoplog.web.tokens import read_tokens
 
@@ -178,7 +178,7 @@ def list_(tokens: TokensFile, json: Json = False) -> None:
 def revoke(
     name: Annotated[str, Argument(metavar="NAME", help="Revoke every token of this name, or the one with this id.")],
     tokens: TokensFile,
-    json: Json = False,
+    json: JsonOption = False,
 ) -> None:
     """Revoke tokens. A gateway that reads this file refuses them at once."""
     from stoplog.web.tokens import revoke

@@ -10,9 +10,9 @@ from typer import Argument, Exit, Option, Typer
 
 from stoplog.adapters.command_options import TIMEOUT, longest_hook
 from stoplog.adapters.hooks.command import RUNTIMES
-from stoplog.cli.options import Json, confirmed
+from stoplog.cli.options import JsonOption, confirmed
 from stoplog.cli.printing import announce, emit, say, show
-from stoplog.cli.runtimes import ApprovalTimeout, Timeout, Url, Wait
+from stoplog.cli.runtimes import ApprovalTimeout, Timeout, UrlOption, WaitOption
 from stoplog.host import places
 from stoplog.host.atomic import write_whole
 from stoplog.host.files import InputError
@@ -38,14 +38,14 @@ def setup(
     yes: Annotated[bool, Option("--yes", "-y", help="Make the changes without asking.")] = False,
     remove: Annotated[bool, Option("--remove", help="Remove the hooks, and stop the engine.")] = False,
     managed: Annotated[bool, Option("--managed", help="Write the settings that a user cannot override.")] = False,
-    url: Url = None,
+    url: UrlOption = None,
     offline: Annotated[
         Offline, Option(help="With --url: what happens while the gateway does not answer.")
     ] = Offline.DENY,
-    wait: Wait = False,
+    wait: WaitOption = False,
     timeout: Timeout = TIMEOUT,
     approval_timeout: ApprovalTimeout = 60,
-    json: Json = False,
+    json: JsonOption = False,
 ) -> None:
     """Guard the coding agents on this machine. It needs no Kafka, and can be run again."""
     from stoplog.adapters.hooks.setup import FileChange, HookSpec, hook_words, text_of
@@ -107,7 +107,7 @@ def _make(changes: "list[tuple[str, FileChange]]", yes: bool, as_json: bool) -> 
 
 
 @commands.command()
-def doctor(json: Json = False) -> None:
+def doctor(json: JsonOption = False) -> None:
     """Send a probe through each hook that `setup` installed, and say what is wrong and how to mend it."""
     from stoplog.local.doctor import examine
     from stoplog.local.installation import recorded
@@ -126,7 +126,7 @@ def console(
     offline: Annotated[
         bool, Option("--offline", help="Show what was decided while the gateway did not answer.")
     ] = False,
-    json: Json = False,
+    json: JsonOption = False,
 ) -> None:
     """Open the local engine's console, signed in."""
     import webbrowser

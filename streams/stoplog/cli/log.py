@@ -9,7 +9,18 @@ from typing import Annotated, Any
 from typer import Option, Typer
 
 from stoplog.callers.api import Api
-from stoplog.cli.options import Json, OfAgent, OfRule, OfSession, OfTool, OfUser, OfWorkspace, Since, Until, clock_of
+from stoplog.cli.options import (
+    JsonOption,
+    OfAgent,
+    OfRule,
+    OfSession,
+    OfTool,
+    OfUser,
+    OfWorkspace,
+    Since,
+    Until,
+    clock_of,
+)
 from stoplog.cli.printing import emit, say, show, table
 from stoplog.cli.where import Where, located
 from stoplog.host.files import InputError
@@ -40,7 +51,7 @@ def log(
     limit: Annotated[int, Option(min=0, metavar="N", help="Show the newest N. 0 shows all.")] = 100,
     by: Annotated[ColumnOption | None, Option(help="Count the decisions by this field.")] = None,
     follow: Annotated[bool, Option("--follow", "-f", help="Keep printing new decisions as they come.")] = False,
-    json: Json = False,
+    json: JsonOption = False,
 ) -> None:
     """List decisions, oldest first, with their user, agent, tool and rules."""
     if follow and (by or until):

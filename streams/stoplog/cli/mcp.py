@@ -11,7 +11,17 @@ from stoplog.adapters.command_options import TIMEOUT, reporter_for
 from stoplog.adapters.reporter import APPROVAL_TIMEOUT
 from stoplog.cli.options import Brokers, KafkaConfig, Prefix, load_policy
 from stoplog.cli.printing import announce
-from stoplog.cli.runtimes import Agent, ApprovalTimeout, ReplyTo, Timeout, Url, User, Wait, Workspace, given
+from stoplog.cli.runtimes import (
+    Agent,
+    ApprovalTimeout,
+    ReplyTo,
+    Timeout,
+    UrlOption,
+    User,
+    WaitOption,
+    WorkspaceOption,
+    given,
+)
 from stoplog.host.files import InputError
 from stoplog.kafka.connection import DEFAULT_PREFIX
 
@@ -27,7 +37,7 @@ def mcp(
     policy: Annotated[Path | None, Option(metavar="FILE", help="Decide in this process, with no Kafka.")] = None,
     name: Annotated[str | None, Option(metavar="NAME", help="Report tools as mcp__NAME__TOOL.")] = None,
     session: Annotated[str | None, Option(metavar="ID", help="By default a new one for each run.")] = None,
-    url: Url = None,
+    url: UrlOption = None,
     token: Annotated[str | None, Option(envvar="STOPLOG_TOKEN", hidden=True)] = None,
     brokers: Brokers = None,
     prefix: Prefix = DEFAULT_PREFIX,
@@ -35,9 +45,9 @@ def mcp(
     reply_to: ReplyTo = None,
     user: User = None,
     agent: Agent = None,
-    workspace: Workspace = None,
+    workspace: WorkspaceOption = None,
     timeout: Timeout = TIMEOUT,
-    wait: Wait = False,
+    wait: WaitOption = False,
     approval_timeout: ApprovalTimeout = APPROVAL_TIMEOUT,
 ) -> None:
     """Stand between an MCP client and a server, and guard its tool calls and what they return."""

@@ -22,9 +22,11 @@ Prefix = Annotated[str, Option(envvar="STOPLOG_PREFIX", metavar="NAME", help="Th
 KafkaConfig = Annotated[
     Path | None, Option(envvar="STOPLOG_KAFKA_CONFIG", metavar="FILE", help="librdkafka properties, for TLS and SASL.")
 ]
-Json = Annotated[bool, Option("--json", help="Print JSON Lines on stdout, and nothing else there.")]
+JsonOption = Annotated[bool, Option("--json", help="Print JSON Lines on stdout, and nothing else there.")]
 PolicyFile = Annotated[Path, Option("--policy", envvar="STOPLOG_POLICY", metavar="FILE", help="YAML or JSON.")]
-Archive = Annotated[Path | None, Option(metavar="DIR", help="Read this export, or local log, in place of the topics.")]
+ArchiveOption = Annotated[
+    Path | None, Option(metavar="DIR", help="Read this export, or local log, in place of the topics.")
+]
 Jobs = Annotated[int | None, Option(min=1, metavar="N", help="Processes to use. By default, one for each core.")]
 Since = Annotated[str | None, Option(metavar="TIME", help=f"Report from here: {WHEN}.")]
 Until = Annotated[str | None, Option(metavar="TIME", help="Report up to just before here.")]

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from typer import Argument, Exit, Option, Typer
 
 from stoplog.callers.api import Api, Unavailable
-from stoplog.cli.options import Json, OfAgent, OfSession, OfTool, OfUser, OfWorkspace
+from stoplog.cli.options import JsonOption, OfAgent, OfSession, OfTool, OfUser, OfWorkspace
 from stoplog.cli.printing import announce, counted, emit, say, show, table
 from stoplog.cli.where import Where, located
 from stoplog.host.clock import wall_clock
@@ -16,7 +16,7 @@ from stoplog.records.clock import DAY
 commands, group = Typer(), Typer(no_args_is_help=True, help="List and lift halts, exemptions and top-ups.")
 commands.add_typer(group, name="overrides")
 
-Why = Annotated[str, Option("--reason", metavar="TEXT")]
+OverrideReason = Annotated[str, Option("--reason", metavar="TEXT")]
 OfKey = Annotated[str | None, Option("--api-key", metavar="NAME")]
 Everyone = Annotated[bool, Option("--all", help="In place of a scope: everyone.")]
 
@@ -25,7 +25,7 @@ Everyone = Annotated[bool, Option("--all", help="In place of a scope: everyone."
 @located
 def halt(
     where: Where,
-    reason: Why,
+    reason: OverrideReason,
     session: OfSession = None,
     user: OfUser = None,
     agent: OfAgent = None,
@@ -34,7 +34,7 @@ def halt(
     everyone: Everyone = False,
     tool: OfTool = None,
     lasts: Annotated[str | None, Option("--for", metavar="DURATION", help="By default, until it is lifted.")] = None,
-    json: Json = False,
+    json: JsonOption = False,
 ) -> None:
     """Deny every action in a scope, under any policy. It returns once every partition does."""
     scope = {"session": session, "user": user, "agent": agent, "workspace": workspace, "api_key": api_key}
@@ -46,7 +46,7 @@ def halt(
 def exempt(
     where: Where,
     rule: Annotated[str, Argument(metavar="RULE")],
-    reason: Why,
+    reason: OverrideReason,
     lasts: Annotated[str, Option("--for", metavar="DURATION", help="Such as 2h, and at most 30d.")],
     session: OfSession = None,
     user: OfUser = None,
@@ -54,7 +54,7 @@ def exempt(
     workspace: OfWorkspace = None,
     api_key: OfKey = None,
     everyone: Everyone = False,
-    json: Json = False,
+    json: JsonOption = False,
 ) -> None:
     """Waive one rule's objections in a scope, for a while. They are still recorded, and its rewrites stay."""
     scope = {"session": session, "user": user, "agent": agent, "workspace": workspace, "api_key": api_key}
@@ -67,13 +67,13 @@ def top_up(
     where: Where,
     budget: Annotated[str, Argument(metavar="BUDGET", help="The rule's name.")],
     amount: Annotated[float, Argument(metavar="AMOUNT", help="So much more, in its own unit: dollars or tokens.")],
-    reason: Why,
+    reason: OverrideReason,
     session: OfSession = None,
     user: OfUser = None,
     agent: OfAgent = None,
     workspace: OfWorkspace = None,
     api_key: OfKey = None,
-    json: Json = False,
+    json: JsonOption = False,
 ) -> None:
     """Raise a budget for one subject, until its window ends."""
     if not 0 < amount < float("inf"):
@@ -124,7 +124,7 @@ def list_(
     everything: Annotated[
         bool, Option("--all", help="Also those that have ended or were lifted, and erasures.")
     ] = False,
-    json: Json = False,
+    json: JsonOption = False,
 ) -> None:
     """List the overrides in force, oldest first."""
     with where.api() as api:
@@ -148,8 +148,8 @@ def _state(override: dict[str, Any]) -> str:
 def lift(
     where: Where,
     id: Annotated[str, Argument(metavar="ID", help="As `overrides list` shows it.")],
-    reason: Why = "",
-    json: Json = False,
+    reason: OverrideReason = "",
+    json: JsonOption = False,
 ) -> None:
     """End an override."""
     with where.api() as api:

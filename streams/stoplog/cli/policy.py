@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Exit, Option, Typer
 
-from stoplog.cli.options import Json, load_policy
+from stoplog.cli.options import JsonOption, load_policy
 from stoplog.cli.printing import counted, emit, say, show, table
 from stoplog.cli.where import Where, located
 from stoplog.host.files import STDIN, InputError, replace_file
@@ -45,7 +45,7 @@ def init(
 
 
 @group.command()
-def check(files: Files, json: Json = False) -> None:
+def check(files: Files, json: JsonOption = False) -> None:
     """Check policies whole, and warn of what is legal but surely a mistake."""
     from stoplog.policy.checking import checked_with_warnings
 
@@ -75,7 +75,7 @@ def test(
     policy: Annotated[
         Path | None, Option(metavar="FILE", help="In place of each case's own, but for those with `refused`.")
     ] = None,
-    json: Json = False,
+    json: JsonOption = False,
 ) -> None:
     """Run files of cases."""
     from stoplog.embedded.cases import read_cases, run_case
@@ -98,7 +98,7 @@ def test(
 
 
 @group.command()
-def controls(kind: Annotated[str | None, Argument(metavar="[KIND]")] = None, json: Json = False) -> None:
+def controls(kind: Annotated[str | None, Argument(metavar="[KIND]")] = None, json: JsonOption = False) -> None:
     """List every kind with its parameters, or describe one."""
     from stoplog.policy import catalogue
     from stoplog.policy.reference import parameter_rows
@@ -124,7 +124,7 @@ def controls(kind: Annotated[str | None, Argument(metavar="[KIND]")] = None, jso
 def pin(
     policy: Annotated[Path, Argument(metavar="POLICY", help="It is changed in place, and keeps its comments.")],
     files: Annotated[list[Path], Argument(metavar="FILE…", help="JSON: definitions, a tools/list answer or events.")],
-    json: Json = False,
+    json: JsonOption = False,
 ) -> None:
     """Write the digests of tool definitions into a policy, for BlockToolIntegrityDrift."""
     from stoplog.importers.transcripts import json_values
@@ -146,7 +146,7 @@ def apply(
     message: Annotated[str | None, Option("--message", "-m", metavar="TEXT", help="Why, for the history.")] = None,
     commit: Annotated[str | None, Option(metavar="HASH", help="The commit that it comes from.")] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Show the change, and apply nothing.")] = False,
-    json: Json = False,
+    json: JsonOption = False,
 ) -> None:
     """Change the policy of running workers. To go back, apply an older one."""
     from stoplog.policy.applied import Changes
@@ -175,7 +175,7 @@ def apply(
 def history(
     where: Where,
     offset: Annotated[int | None, Option("--show", metavar="OFFSET", help="Print that policy, to apply again.")] = None,
-    json: Json = False,
+    json: JsonOption = False,
 ) -> None:
     """List every policy that was applied, oldest first."""
     with where.api() as api:

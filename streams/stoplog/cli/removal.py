@@ -8,7 +8,7 @@ import msgspec
 from typer import Exit, Option, Typer
 
 from stoplog.adapters.hooks.engines import LocalEngine
-from stoplog.cli.options import Jobs, Json, OfSession, OfUser, Yes, clock_of, confirmed
+from stoplog.cli.options import Jobs, JsonOption, OfSession, OfUser, Yes, clock_of, confirmed
 from stoplog.cli.overrides import require_adoption
 from stoplog.cli.printing import Progress, announce, counted, emit, say, table
 from stoplog.cli.where import Where, located
@@ -16,7 +16,7 @@ from stoplog.history.views.showing import shown
 from stoplog.host.files import InputError
 from stoplog.host.login import login_name
 from stoplog.records.limits import NOTE_CHARACTERS
-from stoplog.records.log import Position
+from stoplog.records.log import LogPosition
 
 if TYPE_CHECKING:
     from stoplog.history.log.archive import Archive
@@ -50,7 +50,7 @@ def erase(
         bool, Option("--archive-only", help="Record the order in the archive, whose log no longer exists.")
     ] = False,
     yes: Yes = False,
-    json: Json = False,
+    json: JsonOption = False,
 ) -> None:
     """Erase a user's sessions, or one session, for good. With --archive alone, apply earlier orders to an export."""
     from stoplog.history.log.archive import Archive
@@ -191,7 +191,7 @@ def trim(
     dry_run: Annotated[bool, Option("--dry-run", help="Only show how far it would go.")] = False,
     yes: Yes = False,
     jobs: Jobs = None,
-    json: Json = False,
+    json: JsonOption = False,
 ) -> None:
     """Delete the beginning of the events and decisions, as far as an archive holds them and audits."""
     from stoplog.history.audit.whole import audit
@@ -207,7 +207,7 @@ def trim(
             say(f"Nothing was trimmed: {archive} does not audit. `stoplog audit --archive {archive}` says why.")
             raise Exit(1)
     with where.api() as api, Progress("Compared") as progress:
-        known = msgspec.convert(api.get("forwarders")["forwarders"], dict[str, dict[int, Position]], str_keys=True)
+        known = msgspec.convert(api.get("forwarders")["forwarders"], dict[str, dict[int, LogPosition]], str_keys=True)
         forwarders = {name: reached for name, reached in known.items() if name not in (ignore_forwarder or ())}
         cuts = trimming.cuts(log, copy, forwarders, kept_from, progress)
         for cut in cuts if json else ():

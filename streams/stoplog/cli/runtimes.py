@@ -18,15 +18,17 @@ commands, hooks = (
 )
 commands.add_typer(hooks, name="hook")
 
-Url = Annotated[
+UrlOption = Annotated[
     str | None, Option(envvar="STOPLOG_URL", metavar="URL", help="Ask the gateway, with $STOPLOG_TOKEN, and not Kafka.")
 ]
 User = Annotated[str | None, Option(envvar="STOPLOG_USER", metavar="NAME", help="By default your login name.")]
 Agent = Annotated[str | None, Option(envvar="STOPLOG_AGENT", metavar="NAME")]
-Workspace = Annotated[str | None, Option(envvar="STOPLOG_WORKSPACE", metavar="NAME")]
+WorkspaceOption = Annotated[str | None, Option(envvar="STOPLOG_WORKSPACE", metavar="NAME")]
 ReplyTo = Annotated[str | None, Option(envvar="STOPLOG_REPLY_TO", metavar="NAME", help="Read this reply topic alone.")]
 Timeout = Annotated[float, Option(envvar="STOPLOG_TIMEOUT", min=0.1, max=3_600, help="Seconds to wait for a verdict.")]
-Wait = Annotated[bool, Option("--wait", envvar="STOPLOG_WAIT", help="Leave every ask to the console's approvers.")]
+WaitOption = Annotated[
+    bool, Option("--wait", envvar="STOPLOG_WAIT", help="Leave every ask to the console's approvers.")
+]
 ApprovalTimeout = Annotated[
     float, Option(envvar="STOPLOG_APPROVAL_TIMEOUT", min=0, max=86_400, help="Seconds to wait for an approver.")
 ]
@@ -43,16 +45,16 @@ def given(**options: Any) -> dict[str, str]:
 def claude_code(
     file: Annotated[Path, Argument(metavar="[FILE]", help="For --install.")] = Path(".claude/settings.json"),
     install: Annotated[bool, Option("--install", help="Add the hook, with these options, to a settings file.")] = False,
-    url: Url = None,
+    url: UrlOption = None,
     brokers: Brokers = None,
     prefix: Prefix = DEFAULT_PREFIX,
     kafka_config: KafkaConfig = None,
     reply_to: ReplyTo = None,
     user: User = None,
     agent: Agent = None,
-    workspace: Workspace = None,
+    workspace: WorkspaceOption = None,
     timeout: Timeout = TIMEOUT,
-    wait: Wait = False,
+    wait: WaitOption = False,
     approval_timeout: ApprovalTimeout = APPROVAL_TIMEOUT,
 ) -> None:
     """Read one hook's input on stdin and print its answer. With no verdict, a tool call is denied."""

@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Option, Typer
 
 from stoplog.cli.messages import start_logging
-from stoplog.cli.options import Brokers, Json, KafkaConfig, Prefix, load_policy
+from stoplog.cli.options import Brokers, JsonOption, KafkaConfig, Prefix, load_policy
 from stoplog.cli.printing import announce, say
 from stoplog.host.files import InputError
 from stoplog.kafka.connection import DEFAULT_PREFIX, Connection, KafkaError
@@ -20,7 +20,7 @@ commands = Typer()
 def broker(
     port: Annotated[int, Option(min=0, max=65_535, metavar="N", help="With 0, it takes a free port.")] = 9092,
     data_dir: Annotated[Path, Option(metavar="DIR")] = Path(".stoplog/broker"),
-    json: Json = False,
+    json: JsonOption = False,
 ) -> None:
     """Run a real single-node Apache Kafka on loopback, for development and tests."""
     from stoplog.dev.broker import Broker

@@ -26,7 +26,7 @@ from stoplog.kafka.connection import DEFAULT_BROKERS, DEFAULT_PREFIX, Connection
 if TYPE_CHECKING:
     from stoplog.history.log.source import LiveSource, Source
 
-_Url = Annotated[
+_GatewayOption = Annotated[
     str | None,
     Option(
         "--url",
@@ -123,7 +123,7 @@ def _has_only_an_engine() -> bool:
 
 
 def _options(
-    url: _Url = None,
+    url: _GatewayOption = None,
     local: _Local = False,
     brokers: Brokers = None,
     prefix: Prefix = DEFAULT_PREFIX,

@@ -56,7 +56,7 @@ class _Trajectory(NameList):
         return self._past.tool_calls
 
 
-class _Capabilities(NameList):
+class _CapabilitySet(NameList):
     def __init__(self, names: Collection[str]) -> None:
         self._names = names
 
@@ -70,8 +70,8 @@ class _Capabilities(NameList):
         return len(self._names)
 
 
-def _capabilities(context: RuleContext) -> _Capabilities | None:
-    return _Capabilities(context.read(capabilities_of)) if hasattr(context.event, "tool") else None
+def _capabilities(context: RuleContext) -> _CapabilitySet | None:
+    return _CapabilitySet(context.read(capabilities_of)) if hasattr(context.event, "tool") else None
 
 
 def _grounded(context: RuleContext) -> float | None:

@@ -50,20 +50,20 @@ _WRAPPED = re.compile(r"```(?:json)?(.*)```|score:(.*)", re.DOTALL | re.IGNORECA
 _Score = Annotated[float, msgspec.Meta(ge=0, le=1)]
 
 
-class _Verdict(msgspec.Struct):
+class _JudgeScore(msgspec.Struct):
     score: _Score
 
 
-class _Message(msgspec.Struct):
+class _JudgeMessage(msgspec.Struct):
     content: str
 
 
-class _Choice(msgspec.Struct):
-    message: _Message
+class _JudgeChoice(msgspec.Struct):
+    message: _JudgeMessage
 
 
 class _Completion(msgspec.Struct):
-    choices: Annotated[list[_Choice], msgspec.Meta(min_length=1)]
+    choices: Annotated[list[_JudgeChoice], msgspec.Meta(min_length=1)]
 
 
 def score(question: JudgeQuestion, waited: float = 0) -> float | dict[str, str]:
@@ -138,7 +138,7 @@ def _score_in(body: bytes) -> float:
         content = content.rpartition("</think>")[2].strip()
         if wrapped := _WRAPPED.fullmatch(content):
             content = wrapped[1] or wrapped[2] or ""
-        found = msgspec.json.decode(content, type=_Verdict | _Score)
+        found = msgspec.json.decode(content, type=_JudgeScore | _Score)
     except msgspec.MsgspecError:
         raise RuleFailure(_UNREADABLE) from None
-    return round(float(found.score if isinstance(found, _Verdict) else found), 4)
+    return round(float(found.score if isinstance(found, _JudgeScore) else found), 4)

@@ -4,10 +4,10 @@ from confluent_kafka import ConsumerGroupTopicPartitions
 
 from stoplog.kafka.connection import PATIENCE, Connection
 from stoplog.kafka.tail import places_of
-from stoplog.records.log import Position
+from stoplog.records.log import LogPosition
 
 
-def positions(connection: Connection) -> dict[str, dict[int, Position]]:
+def positions(connection: Connection) -> dict[str, dict[int, LogPosition]]:
     admin, doing = connection.admin(), "list the forwarders"
     listed = connection.result(doing, admin.list_consumer_groups(request_timeout=PATIENCE))
     for error in listed.errors:  # a broker that did not answer may know of one
@@ -25,7 +25,7 @@ def positions(connection: Connection) -> dict[str, dict[int, Position]]:
     return found
 
 
-def note(connection: Connection, name: str, reached: dict[int, Position]) -> None:
+def note(connection: Connection, name: str, reached: dict[int, LogPosition]) -> None:
     admin, group, doing = connection.admin(), connection.forwarders + name, "keep the forwarder's position"
     places = places_of(connection, reached)
     noting = admin.alter_consumer_group_offsets([ConsumerGroupTopicPartitions(group, places)], request_timeout=PATIENCE)

@@ -10,12 +10,12 @@ from confluent_kafka.admin import AdminClient, OffsetSpec
 
 from stoplog.kafka.connection import PATIENCE, Connection, KafkaError
 from stoplog.records.clock import MILLISECOND
-from stoplog.records.log import Position, Record
+from stoplog.records.log import LogPosition, Record
 
 _STALLED_AFTER = 30.0
 
 
-def places_of(connection: Connection, positions: dict[int, Position]) -> list[TopicPartition]:
+def places_of(connection: Connection, positions: dict[int, LogPosition]) -> list[TopicPartition]:
     """Each position's offset in the events, and in the decisions."""
     return [
         TopicPartition(topic, partition, offset)

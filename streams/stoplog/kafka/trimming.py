@@ -4,10 +4,10 @@ from confluent_kafka import TopicPartition
 
 from stoplog.kafka.connection import PATIENCE, Connection
 from stoplog.kafka.tail import Offsets, places_of, read
-from stoplog.records.log import Position
+from stoplog.records.log import LogPosition
 
 
-def trim(connection: Connection, cuts: dict[int, Position]) -> None:
+def trim(connection: Connection, cuts: dict[int, LogPosition]) -> None:
     offsets = Offsets(connection)
     places = places_of(connection, cuts)
     for topic in connection.metadata(offsets.admin).topics:

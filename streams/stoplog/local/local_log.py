@@ -21,7 +21,7 @@ from stoplog.policy.applied import Applied, Changes, Origin
 from stoplog.policy.policy import Policy
 from stoplog.records.decisions import Decision, Error, unjudged
 from stoplog.records.intake import names_in
-from stoplog.records.log import Position, Record
+from stoplog.records.log import LogPosition, Record
 from stoplog.web.refusals import Refused
 
 _FORWARDERS = "forwarders.json"
@@ -29,7 +29,7 @@ _FORWARDERS = "forwarders.json"
 
 class _ForwarderPositions(msgspec.Struct):
     v: Literal[1]
-    positions: dict[str, dict[int, Position]]
+    positions: dict[str, dict[int, LogPosition]]
 
 
 class LocalLog(AsyncChecker):
@@ -109,7 +109,7 @@ class LocalLog(AsyncChecker):
     def create_replies(self, name: str) -> str:
         raise Refused(400, "invalid_request", "The local engine has no topics.")
 
-    def forwarders(self) -> dict[str, dict[int, Position]]:
+    def forwarders(self) -> dict[str, dict[int, LogPosition]]:
         path = self._engine.folder / _FORWARDERS
         try:
             return msgspec.json.decode(path.read_bytes(), type=_ForwarderPositions).positions if path.exists() else {}
@@ -119,7 +119,7 @@ class LocalLog(AsyncChecker):
             self._engine.notices.report(f"{path} was damaged, and is kept as {aside}. {lost}", is_loss=True)
             return {}
 
-    def note_forwarded(self, name: str, positions: dict[int, Position]) -> None:
+    def note_forwarded(self, name: str, positions: dict[int, LogPosition]) -> None:
         with self._engine.lock:
             noted = _ForwarderPositions(1, self.forwarders() | {name: positions})
             replace_file(self._engine.folder / _FORWARDERS, msgspec.json.encode(noted))
@@ -127,14 +127,14 @@ class LocalLog(AsyncChecker):
     def heads(self) -> list[tuple[bytes, bytes]]:
         return self._engine.heads()
 
-    def trim(self, cuts: dict[int, Position]) -> None:
+    def trim(self, cuts: dict[int, LogPosition]) -> None:
         self._engine.trim(min(cuts[0]))  # an event and its decision have the same offset here
 
     def source(self) -> "_EngineSource":
         self.take_saved_policy()
         return _EngineSource(self._engine)
 
-    def follow(self, since: int, positions: dict[int, Position]) -> "_EngineFollower":
+    def follow(self, since: int, positions: dict[int, LogPosition]) -> "_EngineFollower":
         return _EngineFollower(self._engine, since, positions.get(0, (0, 0))[0])
 
 

@@ -20,7 +20,7 @@ from stoplog.kernel.session import Session
 from stoplog.kernel.situation import EncodedDecision, Evaluation, ProductionVerdict
 from stoplog.policy.policy import Policy
 from stoplog.records.decisions import Decision, decode_decision
-from stoplog.records.log import DUPLICATE, Position, Record
+from stoplog.records.log import DUPLICATE, LogPosition, Record
 from stoplog.rules.revision import NUMBER
 from stoplog.storage.follower_store import FollowerStore
 
@@ -33,7 +33,7 @@ def replay_into(rows: FollowerStore, log: Source) -> int:
     newest = [Policy.from_mapping({"rules": []}), *policies.values()][-1]
     kernel, shares, progress, missed = Kernel(rows, rows), shares_in(rows), rows.progress, 0
 
-    def take(stretch: Iterator[Pair]) -> dict[int, Position]:
+    def take(stretch: Iterator[Pair]) -> dict[int, LogPosition]:
         nonlocal missed
         reached = {}
         for event, record, *_ in stretch:

@@ -18,12 +18,12 @@ from stoplog.rules.context import RuleContext
 from stoplog.rules.questions import RuleFailure
 from stoplog.rules.state import RuleState, Table, Value
 
-Row = list[Any]  # the stamp of the key's newest write, and then whatever its verb keeps
+MemoryRow = list[Any]  # the stamp of the key's newest write, and then whatever its verb keeps
 
 _STAMPS_KEPT = 16  # of one collected value
 
 
-class _Tally(NamedTuple):
+class _Occupancy(NamedTuple):
     slots: int = 0
     cursor: int = 0  # the slot at which the next search for room starts
     values: int = 0  # that are collected
@@ -31,7 +31,7 @@ class _Tally(NamedTuple):
 
 
 _TALLY = Value[list[Any]]([])
-_ROWS = Table[Row]("key/")
+_ROWS = Table[MemoryRow]("key/")
 _SLOTS = Table[str]("slot/")
 _SUMS = Table[list[Any]]("sum/")  # an earlier write's stamp, and the key's total before it
 _FAILURES = Table[Stamp]("failed/")  # by key, or under "" where the key is not known
@@ -65,17 +65,17 @@ class InSession:
             _FAILURES.set(state, key or "", stamp_of(context))
 
     def keys(self, state: RuleState) -> Iterator[str]:
-        return (_SLOTS.get(state, str(slot)) or "" for slot in range(_Tally(*_TALLY.get(state)).slots))
+        return (_SLOTS.get(state, str(slot)) or "" for slot in range(_Occupancy(*_TALLY.get(state)).slots))
 
     def _make_room(self, context: RuleContext, state: RuleState, key: str, is_new: bool, added: int) -> None:
-        slots, cursor, values, full_while = _Tally(*_TALLY.get(state))
+        slots, cursor, values, full_while = _Occupancy(*_TALLY.get(state))
         slot = slots if is_new and slots < limits.MEMORY_KEYS else None
         values, oldest = values + added, stamp_of(context)
         is_hopeless = self._within.text is None or (full_while and self._within.counts(full_while, context))
         left = 0 if is_hopeless else slots
         while (is_new and slot is None) or values > limits.MEMORY_VALUES:
             if not left:
-                tally = _Tally(*_TALLY.get(state))
+                tally = _Occupancy(*_TALLY.get(state))
                 raise Full(
                     self._name, is_new and slot is None, None if is_hopeless else tally._replace(full_while=oldest)
                 )
@@ -97,25 +97,27 @@ class InSession:
             _SLOTS.set(state, str(slot), key)
         _TALLY.set(state, [max(slots, (slot or 0) + 1), cursor, values, full_while])
 
-    def _value(self, context: RuleContext, state: RuleState, key: str, row: Row | None) -> Any:
+    def _value(self, context: RuleContext, state: RuleState, key: str, row: MemoryRow | None) -> Any:
         raise NotImplementedError
 
-    def _written(self, context: RuleContext, state: RuleState, key: str, row: Row | None, value: Any) -> Row:
+    def _written(
+        self, context: RuleContext, state: RuleState, key: str, row: MemoryRow | None, value: Any
+    ) -> MemoryRow:
         raise NotImplementedError
 
-    def _values_in(self, row: Row | None) -> int:
+    def _values_in(self, row: MemoryRow | None) -> int:
         return 0
 
-    def _pruned(self, context: RuleContext, row: Row) -> Row:
+    def _pruned(self, context: RuleContext, row: MemoryRow) -> MemoryRow:
         return row
 
-    def _first_to_lapse(self, row: Row) -> Stamp:
+    def _first_to_lapse(self, row: MemoryRow) -> Stamp:
         stamp: Stamp = row[0]
         return stamp
 
 
 class Full(RuleFailure):
-    def __init__(self, name: str, of_keys: bool, tally: _Tally | None) -> None:
+    def __init__(self, name: str, of_keys: bool, tally: _Occupancy | None) -> None:
         limit = f"{limits.MEMORY_KEYS:,} keys" if of_keys else f"{limits.MEMORY_VALUES:,} values"
         super().__init__(f"the memory `{name}` is full, with {limit}")
         self._tally = tally
@@ -129,17 +131,19 @@ class Full(RuleFailure):
 class Kept(InSession):
     fails_after_a_miss = False
 
-    def _value(self, context: RuleContext, state: RuleState, key: str, row: Row | None) -> Any:
+    def _value(self, context: RuleContext, state: RuleState, key: str, row: MemoryRow | None) -> Any:
         return unpacked(row[1]) if row and self._within.counts(row[0], context) else None
 
-    def _written(self, context: RuleContext, state: RuleState, key: str, row: Row | None, value: Any) -> Row:
+    def _written(
+        self, context: RuleContext, state: RuleState, key: str, row: MemoryRow | None, value: Any
+    ) -> MemoryRow:
         return [stamp_of(context), value]
 
 
 class Added(InSession):
     """A row has the newest write's stamp, the total before and after it, and the number of earlier writes."""
 
-    def _value(self, context: RuleContext, state: RuleState, key: str, row: Row | None) -> Any:
+    def _value(self, context: RuleContext, state: RuleState, key: str, row: MemoryRow | None) -> Any:
         if row is None or not self._within.counts(row[0], context):
             return 0.0
         _, before, total, earlier = row
@@ -152,7 +156,9 @@ class Added(InSession):
         first = bisect_left(range(earlier), True, key=lambda number: self._within.counts(write(number)[0], context))
         return (total - (write(first)[1] if first < earlier else before)) / DOLLAR
 
-    def _written(self, context: RuleContext, state: RuleState, key: str, row: Row | None, value: Any) -> Row:
+    def _written(
+        self, context: RuleContext, state: RuleState, key: str, row: MemoryRow | None, value: Any
+    ) -> MemoryRow:
         if row is None:
             return [stamp_of(context), 0, value, 0]
         stamp, before, total, earlier = row
@@ -163,11 +169,13 @@ class Added(InSession):
 class Collected(InSession):
     """A row has each value by its fingerprint, with the stamp and the place of each write that still counts."""
 
-    def _value(self, context: RuleContext, state: RuleState, key: str, row: Row | None) -> Any:
+    def _value(self, context: RuleContext, state: RuleState, key: str, row: MemoryRow | None) -> Any:
         live = self._pruned(context, row)[1].values() if row else ()
         return [unpacked(value) for value, _ in sorted(live, key=lambda entry: entry[1][0][2:])]
 
-    def _written(self, context: RuleContext, state: RuleState, key: str, row: Row | None, value: Any) -> Row:
+    def _written(
+        self, context: RuleContext, state: RuleState, key: str, row: MemoryRow | None, value: Any
+    ) -> MemoryRow:
         entries, stamp = dict(self._pruned(context, row)[1]) if row else {}, stamp_of(context)
         for place, each in enumerate(value):
             name = fingerprint(each)[:20]
@@ -177,16 +185,16 @@ class Collected(InSession):
             raise RuleFailure(f"the memory `{self._name}` is full, with 2 MiB under one key")
         return [stamp, entries]
 
-    def _values_in(self, row: Row | None) -> int:
+    def _values_in(self, row: MemoryRow | None) -> int:
         return len(row[1]) if row else 0
 
-    def _pruned(self, context: RuleContext, row: Row) -> Row:
+    def _pruned(self, context: RuleContext, row: MemoryRow) -> MemoryRow:
         if self._within.text is None:
             return row
         counts = self._within.counts
         live = {name: [value, [w for w in writes if counts(w, context)]] for name, (value, writes) in row[1].items()}
         return [row[0], {name: entry for name, entry in live.items() if entry[1]}]
 
-    def _first_to_lapse(self, row: Row) -> Stamp:
+    def _first_to_lapse(self, row: MemoryRow) -> Stamp:
         stamp: Stamp = min([row[0], *(writes[-1][:2] for _, writes in row[1].values())])
         return stamp

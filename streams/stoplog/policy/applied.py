@@ -13,7 +13,7 @@ from stoplog.records.log import Record
 VERSION = 1
 
 
-class _Stored(msgspec.Struct, omit_defaults=True):
+class _PolicyRecord(msgspec.Struct, omit_defaults=True):
     v: int
     digest: str
     policy: dict[str, Any]
@@ -43,7 +43,7 @@ class Applied(NamedTuple):
 
 def stored_form(policy: Policy, *, seed: bool, origin: Origin) -> bytes:
     seal = _seal(policy.digest, seed, origin)
-    return msgspec.json.encode(_Stored(VERSION, policy.digest, policy.stored, seed, *origin, seal))
+    return msgspec.json.encode(_PolicyRecord(VERSION, policy.digest, policy.stored, seed, *origin, seal))
 
 
 def _seal(digest: str, seed: bool, origin: Origin) -> str:
@@ -54,7 +54,7 @@ def applied_in(record: Record) -> Applied | None:
     """None for a seed that lost the race to be first. Raises `PolicyError` for a record that cannot be used."""
     where = f"The policy at offset {record.offset}"
     try:
-        stored = msgspec.json.decode(record.value or b"", type=_Stored)
+        stored = msgspec.json.decode(record.value or b"", type=_PolicyRecord)
     except (msgspec.MsgspecError, ValueError, RecursionError):
         raise PolicyError(f"{where} was not written by `stoplog policy apply`.") from None
     if stored.v != VERSION:

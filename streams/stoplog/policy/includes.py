@@ -18,7 +18,7 @@ _BY_NAME = ("agents", "approvers", "gateways", "groups", "memory")
 _FIRST_MATCH_COUNTS = ("models", "tools")
 
 
-class _PolicyFile(NamedTuple):
+class _IncludedFile(NamedTuple):
     name: str
     content: Piece
     includes: set[str]  # directly or not
@@ -44,7 +44,7 @@ def flattened(document: Document) -> Document:
     return Document(whole.value, lines, document.source, None, sources)  # type: ignore[arg-type]
 
 
-def _in_order(document: Document, around: tuple[str, ...], seen: dict[str, set[str]]) -> Iterator[_PolicyFile]:
+def _in_order(document: Document, around: tuple[str, ...], seen: dict[str, set[str]]) -> Iterator[_IncludedFile]:
     """What the document includes, and then itself. A file that two others include counts once, where it comes first."""
     content, includes = Piece.whole(translated(document)), set[str]()
     if not content.is_map:
@@ -70,7 +70,7 @@ def _in_order(document: Document, around: tuple[str, ...], seen: dict[str, set[s
             yield from _in_order(_read(entry, file), (*around, name), seen)
         includes |= {name, *seen[name]}
     seen[around[-1]] = includes
-    yield _PolicyFile(around[-1], content, includes)
+    yield _IncludedFile(around[-1], content, includes)
 
 
 def _read(entry: Piece, file: File | None) -> Document:
@@ -92,7 +92,7 @@ class _Merged:
         self.clashes: dict[tuple[str, str], tuple[str, set[str]]] = {}  # the message, and the files
         self._defined: dict[tuple[str, str], tuple[str, Piece]] = {}
 
-    def take(self, file: _PolicyFile) -> None:
+    def take(self, file: _IncludedFile) -> None:
         for key, child in file.content.children().items():
             if key == "rules":
                 self._take_rules(child, file)
@@ -105,7 +105,7 @@ class _Merged:
         for clash in list(self.clashes) if file.overwrites else ():
             self._settle(clash, file)
 
-    def _entry(self, key: str, name: str, earlier: dict[str, Piece], later: Piece, file: _PolicyFile) -> Piece:
+    def _entry(self, key: str, name: str, earlier: dict[str, Piece], later: Piece, file: _IncludedFile) -> Piece:
         before = earlier[name].value if name in earlier else None
         if key == "groups":
             return patched_list(name, before, later, file.overwrites)
@@ -120,7 +120,7 @@ class _Merged:
             self._settle(("memory", name), file)
         return later
 
-    def _take_rules(self, listed: Piece, file: _PolicyFile) -> None:
+    def _take_rules(self, listed: Piece, file: _IncludedFile) -> None:
         if not isinstance(listed.value, list):
             raise listed.refuse("`rules` is a list")
         earlier = {name_of(rule.value): index for index, rule in enumerate(self.rules)}
@@ -141,7 +141,7 @@ class _Merged:
                 self.rules[index] = rule
                 self._define(("rule", str(name)), rule, file)
 
-    def _define(self, what: tuple[str, str], piece: Piece, file: _PolicyFile) -> None:
+    def _define(self, what: tuple[str, str], piece: Piece, file: _IncludedFile) -> None:
         other, first = self._defined.get(what, (file.name, piece))
         self._defined[what] = file.name, piece
         self._settle(what, file)
@@ -152,6 +152,6 @@ class _Merged:
             )
             self.clashes[what] = message, {other, file.name} | self.clashes.get(what, ("", set()))[1]
 
-    def _settle(self, what: tuple[str, str], file: _PolicyFile) -> None:
+    def _settle(self, what: tuple[str, str], file: _IncludedFile) -> None:
         if what in self.clashes and self.clashes[what][1] <= file.includes:
             del self.clashes[what]

@@ -7,7 +7,7 @@ from stoplog.policy.memories import Memories, Writer
 from stoplog.policy.rule import Rule
 
 
-class Step(NamedTuple):
+class PlannedCheck(NamedTuple):
     rule: Rule
     opens_layer: bool
     again: bool  # a later layer has the rule too, and its proposals must count once
@@ -15,7 +15,7 @@ class Step(NamedTuple):
 
 class Plan(NamedTuple):
     rewriters: tuple[Rule, ...]
-    checks: tuple[Step, ...]
+    checks: tuple[PlannedCheck, ...]
     observers: tuple[Rule, ...]
     writers: tuple[Writer, ...]
     in_scope: frozenset[Rule]  # whatever their phases
@@ -44,11 +44,11 @@ def plan(ordered: list[list[Rule]], phase: str, tool: str | None, memories: Memo
         for layer in ordered
     ]
     each = list(dict.fromkeys(rule for layer in relevant for rule in layer))
-    checks: list[Step] = []
+    checks: list[PlannedCheck] = []
     for depth, layer in enumerate(relevant):
         later = {rule for narrower in relevant[depth + 1 :] for rule in narrower}
         judging = [rule for rule in layer if phase in rule.phases and not rule.kind.rewrites()]
-        checks += (Step(rule, index == 0, rule in later) for index, rule in enumerate(judging))
+        checks += (PlannedCheck(rule, index == 0, rule in later) for index, rule in enumerate(judging))
     return Plan(
         tuple(rule for rule in each if phase in rule.phases and rule.kind.rewrites()),
         tuple(checks),

@@ -15,7 +15,7 @@ from stoplog.rules.kind import Check, Environment, Kind, Needs
 from stoplog.rules.settings import UNLISTED
 from stoplog.rules.validation import InvalidPolicy, Path, Problem, checked, unknown
 
-Scope = Literal["organization", "workspace", "explicit"]
+RuleScope = Literal["organization", "workspace", "explicit"]
 
 
 class WrittenRule(Struct, kw_only=True):
@@ -25,7 +25,7 @@ class WrittenRule(Struct, kw_only=True):
     payload: dict[str, Any] | None = None
     rule: dict[str, Any] | None = None
     mode: Mode = "enforce"
-    scope: Scope = "organization"
+    scope: RuleScope = "organization"
     workspace: str | None = None
     phases: Annotated[list[str], Meta(min_length=1)] | None = None
     when: str | dict[str, Any] | None = None
@@ -53,7 +53,7 @@ class Rule(Struct, frozen=True, eq=False):
     kind: Kind
     check: Check
     mode: Mode
-    scope: Scope
+    scope: RuleScope
     workspace: str | None
     phases: tuple[str, ...]
     tools: Container[str] | None

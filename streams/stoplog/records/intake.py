@@ -53,7 +53,7 @@ def read_event(raw: bytes | None, arrival: Arrival | None = None) -> tuple[Event
     return event, canonical, has_whole
 
 
-class _Names(msgspec.Struct):
+class _EventNames(msgspec.Struct):
     id: Any = None
     session: Any = None
 
@@ -61,7 +61,7 @@ class _Names(msgspec.Struct):
 def names_in(raw: bytes | None) -> tuple[str | None, str | None]:
     """The `id` and `session` of what may be an event, as far as they can be read."""
     try:
-        names = msgspec.json.decode(raw or b"", type=_Names)
+        names = msgspec.json.decode(raw or b"", type=_EventNames)
     except (msgspec.MsgspecError, ValueError, RecursionError):
         return None, None
     return _readable(names.id), _readable(names.session)

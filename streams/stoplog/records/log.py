@@ -10,7 +10,7 @@ PARKED = "parked"  # the event waited for slow work, so later events may have be
 WAITING = "waiting"  # the offset of the oldest event that was still parked
 REPLY_TO = "reply-to"
 
-Position = tuple[int, int]  # where a reader goes on in a partition's events, and in its decisions
+LogPosition = tuple[int, int]  # where a reader goes on in a partition's events, and in its decisions
 Headers = list[tuple[str, bytes | None]]
 
 
@@ -38,7 +38,7 @@ class Record(Struct, frozen=True, gc=False):
         return int(text) if text is not None and text.isdigit() and len(text) < 20 else None
 
 
-def position_after(event: Record, decision: Record) -> Position:
+def position_after(event: Record, decision: Record) -> LogPosition:
     """Every earlier event has been decided by then."""
     waiting = decision.number(WAITING)
     return event.offset + 1 if waiting is None else waiting, decision.offset + 1

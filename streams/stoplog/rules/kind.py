@@ -21,7 +21,7 @@ from stoplog.rules.validation import InvalidPolicy, Problem, checked, unknown
 Objection = Literal["ask", "deny"]
 
 
-class Thing(NamedTuple):
+class Grantable(NamedTuple):
     """What an ask is about. A remembered grant waives the rule's later asks about the same."""
 
     identity: object  # plain JSON
@@ -36,7 +36,7 @@ class Finding(NamedTuple):
     topic: str = ""  # tells one rule's asks apart: a grant waives only the topics that were shown
     signed: bool = False  # only a signed approval answers this ask
     is_shared: bool = False  # it is about the session and not this call, so one answer serves every call that waits
-    about: Sequence[Thing] | None = None  # None is this very call. With none, no grant can be remembered
+    about: Sequence[Grantable] | None = None  # None is this very call. With none, no grant can be remembered
 
 
 class Rewrite(NamedTuple):

@@ -62,7 +62,7 @@ class Reason:
         raise TypeError("a reason becomes text only through `worded`")
 
 
-class _Value(Reason):
+class _EventText(Reason):
     __slots__ = ("limit", "mark", "text")
 
     def __init__(self, text: str, limit: int, mark: str) -> None:
@@ -91,11 +91,11 @@ def _without(hidden: str, text: str) -> str:
 
 def quoted(text: str, limit: int = 80) -> Reason:
     """A value from an event, in backticks, for one line."""
-    return _Value(text, limit, "`")
+    return _EventText(text, limit, "`")
 
 
 def unquoted(text: str, limit: int = 80) -> Reason:
-    return _Value(text, limit, "")
+    return _EventText(text, limit, "")
 
 
 def listed(reasons: Sequence[Reason | str], between: str = ", ") -> Reason:

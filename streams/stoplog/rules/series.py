@@ -8,7 +8,7 @@ _CHUNK = 8  # numbers in one entry
 _RING = 8_192  # entries. Fixed, so that a rule finds them again after its parameters have changed.
 
 
-Stored = list[Any]  # the length, and the newest chunk
+StoredSeries = list[Any]  # the length, and the newest chunk
 
 _CHUNKS = Table[list[Any]]()  # each with its number
 
@@ -21,7 +21,7 @@ class Series:
 
     __slots__ = ("_name", "_newest", "_reach", "_state", "length")
 
-    def __init__(self, state: RuleState, name: str, stored: Stored | None, reach: int) -> None:
+    def __init__(self, state: RuleState, name: str, stored: StoredSeries | None, reach: int) -> None:
         self._state, self._name, self._reach = state, name, reach
         self.length: int = stored[0] if stored else 0
         self._newest: list[int] = stored[1] if stored else []
@@ -36,7 +36,7 @@ class Series:
         noted = _CHUNKS.get(self._state, self._key(chunk))
         return noted[1][offset] if noted and noted[0] == chunk else None
 
-    def with_added(self, number: int) -> Stored:
+    def with_added(self, number: int) -> StoredSeries:
         """What to keep next. It proposes the entry that goes with it."""
         if len(self._newest) < _CHUNK:
             return [self.length + 1, [*self._newest, number]]

@@ -2,20 +2,22 @@
 
 from stoplog.rules.catalogues import tool_of
 from stoplog.rules.context import RuleContext, tool_call
-from stoplog.rules.kind import Thing
+from stoplog.rules.kind import Grantable
 from stoplog.rules.reason import Reason, quoted
 from stoplog.toolcalls.tools import first_given
 
 
-def the_tool(context: RuleContext) -> tuple[Thing]:
+def the_tool(context: RuleContext) -> tuple[Grantable]:
     name = tool_call(context).tool
-    return (Thing(name, Reason("every call of {}", quoted(name))),)
+    return (Grantable(name, Reason("every call of {}", quoted(name))),)
 
 
-def the_call(context: RuleContext) -> Thing:
+def the_call(context: RuleContext) -> Grantable:
     """A shell tool's other arguments, such as its description, differ each time and change nothing."""
     call, tool = tool_call(context), context.read(tool_of)
     if tool is not None and tool.does == "run":
         words = [call.tool, tool.subject_in(call.args), first_given(call.args, tool.directory), call.cwd]
-        return Thing(words, "this very command, in this directory")
-    return Thing([call.tool, call.args, call.cwd], Reason("calls of {} with these very arguments", quoted(call.tool)))
+        return Grantable(words, "this very command, in this directory")
+    return Grantable(
+        [call.tool, call.args, call.cwd], Reason("calls of {} with these very arguments", quoted(call.tool))
+    )

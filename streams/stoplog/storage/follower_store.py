@@ -12,7 +12,7 @@ import msgspec
 
 from stoplog.host.files import InputError
 from stoplog.kernel.erasures import Erasures, sessions_among
-from stoplog.records.log import Position
+from stoplog.records.log import LogPosition
 from stoplog.storage.cache import Encoded
 from stoplog.storage.local_rows import CACHE_BYTES, LocalRows
 
@@ -23,7 +23,7 @@ EventAndDecision = TypeVar("EventAndDecision", bound=tuple[Any, ...])  # an even
 
 class FollowerProgress(msgspec.Struct):
     v: int = 1
-    positions: dict[int, Position] = {}
+    positions: dict[int, LogPosition] = {}
     erased: int = 0  # the offset after the last order to erase that has been carried out
     watermark: int = 0  # the local engine's highest append time
     policy: str | None = None  # the digest of a shadow's candidate
@@ -43,7 +43,7 @@ class FollowerStore(LocalRows):
         self,
         erasures: Erasures,
         stretch: Iterable[EventAndDecision],
-        take: Callable[[Iterator[EventAndDecision]], dict[int, Position]],
+        take: Callable[[Iterator[EventAndDecision]], dict[int, LogPosition]],
     ) -> None:
         """`take` changes the rows, and says how far it has come. If it fails, nothing is saved."""
         self.erase(erasures)

@@ -16,7 +16,7 @@ from stoplog.policy.applied import Applied, Changes, Origin
 from stoplog.policy.policy import Policy
 from stoplog.records.clock import HOUR
 from stoplog.records.decisions import Decision
-from stoplog.records.log import Position, Record
+from stoplog.records.log import LogPosition, Record
 
 
 class KafkaLog:
@@ -61,27 +61,27 @@ class KafkaLog:
     def create_replies(self, name: str) -> str:
         return Topics(self._connection).ensure_replies(name)
 
-    def forwarders(self) -> dict[str, dict[int, Position]]:
+    def forwarders(self) -> dict[str, dict[int, LogPosition]]:
         return forwarders.positions(self._connection)
 
-    def note_forwarded(self, name: str, positions: dict[int, Position]) -> None:
+    def note_forwarded(self, name: str, positions: dict[int, LogPosition]) -> None:
         forwarders.note(self._connection, name, positions)
 
     def heads(self) -> Iterator[tuple[bytes, bytes | None]]:
         return state.heads_of_cut_partitions(self._connection)
 
-    def trim(self, cuts: dict[int, Position]) -> None:
+    def trim(self, cuts: dict[int, LogPosition]) -> None:
         trimming.trim(self._connection, cuts)
 
     def source(self) -> TopicSource:
         return TopicSource(self._connection)
 
-    def follow(self, since: int, positions: dict[int, Position]) -> "_KafkaFollower":
+    def follow(self, since: int, positions: dict[int, LogPosition]) -> "_KafkaFollower":
         return _KafkaFollower(self._connection, since, positions)
 
 
 class _KafkaFollower(Following):
-    def __init__(self, connection: Connection, since: int, positions: dict[int, Position]) -> None:
+    def __init__(self, connection: Connection, since: int, positions: dict[int, LogPosition]) -> None:
         offsets = Offsets(connection)
         numbers = range(offsets.partitions(connection.decisions))
         self._applied = policies.history(connection)

@@ -8,7 +8,7 @@ from stoplog.history.log.source import LiveSource
 from stoplog.policy.applied import Applied, Changes, Origin
 from stoplog.policy.policy import Policy
 from stoplog.records.decisions import Decision
-from stoplog.records.log import Position, Record
+from stoplog.records.log import LogPosition, Record
 
 
 class Follower(Protocol):
@@ -56,18 +56,18 @@ class Log(Protocol):
 
     def create_replies(self, name: str) -> str: ...
 
-    def forwarders(self) -> dict[str, dict[int, Position]]:
+    def forwarders(self) -> dict[str, dict[int, LogPosition]]:
         """How far each has sent each partition."""
 
-    def note_forwarded(self, name: str, positions: dict[int, Position]) -> None: ...
+    def note_forwarded(self, name: str, positions: dict[int, LogPosition]) -> None: ...
 
     def heads(self) -> Iterable[tuple[bytes, bytes | None]]:
         """Sessions' head rows, at least of those whose events may have been deleted. The last of a key counts."""
 
-    def trim(self, cuts: dict[int, Position]) -> None:
+    def trim(self, cuts: dict[int, LogPosition]) -> None:
         """Deletes what lies before them."""
 
     def source(self) -> LiveSource: ...
 
-    def follow(self, since: int, positions: dict[int, Position]) -> Follower:
+    def follow(self, since: int, positions: dict[int, LogPosition]) -> Follower:
         """From the positions, and from that time in the partitions that have none."""

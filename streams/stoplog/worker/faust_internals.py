@@ -139,7 +139,7 @@ class _Consumer(driver.Consumer):
         """Faust's livelock warnings assume that it commits the offsets."""
 
 
-class _Transport(driver.Transport):
+class _FaustTransport(driver.Transport):
     Consumer = _Consumer
 
 
@@ -166,7 +166,7 @@ class _TableManager(TableManager):
         await self._update_channels()  # Faust sleeps for a second first
 
 
-class _Table(faust.Table):  # type: ignore[type-arg]
+class _FaustTable(faust.Table):  # type: ignore[type-arg]
     async def on_rebalance(self, *arguments: Any, **options: Any) -> None:
         """Faust would drop stores that are still in use, and collect garbage, in the middle of a handover."""
 
@@ -190,7 +190,7 @@ class App(faust.App):
             broker="kafka://unused",  # the consumer is built from the connection
             store="rocksdb://",
             datadir=data_dir,
-            Table=_Table,
+            Table=_FaustTable,
             TableManager=_TableManager,
             key_serializer="raw",  # a record that Faust cannot decode would be dropped
             value_serializer="raw",
@@ -223,7 +223,7 @@ class App(faust.App):
         return self.consumer
 
     def _new_transport(self) -> Any:
-        return _Transport(self.conf.broker_consumer, self)
+        return _FaustTransport(self.conf.broker_consumer, self)
 
     def open(self, table: str, partition: int) -> Rdict:
         db: Rdict = self._store_of(table)._db_for_partition(partition)

@@ -53,7 +53,7 @@ class SlowWork:
         return has_bytes and self.events < share * limits.PARKED_EVENTS_PER_WORKER
 
 
-class _Event(NamedTuple):
+class _ParkedEvent(NamedTuple):
     offset: int
     value: bytes | None
     arrival: Arrival
@@ -76,7 +76,7 @@ class _Queue:
     """One session's parked events. The other fields are about the first of them."""
 
     def __init__(self, key: bytes | None) -> None:
-        self.key, self.events, self.bytes = key, deque[_Event](), 0
+        self.key, self.events, self.bytes = key, deque[_ParkedEvent](), 0
         self.task: asyncio.Task[_Evaluated | None] | None = None
         self.fetched: Scores = {}
         self.tries, self.is_with_a_model = 0, False
@@ -105,7 +105,7 @@ class Parking:
     def take(self, offset: int, value: bytes | None, arrival: Arrival) -> bool:
         """False means that it is to be offered again once something has been resumed. Heavy work must be refused."""
         state, cause = self._state, None
-        if (self._unseen or offset < state.position.offset) and self._was_read(_Event(offset, value, arrival)):
+        if (self._unseen or offset < state.position.offset) and self._was_read(_ParkedEvent(offset, value, arrival)):
             return True
         if self._erasures.read and self._erasures.covers(arrival.key, arrival.partition, offset):
             state.skip(offset)
@@ -117,7 +117,7 @@ class Parking:
                 return True
             except (Suspended, TooHeavy) as slow:
                 cause = slow
-        event = _Event(offset, value, arrival)
+        event = _ParkedEvent(offset, value, arrival)
         is_full = queue is not None and (
             len(queue.events) >= limits.PARKED_EVENTS or queue.bytes + event.size > limits.PARKED_BYTES
         )
@@ -173,7 +173,7 @@ class Parking:
         first = queue.events[0]
         return self._erasures.covers(queue.key, first.arrival.partition, first.offset)
 
-    def _was_read(self, event: _Event) -> bool:
+    def _was_read(self, event: _ParkedEvent) -> bool:
         """By an earlier owner, who either decided it or parked it."""
         while self._unseen and self._unseen[0] < event.offset:
             log.error("A parked event, at offset %d, was deleted before it was decided.", self._unseen[0])
@@ -184,14 +184,14 @@ class Parking:
                 self.ready.append(queue)
         return event.offset < self._state.position.offset
 
-    def _add(self, event: _Event) -> _Queue:
+    def _add(self, event: _ParkedEvent) -> _Queue:
         key = event.arrival.key
         queue = self._queues.get(key) or self._queues.setdefault(key, _Queue(key))
         queue.events.append(event)
         self._count(queue, 1, event)
         return queue
 
-    def _count(self, queue: _Queue, sign: int, event: _Event) -> None:
+    def _count(self, queue: _Queue, sign: int, event: _ParkedEvent) -> None:
         queue.bytes += sign * event.size
         self._work.bytes += sign * event.size
         self._work.events += sign

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from stoplog.detectors.flat import Span
-from stoplog.detectors.personal.surroundings import PORTS, Cue, in_identifier, stands_alone
+from stoplog.detectors.personal.surroundings import PORTS, NumberLabel, in_identifier, stands_alone
 from stoplog.detectors.scanning import linear
 
 _INTERNATIONAL = r"\+[1-9](?:[ .-]?\(\d{1,4}\)|[ .-]?\d){6,17}"
@@ -15,7 +15,7 @@ TRIGGER = rf"\+[1-9][\d ().-]{{6}}|{_NORTH_AMERICAN}|{_BARE}|{_WITH_TRUNK_ZERO}"
 
 _CANDIDATE = linear(f"({_INTERNATIONAL})|({_NORTH_AMERICAN})|({_BARE})|({_WITH_TRUNK_ZERO})")
 _TRUNK_ZERO_REGIONS = ("GB", "FR", "DE", "AU", "IN", "JP")
-_PHONE = Cue("(?:tele|cell)?phones?|tel|mobile|cell|fax|call|whatsapp|sms")
+_PHONE = NumberLabel("(?:tele|cell)?phones?|tel|mobile|cell|fax|call|whatsapp|sms")
 _NOT_A_NUMBER = re.compile(rb"\+?\d+\.\d+|\+?\d{1,4}-\d\d-\d\d\b.*|\d\d[.-]\d\d[.-]\d{4}\b.*")  # decimals and dates
 _GROUP_END = re.compile(rb"\d(?!\d)")
 _IN_ROW = re.compile(rb"\d +\Z")

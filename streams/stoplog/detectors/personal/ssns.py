@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterator
 
 from stoplog.detectors.flat import Span
-from stoplog.detectors.personal.surroundings import Cue, in_identifier, stands_alone
+from stoplog.detectors.personal.surroundings import NumberLabel, in_identifier, stands_alone
 from stoplog.detectors.scanning import linear
 
 DIGITS = r"\d{3}-\d\d-\d{4}|\b\d{3} \d\d \d{4}\b|\b\d{9}\b"
 
 _DIGITS = linear(DIGITS)
 _ISSUED = re.compile(rb"(?!000|666|9)\d{3}\D?(?!00)\d\d\D?(?!0000)\d{4}")
-_SSN = Cue("ssns?|social[ _-]?security")
+_SSN = NumberLabel("ssns?|social[ _-]?security")
 
 
 def find(text: bytes) -> Iterator[Span]:

@@ -10,7 +10,7 @@ _HYPHEN_BEFORE = re.compile(rb"(?:\d|\b[0-9a-f]{4,})-\Z")
 _HYPHEN_AFTER = re.compile(rb"-[0-9a-f]*\d")
 
 
-class Cue:
+class NumberLabel:
     """Words that, shortly before a number, say what it is. The marker that redaction leaves is none of them."""
 
     def __init__(self, words: str) -> None:
@@ -20,7 +20,7 @@ class Cue:
         return self._pattern.search(text, max(0, start - _REACH), start) is not None
 
 
-PORTS = Cue("ports?|expose|listen(?:s|ing)?")
+PORTS = NumberLabel("ports?|expose|listen(?:s|ing)?")
 
 
 def stands_alone(text: bytes, start: int, end: int) -> bool:

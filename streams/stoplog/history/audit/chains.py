@@ -10,7 +10,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from stoplog.history.audit.findings import HARMLESS, Findings, OldDecision, Problem, Status
+from stoplog.history.audit.findings import HARMLESS, AuditProblem, AuditResult, OldDecision, Status
 from stoplog.history.audit.heads import ChainTip
 from stoplog.history.audit.orders import AdoptedOverrides
 from stoplog.history.audit.recompute import Claim, Recomputer, claim_in, links
@@ -41,7 +41,7 @@ class _Chain(Struct, gc=False):
     digest: str = ""
     offset: int = -1
     overrides_read: int = 0
-    problem: Problem | None = None
+    problem: AuditProblem | None = None
     # Whether the session's state is unknown, so that only its links can be checked.
     links_only: Literal["incomplete", "other_engine"] | None = None
     has_other: bool = False  # decisions of another revision
@@ -61,7 +61,7 @@ class Auditor:
         rows: LocalRows,
         kept: list[ChainTip],
     ):
-        self.findings = Findings()
+        self.findings = AuditResult()
         self._number, self._policies, self._rows = number, policies, rows
         self._recomputer = Recomputer(rows, source.partitions, overrides)
         self._overrides, self._adopted_overrides = overrides, AdoptedOverrides(overrides, rows)
@@ -203,16 +203,16 @@ class Auditor:
             chain.problem = self._problem(pair, status, message)
         return status
 
-    def _problem(self, pair: Pair, status: Status, message: str) -> Problem:
+    def _problem(self, pair: Pair, status: Status, message: str) -> AuditProblem:
         event, decision, *_ = pair
         claim = (claim_in(decision) if decision else None) or Claim()
         record = event or decision
         assert record is not None
         session = None if record.key is None else record.key[:KEY_BYTES].decode(errors="replace")
         name = (names_in(event.value)[0] if event else None) or claim.event
-        return Problem(status, message, session, name, self._number, event.offset if event else record.answers)
+        return AuditProblem(status, message, session, name, self._number, event.offset if event else record.answers)
 
-    def finish(self) -> Findings:
+    def finish(self) -> AuditResult:
         findings = self.findings
         for key, kept in self._kept.items():
             chain = self._chains.setdefault(key, _Chain())
@@ -220,15 +220,17 @@ class Auditor:
                 status: Status = "incomplete" if self._source.forgets and kept.offset < self._first else "shortened"
                 said = "has been deleted" if status == "incomplete" else "is not in the history"
                 message = f"The kept head, at seq {kept.seq}, {said}."
-                chain.problem = Problem(status, message, kept.session, None, self._number, kept.offset)
+                chain.problem = AuditProblem(status, message, kept.session, None, self._number, kept.offset)
                 findings.heads += [] if chain.seq else [kept]  # an archive can still be held to it
         findings.problems += (
-            Problem("missing", loss, partition=self._number) for loss in self._source.losses(self._number)
+            AuditProblem("missing", loss, partition=self._number) for loss in self._source.losses(self._number)
         )
         for erased in self._erasures.sessions.get(self._number, {}).values() if self._source.choice is None else ():
             findings.counts["erased"] += erased.events
             message = f"A recorded order has erased its events, {erased.events:,} in all."
-            findings.problems.append(Problem("erased", message, None, None, self._number, erased.last, erased.hash))
+            findings.problems.append(
+                AuditProblem("erased", message, None, None, self._number, erased.last, erased.hash)
+            )
         for name, chain in self._chains.items():
             if chain.problem is not None:
                 findings.problems.append(chain.problem)

@@ -28,7 +28,7 @@ HARMLESS = ("incomplete", "corrected", "erased")
 OUTCOMES = ("verified", "corrected", "unverified", "other_engine", "incomplete", "pending", "erased")
 
 
-class Problem(Struct, omit_defaults=True, tag="problem"):
+class AuditProblem(Struct, omit_defaults=True, tag="problem"):
     """The first bad event of a session. `offset` is the event's."""
 
     status: Status
@@ -49,11 +49,11 @@ class OldDecision(NamedTuple):
 
 
 @dataclass
-class Findings:
+class AuditResult:
     """`counts` has every event once: under one of `OUTCOMES`."""
 
     counts: Counter[str] = field(default_factory=Counter)
-    problems: list[Problem] = field(default_factory=list)
+    problems: list[AuditProblem] = field(default_factory=list)
     damage: list[str] = field(default_factory=list)
     heads: list[ChainTip] = field(default_factory=list)  # of the chains that hold
     topic_heads: list[TopicTip] = field(default_factory=list)
@@ -73,7 +73,7 @@ class Findings:
     def is_sound(self) -> bool:
         return not self.damage and all(problem.status in HARMLESS for problem in self.problems)
 
-    def add(self, other: "Findings") -> None:
+    def add(self, other: "AuditResult") -> None:
         """Those of one more partition."""
         self.counts += other.counts
         self.problems += other.problems

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from stoplog.history.audit.findings import Findings, Status
+from stoplog.history.audit.findings import AuditResult, Status
 from stoplog.history.audit.heads import TopicTip
 from stoplog.history.audit.recompute import Claim
 from stoplog.history.log.recorded import RecordedOverrides, RecordedPolicies
@@ -15,7 +15,7 @@ from stoplog.records.log import Record
 
 
 def check_orders(
-    whole: Findings, policies: RecordedPolicies, overrides: RecordedOverrides, kept: list[TopicTip]
+    whole: AuditResult, policies: RecordedPolicies, overrides: RecordedOverrides, kept: list[TopicTip]
 ) -> None:
     whole.damage += (
         f"The policy at offset {at} has had its author, message or commit edited." for at in policies.edited

@@ -8,14 +8,14 @@ from tempfile import TemporaryDirectory
 
 import msgspec
 
-from stoplog.history.audit.findings import HARMLESS, Findings, Problem
+from stoplog.history.audit.findings import HARMLESS, AuditProblem, AuditResult
 from stoplog.history.log.export import export
 from stoplog.history.log.source import Source
 from stoplog.host.files import InputError
 from stoplog.rules.revision import RELEASES
 
 
-class _Line(msgspec.Struct):
+class _PrintedLine(msgspec.Struct):
     """Of what `audit --json` prints."""
 
     type: str = ""
@@ -35,7 +35,7 @@ class Release:
             wanted = f"the `stoplog` command of release {' or '.join(RELEASES)}"
             raise InputError(f"{program} says that its version is {self.version[:40]!r}. --engine takes {wanted}.")
 
-    def confirm(self, findings: Findings, archive: Path) -> None:
+    def confirm(self, findings: AuditResult, archive: Path) -> None:
         """Adds a problem for each old session that it does not verify, as far as older revisions decided in it."""
         lines = self._audit(archive)
         heads = {line.session for line in lines if line.type == "head"}
@@ -53,12 +53,12 @@ class Release:
                 findings.confirmed_sessions += session not in incomplete
                 continue
             event, offset = (fault.event, fault.offset) if fault else (None, old.offset)
-            findings.problems.append(Problem("unconfirmed", why, session, event, old.partition, offset))
+            findings.problems.append(AuditProblem("unconfirmed", why, session, event, old.partition, offset))
 
-    def _audit(self, archive: Path) -> list[_Line]:
+    def _audit(self, archive: Path) -> list[_PrintedLine]:
         done = self._run("audit", "--archive", str(archive), "--json")
         try:
-            lines = msgspec.json.Decoder(_Line).decode_lines(done.stdout)
+            lines = msgspec.json.Decoder(_PrintedLine).decode_lines(done.stdout)
         except msgspec.MsgspecError:
             lines = []
         if not lines or lines[-1].type != "summary":

@@ -3,7 +3,7 @@
 from typing import Any
 
 from stoplog import __version__
-from stoplog.history.audit.findings import OUTCOMES, Findings
+from stoplog.history.audit.findings import OUTCOMES, AuditResult
 from stoplog.history.log.source import Selection, Source
 from stoplog.history.views.overrides import every_override
 from stoplog.history.views.pages import rendered
@@ -14,7 +14,7 @@ from stoplog.records.clock import instant, parse_stamp, stamp
 _MOST_ROWS = 40  # of each table
 
 
-def summary_page(findings: Findings, source: Source | None, origin: str, kept: int) -> str:
+def summary_page(findings: AuditResult, source: Source | None, origin: str, kept: int) -> str:
     """`origin` names the source, and `kept` counts the heads that were checked. A damaged archive gives no source."""
     policies = source.read("policies", 0, lambda damage: None) if source else ()
     orders = source.read("overrides", 0, lambda damage: None) if source else ()

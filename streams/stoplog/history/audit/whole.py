@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from stoplog.history.audit.chains import Auditor
-from stoplog.history.audit.findings import Findings
+from stoplog.history.audit.findings import AuditResult
 from stoplog.history.audit.heads import ChainTip, Head, TopicTip
 from stoplog.history.audit.orders import check_orders
 from stoplog.history.log.pairs import pairs
@@ -15,9 +15,9 @@ from stoplog.records.placement import partition_of
 from stoplog.storage.local_rows import LocalRows
 
 
-def audit(source: Source, kept: Sequence[Head], jobs: int, tick: Tick) -> Findings:
+def audit(source: Source, kept: Sequence[Head], jobs: int, tick: Tick) -> AuditResult:
     """`kept` are the heads of an earlier audit, which this history must still contain."""
-    whole = Findings()
+    whole = AuditResult()
     policies = RecordedPolicies(source, whole.damage.append)
     overrides = RecordedOverrides(source.read("overrides", 0, whole.damage.append))
     check_orders(whole, policies, overrides, [head for head in kept if isinstance(head, TopicTip)])
@@ -39,7 +39,7 @@ def _audit_partition(
     kept: list[ChainTip],
     number: int,
     tick: Tick,
-) -> Findings:
+) -> AuditResult:
     with LocalRows() as rows:
         ours = [head for head in kept if partition_of(head.session.encode(), source.partitions) == number]
         auditor = Auditor(source, number, policies, overrides, rows, ours)

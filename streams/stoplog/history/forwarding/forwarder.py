@@ -20,7 +20,7 @@ from stoplog.history.views.showing import fields_of
 from stoplog.history.views.subjects import subject_after
 from stoplog.kernel.erasures import hashed
 from stoplog.records.decisions import decode_decision
-from stoplog.records.log import DUPLICATE, Position
+from stoplog.records.log import DUPLICATE, LogPosition
 from stoplog.rules.context import Subject
 from stoplog.storage.follower_store import FollowerStore
 
@@ -40,7 +40,9 @@ class Forwarder:
         source = log()
         self._store = FollowerStore(folder / hashed(f"{source.topic_id} {name}".encode())[:32])
         self._progress = self._store.progress
-        noted = msgspec.convert(api.get("forwarders")["forwarders"].get(name, {}), dict[int, Position], str_keys=True)
+        noted = msgspec.convert(
+            api.get("forwarders")["forwarders"].get(name, {}), dict[int, LogPosition], str_keys=True
+        )
         self._sent = dict.fromkeys(range(source.partitions), (0, 0)) | self._progress.positions | noted
         self._note()
         self.count = 0
@@ -65,7 +67,9 @@ class Forwarder:
     def close(self) -> None:
         self._store.close()
 
-    def _forward(self, partition: int, events: range, decisions: range, stretch: Iterator[Pair]) -> dict[int, Position]:
+    def _forward(
+        self, partition: int, events: range, decisions: range, stretch: Iterator[Pair]
+    ) -> dict[int, LogPosition]:
         subjects: dict[bytes, Subject] = {}
         first_undecided, batch = events.stop, list[Pair]()
         for pair in stretch:

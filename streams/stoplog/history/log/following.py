@@ -6,13 +6,13 @@ from collections import deque
 
 from stoplog.kafka.connection import Connection
 from stoplog.kafka.tail import Offsets, Tail, read_whole
-from stoplog.records.log import WAITING, Position, Record
+from stoplog.records.log import WAITING, LogPosition, Record
 
 
 class _PairedPartition:
     """Each side is read only when the other waits for it, so neither can run ahead in memory."""
 
-    def __init__(self, connection: Connection, number: int, position: Position, backlog: int) -> None:
+    def __init__(self, connection: Connection, number: int, position: LogPosition, backlog: int) -> None:
         # Waiting a moment for more bytes spares a wake-up for every transaction.
         small = {"queued_max_messages_kbytes": 2_048, "fetch_wait_max_ms": 100, "fetch_min_bytes": 1 << 16}
         self._events = Tail(connection, connection.events, {number: position[0]}, **small)
@@ -63,7 +63,7 @@ class _PairedPartition:
 class Following:
     """Partitions that `positions` leaves out are read from their start."""
 
-    def __init__(self, connection: Connection, positions: dict[int, Position]) -> None:
+    def __init__(self, connection: Connection, positions: dict[int, LogPosition]) -> None:
         self._offsets = offsets = Offsets(connection)
         self.partitions = offsets.partitions(connection.events)
         self._parts = [

@@ -14,14 +14,14 @@ from stoplog.host.files import InputError
 from stoplog.kafka.policies import usable
 from stoplog.kafka.resolutions import follow
 from stoplog.records.clock import stamp
-from stoplog.records.log import Position
+from stoplog.records.log import LogPosition
 
-Forwarders = dict[str, dict[int, Position]]
+Forwarders = dict[str, dict[int, LogPosition]]
 
 
 class Cut(NamedTuple):
     partition: int
-    position: Position  # the first event and the first decision that stay
+    position: LogPosition  # the first event and the first decision that stay
     deleted: int  # offsets of events
     left: int
     held_by: str  # why no more goes
@@ -46,7 +46,7 @@ def cuts(log: Source, archive: Archive, forwarders: Forwarders, until: int | Non
     return found
 
 
-def proof_of(log: Source, partition: int, cut: Position) -> str:
+def proof_of(log: Source, partition: int, cut: LogPosition) -> str:
     """A digest of the records that a cut deletes. Whoever gives it has read them all."""
     digest = sha256(log.topic_id.encode())
     topics: tuple[Topic, ...] = ("events", "decisions")
@@ -58,7 +58,7 @@ def proof_of(log: Source, partition: int, cut: Position) -> str:
     return digest.hexdigest()
 
 
-def check_cut(log: Source, partition: int, cut: Position, proof: str | None, forwarders: Forwarders) -> None:
+def check_cut(log: Source, partition: int, cut: LogPosition, proof: str | None, forwarders: Forwarders) -> None:
     """What a gateway can check of another machine's archive, before it deletes. Raises `InputError`."""
     if proof != proof_of(log, partition, cut):
         raise InputError(
@@ -73,7 +73,7 @@ def check_cut(log: Source, partition: int, cut: Position, proof: str | None, for
 
 def _furthest(
     log: Source, archive: Source, partition: int, forwarders: Forwarders, until: int | None, end: int
-) -> tuple[Position, str]:
+) -> tuple[LogPosition, str]:
     """The furthest cut that keeps the event at `end`, and why no more goes."""
     ttl = max((applied.policy.approval_ttl for applied in usable(log.read("policies", 0))[-1:]), default=0)
     limits = [(end, "the archive does not hold them yet"), *_limits(log, archive, partition, forwarders, until, ttl)]

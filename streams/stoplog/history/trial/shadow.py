@@ -28,7 +28,7 @@ from stoplog.kafka.topics import Topics
 from stoplog.kernel.erasures import Erasures
 from stoplog.policy.policy import Policy
 from stoplog.records.clock import parse_stamp
-from stoplog.records.log import ENGINE, OFFSET, PARTITION, Position, Record, position_after
+from stoplog.records.log import ENGINE, OFFSET, PARTITION, LogPosition, Record, position_after
 from stoplog.storage.follower_store import FollowerStore
 
 DECISION = "decision"  # the header with the offset of production's decision
@@ -103,7 +103,7 @@ class _Shadow:
                 self._rows.follow(self._erasures, pairs, self._take)
                 on_counts(self._counts, not following.is_behind)
 
-    def _take(self, shown: Iterator[tuple[Record, Record]]) -> dict[int, Position]:
+    def _take(self, shown: Iterator[tuple[Record, Record]]) -> dict[int, LogPosition]:
         pairs = list(shown)
         self._publish([each for pair in pairs if (each := self._decide(*pair))])
         return {pair[0].partition: position_after(*pair) for pair in pairs}

@@ -28,8 +28,8 @@ from stoplog.rules.context import Subject
 from stoplog.rules.reason import backticked
 from stoplog.text.args import strings_in
 
-_Result = Literal["passed", "objected", "skipped", "not applicable"]
-_MEANINGS: dict[str, tuple[_Result, str]] = {
+_RuleOutcome = Literal["passed", "objected", "skipped", "not applicable"]
+_MEANINGS: dict[str, tuple[_RuleOutcome, str]] = {
     "passed": ("passed", ""),
     "objected": ("objected", ""),
     "rewrote": ("passed", ""),
@@ -42,7 +42,7 @@ _MEANINGS: dict[str, tuple[_Result, str]] = {
 _DONE = {None: "", "exemption": "waived by an exemption, ", "grant": "waived by a remembered grant, "}
 
 
-class Step(Struct, omit_defaults=True, tag="step"):
+class SessionStep(Struct, omit_defaults=True, tag="step"):
     """The verdict is the recorded one. `recomputed` says whether this engine reaches the same decision."""
 
     event: str | None
@@ -61,7 +61,7 @@ class RuleResult(Struct, omit_defaults=True, tag="rule"):
     rule: str
     kind: str
     mode: str
-    result: _Result
+    result: _RuleOutcome
     why: str = ""
 
 
@@ -90,14 +90,14 @@ class Whole(Struct, tag="event"):
 class Explanation(Struct):
     """With an event named, the steps and the state end with it."""
 
-    steps: list[Step]
+    steps: list[SessionStep]
     state: State
     rules: list[RuleResult]
     facts: dict[str, Any] | None
     reads: list[dict[str, Any]]  # of memories, by that event
     subjects: list[Subject] = []  # all that the session has had
     whole: Whole | None = None
-    later: list[Step] = []
+    later: list[SessionStep] = []
 
 
 def explain(source: Source, name: str, event_id: str | None, tick: Tick, later: int = 0) -> Explanation:
@@ -107,7 +107,7 @@ def explain(source: Source, name: str, event_id: str | None, tick: Tick, later: 
     latest: Policy | None = None
     found: Explanation | None = None
     subjects: dict[Subject, None] = {}
-    steps: list[Step] = []
+    steps: list[SessionStep] = []
     recomputer = Recomputer(rows, source.partitions, RecordedOverrides(source.read("overrides", 0)))
     for event, record, _, watermark in ticking(pairs(source, partition_of(key, source.partitions)), tick):
         if event is None or event.key != key:
@@ -154,9 +154,9 @@ def _whole(fields: dict[str, Any], record: Record, trail: Trail) -> Whole:
     return Whole(event, decision, [piece for piece in dict.fromkeys(trail.matched) if piece.strip() and piece in text])
 
 
-def _step(event: Record, fields: dict[str, Any], record: Record | None, claim: Claim, recomputed: bool) -> Step:
+def _step(event: Record, fields: dict[str, Any], record: Record | None, claim: Claim, recomputed: bool) -> SessionStep:
     said: dict[str, Any] = fields_of(record.value) if record else {"verdict": "pending"}
-    step = Step(
+    step = SessionStep(
         said.get("event", fields.get("id")),
         event.offset,
         summary(fields, proven=said.get("proven")),

@@ -10,7 +10,7 @@ from stoplog.conditions.matchers import Matchers, first_match, matcher_problems,
 from stoplog.kinds.access.tools import ForTools, NamedTools, ToolPatterns
 from stoplog.records.events import PRE_PHASES
 from stoplog.rules.context import RuleContext, tool_call
-from stoplog.rules.kind import Finding, Kind, Thing
+from stoplog.rules.kind import Finding, Grantable, Kind
 from stoplog.rules.reason import Reason, quoted
 from stoplog.rules.settings import Settings
 from stoplog.rules.state import RuleState
@@ -122,11 +122,13 @@ class RequireApproval(ForTools, kw_only=True):
             words = Reason("calls of {} in which {} holds the same", quoted(call.tool), matcher.subject)
             values = [each.searched_in(call.args) for each in self.matchers if call.tool in each.tools]
             cause = Reason(" because of what {} holds", matcher.subject)
-            return _ask(context, signed, cause, [Thing([call.tool, values], words)])
+            return _ask(context, signed, cause, [Grantable([call.tool, values], words)])
         return None
 
 
-def _ask(context: RuleContext, signed: bool = False, cause: Reason | str = "", about: Sequence[Thing] = ()) -> Finding:
+def _ask(
+    context: RuleContext, signed: bool = False, cause: Reason | str = "", about: Sequence[Grantable] = ()
+) -> Finding:
     approval = "a signed approval" if signed else "approval"
     reason = Reason("The tool {} needs {}{}.", quoted(tool_call(context).tool), approval, cause)
     return Finding("ask", reason, signed=signed, about=about or the_tool(context))

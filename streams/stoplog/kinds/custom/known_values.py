@@ -13,7 +13,7 @@ from stoplog.records.decisions import Verdict
 from stoplog.records.events import Request, ToolCall, ToolResult
 from stoplog.rules.calls import arguments_of
 from stoplog.rules.context import RuleContext, tool_call
-from stoplog.rules.kind import Finding, Kind, Objection, Thing
+from stoplog.rules.kind import Finding, Grantable, Kind, Objection
 from stoplog.rules.questions import RuleFailure
 from stoplog.rules.reason import Reason, backticked, quoted
 from stoplog.rules.state import RuleState
@@ -76,7 +76,7 @@ class KnownValues(Kind, kw_only=True):
         return self._finding(call, wanted, next(iter(wanted.values())), "appeared nowhere in this session")
 
     def _finding(self, call: ToolCall, unknown: dict[str, str], path: str, what: Reason | str) -> Finding:
-        about = [Thing(word, f"this value of {backticked(where)}") for word, where in unknown.items()]
+        about = [Grantable(word, f"this value of {backticked(where)}") for word, where in unknown.items()]
         reason = Reason("A value in {} of {} {}.", backticked(path), quoted(call.tool), what)
         return Finding(self.action, reason, about=about)
 

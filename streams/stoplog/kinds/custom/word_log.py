@@ -23,7 +23,7 @@ class WordSource(NamedTuple):
     event: str
 
 
-_Stretch = list[Any]  # an origin, and the hashes of its words with spaces between them
+_WordStretch = list[Any]  # an origin, and the hashes of its words with spaces between them
 
 
 def hashed(words: list[str], session: str) -> list[str]:
@@ -39,10 +39,14 @@ def hashed(words: list[str], session: str) -> list[str]:
 
 class WordLog:
     def __init__(self, state: RuleState, name: str) -> None:
-        self._state, self._chunks, self._ends = state, Table[list[_Stretch]](name + "/"), Table[list[int]](name + ".")
+        self._state, self._chunks, self._ends = (
+            state,
+            Table[list[_WordStretch]](name + "/"),
+            Table[list[int]](name + "."),
+        )
         self._first, self._end = self._ends.get(state, "") or (0, 0)
 
-    def _chunk(self, number: int) -> list[_Stretch]:
+    def _chunk(self, number: int) -> list[_WordStretch]:
         return self._chunks.get(self._state, str(number % _RING)) or []
 
     def runs(self) -> Iterator[tuple[WordSource, list[str]]]:
@@ -79,7 +83,7 @@ class WordLog:
         self._ends.set(self._state, "", [first, number])
 
 
-def _first_needed(chunks: dict[int, list[_Stretch]], first: int, end: int) -> int:
+def _first_needed(chunks: dict[int, list[_WordStretch]], first: int, end: int) -> int:
     if (end - first) * _CHUNK <= KNOWN_WORDS:
         return first
     distinct: set[str] = set()

@@ -11,11 +11,11 @@ from stoplog.rules.kind import Finding, Kind
 from stoplog.rules.reason import Reason, quoted
 from stoplog.rules.settings import Settings
 from stoplog.rules.state import RuleState
-from stoplog.toolcalls.services.names import CALENDAR, MAIL, Family, ToolsOf, class_of
+from stoplog.toolcalls.services.names import CALENDAR, MAIL, ServiceFamily, ToolsOf, class_of
 
 
 class Switches(Kind):
-    family: ClassVar[Family]
+    family: ClassVar[ServiceFamily]
     switches: ClassVar[dict[str | None, tuple[str, str]]]  # for each class: its parameter, and what it does
 
     def only_tools(self, settings: Settings) -> Container[str]:

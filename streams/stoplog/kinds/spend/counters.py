@@ -10,7 +10,7 @@ from stoplog.records.clock import duration
 from stoplog.records.events import PRE_PHASES, ToolCall
 from stoplog.rules.context import RuleContext
 from stoplog.rules.kind import Finding, Kind
-from stoplog.rules.series import Series, Stored
+from stoplog.rules.series import Series, StoredSeries
 from stoplog.rules.settings import Duration, Settings
 from stoplog.rules.state import RuleState, Value
 from stoplog.rules.validation import Problem
@@ -18,7 +18,7 @@ from stoplog.text.names import Patterns
 
 _CALLS = Value(0)
 _DISPATCHES = Value[list[int]]([])  # the turn, and its count
-_TIMES = Value[Stored]([])
+_TIMES = Value[StoredSeries]([])
 _DISPATCHING = ("Agent", "Task", "Workflow", "task", "invoke_agent", "spawn_agent")
 
 

@@ -14,7 +14,7 @@ from stoplog.rules.catalogues import tool_of
 from stoplog.rules.context import RuleContext
 from stoplog.rules.kind import Finding, Kind, Objection
 from stoplog.rules.reason import Reason, quoted
-from stoplog.rules.series import Series, Stored
+from stoplog.rules.series import Series, StoredSeries
 from stoplog.rules.settings import UNLISTED, Settings
 from stoplog.rules.shell import commands_of
 from stoplog.rules.state import RuleState, Table, Value
@@ -31,7 +31,7 @@ _PRINT = 16  # hexadecimal digits of a fingerprint
 
 _HISTORY = Value[list[Any]]([0, 0, [], []])
 _CALLS_BY_ID = Table[str]("call/")
-_OLDER = Table[Stored]("older/")
+_OLDER = Table[StoredSeries]("older/")
 _RESULTS = Table[list[str]]("results/")
 _EDITS = Table[list[str]]("edits")
 _FAILURES = Value(0)

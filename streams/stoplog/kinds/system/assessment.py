@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from stoplog.kinds.system.known_paths import Known
 from stoplog.kinds.system.scratch import Scratch, upwards
-from stoplog.rules.kind import Thing
+from stoplog.rules.kind import Grantable
 from stoplog.rules.reason import Reason, quoted
 from stoplog.text.paths import is_inside
 from stoplog.toolcalls.destructive import places
@@ -38,15 +38,15 @@ _EVERYTHING = re.compile(r"(?:/(?:\*++|\*\.\*|\.\*|\.\[[!^]\.\]\*|\.\?\?\*))++$"
 _ASK_YOUR_USER = "which would switch off or change the guard that watches this session. Ask your user."
 
 
-class Objection(NamedTuple):
+class HarmFound(NamedTuple):
     harm: Class
     reason: Reason
-    about: Thing | Literal["call", "unknown"]
+    about: Grantable | Literal["call", "unknown"]
 
 
 class Assessment:
     def __init__(self, scratch: Scratch, rulebook: Rulebook) -> None:
-        self.objections: list[Objection] = []
+        self.objections: list[HarmFound] = []
         self._scratch, self._known, self._rulebook = scratch, scratch.known, rulebook
         self._root, self._disk, self._absolute = scratch.root, scratch.disk, scratch.absolute
         self._scripts: list[str] = []  # that are being run
@@ -61,7 +61,7 @@ class Assessment:
         return None
 
     def _object(
-        self, harm: Class, template: str, *values: object, about: Thing | Literal["call", "unknown"] = "call"
+        self, harm: Class, template: str, *values: object, about: Grantable | Literal["call", "unknown"] = "call"
     ) -> None:
         reason = Reason(template, *values)
         if self._scripts:
@@ -70,7 +70,7 @@ class Assessment:
                 quoted(basename(self._scripts[0])),
                 reason,
             )
-        self.objections.append(Objection(harm, reason, about))
+        self.objections.append(HarmFound(harm, reason, about))
 
     def _named(self, effect: Named) -> None:
         for path in map(self._absolute, effect.paths):
@@ -84,17 +84,17 @@ class Assessment:
         if effect.unless_scratch is not None and is_own(self._absolute(effect.unless_scratch)):
             return
         command = quoted(effect.command) if effect.command else "The command"
-        about: Thing | Literal["call", "unknown"] = "call"
+        about: Grantable | Literal["call", "unknown"] = "call"
         if effect.harm == "unreadable" or any(HOLE in word for word in effect.words):
             about = "unknown"
         elif effect.words:
             said = [effect.harm, self._absolute(effect.words[0]), *effect.words[1:]]
-            about = Thing(said, Reason("{} with these very words, in this directory", command))
+            about = Grantable(said, Reason("{} with these very words, in this directory", command))
         self._object(effect.harm, "{} {}", command, effect.does, about=about)
 
-    def _on(self, harm: Class, program: str, how: object, path: str) -> Thing | Literal["unknown"]:
+    def _on(self, harm: Class, program: str, how: object, path: str) -> Grantable | Literal["unknown"]:
         words = Reason("{} on {}", quoted(program), quoted(path.removeprefix(f"{self._root}/"), 200))
-        return "unknown" if HOLE in path else Thing([harm, program, how, path], words)
+        return "unknown" if HOLE in path else Grantable([harm, program, how, path], words)
 
     def _restore(self, effect: Restore) -> None:
         path = self._absolute(effect.path)

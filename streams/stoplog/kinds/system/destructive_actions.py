@@ -14,7 +14,7 @@ from stoplog.records.decisions import STRICTNESS, Verdict
 from stoplog.records.events import ToolResult
 from stoplog.rules.catalogues import tool_of
 from stoplog.rules.context import RuleContext, tool_call
-from stoplog.rules.kind import Finding, Kind, Thing
+from stoplog.rules.kind import Finding, Grantable, Kind
 from stoplog.rules.lists import ListChange
 from stoplog.rules.reason import Reason
 from stoplog.rules.settings import Settings, Text
@@ -27,7 +27,7 @@ from stoplog.text.names import Patterns
 from stoplog.toolcalls.destructive.effects import Class
 from stoplog.toolcalls.destructive.reader import Rulebook
 from stoplog.toolcalls.destructive.reading import effects_of, effects_of_text, is_powershell
-from stoplog.toolcalls.destructive.rows import Row, Rows, names
+from stoplog.toolcalls.destructive.rows import CommandRow, CommandRows, names
 from stoplog.toolcalls.destructive.tool_effects import effects_of_tool
 from stoplog.toolcalls.tools import first_given
 
@@ -69,9 +69,9 @@ class DestructiveActions(Kind, kw_only=True):
     protected_branches: Annotated[list[str], Meta(description="Name patterns.")] = field(
         default_factory=lambda: ["main", "master"]
     )
-    commands: Annotated[list[Row], Meta(description="The policy's own rows. `class: safe` exempts a command.")] = field(
-        default_factory=list
-    )
+    commands: Annotated[
+        list[CommandRow], Meta(description="The policy's own rows. `class: safe` exempts a command.")
+    ] = field(default_factory=list)
 
     assume_clean: Annotated[
         bool,
@@ -105,7 +105,7 @@ class DestructiveActions(Kind, kw_only=True):
         )
         others = dict.fromkeys(each.harm for each in objections if each.harm != harm)
         aside = f" It also falls under {', '.join(others)}." if others else ""
-        about = [each.about if isinstance(each.about, Thing) else the_call(context) for each in objections]
+        about = [each.about if isinstance(each.about, Grantable) else the_call(context) for each in objections]
         return Finding(
             self._verdicts[harm],
             Reason("{}: {}{}", harm, reason, aside),
@@ -138,4 +138,4 @@ class DestructiveActions(Kind, kw_only=True):
 
     @cached_property
     def _rulebook(self) -> Rulebook:
-        return Rulebook(Rows(self.commands), Patterns(self.protected_branches))
+        return Rulebook(CommandRows(self.commands), Patterns(self.protected_branches))

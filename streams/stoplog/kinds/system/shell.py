@@ -19,7 +19,7 @@ from stoplog.toolcalls.shell.file_changes import write_targets
 from stoplog.toolcalls.shell.interpreters import is_inline_code
 from stoplog.toolcalls.shell.locations import Directories, is_known
 from stoplog.toolcalls.shell.moves import directory_changes, worktree_changes
-from stoplog.toolcalls.shell.risks import Family, risk_of
+from stoplog.toolcalls.shell.risks import RiskFamily, risk_of
 from stoplog.toolcalls.shell.syntax import UNKNOWN, Word
 
 _DEFAULT_ROOT = ".worktrees"
@@ -96,7 +96,7 @@ class BlastRadius(ShellKind, kw_only=True):
         return Directories(self.disposable)
 
     @cached_property
-    def _is_gated(self) -> dict[Family, bool]:
+    def _is_gated(self) -> dict[RiskFamily, bool]:
         return {"push": self.gate_pushes, "discard": self.discards, "history": True, "permissions": True}
 
     def check(self, context: RuleContext, state: RuleState) -> Finding | None:

@@ -3,7 +3,7 @@
 from functools import cache
 from typing import Any
 
-from stoplog.toolcalls.destructive.rows import Row, Rows, Words, names
+from stoplog.toolcalls.destructive.rows import CommandRow, CommandRows, Words, names
 from stoplog.toolcalls.shell.command import Command
 from stoplog.toolcalls.shell.file_changes import write_targets
 from stoplog.toolcalls.shell.interpreters import is_inline_code
@@ -14,8 +14,8 @@ _WRITES = ("write(", "write_text(", "writelines(", "writeFile")
 
 
 @cache
-def _waiting() -> Rows:
-    return Rows(Row(match=match, harm="safe") for match in names().waiting)
+def _waiting() -> CommandRows:
+    return CommandRows(CommandRow(match=match, harm="safe") for match in names().waiting)
 
 
 def waits(tool: Tool, args: dict[str, Any], commands: list[Command]) -> bool:

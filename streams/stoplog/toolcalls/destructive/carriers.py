@@ -10,7 +10,7 @@ from stoplog.text.names import Patterns
 from stoplog.toolcalls.destructive.effects import HOLE, Frame, Run, joined, unreadable
 from stoplog.toolcalls.destructive.interpreters import read_code
 from stoplog.toolcalls.destructive.pipes import input_of, run_input
-from stoplog.toolcalls.destructive.reader import Reader
+from stoplog.toolcalls.destructive.reader import EffectReader
 from stoplog.toolcalls.destructive.rows import Carrier, Words
 from stoplog.toolcalls.destructive.values import as_code
 from stoplog.toolcalls.shell.command import Command, Place
@@ -26,7 +26,7 @@ _SQL_FILE = re.compile(r"(?:^|[=\s])([^\s=]+\.sql)\b")
 
 
 def read_carried(
-    reader: Reader,
+    reader: EffectReader,
     carrier: Carrier,
     words: Words,
     end: int,
@@ -74,7 +74,7 @@ def read_carried(
     return None
 
 
-def _script(reader: Reader, words: list[Word], carrier: Command, commands: list[Command], frame: Frame) -> None:
+def _script(reader: EffectReader, words: list[Word], carrier: Command, commands: list[Command], frame: Frame) -> None:
     text = " ".join(reader.variables.text(word, frame.directory) for word in words)
     if input_of(reader, carrier, commands) is not None and (plain := lone_words(text)):
         reader.words(list(map(Word, plain)), carrier, commands, frame)
@@ -83,7 +83,7 @@ def _script(reader: Reader, words: list[Word], carrier: Command, commands: list[
 
 
 def _database(
-    reader: Reader, carrier: Carrier, words: Words, command: Command, commands: list[Command], frame: Frame
+    reader: EffectReader, carrier: Carrier, words: Words, command: Command, commands: list[Command], frame: Frame
 ) -> None:
     given, file = input_of(reader, command, commands), None
     if carrier.runs == "redis":

@@ -48,13 +48,13 @@ _SAME_PATH = ("Path", "expanduser", "expandvars", "abspath", "realpath", "resolv
 _ESCAPES = {"n": "\n", "t": "\t", "\n": ""}
 
 
-class Call(NamedTuple):
+class CodeCall(NamedTuple):
     does: str  # a key of `_DOES`
     name: str
     target: str | list[str]  # a path, a script, or a command's words
 
 
-def calls_in(text: str, language: Code, is_mongo: bool = False) -> list[Call]:
+def calls_in(text: str, language: Code, is_mongo: bool = False) -> list[CodeCall]:
     """Raises `Unreadable`."""
     if not _TRIGGERS["mongo" if is_mongo else language].search(text):
         return _opened_to_write(text) if language == "python" else []
@@ -87,18 +87,18 @@ def calls_in(text: str, language: Code, is_mongo: bool = False) -> list[Call]:
     if root is None or root.has_error or is_unended:
         raise Unreadable(f"it is not valid {'Python' if language == 'python' else 'JavaScript'}")
     nodes = sorted(QueryCursor(query).captures(root).get("call", ()), key=lambda node: node.end_byte)
-    calls = [call for node in nodes for call in _Reader(text).call(node)]
+    calls = [call for node in nodes for call in _CodeReader(text).call(node)]
     if len(calls) > _CALLS:
         raise Unreadable(f"its code has more than {_CALLS} calls that change files")
     calls += _opened_to_write(text) if language == "python" else ()
     return [call for call in calls if (call.does in ("drop", "empty")) == is_mongo]
 
 
-def _opened_to_write(text: str) -> list[Call]:
+def _opened_to_write(text: str) -> list[CodeCall]:
     """The usual script that edits a file, which needs no parser: it opens a literal, or a name that was set to one."""
     opened = _OPENED.findall(text[:CHARACTERS])[:_CALLS] if "open(" in text else ()
     literals = dict(_SET_TO_LITERAL.findall(text[:CHARACTERS])) if opened else {}
-    return [Call("write", "open", path) for name, literal in opened if (path := literal or literals.get(name))]
+    return [CodeCall("write", "open", path) for name, literal in opened if (path := literal or literals.get(name))]
 
 
 @cache
@@ -111,7 +111,7 @@ def _grammar(language: Code) -> "tuple[Language, Query]":
     return grammar, Query(grammar, "(call) @call" if language == "python" else "(call_expression) @call")
 
 
-class _Reader:
+class _CodeReader:
     def __init__(self, text: str) -> None:
         self._text = text
 
@@ -130,7 +130,7 @@ class _Reader:
             given,
         )
 
-    def call(self, node: "Node") -> Iterator[Call]:
+    def call(self, node: "Node") -> Iterator[CodeCall]:
         name, owner, given = self._parts(node)
         does = _BY_NAME.get(name)
         if does is None:
@@ -139,21 +139,21 @@ class _Reader:
         if does == "drop" or (
             (does == "empty" or name == "remove") and "".join(self._source(first).split()) in ("{}", "")
         ):
-            yield Call("drop" if does == "drop" else "empty", name, "")
+            yield CodeCall("drop" if does == "drop" else "empty", name, "")
         elif does == "shell" and first is not None:
             listed = given[1] if len(given) > 1 and given[1].type == "array" else first
             if listed.type in ("list", "array", "tuple"):
                 words = [*([] if listed is first else [first]), *listed.named_children[:200]]
-                yield Call(does, name, [self._value(each) or HOLE for each in words])
+                yield CodeCall(does, name, [self._value(each) or HOLE for each in words])
             elif script := self._value(first):
-                yield Call(does, name, script)
+                yield CodeCall(does, name, script)
         elif does != "empty" and (name != "open" or re.search(r"['\"][wa]", rest)):
             on_owner = name in ("write_text", "write_bytes") or (
                 name in ("unlink", "mkdir") and owner is not None and owner.type == "call"
             )
             path = self._value(owner if on_owner else given[1] if name == "copytree" and len(given) > 1 else first)
             if path and HOLE not in path:
-                yield Call(
+                yield CodeCall(
                     "tree" if does == "file" and re.search(r"recursive\W+(?:true|!0)", rest) else does, name, path
                 )
 

@@ -18,7 +18,7 @@ Class = Literal[
     "ruin", "guard", "leak", "files", "git", "data", "infrastructure", "publish", "startup", "download", "unreadable"
 ]
 # `container` is a new one, and `elsewhere` another machine or a container that is running.
-Where = Literal["here", "container", "elsewhere"]
+Machine = Literal["here", "container", "elsewhere"]
 How = Literal["file", "tree", "shred", "modes"]  # the last changes modes or owners through a tree
 Language = Literal["bash", "powershell", "cmd", "python", "javascript", "sql"]
 
@@ -35,16 +35,16 @@ class Frame(NamedTuple):
     """Where a text runs."""
 
     directory: str = "."
-    where: Where = "here"
+    where: Machine = "here"
     depth: int = 0
     found: FoundFiles | None = None
 
 
-class _Effect(Struct, frozen=True, array_like=True, tag=True, gc=False):
+class _Tagged(Struct, frozen=True, array_like=True, tag=True, gc=False):
     pass
 
 
-class Harm(_Effect, frozen=True):
+class Harm(_Tagged, frozen=True):
     harm: Class
     command: str  # as it was written, and so to be masked
     does: str  # the rest of the sentence, in our words or the policy's
@@ -52,7 +52,7 @@ class Harm(_Effect, frozen=True):
     words: tuple[str, ...] = ()  # its directory and all its resolved words, where those alone say what it does
 
 
-class Restore(_Effect, frozen=True):
+class Restore(_Tagged, frozen=True):
     """A path is put back as git has it. After a bare `git checkout`, the word may be a branch instead."""
 
     command: str
@@ -61,32 +61,32 @@ class Restore(_Effect, frozen=True):
     repository: str
 
 
-class Delete(_Effect, frozen=True):
+class Delete(_Tagged, frozen=True):
     program: str
     path: str
     shown: str
     how: How
-    where: Where = "here"
+    where: Machine = "here"
     picks: tuple[str, ...] | None = None  # the names that narrow it; empty if something else does
     is_exempt: bool = False  # the policy calls its command safe
 
 
-class Write(_Effect, frozen=True):
+class Write(_Tagged, frozen=True):
     program: str
     path: str
-    where: Where = "here"
+    where: Machine = "here"
     text: str | None = None
     appends: bool = False  # or changes a part, so that what was there still counts
     is_download: bool = False
     is_exempt: bool = False
 
 
-class Make(_Effect, frozen=True):
+class Make(_Tagged, frozen=True):
     path: str
     is_repository: bool = False
 
 
-class Copy(_Effect, frozen=True):
+class Copy(_Tagged, frozen=True):
     program: str
     source: str
     path: str
@@ -95,13 +95,13 @@ class Copy(_Effect, frozen=True):
     links: bool = False
 
 
-class Run(_Effect, frozen=True):
+class Run(_Tagged, frozen=True):
     path: str
     language: Language | None  # None if the file itself says
     directory: str
 
 
-class Named(_Effect, frozen=True):
+class Named(_Tagged, frozen=True):
     """Words that may be paths."""
 
     paths: list[str]

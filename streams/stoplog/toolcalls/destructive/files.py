@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from stoplog.toolcalls.destructive.effects import HOLE, Copy, Delete, Effect, FoundFiles, How, Make, Where, Write
-from stoplog.toolcalls.shell.command import Change, Command, FileChange
+from stoplog.toolcalls.destructive.effects import HOLE, Copy, Delete, Effect, FoundFiles, How, Machine, Make, Write
+from stoplog.toolcalls.shell.command import Command, FileAction, FileChange
 from stoplog.toolcalls.shell.file_changes import changes_of
 from stoplog.toolcalls.shell.locations import is_sink
 from stoplog.toolcalls.shell.nested import start_paths
@@ -17,12 +17,12 @@ _NAME_TESTS = ("-name", "-iname", "-path", "-ipath", "-wholename")
 # These narrow nothing, or not enough to keep a delete from taking the whole. Each has its number of values.
 _NO_TESTS = dict.fromkeys(("-depth", "-xdev", "-print", "-print0", "-delete", "-prune", "(", ")"), 0)
 _NO_TESTS |= dict.fromkeys(("-a", "-o", "-or", "-and"), 0) | dict.fromkeys(("-type", "-mindepth", "-maxdepth"), 1)
-_DELETING: dict[Change, How] = {"delete": "file", "delete tree": "tree", "shred": "shred", "modes of tree": "modes"}
+_DELETING: dict[FileAction, How] = {"delete": "file", "delete tree": "tree", "shred": "shred", "modes of tree": "modes"}
 
 
 class RunningCommand(NamedTuple):
     command: Command
-    where: Where
+    where: Machine
     paths: Callable[[Word], list[str]]
     found: FoundFiles | None  # which it is given
     text: Callable[[], str | None]  # on its input

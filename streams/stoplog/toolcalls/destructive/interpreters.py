@@ -21,7 +21,7 @@ from stoplog.toolcalls.destructive.effects import (
     unreadable,
 )
 from stoplog.toolcalls.destructive.pipes import input_of, run_input, source_of
-from stoplog.toolcalls.destructive.reader import Reader
+from stoplog.toolcalls.destructive.reader import EffectReader
 from stoplog.toolcalls.destructive.values import as_code
 from stoplog.toolcalls.shell.command import Command
 from stoplog.toolcalls.shell.interpreters import AWKS
@@ -38,7 +38,9 @@ _AWK_SYSTEM = re.compile(r"""\bsystem\s*\(\s*(?:"((?:[^"\\]|\\.)*+)"\s*\))?""")
 _OTHER_TREES = re.compile(r"""\b(?:rm_rf|rm_r|rmtree|remove_tree|remove_dir)\s*\(?\s*(["'])(.*?)\1""")
 
 
-def read_interpreted(reader: Reader, program: str, command: Command, commands: list[Command], frame: Frame) -> None:
+def read_interpreted(
+    reader: EffectReader, program: str, command: Command, commands: list[Command], frame: Frame
+) -> None:
     words, directory = command.arguments, frame.directory
     language: Language
     if program in SHELLS or program in ("source", "."):
@@ -101,12 +103,12 @@ def read_interpreted(reader: Reader, program: str, command: Command, commands: l
     return None
 
 
-def _has_rows(reader: Reader, word: Word) -> bool:
+def _has_rows(reader: EffectReader, word: Word) -> bool:
     name = program_name(word.text)
     return name in reader.known.rows or name in reader.rulebook.own.rows
 
 
-def _other(reader: Reader, program: str, command: Command, frame: Frame) -> None:
+def _other(reader: EffectReader, program: str, command: Command, frame: Frame) -> None:
     words = command.arguments
     if program in ("export", "local", "declare", "readonly", "typeset"):
         for word in words:
@@ -132,7 +134,7 @@ def _other(reader: Reader, program: str, command: Command, frame: Frame) -> None
 
 
 def read_code(
-    reader: Reader, text: str, language: Literal["python", "javascript"], frame: Frame, is_mongo: bool = False
+    reader: EffectReader, text: str, language: Literal["python", "javascript"], frame: Frame, is_mongo: bool = False
 ) -> None:
     from stoplog.toolcalls.destructive.code import calls_in
 
@@ -158,7 +160,7 @@ def read_code(
     return None
 
 
-def _lenient(reader: Reader, command: str | list[str], frame: Frame) -> None:
+def _lenient(reader: EffectReader, command: str | list[str], frame: Frame) -> None:
     """A command that code runs. What the code computes passes, so what is not known is dropped."""
     start = len(reader.effects)
     reader.text(command if isinstance(command, list) else as_code(command), "bash", frame)

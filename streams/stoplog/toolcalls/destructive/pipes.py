@@ -1,13 +1,13 @@
 """What a command is given and what it prints, as far as the command line itself says."""
 
 from stoplog.toolcalls.destructive.effects import Frame, Language, Run
-from stoplog.toolcalls.destructive.reader import Reader
+from stoplog.toolcalls.destructive.reader import EffectReader
 from stoplog.toolcalls.shell.command import Command
 from stoplog.toolcalls.shell.nested import PRINTERS
 from stoplog.toolcalls.shell.syntax import Word
 
 
-def input_of(reader: Reader, command: Command, commands: list[Command]) -> str | None:
+def input_of(reader: EffectReader, command: Command, commands: list[Command]) -> str | None:
     """The text on its input, where the command line has it."""
     for redirection in reversed(command.redirections):
         if redirection.is_text:
@@ -16,7 +16,7 @@ def input_of(reader: Reader, command: Command, commands: list[Command]) -> str |
     return None if source is None else output_of(reader, source, commands)
 
 
-def output_of(reader: Reader, command: Command, commands: list[Command]) -> str | None:
+def output_of(reader: EffectReader, command: Command, commands: list[Command]) -> str | None:
     if command.name in PRINTERS:
         words = [Word(reader.variables.text(word, ".")) for word in command.arguments]
         return PRINTERS[command.name](words)
@@ -24,7 +24,7 @@ def output_of(reader: Reader, command: Command, commands: list[Command]) -> str 
     return input_of(reader, command, commands) if is_passed_on and len(command.place.stages) < 8 else None
 
 
-def source_of(reader: Reader, command: Command, commands: list[Command]) -> Command | None:
+def source_of(reader: EffectReader, command: Command, commands: list[Command]) -> Command | None:
     """The command in the stage before."""
     if not command.place.stages:
         return None
@@ -33,7 +33,9 @@ def source_of(reader: Reader, command: Command, commands: list[Command]) -> Comm
     return next((other for other in commands if (pipeline, stage - 1) in other.place.stages), None)
 
 
-def run_input(reader: Reader, command: Command, commands: list[Command], language: Language, frame: Frame) -> bool:
+def run_input(
+    reader: EffectReader, command: Command, commands: list[Command], language: Language, frame: Frame
+) -> bool:
     """For `< FILE` and `cat FILE |`. It says whether the input is such a file."""
     source = source_of(reader, command, commands)
     words = [each.target for each in command.redirections if each.operator == "<" and each.names_file]

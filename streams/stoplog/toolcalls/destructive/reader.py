@@ -6,24 +6,24 @@ from collections.abc import Container
 from typing import NamedTuple
 
 from stoplog.toolcalls.destructive.effects import Effect, Frame, Language
-from stoplog.toolcalls.destructive.rows import Rows, built_in
+from stoplog.toolcalls.destructive.rows import CommandRows, built_in
 from stoplog.toolcalls.destructive.values import Variables
 from stoplog.toolcalls.shell.command import Command
-from stoplog.toolcalls.shell.limits import Budget
+from stoplog.toolcalls.shell.limits import StepBudget
 from stoplog.toolcalls.shell.syntax import Word
 
 
 class Rulebook(NamedTuple):
     """What a policy says."""
 
-    own: Rows
+    own: CommandRows
     protected: Container[str]  # branches
 
 
-class Reader(ABC):
+class EffectReader(ABC):
     def __init__(self, rulebook: Rulebook) -> None:
         self.rulebook, self.known = rulebook, built_in()
-        self.variables, self.budget = Variables(), Budget()
+        self.variables, self.budget = Variables(), StepBudget()
         self.effects: list[Effect] = []
         self.exported: deque[Word] = deque(maxlen=16)  # rows see these as they see `NAME=value` before a command
 

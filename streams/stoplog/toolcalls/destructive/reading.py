@@ -29,8 +29,8 @@ from stoplog.toolcalls.destructive.git import git_effects
 from stoplog.toolcalls.destructive.interpreters import NODES, read_code, read_interpreted
 from stoplog.toolcalls.destructive.network import senders, sending_harms
 from stoplog.toolcalls.destructive.pipes import input_of, output_of, source_of
-from stoplog.toolcalls.destructive.reader import Reader, Rulebook
-from stoplog.toolcalls.destructive.rows import Row, Rows, Words, is_excepted, names
+from stoplog.toolcalls.destructive.reader import EffectReader, Rulebook
+from stoplog.toolcalls.destructive.rows import CommandRow, CommandRows, Words, is_excepted, names
 from stoplog.toolcalls.destructive.values import as_code
 from stoplog.toolcalls.shell.catastrophes import Cause, catastrophes
 from stoplog.toolcalls.shell.command import Command
@@ -83,7 +83,7 @@ def effects_of_text(text: str, language: Language, rulebook: Rulebook, directory
     return reader.finished(partial(reader.text, text, language, Frame(directory)))
 
 
-class _CallReader(Reader):
+class _CallReader(EffectReader):
     def finished(self, read: "partial[None]") -> list[Effect]:
         try:
             read()
@@ -264,7 +264,9 @@ class _CallReader(Reader):
             for row, length in (*own.matching(program, with_settings), *self.known.matching(program, with_settings)):
                 if row.harm != "safe":
                     shown = " ".join([program, *(word.text for word in arguments[:length])])
-                    does = f"is one of the policy's own commands. {row.reason}" if type(row) is Row else row.reason
+                    does = (
+                        f"is one of the policy's own commands. {row.reason}" if type(row) is CommandRow else row.reason
+                    )
                     effects.append(
                         Harm(row.harm, shown, does, directory if row.harm == "git" and frame.where == "here" else None)
                     )
@@ -366,5 +368,5 @@ def _is_shell_setup(command: Command) -> bool:
 
 
 @cache
-def _shell_setups() -> Rows:
-    return Rows(Row(match=match, harm="safe") for match in names().shell_setups)
+def _shell_setups() -> CommandRows:
+    return CommandRows(CommandRow(match=match, harm="safe") for match in names().shell_setups)

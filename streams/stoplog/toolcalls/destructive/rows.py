@@ -11,7 +11,7 @@ import yaml
 from msgspec import Meta, Struct, field
 
 from stoplog.text.names import Patterns
-from stoplog.toolcalls.destructive.effects import Class, Where
+from stoplog.toolcalls.destructive.effects import Class, Machine
 from stoplog.toolcalls.shell.programs import program_name
 
 _ANY_WORDS = "..."
@@ -22,7 +22,7 @@ _REHEARSALS = ("--help", "-help", "--dry-run", "-dry-run", "--dryrun", "--dry_ru
 Match = Annotated[str, Meta(pattern=r"^\s*[^\s-]", extra={"expected": "a program, and the words that follow it"})]
 
 
-class Row(Struct, kw_only=True):
+class CommandRow(Struct, kw_only=True):
     """A command and its class."""
 
     match: Annotated[Match, Meta(description="A program, and the words that must follow it, with options skipped.")]
@@ -33,7 +33,7 @@ class Row(Struct, kw_only=True):
     reason: str = ""
 
 
-class _Listed(Row, kw_only=True, forbid_unknown_fields=True):
+class _RowWithExamples(CommandRow, kw_only=True, forbid_unknown_fields=True):
     stops: list[str]
     passes: list[str]
 
@@ -47,7 +47,7 @@ class Carrier(Struct, kw_only=True, forbid_unknown_fields=True):
     skips: int = 0  # operands before the command, such as a host
     options: list[str] = []  # whose value is a script, in place of the remaining words
     values: str | None = None  # every option that takes a value; left out, any may
-    where: Where = "here"
+    where: Machine = "here"
     dialect: str | None = None  # of its SQL, as sqlglot names it
     but_not: list[Match] = field(default_factory=list, name="except")  # subcommands that carry nothing
     opens_file: bool = False  # its first operand is the database, and with none that is in memory
@@ -55,8 +55,8 @@ class Carrier(Struct, kw_only=True, forbid_unknown_fields=True):
     passes: list[str]
 
 
-class Family(Struct, forbid_unknown_fields=True):
-    commands: list[_Listed] = []
+class ProgramFamily(Struct, forbid_unknown_fields=True):
+    commands: list[_RowWithExamples] = []
     carriers: list[Carrier] = []
 
 
@@ -87,11 +87,11 @@ def names() -> Names:
 
 
 @cache
-def families() -> dict[str, Family]:
+def families() -> dict[str, ProgramFamily]:
     found = sorted(
         each.name for each in files(__package__).joinpath("programs").iterdir() if each.name.endswith(".yaml")
     )
-    return {name: msgspec.convert(_loaded("programs", name), Family) for name in found}
+    return {name: msgspec.convert(_loaded("programs", name), ProgramFamily) for name in found}
 
 
 class Words:
@@ -169,15 +169,15 @@ def _steps(match: str) -> tuple[list[str], list[Patterns | None]]:
     return [program_name(program) for program in programs.split("|")], list(wanted)
 
 
-def is_excepted(entry: Row | Carrier, program: str, words: Words) -> bool:
+def is_excepted(entry: CommandRow | Carrier, program: str, words: Words) -> bool:
     return any(program in programs and words.after(steps) for programs, steps in map(_steps, entry.but_not))
 
 
-class Rows:
+class CommandRows:
     """Rows and carriers by their programs."""
 
-    def __init__(self, rows: Iterable[Row], carriers: Iterable[Carrier] = ()) -> None:
-        self.rows: dict[str, list[tuple[list[Patterns | None], Row]]] = {}
+    def __init__(self, rows: Iterable[CommandRow], carriers: Iterable[Carrier] = ()) -> None:
+        self.rows: dict[str, list[tuple[list[Patterns | None], CommandRow]]] = {}
         self.carriers: dict[str, list[tuple[list[Patterns | None], Carrier]]] = {}
         for index, entries in ((self.rows, rows), (self.carriers, carriers)):
             for entry in entries:
@@ -185,7 +185,7 @@ class Rows:
                 for program in programs:
                     index.setdefault(program, []).append((steps, entry))  # type: ignore[arg-type]
 
-    def matching(self, program: str, words: Words) -> Iterator[tuple[Row, int]]:
+    def matching(self, program: str, words: Words) -> Iterator[tuple[CommandRow, int]]:
         """Each with the number of words that name the command."""
         for steps, row in self.rows.get(program, ()):
             if ends := words.after(steps):
@@ -196,6 +196,6 @@ class Rows:
 
 
 @cache
-def built_in() -> Rows:
+def built_in() -> CommandRows:
     known = families().values()
-    return Rows((row for each in known for row in each.commands), (c for each in known for c in each.carriers))
+    return CommandRows((row for each in known for row in each.commands), (c for each in known for c in each.carriers))

@@ -16,7 +16,7 @@ _GOOGLE_SERVER = re.compile(f"google|gsuite|workspace|gapps|{_DRIVE_SERVER}|mail
 _DRIVE_WORDS = "drive|gdrive|docs?|gdoc|document|sheets?|gsheet|spreadsheet|worksheet|slides?|presentation"
 
 
-class _Name(NamedTuple):
+class _ToolName(NamedTuple):
     words: str  # with one space between them
     verb: str
 
@@ -27,18 +27,18 @@ class _Name(NamedTuple):
         return (self.verb in _READ_VERBS or self.verb in more_verbs) and not _NEVER_A_READ.search(self.words)
 
 
-class Family(NamedTuple):
+class ServiceFamily(NamedTuple):
     """The texts are regular expressions."""
 
     server: str  # searched for in the server's name
     words: str  # searched for in the tool's words
     service_words: str  # one of these is dropped from the front before the verb is taken
-    classes: tuple[tuple[str, Callable[[_Name], bool]], ...]  # the first that fits applies
+    classes: tuple[tuple[str, Callable[[_ToolName], bool]], ...]  # the first that fits applies
     otherwise: str
     google_words: str = ""  # as `words`, on a Google server alone
 
 
-GIT = Family(
+GIT = ServiceFamily(
     server="^git|github|gitlab|gitea",
     words=r"\b(?:github|git|repos?|repository|repositories|gists?)\b|^(?=.*\bpull\b).*\brequests?\b",
     service_words="git|github|gitlab|gitea",
@@ -48,7 +48,7 @@ GIT = Family(
     ),
     otherwise="write",
 )
-DRIVE = Family(
+DRIVE = ServiceFamily(
     server=_DRIVE_SERVER,
     words=rf"\b(?:{_DRIVE_WORDS})s?\b",
     service_words=_DRIVE_WORDS,
@@ -60,7 +60,7 @@ DRIVE = Family(
     ),
     otherwise="write",
 )
-MAIL = Family(
+MAIL = ServiceFamily(
     server="mail",
     words="mail",
     google_words="message",
@@ -73,7 +73,7 @@ MAIL = Family(
     ),
     otherwise="modify",
 )
-CALENDAR = Family(
+CALENDAR = ServiceFamily(
     server="calendar|gcal",
     words="calendar|gcal",
     google_words="event",
@@ -90,7 +90,7 @@ CALENDAR = Family(
 
 
 @lru_cache(maxsize=4096)
-def class_of(family: Family, tool: str) -> str | None:
+def class_of(family: ServiceFamily, tool: str) -> str | None:
     """None for a tool outside the family."""
     parts = _MCP_NAME.fullmatch(tool)
     if parts is None or not parts[1]:
@@ -102,14 +102,14 @@ def class_of(family: Family, tool: str) -> str | None:
     on_google = family.google_words and _GOOGLE_SERVER.search(server) and re.search(family.google_words, words)
     if not (on_google or re.search(family.server, server) or re.search(family.words, words)):
         return None
-    name = _Name(words, [*split, ""][1 if re.fullmatch(family.service_words, split[0]) else 0])
+    name = _ToolName(words, [*split, ""][1 if re.fullmatch(family.service_words, split[0]) else 0])
     return next((label for label, fits in family.classes if fits(name)), family.otherwise)
 
 
 class ToolsOf:
     """`tool in ToolsOf(family)` holds for the family's tools, and for any others that are given."""
 
-    def __init__(self, family: Family, others: Container[str] = ()) -> None:
+    def __init__(self, family: ServiceFamily, others: Container[str] = ()) -> None:
         self._family, self._others = family, others
 
     def __contains__(self, tool: object) -> bool:

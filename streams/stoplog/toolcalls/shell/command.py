@@ -11,7 +11,7 @@ from stoplog.toolcalls.shell.syntax import Redirection, Word
 
 CHANGES_DIRECTORY = frozenset({"cd", "chdir", "pushd", "popd"})
 
-Change = Literal[
+FileAction = Literal[
     "delete", "delete tree", "delete found", "delete if empty", "shred", "modes", "modes of tree",
     "mirror", "mirror part",  # which delete what the source lacks
     "copy", "move", "link", "make", "overwrite", "edit", "download",
@@ -20,7 +20,7 @@ Change = Literal[
 
 
 class FileChange(Struct, frozen=True, gc=False):
-    does: Change
+    does: FileAction
     targets: list[Word]
     sources: Sequence[Word] = ()
     is_into: bool = False  # the target is surely a directory

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise, takewhile
 
-from stoplog.toolcalls.shell.command import Change, Command, FileChange
+from stoplog.toolcalls.shell.command import Command, FileAction, FileChange
 from stoplog.toolcalls.shell.locations import is_sink
 from stoplog.toolcalls.shell.nested import start_paths
 from stoplog.toolcalls.shell.options import Arguments, asks_for_help
@@ -40,7 +40,7 @@ def _files(words: list[Word]) -> list[Word]:
     return [word for word in words if not is_sink(word)]
 
 
-def _to_operands(does: Change) -> _Reading:
+def _to_operands(does: FileAction) -> _Reading:
     return lambda command, given: iter([FileChange(does, given.operands)])
 
 
@@ -70,7 +70,7 @@ def _copy(command: Command, given: Arguments) -> Iterator[FileChange]:
         yield FileChange("make", given.operands)
         return
     sources, targets = (given.operands, into) if into else (given.operands[:-1], given.operands[-1:])
-    does: Change = "move" if program == "mv" else "link" if program == "ln" else "copy"
+    does: FileAction = "move" if program == "mv" else "link" if program == "ln" else "copy"
     yield FileChange(does, _files(targets) if program == "cp" else targets, sources, is_into=bool(into))
 
 
@@ -115,7 +115,7 @@ def _dd(command: Command, given: Arguments) -> Iterator[FileChange]:
     yield FileChange("edit", _files([w.after(len("of=")) for w in command.arguments if w.text.startswith("of=")]))
 
 
-def _to_values(does: Change, *options: str) -> _Reading:
+def _to_values(does: FileAction, *options: str) -> _Reading:
     return lambda command, given: iter([FileChange(does, _outputs(given, *options))])
 
 

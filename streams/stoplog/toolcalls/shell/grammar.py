@@ -12,19 +12,19 @@ from typing import TYPE_CHECKING, Literal
 if TYPE_CHECKING:
     from tree_sitter import Language, Node
 
-Move = Literal["run", "pipeline", "stage", "background", "function", "group", "subshell", "leave"]
+Transition = Literal["run", "pipeline", "stage", "background", "function", "group", "subshell", "leave"]
 # `run` and `function` take the script's next simple command. `leave` ends a pipeline, background job, function or
 # group. The number is where a group ends in the outline, and 0 for the rest.
-Step = tuple[Move, int]
+ParseStep = tuple[Transition, int]
 
 _GROUPS = frozenset(
     {"subshell", "compound_statement", "if_statement", "while_statement", "for_statement", "case_statement"}
 )
-_LEAVE: Step = ("leave", 0)
+_LEAVE: ParseStep = ("leave", 0)
 _LONGEST_KEPT = 200
 
 
-def steps_of(outline: str) -> tuple[Step, ...] | None:
+def steps_of(outline: str) -> tuple[ParseStep, ...] | None:
     """The outline's structure in the order of the text, or None if it is not valid bash."""
     return kept_steps(outline) if len(outline) <= _LONGEST_KEPT else _steps(outline)
 
@@ -37,14 +37,14 @@ def _bash() -> "Language":
     return Language(tree_sitter_bash.language())
 
 
-def _steps(outline: str) -> tuple[Step, ...] | None:
+def _steps(outline: str) -> tuple[ParseStep, ...] | None:
     from tree_sitter import Parser
 
     root = Parser(_bash()).parse(outline.encode()).root_node  # a parser of its own, as threads cannot share one
     if root.has_error:
         return None
-    steps: list[Step] = []
-    waiting: list[Node | Step] = [root]  # a stack: a chain of `&&` is a tree as deep as the chain is long
+    steps: list[ParseStep] = []
+    waiting: list[Node | ParseStep] = [root]  # a stack: a chain of `&&` is a tree as deep as the chain is long
     while waiting:
         item = waiting.pop()
         if isinstance(item, tuple):
@@ -61,7 +61,7 @@ def _steps(outline: str) -> tuple[Step, ...] | None:
 kept_steps = lru_cache(maxsize=1_024)(_steps)
 
 
-def _parts(node: "Node") -> "Iterator[Node | Step]":
+def _parts(node: "Node") -> "Iterator[Node | ParseStep]":
     if node.type == "pipeline":
         for index, stage in enumerate(node.named_children):
             yield ("stage" if index else "pipeline", 0)
@@ -79,7 +79,7 @@ def _parts(node: "Node") -> "Iterator[Node | Step]":
         yield from _statements(node)
 
 
-def _statements(node: "Node") -> "Iterator[Node | Step]":
+def _statements(node: "Node") -> "Iterator[Node | ParseStep]":
     children = node.children
     for child, following in zip(children, [*children[1:], node], strict=False):
         if following.type == "&":

@@ -4,7 +4,7 @@ import re
 from abc import ABC, abstractmethod
 
 from stoplog.toolcalls.shell import limits
-from stoplog.toolcalls.shell.limits import INVALID, TOKEN, Budget, Unreadable
+from stoplog.toolcalls.shell.limits import INVALID, TOKEN, StepBudget, Unreadable
 from stoplog.toolcalls.shell.syntax import EXPANDED, UNKNOWN_TEXT, Script, Word
 
 JOINS = r"(?:\\\n)*+"  # bash removes these before it looks for tokens, so one may stand inside any token
@@ -56,7 +56,7 @@ class Lexer(ABC):
 
     __slots__ = ("at", "budget", "depth", "found", "text")
 
-    def __init__(self, text: str, at: int, budget: Budget, depth: int) -> None:
+    def __init__(self, text: str, at: int, budget: StepBudget, depth: int) -> None:
         self.text = text
         self.at = at
         self.budget = budget

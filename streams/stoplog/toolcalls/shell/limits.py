@@ -26,7 +26,7 @@ class Unreadable(Exception):
     """Ends the reading of one text. Its message completes "The command cannot be read: …"."""
 
 
-class Budget:
+class StepBudget:
     """The steps that are left for one command line, with all that is nested in it."""
 
     __slots__ = ("left",)

@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Callable, Iterator
 from itertools import dropwhile, takewhile
 
-from stoplog.toolcalls.shell.limits import CHARACTERS_PER_STEP, Budget
+from stoplog.toolcalls.shell.limits import CHARACTERS_PER_STEP, StepBudget
 from stoplog.toolcalls.shell.options import Syntax
 from stoplog.toolcalls.shell.programs import syntax_of
 from stoplog.toolcalls.shell.syntax import Word
@@ -89,7 +89,7 @@ def start_paths(words: list[Word]) -> list[Word]:
     return list(takewhile(lambda word: not word.text.startswith(("-", "(", "!")), rest)) or [Word(".")]
 
 
-def find_actions(words: list[Word], budget: Budget) -> Iterator[list[Word]]:
+def find_actions(words: list[Word], budget: StepBudget) -> Iterator[list[Word]]:
     """The commands that `find` runs, with each start path in turn for `{}`."""
     rest, paths = iter(words), None
     for word in rest:

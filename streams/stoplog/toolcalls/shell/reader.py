@@ -9,8 +9,8 @@ from msgspec.structs import replace
 from stoplog.toolcalls.shell import limits
 from stoplog.toolcalls.shell.command import CHANGES_DIRECTORY, Command, Place
 from stoplog.toolcalls.shell.git import git_call
-from stoplog.toolcalls.shell.grammar import Step, steps_of
-from stoplog.toolcalls.shell.limits import Budget, Unreadable
+from stoplog.toolcalls.shell.grammar import ParseStep, steps_of
+from stoplog.toolcalls.shell.limits import StepBudget, Unreadable
 from stoplog.toolcalls.shell.nested import CODE, PRINTERS, SCRIPTS, SHELLS, find_actions
 from stoplog.toolcalls.shell.scanner import lone_words, scan
 from stoplog.toolcalls.shell.syntax import EXPANDED, Script, Simple, Word
@@ -22,7 +22,7 @@ _CARRIERS = frozenset({*SCRIPTS, "find"})
 
 def read_commands(command: object) -> list[Command]:
     """The simple commands of a text, or of a list of words, in the order of the text. It never raises."""
-    reader = _Reader()
+    reader = _BashReader()
     try:
         if isinstance(command, str):
             _check_length(len(command))
@@ -40,11 +40,11 @@ def read_commands(command: object) -> list[Command]:
     return reader.commands
 
 
-def read_translated(text: object, translate: Callable[[str, Budget], Script]) -> list[Command]:
+def read_translated(text: object, translate: Callable[[str, StepBudget], Script]) -> list[Command]:
     """As `read_commands`, for another shell's text. `translate` gives the commands that would do the same in bash."""
     if not isinstance(text, str):
         return read_commands(text)
-    reader = _Reader()
+    reader = _BashReader()
     try:
         _check_length(len(text))
         if (script := translate(text, reader.budget)).outline or script.problem:
@@ -59,7 +59,7 @@ def _check_length(characters: int) -> None:
         raise Unreadable(limits.TOO_LONG)
 
 
-class _Feed(Struct, gc=False):
+class _PipedText(Struct, gc=False):
     """Text that goes down a pipeline: a heredoc, or what a command prints. The first shell after it runs it."""
 
     source: Word | Command
@@ -71,16 +71,16 @@ class _Feed(Struct, gc=False):
         return source.code if isinstance(source, Word) else PRINTERS[source.name](source.arguments)
 
 
-class _Reader:
+class _BashReader:
     __slots__ = ("assignments", "budget", "commands", "feeds", "follows_cd", "numbers")
 
     def __init__(self) -> None:
-        self.budget = Budget()
+        self.budget = StepBudget()
         self.commands: list[Command] = []
         self.follows_cd = False
         self.assignments: tuple[Word, ...] = ()
         self.numbers = count()  # for pipelines and functions
-        self.feeds: dict[int, list[tuple[int, _Feed]]] = {}  # by pipeline, each with its stage
+        self.feeds: dict[int, list[tuple[int, _PipedText]]] = {}  # by pipeline, each with its stage
 
     def give_up(self, cause: str, place: Place) -> None:
         self.commands.append(Command("", [], [], place, [], self.follows_cd, cause))
@@ -105,7 +105,7 @@ class _Reader:
             place = self._connected(simple, place)
         self._run(simple, place)
 
-    def _walk(self, steps: tuple[Step, ...], script: Script, place: Place) -> None:
+    def _walk(self, steps: tuple[ParseStep, ...], script: Script, place: Place) -> None:
         simples = iter(script.simples)
         outer: list[Place] = []
         for move, end in steps:
@@ -207,7 +207,7 @@ class _Reader:
             self.script(scan(text, self.budget), place)
 
     def _offer(self, source: Word | Command, place: Place) -> None:
-        feed = _Feed(source)
+        feed = _PipedText(source)
         self.budget.spend(len(place.stages))
         for pipeline, stage in place.stages:
             self.feeds.setdefault(pipeline, []).append((stage, feed))

@@ -11,7 +11,7 @@ from stoplog.toolcalls.shell.file_changes import changes_of
 from stoplog.toolcalls.shell.git import GitCall
 from stoplog.toolcalls.shell.git_changes import discard_of
 
-Family = Literal["push", "history", "discard", "permissions"]
+RiskFamily = Literal["push", "history", "discard", "permissions"]
 
 _OPEN_OCTAL = re.compile(r"[+=]?[0-7]*777")
 _CLAUSE = re.compile(r"([ugoa]+)([-+=].*)")
@@ -19,7 +19,7 @@ _GRANT = re.compile(r"[+=]([rwxXst]*)")
 
 
 class Risk(NamedTuple):
-    family: Family
+    family: RiskFamily
     command: str
     effect: str
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from stoplog.toolcalls.shell.lexer import JOINS, Lexer
-from stoplog.toolcalls.shell.limits import CHARACTERS_PER_STEP, COMMAND, INVALID, TOKEN, WORD, Budget, Unreadable
+from stoplog.toolcalls.shell.limits import CHARACTERS_PER_STEP, COMMAND, INVALID, TOKEN, WORD, StepBudget, Unreadable
 from stoplog.toolcalls.shell.syntax import EXPANDED, UNKNOWN, Redirection, Script, Simple, Word
 
 
@@ -73,17 +73,17 @@ def lone_words(text: str) -> list[str] | None:
     return list(map("".join, _LONE_WORD.findall(text))) if "'" in text or '"' in text else text.split()
 
 
-def scan(text: str, budget: Budget) -> Script:
+def scan(text: str, budget: StepBudget) -> Script:
     """Never raises: a script with a problem has the commands that came before it."""
-    return _Scanner(text, 0, budget, 0).script()
+    return _BashScanner(text, 0, budget, 0).script()
 
 
-class _Scanner(Lexer):
+class _BashScanner(Lexer):
     """It checks that each token may follow the last. Whether groups nest properly is left to the grammar."""
 
     __slots__ = ("heredocs", "in_substitution", "last", "outline", "simples", "subshells", "trailers")
 
-    def __init__(self, text: str, at: int, budget: Budget, depth: int, in_substitution: bool = False) -> None:
+    def __init__(self, text: str, at: int, budget: StepBudget, depth: int, in_substitution: bool = False) -> None:
         super().__init__(text, at, budget, depth)
         self.in_substitution = in_substitution
         self.outline = ""
@@ -93,9 +93,9 @@ class _Scanner(Lexer):
         self.heredocs: list[_Heredoc] = []  # those whose bodies start after the next newline
         self.subshells = 0
 
-    def over(self, text: str) -> "_Scanner":
+    def over(self, text: str) -> "_BashScanner":
         self.budget.spend(TOKEN + len(text) // CHARACTERS_PER_STEP)
-        return _Scanner(text, 0, self.budget, self.depth)
+        return _BashScanner(text, 0, self.budget, self.depth)
 
     def script(self) -> Script:
         try:
@@ -106,7 +106,7 @@ class _Scanner(Lexer):
 
     def substitution(self) -> Script:
         self.budget.spend(COMMAND)
-        inner = _Scanner(self.text, self.at, self.budget, self.depth, in_substitution=True)
+        inner = _BashScanner(self.text, self.at, self.budget, self.depth, in_substitution=True)
         inner._commands()
         self.at = inner.at
         return Script(inner.outline, inner.simples, inner.trailers)
@@ -335,22 +335,22 @@ class _Scanner(Lexer):
         self._wordless(" x) X ;", _ENDED)
 
 
-_TOKENS: dict[str, Callable[[_Scanner, str], None]] = {
+_TOKENS: dict[str, Callable[[_BashScanner, str], None]] = {
     token: handler
     for tokens, handler in {
-        "\n": _Scanner._newline,
-        "; & && || | |&": _Scanner._operator,
-        "if while until {": _Scanner._opener,
-        "then elif else do": _Scanner._divider,
-        "fi done esac } )": _Scanner._closer,
-        "(": _Scanner._parenthesis,
-        "[[": _Scanner._test,
-        "! coproc": _Scanner._prefix,
-        "time": _Scanner._time,
-        "function": _Scanner._function,
-        "for select": _Scanner._loop_header,
-        "case": _Scanner._case_header,
-        ";; ;& ;;&": _Scanner._case_arm,
+        "\n": _BashScanner._newline,
+        "; & && || | |&": _BashScanner._operator,
+        "if while until {": _BashScanner._opener,
+        "then elif else do": _BashScanner._divider,
+        "fi done esac } )": _BashScanner._closer,
+        "(": _BashScanner._parenthesis,
+        "[[": _BashScanner._test,
+        "! coproc": _BashScanner._prefix,
+        "time": _BashScanner._time,
+        "function": _BashScanner._function,
+        "for select": _BashScanner._loop_header,
+        "case": _BashScanner._case_header,
+        ";; ;& ;;&": _BashScanner._case_arm,
     }.items()
     for token in tokens.split(" ")
 }

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from stoplog.toolcalls.shell.command import Command
-from stoplog.toolcalls.shell.limits import COMMAND, WORD, Budget, Unreadable
+from stoplog.toolcalls.shell.limits import COMMAND, WORD, StepBudget, Unreadable
 from stoplog.toolcalls.shell.options import Arguments, Syntax
 from stoplog.toolcalls.shell.syntax import UNKNOWN, Word
 
@@ -56,7 +56,7 @@ WRAPPERS = {
 }
 
 
-def unwrap(command: Command, budget: Budget) -> None:
+def unwrap(command: Command, budget: StepBudget) -> None:
     """Names the command and peels its wrappers off, but for one that carries a script. Raises `Unreadable`."""
     while command.words:
         command.name = name = _name(command.words[0])

@@ -2,7 +2,7 @@
 
 import re
 
-from stoplog.toolcalls.shell.limits import COMMAND, TOKEN, Budget
+from stoplog.toolcalls.shell.limits import COMMAND, TOKEN, StepBudget
 from stoplog.toolcalls.shell.syntax import UNKNOWN, Redirection, Script, Simple, Word
 from stoplog.toolcalls.windows.equivalents import as_path, check_length, from_cmd, joined, script_of, simple, variable
 
@@ -14,7 +14,7 @@ _TOKEN = re.compile(
 _PIECE = re.compile(r"%(\w+)%|!(\w+)!|(%%?~?\w)|\^(.)|\"|([^%!^\"\0]+|[%!^])|(\0[\w…{}]*)", re.DOTALL)
 
 
-def translate(text: str, budget: Budget) -> Script:
+def translate(text: str, budget: StepBudget) -> Script:
     """`text` may hold expansions that an outer shell marked."""
     check_length(text)
     pipelines: list[list[Simple]] = [[]]
@@ -49,7 +49,7 @@ def _assignment(word: Word) -> Simple:
     return Simple([], [], [], (as_path(word.after(len(name) + 1)).behind(name.lower() + "="),))
 
 
-def _word(text: str, budget: Budget) -> Word:
+def _word(text: str, budget: StepBudget) -> Word:
     pieces = []
     for piece in _PIECE.finditer(text):
         budget.spend(1)

@@ -5,7 +5,7 @@ tree-sitter-powershell rejects ordinary commands such as `kubectl delete ns x --
 
 import re
 
-from stoplog.toolcalls.shell.limits import BRACKET_DEPTH, COMMAND, TOKEN, TOO_DEEP, Budget, Unreadable
+from stoplog.toolcalls.shell.limits import BRACKET_DEPTH, COMMAND, TOKEN, TOO_DEEP, StepBudget, Unreadable
 from stoplog.toolcalls.shell.syntax import UNKNOWN, UNKNOWN_TEXT, Redirection, Script, Simple, Word
 from stoplog.toolcalls.windows.equivalents import (
     as_path,
@@ -44,16 +44,16 @@ _KEYWORDS = frozenset(
 )
 
 
-def translate(text: str, budget: Budget) -> Script:
+def translate(text: str, budget: StepBudget) -> Script:
     """Raises `Unreadable`. `text` may hold expansions that an outer shell marked."""
     check_length(text)
-    return _Reader(
+    return _PowerShellReader(
         text.translate({0x2013: "-", 0x2014: "-", 0x2018: "'", 0x2019: "'", 0x201C: '"', 0x201D: '"'}), budget
     ).block("")
 
 
-class _Reader:
-    def __init__(self, text: str, budget: Budget) -> None:
+class _PowerShellReader:
+    def __init__(self, text: str, budget: StepBudget) -> None:
         self._text, self._at, self._budget, self._depth = text, 0, budget, 0
 
     def block(self, closer: str) -> Script:

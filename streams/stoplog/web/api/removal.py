@@ -9,7 +9,7 @@ from stoplog.history.removal.trimming import check_cut
 from stoplog.host.files import InputError
 from stoplog.kernel.erasures import sessions_with_state
 from stoplog.records.events import Note
-from stoplog.records.log import Position
+from stoplog.records.log import LogPosition
 from stoplog.records.overrides import ErasedSessions, Erasure
 from stoplog.web.api.overrides import written
 from stoplog.web.api.table import ApiRequest, Json, Routes
@@ -19,7 +19,7 @@ from stoplog.web.roles import Role
 routes = Routes()
 
 
-class _Whose(Struct, forbid_unknown_fields=True):
+class _ErasureTarget(Struct, forbid_unknown_fields=True):
     user: str | None = None
     session: str | None = None
 
@@ -31,20 +31,20 @@ class Erasing(Struct, forbid_unknown_fields=True):
 
 
 class Trimming(Struct, forbid_unknown_fields=True):
-    cuts: dict[int, Position]
+    cuts: dict[int, LogPosition]
     proofs: dict[int, str] = {}
     ignored_forwarders: list[str] = []
 
 
 class Forwarded(Struct, forbid_unknown_fields=True):
     name: Annotated[str, Meta(pattern=r"^[A-Za-z0-9._-]{1,100}$")]
-    positions: dict[int, Position]
+    positions: dict[int, LogPosition]
 
 
-@routes.add("GET", "/erasures/sessions", Role.ADMIN, query=_Whose, is_global=True)
+@routes.add("GET", "/erasures/sessions", Role.ADMIN, query=_ErasureTarget, is_global=True)
 async def stored_sessions(request: ApiRequest) -> Json:
     """Sessions of this user or this id that still have state, though their events may have been deleted."""
-    whose: _Whose = request.query
+    whose: _ErasureTarget = request.query
     return {"sessions": sorted(await to_thread(sessions_with_state, request.log.heads(), whose.user, whose.session))}
 
 
@@ -100,7 +100,7 @@ async def forwarded(request: ApiRequest) -> Json:
     return {"name": given.name}
 
 
-async def _check_within(request: ApiRequest, positions: list[tuple[int, Position]]) -> None:
+async def _check_within(request: ApiRequest, positions: list[tuple[int, LogPosition]]) -> None:
     source = await to_thread(request.log.source)
     for partition, (event, decision) in positions:
         is_within = 0 <= event <= source.end("events", partition) and 0 <= decision <= source.end(

@@ -11,7 +11,7 @@ from stoplog.host.clock import wall_clock
 from stoplog.records.clock import DAY, calendar_window, stamp
 from stoplog.rules.context import Subject
 from stoplog.web.api.table import ApiRequest, Json, Routes
-from stoplog.web.index.database import Row
+from stoplog.web.index.database import IndexRow
 from stoplog.web.index.finding import When, clock_of, within
 from stoplog.web.index.meter import BudgetRule, budgets_of
 from stoplog.web.roles import READERS
@@ -22,7 +22,7 @@ _DAYS = 31
 _SUMS = "sum(cost) usd, sum(tokens) tokens, max(unpriced) unpriced"
 
 
-class _Spend(Struct, forbid_unknown_fields=True):
+class _SpendQuery(Struct, forbid_unknown_fields=True):
     limit: Annotated[int, Meta(ge=1, le=1_000, description="Of each list.")] = 12
     skip: Annotated[int, Meta(ge=0, le=2**31)] = 0
     at: Annotated[When | None, Meta(description="Shows the day and the month of this time.")] = None
@@ -31,10 +31,10 @@ class _Spend(Struct, forbid_unknown_fields=True):
     user: str | None = None
 
 
-@routes.add("GET", "/spend", *READERS, query=_Spend, watches=True)
+@routes.add("GET", "/spend", *READERS, query=_SpendQuery, watches=True)
 async def spend(request: ApiRequest) -> Json:
     """Each budget with those to whom it has applied, largest first; and 31 days by day, user, agent and workspace."""
-    wanted: _Spend = request.query
+    wanted: _SpendQuery = request.query
     clock, policy = wall_clock() if wanted.at is None else clock_of(wanted.at, "at"), request.watcher.policy
 
     def summed() -> Json:
@@ -80,7 +80,7 @@ def _budget(request: ApiRequest, budget: BudgetRule, clock: int) -> Json:
     }
 
 
-def _spender(request: ApiRequest, budget: BudgetRule, row: Row, clock: int) -> Json:
+def _spender(request: ApiRequest, budget: BudgetRule, row: IndexRow, clock: int) -> Json:
     """Its verdict is the budget's latest. After newer usage or a newer override, it follows from the amounts."""
     (_, rule, ceiling), overrides = budget, request.watcher.overrides.latest
     subject = msgspec.json.decode(row["subject"], type=Subject)

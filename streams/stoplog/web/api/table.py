@@ -10,7 +10,7 @@ from stoplog import __version__
 from stoplog.records.decisions import Error
 from stoplog.records.limits import MIB
 from stoplog.web.callers import Caller
-from stoplog.web.index.finding import Finder
+from stoplog.web.index.finding import IndexSearch
 from stoplog.web.log import Log
 from stoplog.web.refusals import Refused
 from stoplog.web.roles import Role
@@ -47,8 +47,8 @@ class ApiRequest(NamedTuple):
         return self.services.watcher
 
     @property
-    def finder(self) -> Finder:
-        return Finder(self.watcher.database, self.caller)
+    def finder(self) -> IndexSearch:
+        return IndexSearch(self.watcher.database, self.caller)
 
     def parsed(self, shape: type[T] | Any) -> T:
         try:

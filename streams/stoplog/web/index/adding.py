@@ -12,7 +12,7 @@ from stoplog.history.views.showing import fields_of, masked, summary
 from stoplog.history.views.subjects import subject_after
 from stoplog.records.clock import DAY, MINUTE, parse_stamp, stamp
 from stoplog.records.decisions import Decision, decode_decision
-from stoplog.records.log import DUPLICATE, Position, Record, position_after
+from stoplog.records.log import DUPLICATE, LogPosition, Record, position_after
 from stoplog.rules.context import Subject
 from stoplog.web.index.database import Database
 
@@ -39,7 +39,7 @@ class DecisionIndexer:
         self._db, self._keeps = database.db, keeps
         self._last: int = self._db.execute("select coalesce(max(id), 0) from decisions").fetchone()[0]
 
-    def positions(self) -> dict[int, Position]:
+    def positions(self) -> dict[int, LogPosition]:
         return {part: (event, decision) for part, event, decision in self._db.execute("select * from positions")}
 
     def add(self, pairs: list[tuple[Record, Record]], ttl: int) -> list[IndexedEvent]:

@@ -15,7 +15,7 @@ from stoplog.storage.cache import CachedRows
 
 VERSION = 2
 
-Row = dict[str, Any]
+IndexRow = dict[str, Any]
 
 _TABLES = """
 create table positions (part integer primary key, event, decision);
@@ -107,7 +107,7 @@ class Database:
                 break
         return folder / f"{number}.sqlite"
 
-    def rows(self, query: str, values: Any = ()) -> list[Row]:
+    def rows(self, query: str, values: Any = ()) -> list[IndexRow]:
         with self.lock:
             cursor = self.db.execute(query, values)
             names = [column[0] for column in cursor.description]

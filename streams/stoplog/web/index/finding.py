@@ -12,7 +12,7 @@ from stoplog.records.overrides import Scope
 from stoplog.rules.context import Subject
 from stoplog.web.callers import Caller
 from stoplog.web.index.adding import folded
-from stoplog.web.index.database import Database, Row
+from stoplog.web.index.database import Database, IndexRow
 from stoplog.web.refusals import Refused
 
 Column = Literal["rule", "user", "agent", "tool", "workspace", "session"]
@@ -62,11 +62,11 @@ def within(caller: Caller, values: dict[str, Any]) -> str:
     return f"workspace in ({', '.join(f':{name}' for name in names)})"
 
 
-class Finder:
+class IndexSearch:
     def __init__(self, database: Database, caller: Caller) -> None:
         self._rows, self._caller = database.rows, caller
 
-    def decisions(self, filters: Filters) -> list[Row]:
+    def decisions(self, filters: Filters) -> list[IndexRow]:
         """Newest first, unless `after` is given."""
         source, values = self._source(filters)
         order = f"{'hits.' * ('one_rule' in values)}id {'desc' * (filters.after is None)}"
@@ -74,7 +74,7 @@ class Finder:
         decode = msgspec.json.decode
         return [row | {name: decode(row[name]) for name in ("hits", "overrides")} for row in self._rows(query, values)]
 
-    def counts(self, filters: Filters, by: Column) -> list[Row]:
+    def counts(self, filters: Filters, by: Column) -> list[IndexRow]:
         """By rule it counts hits, and otherwise decisions. Whatever stopped most comes first."""
         source, values = self._source(filters, with_hits=by == "rule")
         verdict = "hits.verdict" if by == "rule" else "decisions.verdict"
@@ -138,7 +138,7 @@ class Finder:
             self._rows(f"select count(*) found from sessions where {' and '.join(conditions)}", values)[0]["found"]
         )
 
-    def hit_counts(self, since_day: str) -> list[Row]:
+    def hit_counts(self, since_day: str) -> list[IndexRow]:
         values: dict[str, Any] = {"day": since_day}
         where = f"day >= :day and {within(self._caller, values)}"
         return self._rows(
