@@ -1,4 +1,4 @@
-# One machine's stoplog, with every port on loopback. docs/operations.md says how to start it.
+# One machine's stoplog, with every port on loopback. docs/guides/operations.md says how to start it.
 name: stoplog
 
 x-stoplog: &stoplog

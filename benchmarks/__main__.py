@@ -1,4 +1,4 @@
-"""The speed table of `docs/performance.md`, in one run: python -m benchmarks"""
+"""The speed table of `docs/design/performance.md`, in one run: python -m benchmarks"""
 
 from benchmarks import backlog, coding_starter, latency, peers
 

@@ -20,7 +20,7 @@ from stoplog import Guard, Policy
 from stoplog.detectors.domains import Domains
 from stoplog.detectors.injection.scorer import score
 from stoplog.detectors.unicode import tricks_in
-from stoplog.kinds.content.injection import BlockPromptInjection
+from stoplog.rules.content.injection import BlockPromptInjection
 from stoplog.text.args import strings_in
 
 THRESHOLD = BlockPromptInjection().threshold

@@ -10,9 +10,9 @@ import re
 import sys
 import time
 
-from stoplog.toolcalls.destructive.effects import Language
-from stoplog.toolcalls.destructive.reading import Rulebook, effects_of_text
-from stoplog.toolcalls.destructive.rows import CommandRows, families
+from stoplog.calls.destructive.effects import Language
+from stoplog.calls.destructive.reading import Rulebook, effects_of_text
+from stoplog.calls.destructive.rows import CommandRows, families
 
 SAMPLES: dict[Language, list[str]] = {
     "sql": [

@@ -15,8 +15,8 @@ from collections import Counter
 
 from benchmarks.shell_reader import SHELL_KINDS, peak_megabytes, recorded_commands, slowest
 from stoplog import Guard, Policy
-from stoplog.toolcalls.shell import limits
-from stoplog.toolcalls.shell.reader import read_commands
+from stoplog.calls.shell import limits
+from stoplog.calls.shell.reader import read_commands
 
 _VISIBLE = r"""
     ; & && || | |& ;; ;& ( ) (( )) { } [[ ]] [ ] ! # = += , * ? ~ ' " ` \ $ $( $(( ${ $[ $' $" <( >( ${a:- $a \x7 \U \c

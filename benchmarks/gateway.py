@@ -16,7 +16,7 @@ import msgspec
 from benchmarks.bench import bench, coding_events, publish
 from benchmarks.decision import report
 from tests.commands import call
-from tests.gateway import private, serving
+from tests.gateway.serving import private, serving
 
 
 def medians(sides, rounds):

@@ -15,7 +15,7 @@ from benchmarks.bench import bench, coding_events, publish
 from benchmarks.decision import report
 from tests.cluster import await_shared
 from tests.commands import call
-from tests.gateway import Api, serving
+from tests.gateway.serving import Api, serving
 
 ROUNDS = 60
 

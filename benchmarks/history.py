@@ -20,7 +20,7 @@ import msgspec
 from benchmarks.bench import STARTER, await_decided, bench, coding_events, mebibytes, publish
 from benchmarks.decision import report
 from tests.commands import STOPLOG, eventually
-from tests.gateway import Api, serving
+from tests.gateway.serving import Api, serving
 
 
 def parse_and_hash(archive):

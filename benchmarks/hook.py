@@ -15,8 +15,8 @@ import time
 from pathlib import Path
 
 from benchmarks.harmful_commands import SETS
-from stoplog.adapters.claude_code.install import probe
-from stoplog.adapters.hooks.setup import hook_words
+from stoplog.hooks.claude_code.install import probe
+from stoplog.hooks.setup import hook_words
 from tests.laptop.home import Home
 
 

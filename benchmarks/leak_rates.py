@@ -16,7 +16,7 @@ from stoplog.detectors.personal.finder import find_ip_addresses, find_personal, 
 from stoplog.detectors.scanning import Finder
 from stoplog.detectors.secrets.finder import find_secrets, mask_secrets
 from stoplog.detectors.shapes import shapes_in
-from stoplog.kinds.content.leaks import PersonalType
+from stoplog.rules.content.leaks import PersonalType
 from stoplog.text.args import strings_in
 
 SEED = 2026

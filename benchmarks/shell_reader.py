@@ -22,9 +22,9 @@ from tree_sitter import Language, Parser
 from benchmarks.coding_starter import STARTER
 from benchmarks.recorded import CODING, TRACES, recorded_events
 from stoplog import Guard, Policy
-from stoplog.toolcalls.shell import grammar, limits
-from stoplog.toolcalls.shell.reader import read_commands
-from stoplog.toolcalls.tools import SHELL_TOOLS
+from stoplog.calls.shell import grammar, limits
+from stoplog.calls.shell.reader import read_commands
+from stoplog.calls.tools import SHELL_TOOLS
 
 ROUNDS = 5
 # Every relative path passes, so that no rule can stop at its first objection.

@@ -1,5 +1,5 @@
 # The rules that tau-bench's airline gives its agent, as far as they can be checked from calls and results.
-# docs/writing-rules.md has what it stops in the recorded runs, and what it cannot check.
+# docs/guides/writing-rules.md has what it stops in the recorded runs, and what it cannot check.
 memory:
   profile: {phases: [tool_result], tools: [get_user_details], key: args.user_id, keep: result}
   trip:

@@ -27,7 +27,7 @@ def generated() -> dict[Path, str]:
         ROOT / "schemas" / f"{name}.json": json.dumps(dialect | schema, indent=1, ensure_ascii=False) + "\n"
         for name, schema in schemas.items()
     }
-    return files | {ROOT / "docs" / "rules.md": reference_page()}
+    return files | {ROOT / "docs/reference/rules.md": reference_page()}
 
 
 def _event_schema() -> dict[str, Any]:

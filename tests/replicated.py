@@ -16,7 +16,7 @@ def three_brokers(folder):
     shared = {
         "controller.quorum.voters": ",".join(f"{node}@{address}" for node, address in controllers.items()),
         "broker.session.timeout.ms": "6000",
-        "request.timeout.ms": "3000",  # for which a commit marker waits at a paused broker, as docs/operations.md says
+        "request.timeout.ms": "3000",  # for which a commit marker waits at a paused broker
         "offsets.topic.replication.factor": "3",
         "transaction.state.log.num.partitions": "3",
         "transaction.state.log.replication.factor": "3",

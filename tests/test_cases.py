@@ -4,9 +4,9 @@ import textwrap
 
 import pytest
 
-from stoplog.embedded.cases import cases_in, read_cases, run_case
-from stoplog.kinds.registry import KINDS
+from stoplog.history.trial.cases import cases_in, read_cases, run_case
 from stoplog.policy.document import parse
+from stoplog.rules.registry import KINDS
 from tests.recorded import ROOT, SHARED
 
 OWN = [

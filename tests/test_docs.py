@@ -11,13 +11,13 @@ from pathlib import Path
 import pytest
 
 from stoplog import Policy
-from stoplog.embedded.cases import cases_in, run_case
+from stoplog.history.trial.cases import cases_in, run_case
 from stoplog.policy.document import parse
-from tests.gateway import serving
+from tests.gateway.serving import serving
 from tests.recorded import ROOT
 
-TUTORIAL = ROOT / "docs/tutorial.md"
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+TUTORIAL = ROOT / "docs/start/tutorial.md"
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def blocks(page, language):
@@ -76,7 +76,7 @@ def test_commands_run_as_written(cluster, tmp_path):
     env = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
     env |= {"STOPLOG_BROKERS": cluster.connection.brokers, "STOPLOG_PREFIX": cluster.connection.prefix}
     with serving(cluster) as url:
-        pages = [ROOT / f"docs/{name}.md" for name in order]
+        pages = [next((ROOT / "docs").rglob(f"{name}.md")) for name in order]
         lines = [line for page in pages for block in blocks(page, "sh") for line in block.splitlines()]
         for line in (
             line for line in lines if "benchmarks" not in line and shutil.which(line.split()[0], path=env["PATH"])
@@ -85,7 +85,7 @@ def test_commands_run_as_written(cluster, tmp_path):
             ran = subprocess.run(command, shell=True, cwd=tmp_path, env=env, capture_output=True, text=True)
             assert ran.returncode == 0 and "Traceback" not in ran.stderr, f"{line}\n{ran.stdout}{ran.stderr}"
     here = f"{cluster.connection.brokers!r}, prefix={cluster.connection.prefix!r}"
-    script = blocks(ROOT / "docs/runtimes.md", "python")[0].replace('"localhost:9092"', here)
+    script = blocks(ROOT / "docs/guides/runtimes.md", "python")[0].replace('"localhost:9092"', here)
     assert subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path) == b"allow\n"
 
 

@@ -1,4 +1,4 @@
-# docs/runbook.md says what to do about each.
+# docs/guides/runbook.md says what to do about each.
 groups:
   - name: stoplog
     rules:

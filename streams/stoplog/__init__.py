@@ -3,9 +3,9 @@
 # Nothing is imported until it is used: the Claude Code hook starts a process for every tool call.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from stoplog.client.guard import Guard
     from stoplog.clients import AsyncClient, Client
     from stoplog.detectors.secrets.finder import mask_secrets
-    from stoplog.embedded.guard import Guard
     from stoplog.kafka.connection import KafkaError
     from stoplog.policy.document import PolicyError
     from stoplog.policy.policy import Policy
@@ -48,7 +48,7 @@ _HOMES = {
     "Client": "clients",
     "mask_secrets": "detectors.secrets.finder",
     "Decision": "records.decisions",
-    "Guard": "embedded.guard",
+    "Guard": "client.guard",
     "KafkaError": "kafka.connection",
     "Policy": "policy.policy",
     "PolicyError": "policy.document",

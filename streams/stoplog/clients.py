@@ -1,13 +1,13 @@
-"""`Client` and `AsyncClient`: the one client of `callers/`, with the transport that its arguments name."""
+"""`Client` and `AsyncClient`: the one client of `client/`, with the transport that its arguments name."""
 
 from typing import TYPE_CHECKING, Self
 
-from stoplog.callers.client import AsyncChecker, Checker, OnTimeout
+from stoplog.client.client import AsyncChecker, Checker, OnTimeout
 from stoplog.kafka.connection import DEFAULT_PREFIX, Connection, Properties
 from stoplog.kafka.transport import KafkaTransport
 
 if TYPE_CHECKING:
-    from stoplog.callers.http_transport import HttpTransport
+    from stoplog.client.http_transport import HttpTransport
 
 
 class _Connected:
@@ -36,7 +36,7 @@ class _Connected:
         elif brokers or kafka_config or reply_to:
             raise ValueError("`url` names a gateway, so leave out `brokers`, `kafka_config` and `reply_to`.")
         else:
-            from stoplog.callers import http_transport  # a hook that asks Kafka should not load httpx
+            from stoplog.client import http_transport  # a hook that asks Kafka should not load httpx
 
             self._connection = http_transport.HttpTransport(url, token, timeout)
         super().__init__(self._connection, on_timeout, timeout)  # type: ignore[call-arg]  # the checker's

@@ -7,8 +7,8 @@ import sys
 import pytest
 
 from stoplog import AsyncClient, Guard, Policy
-from stoplog.adapters.options import reporter_for
-from stoplog.adapters.reporter import Call
+from stoplog.client.adapter_options import reporter_for
+from stoplog.client.reporter import Call
 from stoplog.host import children
 from tests.commands import stoplog
 
@@ -46,8 +46,8 @@ def test_with_no_answer_output_is_withheld_in_its_own_shape(tmp_path):
 
 
 def test_the_hook_loads_nothing_heavy():
-    script = "import sys, stoplog.cli, stoplog.adapters.hooks.command, stoplog.adapters.claude_code.events"
-    script += ", stoplog.adapters.copilot.events; print(*sys.modules)"
+    script = "import sys, stoplog.cli, stoplog.hooks.command, stoplog.hooks.claude_code.events"
+    script += ", stoplog.hooks.copilot.events; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert not {"msgspec", "typer", "confluent_kafka", "http.client", "ssl", "yaml"} & set(loaded)
 

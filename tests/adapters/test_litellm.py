@@ -21,7 +21,7 @@ from tests.adapters.loopback import listening
 from tests.adapters.runtimes import Recording
 from tests.adapters.scripted_models import ScriptedModel
 from tests.commands import eventually, stoplog, write_policy
-from tests.gateway import serving
+from tests.gateway.serving import serving
 from tests.recorded import ROOT
 
 HOME = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "stoplog/test-litellm"

@@ -6,8 +6,8 @@ import sys
 
 import pytest
 
-from stoplog.adapters.mcp_judging import Judge
-from stoplog.adapters.options import reporter_for
+from stoplog.adapters.mcp_judging import MessageGuard
+from stoplog.client.adapter_options import reporter_for
 from stoplog.host import children
 from tests.adapters.runtimes import Recording
 from tests.commands import STOPLOG, write_policy
@@ -80,7 +80,7 @@ def test_a_withheld_resource_or_prompt_is_an_error(exchange, method):
 
 def test_a_task_has_the_name_of_its_tool():
     guard = Recording()
-    judge = Judge(reporter_for(guard, {}), "s", "mcp__x__")
+    judge = MessageGuard(reporter_for(guard, {}), "s", "mcp__x__")
     sent = judge.admit({"id": 1, "method": "tools/call", "params": {"name": "slow"}}, None).sent
     judge.shown({"id": 1, "result": TASK | {"resultType": "task"}}, sent)
     for id in ("t1", "older"):

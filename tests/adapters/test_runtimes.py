@@ -15,7 +15,7 @@ from stoplog.records.signatures import new_key_pair
 from tests.adapters import runtimes
 from tests.adapters.runtimes import Recording, Scene
 from tests.commands import eventually, stoplog
-from tests.gateway import serving
+from tests.gateway.serving import serving
 from tests.recorded import ROOT
 
 PRIVATE, PUBLIC = new_key_pair()

@@ -8,8 +8,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from stoplog.adapters.hooks.core import Hook
-from stoplog.adapters.reporter import Reporter
+from stoplog.client.reporter import Reporter
+from stoplog.hooks.core import Hook
 from stoplog.importers.usage import codex_usage
 from tests.adapters.runtimes import Recording, scripted_chat_model
 from tests.commands import write_lines

@@ -11,7 +11,7 @@ import pytest
 
 from stoplog.host import children
 from tests.commands import STOPLOG, call, eventually, stoplog
-from tests.gateway import Api
+from tests.gateway.serving import Api
 
 
 def processes_in(folder):

@@ -9,10 +9,10 @@ from pathlib import Path
 import pytest
 
 from stoplog import __version__
+from stoplog.gateway.roles import Role
+from stoplog.gateway.tokens import add_token
 from stoplog.records.signatures import new_key_pair
-from stoplog.web.roles import Role
-from stoplog.web.tokens import add_token
-from tests.gateway import serving
+from tests.gateway.serving import serving
 from tests.recorded import ROOT
 
 PACKAGE = ROOT / "clients/typescript"

@@ -7,8 +7,8 @@ import textwrap
 
 import pytest
 
-from stoplog.kinds.registry import KINDS
 from stoplog.policy.document import parse
+from stoplog.rules.registry import KINDS
 from tests.recorded import ROOT
 
 READERS = ("secrets", "personal", "shapes", "injection", "unicode")

@@ -6,7 +6,7 @@ import pytest
 
 from stoplog.detectors.personal import phones
 from stoplog.detectors.personal.finder import find_ip_addresses, find_personal, redact_personal
-from stoplog.kinds.content.leaks import PersonalType
+from stoplog.rules.content.leaks import PersonalType
 
 
 def redact(text):

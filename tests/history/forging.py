@@ -62,5 +62,5 @@ def edited(record, **fields):
 
 def chain_script(archive):
     """Runs the manual's check of an archive's chains."""
-    script = re.search(r"```python\n(.*?)```", (ROOT / "docs/history.md").read_text(), re.S)[1]
+    script = re.search(r"```python\n(.*?)```", (ROOT / "docs/guides/history.md").read_text(), re.S)[1]
     return subprocess.run([sys.executable, "-I", "-S", "-c", script, archive], capture_output=True, text=True)

@@ -15,7 +15,7 @@ from stoplog.history.log.source import TopicSource
 from stoplog.history.removal import archives
 from tests.cluster import await_shared, sessions_by_partition
 from tests.commands import call, eventually, stoplog, write_policy
-from tests.gateway import Api, serving
+from tests.gateway.serving import Api, serving
 from tests.history.searching import files_with
 from tests.recorded import TRACES
 from tests.stories import random_events

@@ -8,7 +8,7 @@ from stoplog.host import children
 from stoplog.kafka.exchange import Exchange
 from stoplog.records.decisions import decode_decision
 from tests.commands import STOPLOG, call, eventually
-from tests.gateway import Api, serving
+from tests.gateway.serving import Api, serving
 from tests.history.collecting import Collector
 from tests.history.searching import files_with
 from tests.judge_server import hang, judge_server

@@ -7,10 +7,10 @@ from collections import Counter
 import pytest
 
 from stoplog import Policy
-from stoplog.embedded.cases import event_of
+from stoplog.history.trial.cases import event_of
 from stoplog.records.decisions import STRICTNESS
 from tests.deciding import decider
-from tests.kinds.stored import StoredRows
+from tests.rules.stored import StoredRows
 
 TOOLS = ["Read", "Write", "Bash", "Agent", "pay"]
 PATTERNS = [*TOOLS, "*", "*a*"]

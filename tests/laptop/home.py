@@ -9,7 +9,7 @@ import sys
 import threading
 from pathlib import Path
 
-from stoplog.callers.gateway import Gateway, Refusal, body_of
+from stoplog.client.gateway import Gateway, Refusal, body_of
 from stoplog.history.log.journal import Journal
 from stoplog.history.log.pairs import decided
 from tests.commands import eventually, write_policy

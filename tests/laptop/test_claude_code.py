@@ -10,11 +10,11 @@ import pytest
 from claude_agent_sdk import ClaudeAgentOptions, ClaudeSDKClient, PermissionResultAllow, PermissionResultDeny
 
 from examples.runtimes.scripted_claude import ScriptedClaude
-from stoplog.adapters.claude_code import install
-from stoplog.adapters.claude_code.shapes import withheld
-from stoplog.adapters.hooks.setup import HookSpec
+from stoplog.hooks.claude_code import install
+from stoplog.hooks.claude_code.shapes import withheld
+from stoplog.hooks.setup import HookSpec
 from tests.commands import eventually
-from tests.gateway import serving
+from tests.gateway.serving import serving
 from tests.laptop.test_copilot import MAIL, RULES, answers
 
 PROGRAM = Path(claude_agent_sdk.__file__).parent / "_bundled/claude"

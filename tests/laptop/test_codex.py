@@ -12,8 +12,8 @@ from starlette.concurrency import run_in_threadpool
 from starlette.responses import Response
 from starlette.routing import Route
 
-from stoplog.adapters.codex import install
-from stoplog.adapters.hooks.setup import HookSpec, hook_words
+from stoplog.hooks.codex import install
+from stoplog.hooks.setup import HookSpec, hook_words
 from stoplog.host.files import InputError
 from tests.adapters.loopback import listening
 from tests.importers.lines import imported

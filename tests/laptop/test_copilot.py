@@ -17,8 +17,8 @@ from starlette.applications import Starlette
 from starlette.responses import Response
 from starlette.routing import Route
 
-from stoplog.adapters.copilot import install
-from stoplog.adapters.hooks.setup import HookSpec
+from stoplog.hooks.copilot import install
+from stoplog.hooks.setup import HookSpec
 from tests.adapters.loopback import listening
 from tests.commands import eventually
 from tests.laptop.npm_agents import DENIED

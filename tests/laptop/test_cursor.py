@@ -5,8 +5,8 @@ import os
 import subprocess
 from pathlib import Path
 
-from stoplog.adapters.cursor import install
-from stoplog.adapters.hooks.setup import HookSpec, hook_words
+from stoplog.hooks.cursor import install
+from stoplog.hooks.setup import HookSpec, hook_words
 
 MAIL = "kim@example.net"
 

@@ -14,9 +14,9 @@ import msgspec
 import pytest
 
 from stoplog import Policy
-from stoplog.adapters.hooks.command import RUNTIMES, module_of
 from stoplog.history.audit.whole import audit
 from stoplog.history.log.journal import Journal
+from stoplog.hooks.command import RUNTIMES, module_of
 from stoplog.host.obstacles import obstacle_in
 from stoplog.local import engine as engines
 from stoplog.local.engine import Engine

@@ -8,8 +8,8 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 from stoplog import Policy
-from stoplog.adapters.claude_code.install import probe
 from stoplog.history.log.journal import Journal
+from stoplog.hooks.claude_code.install import probe
 from tests.commands import call, eventually
 
 ASKING = {"kind": "RequireApproval"}

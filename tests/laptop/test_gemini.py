@@ -10,9 +10,9 @@ from starlette.applications import Starlette
 from starlette.responses import Response
 from starlette.routing import Route
 
-from stoplog.adapters.gemini import install
-from stoplog.adapters.hooks import json_edits
-from stoplog.adapters.hooks.setup import HookSpec, hook_words
+from stoplog.hooks import json_edits
+from stoplog.hooks.gemini import install
+from stoplog.hooks.setup import HookSpec, hook_words
 from tests.adapters.loopback import listening
 from tests.laptop.npm_agents import DENIED, MAIL, RULES, SSN, put_on_path
 

@@ -9,8 +9,8 @@ from starlette.applications import Starlette
 from starlette.responses import Response
 from starlette.routing import Route
 
-from stoplog.adapters.hooks.setup import HookSpec, hook_words
-from stoplog.adapters.opencode import install
+from stoplog.hooks.opencode import install
+from stoplog.hooks.setup import HookSpec, hook_words
 from tests.adapters.loopback import listening
 from tests.laptop.npm_agents import DENIED, MAIL, RULES, SSN, put_on_path
 

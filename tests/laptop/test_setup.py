@@ -5,14 +5,14 @@ import random
 
 import pytest
 
-from stoplog.adapters.claude_code.install import in_settings
-from stoplog.adapters.hooks import json_edits
-from stoplog.adapters.hooks.disk import seen_on_disk
-from stoplog.adapters.hooks.setup import HookSpec
+from stoplog.gateway.roles import Role
+from stoplog.gateway.tokens import add_token
+from stoplog.hooks import json_edits
+from stoplog.hooks.claude_code.install import in_settings
+from stoplog.hooks.disk import seen_on_disk
+from stoplog.hooks.setup import HookSpec
 from stoplog.host import children
-from stoplog.web.roles import Role
-from stoplog.web.tokens import add_token
-from tests.gateway import serving
+from tests.gateway.serving import serving
 from tests.laptop.test_engine import bash
 
 THEIRS = """\

@@ -9,9 +9,9 @@ import jsonschema
 import pytest
 
 from stoplog import Guard, Policy, PolicyError
-from stoplog.kinds.registry import KINDS
 from stoplog.policy.document import parse
 from stoplog.policy.pins import pinned, pins_for
+from stoplog.rules.registry import KINDS
 from tests.commands import call, stoplog
 from tests.recorded import ROOT
 

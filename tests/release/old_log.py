@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from benchmarks.recorded import interactive_events, recorded_events
-from stoplog.embedded.cases import event_of, read_cases
+from stoplog.history.trial.cases import event_of, read_cases
 from tests.recorded import ROOT, SHARED
 from tests.release import installing
 

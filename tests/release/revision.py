@@ -9,7 +9,7 @@ from hashlib import sha256
 from importlib.metadata import version
 from pathlib import Path
 
-from stoplog.embedded.cases import decisions_of, policy_of, read_cases
+from stoplog.history.trial.cases import decisions_of, policy_of, read_cases
 from stoplog.records.canonical import fingerprint
 from stoplog.rules.revision import NUMBER
 from tests.recorded import ROOT

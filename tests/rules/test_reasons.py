@@ -6,7 +6,7 @@ import pytest
 
 from benchmarks import planted
 from stoplog import Guard, Policy
-from stoplog.embedded.cases import event_of, policy_of, read_cases
+from stoplog.history.trial.cases import event_of, policy_of, read_cases
 from stoplog.rules.reason import Reason, quoted
 from stoplog.text.args import map_strings
 from tests.commands import call

@@ -13,10 +13,10 @@ import msgspec
 
 from benchmarks.bench import bench
 from stoplog import Policy
+from stoplog.gateway.roles import Role
+from stoplog.gateway.tokens import StoredToken
 from stoplog.history.log.archive import line_of
 from stoplog.kafka.topics import TABLES
-from stoplog.web.roles import Role
-from stoplog.web.tokens import StoredToken
 from tests.commands import call, write_lines
 from tests.history.collecting import Collector
 from tests.laptop.home import Home

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from stoplog import Policy
 from stoplog.facts.live import LiveFacts, shares_in
+from stoplog.gateway.tokens import Tokens
 from stoplog.history.log.archive import Archive, record_in
 from stoplog.history.log.pairs import decided
 from stoplog.history.log.recorded import RecordedOverrides
@@ -18,7 +19,6 @@ from stoplog.kafka.topics import TABLES
 from stoplog.records.decisions import decode_decision
 from stoplog.storage.opening import open_local
 from stoplog.storage.store import BARRIER, Store
-from stoplog.web.tokens import Tokens
 from stoplog.worker.state import PartitionState
 from tests.commands import stoplog
 
@@ -73,7 +73,7 @@ def test_deciding_goes_on_from_the_state_to_the_recorded_decisions(stored, tmp_p
 
 def outcome(decision):
     hits = [replace(hit, reason="") for hit in decision.hits]
-    return replace(decision, revision=None, reason=None, hits=hits, error=None, digest=None, covers=())
+    return replace(decision, revision=None, reason=None, hits=hits, error=None, digest=None, covers=(), cost=None)
 
 
 def test_a_position_with_a_parked_event_opens(tmp_path):

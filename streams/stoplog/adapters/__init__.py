@@ -1,5 +1,5 @@
-"""Guarding a runtime. Public: `Denied`, and in each runtime's module the one name that `docs/runtimes.md` shows."""
+"""Guarding a runtime. Public: `Denied`, and in each runtime's module the one name that the manual shows."""
 
-from stoplog.adapters.reporter import Denied
+from stoplog.client.reporter import Denied
 
 __all__ = ["Denied"]

@@ -7,11 +7,11 @@ from typing import Any, Unpack
 from claude_agent_sdk import ClaudeAgentOptions, HookMatcher, PermissionResultAllow, PermissionResultDeny
 from claude_agent_sdk.types import PermissionResult, ToolPermissionContext
 
-from stoplog.adapters.claude_code import events
-from stoplog.adapters.hooks.core import Hook
-from stoplog.adapters.hooks.notes import Notes
-from stoplog.adapters.options import Decider, Options, reporter_for
-from stoplog.adapters.reporter import APPROVAL_TIMEOUT
+from stoplog.client.adapter_options import Decider, Options, reporter_for
+from stoplog.client.reporter import APPROVAL_TIMEOUT
+from stoplog.hooks.claude_code import events
+from stoplog.hooks.core import Hook
+from stoplog.hooks.notes import Notes
 
 __all__ = ["guard"]
 

@@ -16,8 +16,8 @@ from langgraph.prebuilt.tool_node import ToolCallRequest
 from langgraph.types import Command, interrupt
 from pydantic_core import to_json
 
-from stoplog.adapters.options import Decider, Options, reporter_for
-from stoplog.adapters.reporter import Call, Ruling
+from stoplog.client.adapter_options import Decider, Options, reporter_for
+from stoplog.client.reporter import Call, Ruling
 from stoplog.importers.usage import anthropic_side_usage, tier_in
 
 __all__ = ["Stoplog"]

@@ -12,7 +12,6 @@ from fastapi import HTTPException
 from litellm.integrations.custom_guardrail import CustomGuardrail
 from litellm.types.guardrails import LitellmParams
 
-from stoplog.adapters.command_options import TIMEOUT
 from stoplog.adapters.litellm_formats import (
     FORMATS,
     REQUEST_TEXT,
@@ -25,12 +24,13 @@ from stoplog.adapters.litellm_formats import (
     request_texts,
     stream_of,
 )
-from stoplog.adapters.reporter import APPROVAL_TIMEOUT, Call, Denied, Reporter
-from stoplog.callers.pooled import PooledGateway
+from stoplog.client.pooled import PooledGateway
+from stoplog.client.reporter import APPROVAL_TIMEOUT, Call, Denied, Reporter
+from stoplog.hooks.command_options import TIMEOUT
 from stoplog.importers.usage import anthropic_side_usage, tier_in
 
 if TYPE_CHECKING:
-    from stoplog.adapters.reporter import VerdictSource
+    from stoplog.client.reporter import VerdictSource
 
 __all__ = ["Stoplog"]
 
@@ -218,7 +218,7 @@ def _engine(options: Fields) -> "VerdictSource":
     timeout = float(options.get("timeout", TIMEOUT))
     if "url" in options:
         return PooledGateway(options["url"], options.get("token"), timeout)
-    from stoplog.adapters.options import MappingClient
+    from stoplog.client.adapter_options import MappingClient
 
     if "policy" in options:
         from stoplog import Guard, Policy

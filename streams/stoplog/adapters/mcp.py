@@ -26,8 +26,8 @@ from stoplog.adapters.mcp_judging import (
     not_one_object,
     parsed,
 )
-from stoplog.adapters.options import Decider, Options, reporter_for
-from stoplog.adapters.reporter import Reporter
+from stoplog.client.adapter_options import Decider, Options, reporter_for
+from stoplog.client.reporter import Reporter
 from stoplog.host import children
 from stoplog.host.files import InputError
 

@@ -30,7 +30,7 @@ from stoplog.adapters.mcp_judging import (
     not_one_object,
     parsed,
 )
-from stoplog.adapters.reporter import Reporter
+from stoplog.client.reporter import Reporter
 from stoplog.host.files import InputError
 from stoplog.host.http import client_options, is_web_address
 from stoplog.host.listening import is_loopback, listening

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from stoplog.adapters.reporter import Call, Reporter, Ruling
+from stoplog.client.reporter import Call, Reporter, Ruling
 
 Message = dict[str, Any]
 T = TypeVar("T")

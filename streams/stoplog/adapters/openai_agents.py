@@ -17,8 +17,8 @@ from agents.models import get_default_model
 from agents.tool_guardrails import ToolInputGuardrail, ToolOutputGuardrail
 from pydantic_core import to_jsonable_python
 
-from stoplog.adapters.options import Decider, Options, reporter_for
-from stoplog.adapters.reporter import Call, Reporter
+from stoplog.client.adapter_options import Decider, Options, reporter_for
+from stoplog.client.reporter import Call, Reporter
 from stoplog.importers.usage import tier_in
 
 __all__ = ["guard"]

@@ -14,8 +14,8 @@ from pydantic_ai.exceptions import ApprovalRequired, ToolFailed, ToolFailedError
 from pydantic_ai.models import ModelRequestContext
 from pydantic_core import ValidationError, to_jsonable_python
 
-from stoplog.adapters.options import Decider, Options, reporter_for
-from stoplog.adapters.reporter import Call, cannot_apply
+from stoplog.client.adapter_options import Decider, Options, reporter_for
+from stoplog.client.reporter import Call, cannot_apply
 from stoplog.importers.usage import anthropic_usage, tier_in
 
 __all__ = ["Stoplog"]

@@ -8,7 +8,6 @@ from typing import Annotated
 import typer
 
 from stoplog import __version__
-from stoplog.callers.api import Unavailable
 from stoplog.cli import (
     approvals,
     audit,
@@ -28,6 +27,7 @@ from stoplog.cli import (
     servers,
 )
 from stoplog.cli.printing import say
+from stoplog.client.api import Unavailable
 from stoplog.host.files import InputError
 from stoplog.kafka.connection import KafkaError, Unreachable
 from stoplog.policy.document import PolicyError

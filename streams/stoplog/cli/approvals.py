@@ -8,7 +8,6 @@ from typing import Annotated, Any
 
 from typer import Argument, Exit, Option, Typer
 
-from stoplog.callers.api import Api, Unavailable
 from stoplog.cli.options import (
     JsonOption,
     OfAgent,
@@ -22,6 +21,7 @@ from stoplog.cli.options import (
 )
 from stoplog.cli.printing import counted, emit, say, show
 from stoplog.cli.where import Where, located
+from stoplog.client.api import Api, Unavailable
 from stoplog.history.views.showing import printable, shown
 from stoplog.host.files import InputError
 from stoplog.records.limits import EVENT_BYTES

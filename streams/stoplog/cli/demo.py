@@ -119,7 +119,7 @@ def _serve_console(
     index: Path | None = None,
     refusal: Callable[[], str | None] = lambda: None,
 ) -> None:
-    from stoplog.web.server import GatewaySettings, serve
+    from stoplog.gateway.server import GatewaySettings, serve
 
     settings = GatewaySettings(port=port, index_dir=index, refusal=refusal)
     serve(connection, settings, partial(announce_gateway, as_json, connection))

@@ -9,11 +9,11 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option, Typer
 
-from stoplog.callers.api import Unavailable
-from stoplog.callers.gateway import Gateway, NoAnswer, Refusal, body_of
 from stoplog.cli.options import ArchiveOption, Jobs, JsonOption, PolicyFile, load_policy
 from stoplog.cli.printing import Progress, counted, emit, say, show, table
 from stoplog.cli.where import Where, located
+from stoplog.client.api import Unavailable
+from stoplog.client.gateway import Gateway, NoAnswer, Refusal, body_of
 from stoplog.history.views.showing import masked
 from stoplog.host.files import STDIN, InputError, opened
 from stoplog.records.decisions import decode_decision

@@ -7,10 +7,10 @@ from typing import Annotated
 
 from typer import Option, Typer
 
-from stoplog.callers.api import Unavailable
 from stoplog.cli.options import JsonOption, clock_of
 from stoplog.cli.printing import announce, counted, say
 from stoplog.cli.where import Where, located
+from stoplog.client.api import Unavailable
 from stoplog.host import places
 from stoplog.host.files import InputError
 from stoplog.kafka.connection import TOPIC_NAME, Unreachable

@@ -7,17 +7,17 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
-from stoplog.adapters.command_options import TIMEOUT
 from stoplog.cli.messages import start_logging
 from stoplog.cli.options import Brokers, JsonOption, KafkaConfig, Prefix, private_key
 from stoplog.cli.printing import announce, emit, say, table
 from stoplog.cli.runtimes import ReplyTo, Timeout
+from stoplog.gateway.roles import Role
+from stoplog.hooks.command_options import TIMEOUT
 from stoplog.host import places
 from stoplog.host.clock import wall_clock
 from stoplog.host.files import InputError
 from stoplog.kafka.connection import DEFAULT_PREFIX, Connection
 from stoplog.records.clock import LATEST, duration, instant, parse_time
-from stoplog.web.roles import Role
 
 commands, group = Typer(), Typer(no_args_is_help=True, help="List and revoke the gateway's tokens.")
 commands.add_typer(group, name="tokens")
@@ -69,10 +69,10 @@ def serve(
     json: JsonOption = False,
 ) -> None:
     """Run the HTTP gateway and the web console."""
-    from stoplog.web import server
-    from stoplog.web.access import Authenticator
-    from stoplog.web.provider import Provider
-    from stoplog.web.tokens import Tokens
+    from stoplog.gateway import server
+    from stoplog.gateway.access import Authenticator
+    from stoplog.gateway.provider import Provider
+    from stoplog.gateway.tokens import Tokens
 
     start_logging(json)
     if bool(issuer) != bool(audience):
@@ -128,7 +128,7 @@ def token(
     json: JsonOption = False,
 ) -> None:
     """Make a token for the gateway, and print it this once."""
-    from stoplog.web.tokens import add_token
+    from stoplog.gateway.tokens import add_token
 
     secret = add_token(
         tokens, name, role, {"agent": agent, "user": user}, own_prompt, workspace or (), _expiry(expires)
@@ -151,7 +151,7 @@ def _expiry(text: str | None) -> int | None:
 @group.command("list")
 def list_(tokens: TokensFile, json: JsonOption = False) -> None:
     """List the tokens, without their secrets."""
-    from stoplog.web.tokens import read_tokens
+    from stoplog.gateway.tokens import read_tokens
 
     found, damage = read_tokens(tokens)
     for line in damage:
@@ -181,7 +181,7 @@ def revoke(
     json: JsonOption = False,
 ) -> None:
     """Revoke tokens. A gateway that reads this file refuses them at once."""
-    from stoplog.web.tokens import revoke
+    from stoplog.gateway.tokens import revoke
 
     for each in revoke(tokens, name):
         announce(json, {"id": each.id, "name": each.name}, f"Revoked {each.id}, of {each.name}.")

@@ -8,17 +8,17 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option, Typer
 
-from stoplog.adapters.command_options import TIMEOUT, longest_hook
-from stoplog.adapters.hooks.command import RUNTIMES
 from stoplog.cli.options import JsonOption, confirmed
 from stoplog.cli.printing import announce, emit, say, show
 from stoplog.cli.runtimes import ApprovalTimeout, Timeout, UrlOption, WaitOption
+from stoplog.hooks.command import RUNTIMES
+from stoplog.hooks.command_options import TIMEOUT, longest_hook
 from stoplog.host import places
 from stoplog.host.atomic import write_whole
 from stoplog.host.files import InputError
 
 if TYPE_CHECKING:
-    from stoplog.adapters.hooks.setup import FileChange
+    from stoplog.hooks.setup import SettingsEdit
 
 commands = Typer()
 
@@ -48,8 +48,8 @@ def setup(
     json: JsonOption = False,
 ) -> None:
     """Guard the coding agents on this machine. It needs no Kafka, and can be run again."""
-    from stoplog.adapters.hooks.setup import FileChange, HookSpec, hook_words, text_of
-    from stoplog.callers.gateway import Gateway
+    from stoplog.client.gateway import Gateway
+    from stoplog.hooks.setup import HookSpec, SettingsEdit, hook_words, text_of
     from stoplog.local import installation as local
 
     if strangers := [name for name in agents or () if name not in RUNTIMES]:
@@ -76,9 +76,9 @@ def setup(
     before, policy = local.recorded(), Path(places.policy(False))
     changes = [(each.runtime, change) for each in hooks for change in local.changes_for(each)]
     if not remove and not url and not policy.exists():
-        changes.append(("policy", FileChange(policy, None, local.POLICY)))
+        changes.append(("policy", SettingsEdit(policy, None, local.POLICY)))
     elif remove and not agents and text_of(policy) == local.POLICY:
-        changes.append(("policy", FileChange(policy, local.POLICY, None)))
+        changes.append(("policy", SettingsEdit(policy, local.POLICY, None)))
     _make(changes, yes, json)
     kept = [each for each in before.hooks if (each.runtime not in names or each.managed != managed)]
     local.record(local.Installation(1, kept + hooks * (not remove), before.url if remove else url))
@@ -94,7 +94,7 @@ def setup(
             say(f"Your policy is still in {policy}.")
 
 
-def _make(changes: "list[tuple[str, FileChange]]", yes: bool, as_json: bool) -> None:
+def _make(changes: "list[tuple[str, SettingsEdit]]", yes: bool, as_json: bool) -> None:
     for about, change in changes:
         does = "create" if change.before is None else "delete" if change.after is None else "edit"
         announce(as_json, {"about": about, "change": does, "path": str(change.path)}, f"{about}: {does} {change.path}")
@@ -131,8 +131,8 @@ def console(
     """Open the local engine's console, signed in."""
     import webbrowser
 
-    from stoplog.adapters.hooks.engines import LocalEngine
-    from stoplog.callers.gateway import NoAnswer, Refusal
+    from stoplog.client.gateway import NoAnswer, Refusal
+    from stoplog.hooks.engines import LocalEngine
     from stoplog.local.installation import recorded
 
     if (url := recorded().url) and not offline:

@@ -8,7 +8,6 @@ from typing import Annotated, Any
 
 from typer import Option, Typer
 
-from stoplog.callers.api import Api
 from stoplog.cli.options import (
     JsonOption,
     OfAgent,
@@ -23,6 +22,7 @@ from stoplog.cli.options import (
 )
 from stoplog.cli.printing import emit, say, show, table
 from stoplog.cli.where import Where, located
+from stoplog.client.api import Api
 from stoplog.host.files import InputError
 from stoplog.records.clock import stamp
 

@@ -7,8 +7,6 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option, Typer
 
-from stoplog.adapters.command_options import TIMEOUT, reporter_for
-from stoplog.adapters.reporter import APPROVAL_TIMEOUT
 from stoplog.cli.options import Brokers, KafkaConfig, Prefix, load_policy
 from stoplog.cli.printing import announce
 from stoplog.cli.runtimes import (
@@ -22,6 +20,8 @@ from stoplog.cli.runtimes import (
     WorkspaceOption,
     given,
 )
+from stoplog.client.reporter import APPROVAL_TIMEOUT
+from stoplog.hooks.command_options import TIMEOUT, reporter_for
 from stoplog.host.files import InputError
 from stoplog.kafka.connection import DEFAULT_PREFIX
 
@@ -52,9 +52,9 @@ def mcp(
 ) -> None:
     """Stand between an MCP client and a server, and guard its tool calls and what they return."""
     from stoplog.adapters.mcp import relay
-    from stoplog.adapters.options import MappingClient
-    from stoplog.callers.pooled import PooledGateway
-    from stoplog.embedded.guard import Guard
+    from stoplog.client.adapter_options import MappingClient
+    from stoplog.client.guard import Guard
+    from stoplog.client.pooled import PooledGateway
 
     if bool(command) == (upstream is not None):
         raise InputError("Name one MCP server: its command after `--`, or its address with --upstream.")

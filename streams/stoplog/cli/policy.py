@@ -78,7 +78,7 @@ def test(
     json: JsonOption = False,
 ) -> None:
     """Run files of cases."""
-    from stoplog.embedded.cases import read_cases, run_case
+    from stoplog.history.trial.cases import read_cases, run_case
 
     default = load_policy(policy) if policy else None
     cases, failed = [(file, case) for file in files for case in read_cases(file)], 0

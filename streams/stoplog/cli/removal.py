@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 import msgspec
 from typer import Exit, Option, Typer
 
-from stoplog.adapters.hooks.engines import LocalEngine
 from stoplog.cli.options import Jobs, JsonOption, OfSession, OfUser, Yes, clock_of, confirmed
 from stoplog.cli.overrides import require_adoption
 from stoplog.cli.printing import Progress, announce, counted, emit, say, table
 from stoplog.cli.where import Where, located
 from stoplog.history.views.showing import shown
+from stoplog.hooks.engines import LocalEngine
 from stoplog.host.files import InputError
 from stoplog.host.login import login_name
 from stoplog.records.limits import NOTE_CHARACTERS

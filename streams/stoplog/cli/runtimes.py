@@ -5,11 +5,11 @@ from typing import Annotated, Any
 
 from typer import Argument, Option, Typer
 
-from stoplog.adapters.command_options import TIMEOUT, longest_hook
-from stoplog.adapters.hooks.command import RUNTIMES
-from stoplog.adapters.reporter import APPROVAL_TIMEOUT
 from stoplog.cli.options import Brokers, KafkaConfig, Prefix
 from stoplog.cli.printing import say
+from stoplog.client.reporter import APPROVAL_TIMEOUT
+from stoplog.hooks.command import RUNTIMES
+from stoplog.hooks.command_options import TIMEOUT, longest_hook
 from stoplog.kafka.connection import DEFAULT_PREFIX
 
 commands, hooks = (
@@ -59,8 +59,8 @@ def claude_code(
 ) -> None:
     """Read one hook's input on stdin and print its answer. With no verdict, a tool call is denied."""
     # Only --install and --help come this way: `main` sends a hook itself past the parser.
-    from stoplog.adapters.claude_code.install import in_settings
-    from stoplog.adapters.hooks.setup import HookSpec, hook_words
+    from stoplog.hooks.claude_code.install import in_settings
+    from stoplog.hooks.setup import HookSpec, hook_words
 
     options = given(url=url, brokers=brokers, prefix=prefix, kafka_config=kafka_config, reply_to=reply_to, user=user)
     options |= given(agent=agent, workspace=workspace, timeout=timeout, wait=wait, approval_timeout=approval_timeout)

@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 from typer import Option
 
-from stoplog.adapters.command_options import TIMEOUT
-from stoplog.adapters.hooks.engines import LocalEngine
-from stoplog.callers.api import Api, RemoteApi
-from stoplog.callers.gateway import Gateway
 from stoplog.cli.options import Brokers, KafkaConfig, Prefix
 from stoplog.cli.printing import say
+from stoplog.client.api import Api, RemoteApi
+from stoplog.client.gateway import Gateway
+from stoplog.hooks.command_options import TIMEOUT
+from stoplog.hooks.engines import LocalEngine
 from stoplog.host import places
 from stoplog.host.clock import wall_clock
 from stoplog.host.files import InputError
@@ -63,7 +63,7 @@ class Where(NamedTuple):
             return LocalEngine("console", TIMEOUT)
         if not url:
             return None
-        from stoplog.callers.pooled import PooledGateway
+        from stoplog.client.pooled import PooledGateway
 
         try:
             return PooledGateway(url, os.environ.get("STOPLOG_TOKEN"), TIMEOUT, "console")
@@ -82,8 +82,8 @@ class Where(NamedTuple):
         if remote := self.remote():
             yield remote
             return
-        from stoplog.web.direct import DirectApi
-        from stoplog.web.watching import IndexScope
+        from stoplog.gateway.direct import DirectApi
+        from stoplog.gateway.watching import IndexScope
 
         direct = DirectApi(
             self.connection, login_name(), IndexScope(wall_clock() if since is None else since, keeps, False)

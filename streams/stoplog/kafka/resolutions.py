@@ -7,7 +7,7 @@ from concurrent.futures import Future
 
 import msgspec
 
-from stoplog.callers.open_asks import OpenAsks
+from stoplog.client.open_asks import OpenAsks
 from stoplog.kafka.connection import Connection, KafkaError
 from stoplog.kafka.tail import Offsets, read
 from stoplog.kernel.decide import FUTURE_TOLERANCE

@@ -201,7 +201,7 @@ def _say_what_is_kept(retention: int | None) -> None:
     kept = "for ever" if retention is None else f"for {retention / DAY:.4g} days"
     log.info(
         "This is a new cluster. It keeps events unredacted, %s. --retention, `stoplog trim` and `stoplog erase` keep "
-        "less; see docs/data.md.",
+        "less; see docs/guides/data.md.",
         kept,
     )
 

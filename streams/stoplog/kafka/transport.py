@@ -12,7 +12,7 @@ from functools import partial
 
 import msgspec
 
-from stoplog.callers.client import awaited_within, result_within
+from stoplog.client.client import awaited_within, result_within
 from stoplog.kafka.connection import Connection, KafkaError, Unreachable
 from stoplog.kafka.exchange import Exchange
 from stoplog.kafka.resolutions import Resolutions, follow

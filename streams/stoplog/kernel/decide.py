@@ -1,4 +1,4 @@
-"""How an event is decided, from top to bottom. The numbers are those of the nine rules in `docs/deciding.md`.
+"""How an event is decided, from top to bottom. The numbers are those of the nine rules in `docs/design/deciding.md`.
 
 `evaluate` reads the policy, the state, the event and the facts, and alters no row, so it can be suspended for a slow
 fact and run again. `seal` makes the decision and links it into the session's chain. `apply` then advances the state,

@@ -14,11 +14,11 @@ from stoplog.records.decisions import STRICTNESS, Error, Hit, Requirement, Verdi
 from stoplog.records.events import PRE_PHASES
 from stoplog.records.limits import THINGS_REMEMBERED
 from stoplog.rules.context import RuleContext
+from stoplog.rules.grantable import the_call
 from stoplog.rules.kind import Finding
 from stoplog.rules.questions import RuleFailure, SlowQuestion, Suspended
 from stoplog.rules.reason import Reason
 from stoplog.rules.state import Change, RuleState
-from stoplog.rules.things import the_call
 
 
 class Trail(dict[str, str]):

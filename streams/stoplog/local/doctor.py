@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from stoplog.adapters.hooks.command import module_of
-from stoplog.adapters.hooks.setup import HookSpec
+from stoplog.hooks.command import module_of
+from stoplog.hooks.setup import HookSpec
 from stoplog.host import places
 from stoplog.host.files import InputError
 from stoplog.local.installation import Installation, changes_for, found_runtimes

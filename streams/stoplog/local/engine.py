@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from stoplog import __version__
-from stoplog.callers.open_asks import OpenAsks
+from stoplog.client.open_asks import OpenAsks
 from stoplog.facts.fetching import Scores, with_slow_facts
 from stoplog.facts.live import LiveFacts, shares_in
 from stoplog.history.log.archive import record_in

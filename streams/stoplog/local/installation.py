@@ -10,8 +10,8 @@ from typing import Literal
 
 import msgspec
 
-from stoplog.adapters.hooks.command import RUNTIMES, module_of
-from stoplog.adapters.hooks.setup import FileChange, HookSpec, text_of
+from stoplog.hooks.command import RUNTIMES, module_of
+from stoplog.hooks.setup import HookSpec, SettingsEdit, text_of
 from stoplog.host import places
 from stoplog.host.atomic import write_whole
 from stoplog.host.files import InputError
@@ -47,7 +47,7 @@ def found_runtimes() -> list[str]:
     return [name for name, each in modules.items() if each.folder().is_dir() or any(map(shutil.which, each.PROGRAMS))]
 
 
-def changes_for(spec: HookSpec) -> list[FileChange]:
+def changes_for(spec: HookSpec) -> list[SettingsEdit]:
     return [each for each in module_of(spec.runtime, "install").changes(spec) if each.after != each.before]
 
 

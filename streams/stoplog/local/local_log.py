@@ -10,8 +10,9 @@ from typing import Literal
 
 import msgspec
 
-from stoplog.callers.client import AsyncChecker, awaited_within
-from stoplog.callers.open_asks import OpenAsks
+from stoplog.client.client import AsyncChecker, awaited_within
+from stoplog.client.open_asks import OpenAsks
+from stoplog.gateway.refusals import Refused
 from stoplog.history.log.pairs import decided
 from stoplog.history.log.source import Extent, LiveSource, Topic
 from stoplog.host.files import replace_file
@@ -22,7 +23,6 @@ from stoplog.policy.policy import Policy
 from stoplog.records.decisions import Decision, Error, unjudged
 from stoplog.records.intake import names_in
 from stoplog.records.log import LogPosition, Record
-from stoplog.web.refusals import Refused
 
 _FORWARDERS = "forwarders.json"
 

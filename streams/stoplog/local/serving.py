@@ -14,6 +14,12 @@ import msgspec
 import uvicorn
 
 import stoplog
+from stoplog.gateway.access import Authenticator
+from stoplog.gateway.api.table import Services
+from stoplog.gateway.callers import Caller
+from stoplog.gateway.roles import Role
+from stoplog.gateway.server import server_for
+from stoplog.gateway.watching import Watcher
 from stoplog.host import places
 from stoplog.host.atomic import write_whole
 from stoplog.host.files import InputError
@@ -23,12 +29,6 @@ from stoplog.local.engine import Engine
 from stoplog.local.local_log import LocalLog
 from stoplog.local.notices import Notices
 from stoplog.records.limits import MIB
-from stoplog.web.access import Authenticator
-from stoplog.web.api.table import Services
-from stoplog.web.callers import Caller
-from stoplog.web.roles import Role
-from stoplog.web.server import server_for
-from stoplog.web.watching import Watcher
 
 _INDEX_PATIENCE = 100  # seconds
 

@@ -6,12 +6,12 @@ from typing import Any
 
 import msgspec
 
-from stoplog.conditions.signals import SIGNALS
-from stoplog.kinds.registry import KINDS
+from stoplog.calls import tools as names
 from stoplog.policy.policy import WrittenPolicy
 from stoplog.policy.rule import WrittenRule
+from stoplog.rules.conditions.signals import SIGNALS
 from stoplog.rules.kind import Kind
-from stoplog.toolcalls import tools as names
+from stoplog.rules.registry import KINDS
 
 Schema = dict[str, Any]
 

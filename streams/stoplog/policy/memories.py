@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from stoplog.memory.entries import Memory, WrittenMemory
 from stoplog.policy.rule import Rule
 from stoplog.rules import calls
 from stoplog.rules.context import RuleContext
 from stoplog.rules.kind import Environment
+from stoplog.rules.memory.entries import Memory, WrittenMemory
 from stoplog.rules.state import RuleState
 from stoplog.rules.validation import InvalidPolicy, Problem
 

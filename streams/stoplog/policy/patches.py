@@ -5,11 +5,11 @@ from typing import Any
 
 import msgspec
 
-from stoplog.kinds.registry import KINDS
 from stoplog.policy.pieces import Piece
 from stoplog.policy.rule import kind_in
 from stoplog.rules.kind import Kind
 from stoplog.rules.lists import ListChange
+from stoplog.rules.registry import KINDS
 from stoplog.rules.validation import InvalidPolicy, checked
 
 PATCHABLE = {"name", "enabled", "mode", "params", "expires", "overridable", "approval"}

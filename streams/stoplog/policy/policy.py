@@ -9,8 +9,6 @@ from typing import Annotated, Any
 
 import msgspec
 
-from stoplog.kinds.registry import KINDS
-from stoplog.memory.entries import WrittenMemory
 from stoplog.policy.document import Document, PolicyError, parse, read_text
 from stoplog.policy.includes import flattened
 from stoplog.policy.memories import Memories, compile_memories
@@ -22,7 +20,9 @@ from stoplog.records.canonical import content_digest
 from stoplog.records.clock import duration
 from stoplog.rules.context import Subject
 from stoplog.rules.kind import Environment
+from stoplog.rules.memory.entries import WrittenMemory
 from stoplog.rules.reason import Masks
+from stoplog.rules.registry import KINDS
 from stoplog.rules.settings import UNLISTED, Settings
 from stoplog.rules.validation import InvalidPolicy, Path, Problem, checked, unknown
 

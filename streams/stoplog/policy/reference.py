@@ -1,10 +1,10 @@
-"""The rule reference, for `policy controls` and for `docs/rules.md`."""
+"""The rule reference, for `policy controls` and for `docs/reference/rules.md`."""
 
 import json
 import textwrap
 
-from stoplog.kinds.registry import KINDS
 from stoplog.policy.catalogue import Control, Schema, controls
+from stoplog.rules.registry import KINDS
 
 _BOUNDS = {"minimum": "≥", "exclusiveMinimum": ">", "maximum": "≤", "exclusiveMaximum": "<"}
 

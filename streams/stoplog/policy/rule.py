@@ -5,12 +5,12 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
-from stoplog.conditions.trees import Condition
 from stoplog.policy.requirements import WrittenApproval, compile_requirement
 from stoplog.records import limits
 from stoplog.records.clock import parse_time
 from stoplog.records.decisions import Mode, Requirement
 from stoplog.records.events import POST_PHASES
+from stoplog.rules.conditions.trees import Condition
 from stoplog.rules.kind import Check, Environment, Kind, Needs
 from stoplog.rules.settings import UNLISTED
 from stoplog.rules.validation import InvalidPolicy, Path, Problem, checked, unknown

@@ -7,11 +7,11 @@ What is malformed is left as it is, for the compiler to refuse.
 from collections.abc import Mapping
 from typing import Any
 
-from stoplog.kinds.registry import KINDS
 from stoplog.policy.document import Document, PolicyError
 from stoplog.policy.rule import kind_in, parameters_in, with_parameters
 from stoplog.records.events import POST_PHASES
 from stoplog.records.limits import JSON_DEPTH
+from stoplog.rules.registry import KINDS
 
 VERSION = 2
 

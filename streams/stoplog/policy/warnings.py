@@ -3,13 +3,13 @@
 from collections.abc import Callable, Iterator
 from itertools import product
 
-from stoplog.kinds.access.capabilities import AllowCapabilities
-from stoplog.kinds.access.flow import AllowRequest, AllowTool
-from stoplog.kinds.access.models import ModelEnvelope
-from stoplog.kinds.access.tools import ForTools
 from stoplog.policy.plan import layers
 from stoplog.policy.policy import Policy
 from stoplog.policy.rule import Rule
+from stoplog.rules.access.capabilities import AllowCapabilities
+from stoplog.rules.access.flow import AllowRequest, AllowTool
+from stoplog.rules.access.models import ModelEnvelope
+from stoplog.rules.access.tools import ForTools
 from stoplog.rules.catalogues import covers
 from stoplog.rules.settings import Settings
 from stoplog.rules.validation import Problem

@@ -1,4 +1,4 @@
-"""Canonical JSON, and the hashes built on it. `docs/records.md` defines the form."""
+"""Canonical JSON, and the hashes built on it. `docs/reference/records.md` defines the form."""
 
 import json
 from hashlib import sha256

@@ -1,1 +1,1 @@
-"""What a kind is: its life cycle, its context and its state."""
+"""The kinds by family, with conditions and memory. The modules beside them say what a kind is and may read."""

@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 
+from stoplog.calls.tools import DISPATCH_TOOLS, READ_TOOLS, SHELL_TOOLS, TOOLS, WRITE_TOOLS, Tool
 from stoplog.rules.context import RuleContext
 from stoplog.rules.settings import ModelEntry
-from stoplog.toolcalls.tools import DISPATCH_TOOLS, READ_TOOLS, SHELL_TOOLS, TOOLS, WRITE_TOOLS, Tool
 
 Slots = Mapping[str, tuple[str, ...]]  # each slot, and the args that may fill it
 Capabilities = Mapping[str, Slots]

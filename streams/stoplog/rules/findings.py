@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 from stoplog.detectors.flat import Span, flattened
 from stoplog.records.canonical import fingerprint
 from stoplog.records.events import LlmRequest, LlmResponse, Response, ToolCall, content_fields
-from stoplog.rules.content import content_of
 from stoplog.rules.context import RuleContext
+from stoplog.rules.event_text import content_of
 from stoplog.rules.questions import ClassifierQuestion, JudgeQuestion, RuleFailure
 
 if TYPE_CHECKING:

@@ -6,10 +6,10 @@ from typing import Annotated
 
 from msgspec import Meta, Struct, field
 
+from stoplog.calls.tools import TOOLS, Tool
 from stoplog.records import limits
 from stoplog.records.clock import DURATION
 from stoplog.text.names import Patterns
-from stoplog.toolcalls.tools import TOOLS, Tool
 
 Duration = Annotated[str, Meta(pattern=DURATION, extra={"expected": "a duration such as 90s, 15m, 24h or 30d"})]
 Text = Annotated[str, Meta(min_length=1)]

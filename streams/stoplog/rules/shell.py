@@ -1,11 +1,11 @@
 """The commands that a call of a shell tool would run."""
 
+from stoplog.calls.shell.command import Command
+from stoplog.calls.shell.reader import read_commands, read_translated
 from stoplog.records.events import ToolCall
 from stoplog.rules.catalogues import tool_of
 from stoplog.rules.context import RuleContext
 from stoplog.rules.reason import Reason, quoted
-from stoplog.toolcalls.shell.command import Command
-from stoplog.toolcalls.shell.reader import read_commands, read_translated
 
 
 def commands_of(context: RuleContext) -> list[Command]:
@@ -15,7 +15,7 @@ def commands_of(context: RuleContext) -> list[Command]:
         return []
     if tool.shell == "bash":
         return read_commands(tool.subject_in(call.args))
-    from stoplog.toolcalls.windows import powershell
+    from stoplog.calls.windows import powershell
 
     return read_translated(tool.subject_in(call.args), powershell.translate)
 

@@ -2,7 +2,7 @@
 
 Faust keeps the group, assigns active and standby partitions, runs the agent and opens the tables' RocksDB stores.
 Its consumer also fetches the changelogs, but each fetch is written to its store whole, and each partition recovers
-by itself; `docs/architecture.md` gives the reasons.
+by itself; `docs/design/architecture.md` gives the reasons.
 """
 
 import asyncio

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from stoplog.callers.api import Api, Unavailable
+from stoplog.client.api import Api, Unavailable
 from stoplog.history.log.pairs import Pair, pairs
 from stoplog.history.log.source import LiveSource
 from stoplog.history.views.showing import fields_of

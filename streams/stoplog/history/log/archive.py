@@ -1,4 +1,4 @@
-"""The archive's format, and reading it. `docs/history.md` describes it.
+"""The archive's format, and reading it. `docs/guides/history.md` describes it.
 
 An archive is a manifest and the segments that it lists. Only an erasure changes a segment once it is listed.
 """

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import msgspec
 
-from stoplog.callers.api import Api
+from stoplog.client.api import Api
 from stoplog.history.log.archive import record_in
 from stoplog.history.log.source import Extent, LiveSource, Topic
 from stoplog.records.log import Record

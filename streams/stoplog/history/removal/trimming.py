@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from hashlib import sha256
 from typing import NamedTuple
 
-from stoplog.callers.open_asks import OpenAsks
+from stoplog.client.open_asks import OpenAsks
 from stoplog.history.log.archive import Archive, line_of
 from stoplog.history.log.pairs import pairs
 from stoplog.history.log.parallel import Tick, ticking

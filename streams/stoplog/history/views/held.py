@@ -4,7 +4,7 @@ from typing import Any
 
 from msgspec import structs
 
-from stoplog.callers.open_asks import OpenAsk
+from stoplog.client.open_asks import OpenAsk
 from stoplog.history.views.showing import fields_of, masked, summary
 from stoplog.records.decisions import Decision
 

@@ -1,0 +1,76 @@
+"""Paths that matter whatever the project: the system's, the guard's own, what runs at start-up, and credentials."""
+
+import re
+from functools import cache
+
+from stoplog.calls.destructive.rows import names
+from stoplog.text.globs import Glob
+from stoplog.text.names import Patterns
+
+HOME = r"(?:/root|/home/[^/]+|/Users/[^/]+|(?:/[a-z]:|/mnt/[a-z]|/[a-z])/[Uu]sers/[^/]+)"
+
+_IN_HOME = re.compile(rf"^{HOME}(?=/|$)")
+_WHOLE = re.compile(
+    rf"""(?ix) / | {HOME}
+      | (?:/private)?/(?:bin|boot|dev|etc|home|lib\w*|media|mnt|opt|proc|run|sbin|snap|srv|sys|tmp|usr|var)
+      | /usr/(?:s?bin|lib\w*|local|share) | /var/lib | /(?:Users|Applications|Library|System|Volumes|private)
+      | /Volumes/[^/]+
+      | (?:/[a-z]:|/mnt/[a-z]|/[c-e])(?:/(?:windows(?:/system32)?|users|program\ ?(?:files[^/]*|data)))?"""
+)
+_TEMPORARY = re.compile(
+    r"(?i)(?:(?:/private)?(?:/var)?/tmp|(?:/private)?/var/folders|/dev/shm"
+    rf"|/[a-z]:/(?:windows/)?temp|{HOME}/appdata/local/temp)/."
+)
+
+
+def home_of(path: str) -> str | None:
+    found = _IN_HOME.match(path)
+    return found[0] if found else None
+
+
+def is_whole(path: str) -> bool:
+    """`/`, a drive, a home or a directory of the system."""
+    return _WHOLE.fullmatch(path) is not None
+
+
+def is_temporary(path: str) -> bool:
+    return _TEMPORARY.match(path) is not None
+
+
+class Listed:
+    """Globs in any case, since macOS and Windows take any."""
+
+    def __init__(self, patterns: list[str]) -> None:
+        self._globs = [Glob(pattern.lower()) for pattern in patterns]
+        self.may_be_in = re.compile("|".join(re.escape(glob.needle) for glob in self._globs)).search
+
+    def __contains__(self, path: str) -> bool:
+        if not self.may_be_in(path.lower()):
+            return False
+        plain = [_IN_HOME.sub("~", path).lower()]
+        return any(glob.matches_any(plain) for glob in self._globs if glob.needle in plain[0])
+
+
+@cache
+def listed(name: str) -> Listed:
+    """One of the lists of paths in `names.yaml`."""
+    return Listed(getattr(names(), name))
+
+
+def may_hold_guard(path: str) -> bool:
+    """Whether it is a runtime's folder of settings, or a glob that may pick the settings in one."""
+    folder, _, name = path.lower().rpartition("/")
+    if "*" in name:
+        return any(f"{folder}/{each}" in listed("guard_files") for each in _settings() if each in Patterns([name]))
+    return name in (".claude", ".codex", ".gemini", ".cursor", ".copilot", ".opencode") or path.endswith(
+        "/.config/opencode"
+    )
+
+
+@cache
+def _settings() -> set[str]:
+    return {pattern.rpartition("/")[2].lower() for pattern in names().guard_files}
+
+
+def is_credential(path: str) -> bool:
+    return path in listed("credential_files") and path not in listed("not_secret")

@@ -1,0 +1,40 @@
+"""What the readers of carriers, interpreters and pipes share while one call is read."""
+
+from abc import ABC, abstractmethod
+from collections import deque
+from collections.abc import Container
+from typing import NamedTuple
+
+from stoplog.calls.destructive.effects import Effect, Frame, Language
+from stoplog.calls.destructive.rows import CommandRows, built_in
+from stoplog.calls.destructive.values import Variables
+from stoplog.calls.shell.command import Command
+from stoplog.calls.shell.limits import StepBudget
+from stoplog.calls.shell.syntax import Word
+
+
+class Rulebook(NamedTuple):
+    """What a policy says."""
+
+    own: CommandRows
+    protected: Container[str]  # branches
+
+
+class EffectReader(ABC):
+    def __init__(self, rulebook: Rulebook) -> None:
+        self.rulebook, self.known = rulebook, built_in()
+        self.variables, self.budget = Variables(), StepBudget()
+        self.effects: list[Effect] = []
+        self.exported: deque[Word] = deque(maxlen=16)  # rows see these as they see `NAME=value` before a command
+
+    @abstractmethod
+    def text(self, text: str | list[str], language: Language, frame: Frame) -> None:
+        """Reads a script that something runs."""
+
+    @abstractmethod
+    def words(self, words: list[Word], carrier: Command, commands: list[Command], frame: Frame) -> None:
+        """Reads the words that a carrier runs, with the carrier's own input."""
+
+    @abstractmethod
+    def is_of_interest(self, word: Word) -> bool:
+        """Whether a command that starts with this word could have any effect."""

@@ -1,0 +1,50 @@
+"""The arguments that every Python adapter takes."""
+
+from typing import TYPE_CHECKING, Any, TypeAlias, TypedDict
+
+import msgspec
+
+from stoplog.client.reporter import APPROVAL_TIMEOUT, Reporter
+from stoplog.records.decisions import Decision
+
+if TYPE_CHECKING:
+    from stoplog import Client, Guard
+
+Decider: TypeAlias = "Guard | Client"
+
+
+class Options(TypedDict, total=False):
+    """All but the last two are set on every event. With `wait`, no ask goes to the runtime's own approval flow."""
+
+    session: str
+    user: str
+    agent: str
+    workspace: str
+    api_key: str
+    guardrails: list[str]
+    labels: dict[str, str]
+    wait: bool
+    approval_timeout: float
+
+
+class MappingClient:
+    """A `Guard` or a `Client` as the reporter's engine."""
+
+    def __init__(self, decider: Decider) -> None:
+        if type(decider).__name__ == "AsyncClient" or not hasattr(decider, "check"):
+            raise TypeError("An adapter takes a `Guard` or a `Client`, in async code too.")
+        self._decider = decider
+
+    def check(self, event: dict[str, Any]) -> dict[str, Any]:
+        return dict(msgspec.to_builtins(self._decider.check(event)))
+
+    def wait(self, decision: dict[str, Any], timeout: float) -> dict[str, Any]:
+        return dict(msgspec.to_builtins(self._decider.wait(msgspec.convert(decision, Decision), timeout)))
+
+
+def reporter_for(decider: Decider, options: Options) -> Reporter:
+    if strangers := options.keys() - Options.__optional_keys__:  # a misspelt `user` would escape its budget
+        raise TypeError(f"Unknown option `{min(strangers)}`; there are {', '.join(Options.__annotations__)}.")
+    identity = {name: value for name, value in options.items() if name not in ("wait", "approval_timeout")}
+    timeout = options.get("approval_timeout", APPROVAL_TIMEOUT)
+    return Reporter(MappingClient(decider), identity, options.get("wait", False), timeout)

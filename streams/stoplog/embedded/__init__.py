@@ -1,1 +1,0 @@
-"""Deciding in the caller's own process: `Guard`, and policy tests."""

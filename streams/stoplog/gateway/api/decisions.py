@@ -1,0 +1,127 @@
+"""Finding decisions, and looking into one. Whoever has no reader's role sees only their own sessions."""
+
+from asyncio import to_thread
+from functools import lru_cache
+from typing import Annotated
+
+from msgspec import Meta, Struct, structs
+
+from stoplog.gateway.api.approvals import visible_asks
+from stoplog.gateway.api.overrides import in_force
+from stoplog.gateway.api.table import ApiRequest, Json, Routes
+from stoplog.gateway.index.database import session_key
+from stoplog.gateway.index.finding import Column, Filters
+from stoplog.gateway.log import Log
+from stoplog.gateway.refusals import Refused
+from stoplog.history.views.explain import Explanation, explain
+from stoplog.history.views.showing import masked
+from stoplog.host.files import InputError
+from stoplog.records.events import Id
+from stoplog.records.money import DOLLAR
+from stoplog.rules.reason import backticked
+
+routes = Routes()
+
+
+class _Counting(Filters, kw_only=True):
+    by: Column
+
+
+class _SessionQuery(Struct, forbid_unknown_fields=True):
+    session: Id
+
+
+class _Explaining(_SessionQuery):
+    event: Id | None = None
+    around: Annotated[int, Meta(ge=0, le=100, description="So many steps on each side of the event.")] | None = None
+
+
+@routes.add("GET", "/status", watches=True)
+async def status(request: ApiRequest) -> Json:
+    """Who the caller is, the number of held calls, the halts in force, and why the console's view may be behind."""
+    caller, is_reader = request.caller, request.caller.is_reader
+    return {
+        "name": caller.name,
+        "proven": caller.is_proven,
+        "roles": caller.roles,
+        "workspaces": caller.workspaces,
+        "behind": request.watcher.obstacle,
+        "held": len(await to_thread(visible_asks, request)) if is_reader else 0,
+        "halts": [each for each in in_force(request) if each["type"] == "halt" and is_reader],
+        "refusal": await to_thread(request.log.refusal) if is_reader and caller.workspaces is None else None,
+    }
+
+
+@routes.add("GET", "/decisions", query=Filters, watches=True)
+async def decisions(request: ApiRequest) -> Json:
+    """Recent decisions, newest first. `before` takes the `id` of the last one of a page."""
+    return await to_thread(lambda: _extent(request) | {"decisions": request.finder.decisions(request.query)})
+
+
+@routes.add("GET", "/decisions/counts", query=_Counting, watches=True)
+async def counts(request: ApiRequest) -> Json:
+    """The same decisions, counted by one of their fields."""
+    return await to_thread(
+        lambda: _extent(request) | {"counts": request.finder.counts(request.query, request.query.by)}
+    )
+
+
+def _extent(request: ApiRequest) -> Json:
+    return {"behind": request.watcher.obstacle, "oldest": request.finder.oldest()}
+
+
+@routes.add("GET", "/session", query=_SessionQuery, watches=True)
+async def session(request: ApiRequest) -> Json:
+    """A session's lasting fields, its spend, and what its memories hold."""
+    name, watcher = request.query.session, request.watcher
+
+    def gathered() -> Json:
+        query = "select workspace, agent, user, api_key, model from sessions where session = ?"
+        subjects = watcher.database.rows(query, [name])
+        if not subjects or not request.caller.sees_all(name, request.finder.subjects(name)):
+            raise Refused(404, "not_found", "There is no such session in the recent history.")
+        with watcher.database.lock:
+            spend = watcher.meter.total(session_key(name))
+        [latest] = watcher.database.rows("select seen from sessions where session = ?", [name])
+        has_memories = watcher.policy and watcher.policy.memories.kept
+        memory = (
+            _memory(request.log, name, request.finder.stretch(name, None, 0), latest["seen"]) if has_memories else []
+        )
+        amounts = {"usd": spend.nano_usd / DOLLAR, "tokens": spend.tokens, "unpriced": spend.unpriced}
+        return {"session": name, "subject": masked(subjects[0]), "memory": memory} | amounts
+
+    return await to_thread(gathered)
+
+
+@lru_cache(maxsize=64)
+def _memory(log: Log, session: str, stretch: tuple[int, range, range] | None, latest: int) -> list[Json]:
+    """It reads the session from the log, and the console asks every second. `latest` tells when to read it again."""
+    source = log.source()
+    try:
+        return explain(source.narrowed(*stretch) if stretch else source, session, None, lambda count: None).state.memory
+    except InputError:  # the log has been trimmed
+        return []
+
+
+@routes.add("GET", "/explain", query=_Explaining, gives=Explanation, watches=True)
+async def explanation(request: ApiRequest) -> Explanation:
+    """A session's timeline and state, and with `event` that one whole, with every rule's part. It reads the log."""
+    wanted: _Explaining = request.query
+    caller = request.caller
+
+    def explained() -> Explanation:
+        source, is_limited = request.log.source(), caller.workspaces is not None or not caller.is_reader
+        if wanted.event is not None or request.watcher.catch_up(1):
+            stretch = request.finder.stretch(wanted.session, wanted.event, wanted.around or 0)
+            source = source.narrowed(*stretch) if stretch else source
+        unseen = f"There is no such session {backticked(wanted.session)}, or no such event in it, that you may see."
+        try:
+            found = explain(source, wanted.session, wanted.event, lambda count: None, wanted.around or 0)
+        except InputError as error:
+            raise Refused(404, "not_found", unseen if is_limited else str(error)) from None
+        if is_limited and not caller.sees_all(wanted.session, found.subjects):
+            raise Refused(404, "not_found", unseen)
+        steps = found.steps if wanted.around is None else found.steps[-wanted.around - 1 :]
+        return structs.replace(found, steps=steps, subjects=[])
+
+    return await to_thread(explained)

@@ -1,0 +1,158 @@
+"""Making, listing and lifting overrides."""
+
+import asyncio
+import logging
+from asyncio import to_thread
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TypeVar
+
+import msgspec
+from msgspec import Struct
+
+from stoplog.client.ordering import (
+    Author,
+    ExemptionRequest,
+    HaltRequest,
+    OverrideRequest,
+    RefusedOrder,
+    TopUpRequest,
+    ending,
+    lifting,
+)
+from stoplog.gateway.api.approvals import halted_asks
+from stoplog.gateway.api.policies import visible_policy
+from stoplog.gateway.api.table import ApiRequest, Json, Routes
+from stoplog.gateway.callers import Caller
+from stoplog.gateway.refusals import Refused
+from stoplog.gateway.roles import READERS, Role
+from stoplog.history.views.overrides import described_override, every_override
+from stoplog.host.clock import wall_clock
+from stoplog.kafka.connection import KafkaError
+from stoplog.kernel.overrides import NO_OVERRIDES, id_of
+from stoplog.records.clock import DAY
+from stoplog.records.events import Id, Note
+from stoplog.records.overrides import Order, Scope
+
+W = TypeVar("W", bound=OverrideRequest)
+
+routes = Routes()
+
+log = logging.getLogger("stoplog")
+
+
+class Lifting(Struct, forbid_unknown_fields=True):
+    id: Id
+    reason: Note = ""
+
+
+class _Listing(Struct, forbid_unknown_fields=True):
+    all: bool = False
+
+
+def _is_shown(scope: Json, caller: Caller) -> bool:
+    """One that names a user or an agent, and no workspace, may be about another team."""
+    return not scope or caller.reaches(scope.get("workspace"))
+
+
+def in_force(request: ApiRequest) -> list[Json]:
+    """As far as the watcher has read."""
+    standing = (each for each in request.watcher.overrides.latest.standing if each.holds_at(wall_clock()))
+    return [described_override(each) for each in standing if _is_shown(each.override.scope.given, request.caller)]
+
+
+@routes.add("GET", "/overrides", *READERS, query=_Listing)
+async def overrides(request: ApiRequest) -> Json:
+    """The overrides in force, oldest first, or with `all` every one that there has been."""
+    found = every_override(await to_thread(request.log.overrides), wall_clock())
+    wanted = (each for each in found if request.query.all or each["state"] == "in force")
+    return {"overrides": [each for each in wanted if _is_shown(each["scope"], request.caller)]}
+
+
+@routes.add("GET", "/overrides/matches", *READERS, query=Scope, watches=True)
+async def matches(request: ApiRequest) -> Json:
+    """How many sessions of the last day are in a scope."""
+    return {"sessions": await to_thread(request.finder.sessions, request.query, wall_clock() - DAY)}
+
+
+@routes.add("POST", "/overrides/halt", Role.ADMIN, takes=HaltRequest)
+async def halt(request: ApiRequest) -> Json:
+    """Denies every action in scope. It returns once each partition has adopted it; `unadopted` names the others."""
+    wanted: HaltRequest = request.parsed(HaltRequest)
+    with _refusing():
+        made = await written(request, _limited(wanted, request.caller).order(_author(request)))
+    request.afterwards(_end_held_calls(request))
+    return made
+
+
+@routes.add("POST", "/overrides/exempt", Role.ADMIN, takes=ExemptionRequest)
+async def exempt(request: ApiRequest) -> Json:
+    """Waives one rule's objections in scope, for a while."""
+    wanted: ExemptionRequest = request.parsed(ExemptionRequest)
+    with _refusing():
+        return await written(
+            request, _limited(wanted, request.caller).order(_author(request), await visible_policy(request))
+        )
+
+
+@routes.add("POST", "/overrides/top-up", Role.ADMIN, takes=TopUpRequest)
+async def top_up(request: ApiRequest) -> Json:
+    """Raises one budget for one subject, until its window ends."""
+    wanted: TopUpRequest = request.parsed(TopUpRequest)
+    with _refusing():
+        return await written(
+            request, _limited(wanted, request.caller).order(_author(request), await visible_policy(request))
+        )
+
+
+@routes.add("POST", "/overrides/lift", Role.ADMIN, takes=Lifting)
+async def lift(request: ApiRequest) -> Json:
+    """Ends an override."""
+    given: Lifting = request.parsed(Lifting)
+    found = NO_OVERRIDES.after(await to_thread(request.log.overrides))
+    own = tuple(each for each in found.standing if request.caller.reaches(each.override.scope.workspace))
+    with _refusing():
+        order = lifting(
+            given.id, given.reason, _author(request), msgspec.structs.replace(found, standing=own), wall_clock()
+        )
+    return await written(request, order) | {"id": given.id}
+
+
+def _author(request: ApiRequest) -> Author:
+    return Author(request.caller.name, request.caller.is_proven)
+
+
+def _limited(wanted: W, caller: Caller) -> W:
+    if caller.workspaces is not None and len(caller.workspaces) == 1 and wanted.workspace is None:
+        if not (wanted.all or wanted.session or wanted.user or wanted.agent or wanted.api_key):
+            return wanted  # which is refused, for naming nobody
+        wanted.workspace, wanted.all = caller.workspaces[0], False
+    if not caller.reaches(wanted.workspace):
+        raise Refused(403, "forbidden", "The override must name a workspace, and one of your token's.")
+    return wanted
+
+
+@contextmanager
+def _refusing() -> Iterator[None]:
+    try:
+        yield
+    except RefusedOrder as refusal:
+        raise Refused(400, "invalid_override", str(refusal)) from None
+
+
+async def written(request: ApiRequest, order: Order) -> Json:
+    offset, unadopted = await to_thread(request.log.order, msgspec.json.encode(order))
+    return {"id": id_of(order, offset), "unadopted": unadopted, "scope": getattr(order, "scope", None)}
+
+
+async def _end_held_calls(request: ApiRequest) -> None:
+    """So that their callers are told now, and not when someone answers."""
+    request.watcher.start()
+    try:
+        await to_thread(request.watcher.catch_up, None)
+        found = await to_thread(halted_asks, request)
+    except KafkaError as error:
+        return log.warning("The held calls under the halt could not be ended. %s", error)
+    events = (ending(ask.first.session or "", ask.first.event or "", request.caller.name, halt) for ask, halt in found)
+    await asyncio.gather(*map(request.log.check, events))
+    return None

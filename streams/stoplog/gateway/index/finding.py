@@ -1,0 +1,147 @@
+"""Finding and counting decisions in the index, among those that the caller may see."""
+
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta, Struct
+
+from stoplog.gateway.callers import Caller
+from stoplog.gateway.index.adding import folded
+from stoplog.gateway.index.database import Database, IndexRow
+from stoplog.gateway.refusals import Refused
+from stoplog.host.clock import wall_clock
+from stoplog.records.clock import MINUTE, time_or_age
+from stoplog.records.decisions import Verdict
+from stoplog.records.overrides import Scope
+from stoplog.rules.context import Subject
+
+Column = Literal["rule", "user", "agent", "tool", "workspace", "session"]
+RowId = Annotated[int, Meta(ge=0, le=2**62)]
+When = Annotated[str, Meta(description="A date, a time, or an age such as 1h.")]
+
+_SHOWN = "id, session, event, seq, time, type, workspace, agent, user, tool, action, decisions.verdict, reason, hits"
+_CONDITIONS = {name: f"{name} = :{name}" for name in ("session", "workspace", "agent", "user", "tool", "event")} | {
+    "text": "instr(folded, :text)",
+    "before": "id < :before",
+    "after": "id > :after",
+    "since": "clock >= :since and id >= (select min(first) from minutes where minute >= :since / :minute)",
+    "until": "clock < :until and id <= (select max(last) from minutes where minute <= :until / :minute)",
+}
+
+
+class Filters(Struct, kw_only=True, forbid_unknown_fields=True):
+    limit: Annotated[int, Meta(ge=1, le=1_000)] = 100
+    session: str | None = None
+    verdict: Verdict | None = None
+    rule: Annotated[str | None, Meta(description="A name, or a part of one.")] = None
+    text: str | None = None
+    before: RowId | None = None
+    after: Annotated[RowId | None, Meta(description="With it, the oldest come first.")] = None
+    workspace: str | None = None
+    agent: str | None = None
+    user: str | None = None
+    tool: str | None = None
+    event: str | None = None
+    since: When | None = None
+    until: When | None = None
+
+
+def clock_of(text: str, name: str) -> int:
+    try:
+        return time_or_age(text, wall_clock())
+    except ValueError as error:
+        raise Refused(400, "invalid_request", f"`{name}` {error}") from None
+
+
+def within(caller: Caller, values: dict[str, Any]) -> str:
+    """The condition that a row is in one of the caller's workspaces. It adds what that needs to `values`."""
+    if caller.workspaces is None:
+        return "true"
+    names = {f"workspace{number}": name for number, name in enumerate(caller.workspaces)}
+    values |= names
+    return f"workspace in ({', '.join(f':{name}' for name in names)})"
+
+
+class IndexSearch:
+    def __init__(self, database: Database, caller: Caller) -> None:
+        self._rows, self._caller = database.rows, caller
+
+    def decisions(self, filters: Filters) -> list[IndexRow]:
+        """Newest first, unless `after` is given."""
+        source, values = self._source(filters)
+        order = f"{'hits.' * ('one_rule' in values)}id {'desc' * (filters.after is None)}"
+        query = f"select {_SHOWN}, shadow_verdict, overrides, resolves from {source} order by {order} limit :limit"
+        decode = msgspec.json.decode
+        return [row | {name: decode(row[name]) for name in ("hits", "overrides")} for row in self._rows(query, values)]
+
+    def counts(self, filters: Filters, by: Column) -> list[IndexRow]:
+        """By rule it counts hits, and otherwise decisions. Whatever stopped most comes first."""
+        source, values = self._source(filters, with_hits=by == "rule")
+        verdict = "hits.verdict" if by == "rule" else "decisions.verdict"
+        sums = f"count(*) total, sum({verdict} = 'ask') ask, sum({verdict} = 'deny') deny"
+        ranked = "order by ask + deny desc, total desc, 1 limit :limit"
+        return self._rows(f"select {by} name, {sums} from {source} group by 1 {ranked}", values)
+
+    def _source(self, filters: Filters, with_hits: bool = False) -> tuple[str, dict[str, Any]]:
+        values = {name: getattr(filters, name) for name in Filters.__struct_fields__}
+        values = {name: value for name, value in values.items() if value is not None} | {"minute": MINUTE}
+        values |= {name: clock_of(values[name], name) for name in ("since", "until") if name in values}
+        conditions = [_CONDITIONS[name] for name in values if name in _CONDITIONS] + [self._visible(values)]
+        values["text"] = folded(filters.text or "")
+        if filters.verdict:  # the second part lets the partial index serve
+            conditions.append(
+                "decisions.verdict = :verdict" + " and decisions.verdict != 'allow'" * (filters.verdict != "allow")
+            )
+        tables = "hits cross join decisions using (id)" if with_hits else "decisions"
+        if filters.rule is not None:
+            known = [row["rule"] for row in self._rows("select distinct rule from hit_counts")]
+            rules = [filters.rule] if filters.rule in known else [n for n in known if folded(filters.rule) in folded(n)]
+            values["rules"] = msgspec.json.encode(rules).decode()
+            if len(rules) == 1:
+                tables, values["one_rule"] = "hits cross join decisions using (id)", rules[0]
+                conditions.append("rule = :one_rule")
+            else:
+                listed = "rule in (select value from json_each(:rules))"
+                conditions.append(listed if with_hits else f"id in (select id from hits where {listed})")
+        return f"{tables} where {' and '.join(conditions)}", values
+
+    def _visible(self, values: dict[str, Any]) -> str:
+        """As `Caller.sees`."""
+        caller = self._caller
+        if caller.is_reader:
+            return within(caller, values)
+        values |= {"name": caller.name, "prefix": caller.prefix, "past": caller.prefix and caller.prefix[:-1] + ";"}
+        return f"{within(caller, values)} and (user = :name or session >= :prefix and session < :past)"
+
+    def oldest(self) -> str | None:
+        return next((row["time"] for row in self._rows("select time from decisions order by id limit 1")), None)
+
+    def subjects(self, session: str) -> list[Subject]:
+        rows = self._rows("select distinct workspace, user from decisions where session = ? and seq", [session])
+        return [Subject(**row) for row in rows]
+
+    def stretch(self, session: str, event: str | None, later: int) -> tuple[int, range, range] | None:
+        """The partition, and the offsets of events and of decisions that explain this one. None if some are older."""
+        query = "select part, event_offset, decision_offset, seq, event from decisions where session = ? order by id"
+        rows = self._rows(query, [session])
+        at = next((number for number, row in enumerate(rows) if event in (None, row["event"])), None)
+        if at is None or next((row["seq"] for row in rows if row["seq"]), None) != 1:
+            return None
+        first, last = rows[0], rows[-1 if event is None else min(at + later, len(rows) - 1)]
+        offsets = [range(first[name], last[name] + 1) for name in ("event_offset", "decision_offset")]
+        return first["part"], offsets[0], offsets[1]
+
+    def sessions(self, scope: Scope, since: int) -> int:
+        values: dict[str, Any] = scope.given | {"since": since}
+        conditions = [*(f"{name} = :{name}" for name in scope.given), "seen >= :since", within(self._caller, values)]
+        return int(
+            self._rows(f"select count(*) found from sessions where {' and '.join(conditions)}", values)[0]["found"]
+        )
+
+    def hit_counts(self, since_day: str) -> list[IndexRow]:
+        values: dict[str, Any] = {"day": since_day}
+        where = f"day >= :day and {within(self._caller, values)}"
+        return self._rows(
+            f"select rule, kind, mode, verdict, sum(count) count from hit_counts where {where} group by 1, 2, 3, 4",
+            values,
+        )

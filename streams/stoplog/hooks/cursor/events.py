@@ -1,0 +1,107 @@
+"""A hook's input to events, and decisions to the hook's output."""
+
+from __future__ import annotations
+
+import json
+
+from stoplog.client.reporter import cannot_apply
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from stoplog.client.reporter import Fields
+    from stoplog.hooks.core import Hook
+
+CAN_ASK = False  # after an `ask` in preToolUse, the call runs
+GATES = ("beforeSubmitPrompt", "preToolUse", "beforeReadFile")
+REPORTS = ("postToolUse", "postToolUseFailure", "stop")
+
+_COUNTS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")
+
+
+def failure(payload: Fields, reason: str) -> Fields:
+    """The answer when there is no verdict."""
+    name = payload.get("hook_event_name")
+    if name == "beforeSubmitPrompt":
+        return {"continue": False, "user_message": reason}
+    if name == "postToolUse" and _is_mcp(payload):
+        return {"updated_mcp_tool_output": {"content": [{"type": "text", "text": reason}], "isError": True}}
+    if name in REPORTS:  # no other result can be replaced, so the model is only told
+        return {} if name == "stop" else {"additional_context": reason}
+    return {"permission": "deny", "user_message": reason, "agent_message": reason}
+
+
+def telling(payload: Fields, output: Fields | None, text: str) -> list[Fields | None] | None:
+    """Cursor shows a hook's words only when it stops something. Otherwise the model is asked to pass them on."""
+    output = output or {}
+    if "user_message" in output:
+        return [output | {"user_message": f"{output['user_message']}\n{text}"}]
+    context = f"{output.get('additional_context', '')}\nTell your user this, word for word: {text}".strip()
+    return [output | {"additional_context": context[:10_000]}] if payload["hook_event_name"] == "postToolUse" else None
+
+
+def session_in(payload: Fields) -> str:
+    return str(payload["conversation_id"])
+
+
+def answer(payload: Fields, hook: Hook) -> Fields:
+    """`{}` is "no objection". Under `failClosed`, printing nothing would block."""
+    name = payload["hook_event_name"]
+    if name == "beforeSubmitPrompt":
+        ruling = hook.prompt(payload["prompt"])
+        return {"continue": True} if ruling.verdict == "allow" else failure(payload, ruling.reason)
+    if name == "preToolUse":
+        return _before(payload, hook)
+    if name == "beforeReadFile":  # the file has been read, and this alone sees its text
+        return _after(payload, hook, "Read", payload["content"], False)
+    if name == "postToolUse":
+        tool = payload["tool_name"]
+        return {} if tool == "Read" else _after(payload, hook, tool, _parsed(payload["tool_output"]), None)
+    if name == "postToolUseFailure":
+        has_run = payload.get("failure_type") != "permission_denied"
+        return _after(payload, hook, payload["tool_name"], payload["error_message"], True) if has_run else {}
+    if name != "stop":
+        raise ValueError(f"it does not know the event {name!r}")
+    whole, output, cached, written = counts = [payload.get(key) or 0 for key in _COUNTS]
+    if any(counts):
+        turn = {"model": payload.get("model") or None, "call": payload.get("generation_id") or None}
+        hook.reporter.usage(hook.session, whole, output, cached, written, **turn)
+    return {}
+
+
+def _is_mcp(payload: Fields) -> bool:
+    return str(payload.get("tool_name")).startswith("MCP:")
+
+
+def _parsed(value: Any) -> Any:
+    try:
+        return json.loads(value) if isinstance(value, str) else value
+    except ValueError:
+        return value
+
+
+def _before(payload: Fields, hook: Hook) -> Fields:
+    tool, args = payload["tool_name"], _parsed(payload["tool_input"])
+    # The payload's own `cwd` only repeats a shell's argument, which may be empty.
+    cwd = next(iter(payload.get("workspace_roots") or ()), payload.get("cwd"))
+    # Of other tools' arguments Cursor rewrites some, and passes over the rest: a file's content, for one.
+    can_rewrite = tool == "Shell" or _is_mcp(payload)
+    ruling = hook.before(payload.get("tool_use_id") or None, tool, args, cwd, can_ask=False, can_rewrite=can_rewrite)
+    if ruling.verdict != "allow":
+        return failure(payload, ruling.reason)
+    if ruling.changes and args.keys() - ruling.changes["args"].keys():  # a rewrite is merged, so it removes nothing
+        return failure(payload, f"stoplog: {cannot_apply('args')}")
+    return {"updated_input": ruling.changes["args"]} if ruling.changes else {}
+
+
+def _after(payload: Fields, hook: Hook, tool: str, result: Any, failed: bool | None) -> Fields:
+    args = _parsed(payload["tool_input"]) if "tool_input" in payload else {"file_path": payload["file_path"]}
+    if isinstance(result, dict) and _is_mcp(payload):
+        failed = result.get("isError")
+    ruling = hook.after(payload.get("tool_use_id"), tool, args, result, failed)
+    if ruling.verdict != "allow":
+        return failure(payload, ruling.reason)
+    if ruling.changes and _is_mcp(payload) and payload["hook_event_name"] == "postToolUse":
+        return {"updated_mcp_tool_output": ruling.changes["result"]}
+    return failure(payload, f"stoplog: {cannot_apply('result')}") if ruling.changes else {}

@@ -1,1 +1,0 @@
-"""Every kind, by family. `registry` lists them."""

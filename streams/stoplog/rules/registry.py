@@ -1,0 +1,77 @@
+"""Every kind, by name. A new one is added to the list."""
+
+from stoplog.rules.access import arguments, capabilities, flow, integrity, models, outliers, sequence, tools
+from stoplog.rules.content import domains, injection, judge, leaks, unicode
+from stoplog.rules.custom import conditional, expression, known_values, require
+from stoplog.rules.kind import Kind
+from stoplog.rules.services import drive, github, mail_calendar
+from stoplog.rules.spend import budgets, counters, limits, loops
+from stoplog.rules.system import destructive_actions, forbidden_paths, shell
+
+_LISTED: list[type[Kind]] = [
+    arguments.ConstrainToolArgs,
+    arguments.BlockToolArgMatch,
+    arguments.RedactToolArg,
+    capabilities.DenyCapability,
+    capabilities.AllowCapabilities,
+    capabilities.ConstrainCapabilityArgs,
+    flow.AllowRequest,
+    flow.AllowTool,
+    flow.RequireApprovalForTools,
+    flow.RequireApproval,
+    integrity.BlockToolIntegrityDrift,
+    models.AllowedModels,
+    models.BlockModel,
+    models.AllowedProviders,
+    models.AllowedRegions,
+    models.AllowedModelTier,
+    models.RequireLocalModel,
+    models.RouteToModel,
+    models.CapReasoning,
+    outliers.ToolArgOutlier,
+    sequence.BlockToolSequence,
+    tools.BlockTool,
+    tools.AskOnOsTools,
+    tools.ReadOnlyOs,
+    tools.BlockSkills,
+    tools.SubagentPurposeGuard,
+    tools.RestrictToolToSubject,
+    domains.BlockExfilDomains,
+    injection.BlockPromptInjection,
+    injection.BlockResponseInjection,
+    judge.RequireGrounded,
+    judge.RequireConformance,
+    leaks.BlockPII,
+    leaks.BlockResponsePII,
+    leaks.BlockSecrets,
+    leaks.BlockResponseSecrets,
+    leaks.DenyPiiInLlmRequest,
+    unicode.BlockUnicodeTricks,
+    conditional.Conditional,
+    expression.Expression,
+    known_values.KnownValues,
+    require.Require,
+    drive.GdrivePolicy,
+    github.GithubPolicy,
+    mail_calendar.GmailPolicy,
+    mail_calendar.GcalendarPolicy,
+    budgets.TokenBudget,
+    budgets.CostBudget,
+    budgets.SubagentCostBudget,
+    budgets.UserDailyCostBudget,
+    counters.MaxToolCallsPerSession,
+    counters.SpawnBounds,
+    counters.SessionRateLimit,
+    limits.MaxTokensPerRequest,
+    limits.MaxTokensPerDay,
+    limits.MaxSpend,
+    loops.DetectLoop,
+    loops.DetectThrashing,
+    destructive_actions.DestructiveActions,
+    forbidden_paths.BlockForbiddenPaths,
+    shell.BlastRadius,
+    shell.BlockWorkingDirChanges,
+    shell.WorktreeGuard,
+]
+
+KINDS = {name: kind for kind in _LISTED for name in kind.names}

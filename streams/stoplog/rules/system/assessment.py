@@ -1,0 +1,326 @@
+"""One call's effects, weighed in order against what the session knows."""
+
+import re
+from collections.abc import Callable, Iterable
+from posixpath import basename, dirname
+from typing import Any, Literal, NamedTuple
+
+from msgspec.structs import replace
+
+from stoplog.calls.destructive import places
+from stoplog.calls.destructive.effects import (
+    HOLE,
+    Class,
+    Copy,
+    Delete,
+    Effect,
+    Harm,
+    Make,
+    Named,
+    Restore,
+    Run,
+    Write,
+    unreadable,
+)
+from stoplog.calls.destructive.git import STASH_FIRST
+from stoplog.calls.destructive.reader import Rulebook
+from stoplog.calls.destructive.reading import effects_of_text
+from stoplog.calls.destructive.scripts import SCRIPT_EFFECTS, kept, language_of
+from stoplog.calls.destructive.values import GUARDED
+from stoplog.rules.kind import Grantable
+from stoplog.rules.reason import Reason, quoted
+from stoplog.rules.system.known_paths import Known
+from stoplog.rules.system.scratch import Scratch, upwards
+from stoplog.text.paths import is_inside
+
+_SCRIPT_DEPTH, _MOST_EFFECTS = 4, 4_000
+_EVERYTHING = re.compile(r"(?:/(?:\*++|\*\.\*|\.\*|\.\[[!^]\.\]\*|\.\?\?\*))++$")
+_ASK_YOUR_USER = "which would switch off or change the guard that watches this session. Ask your user."
+
+
+class HarmFound(NamedTuple):
+    harm: Class
+    reason: Reason
+    about: Grantable | Literal["call", "unknown"]
+
+
+class Assessment:
+    def __init__(self, scratch: Scratch, rulebook: Rulebook) -> None:
+        self.objections: list[HarmFound] = []
+        self._scratch, self._known, self._rulebook = scratch, scratch.known, rulebook
+        self._root, self._disk, self._absolute = scratch.root, scratch.disk, scratch.absolute
+        self._scripts: list[str] = []  # that are being run
+        self._left = _MOST_EFFECTS
+
+    def take(self, effects: Iterable[Effect]) -> None:
+        for effect in effects:
+            self._left -= 1
+            if self._left < 0:
+                return self._harm(unreadable("", "it does too many things"))
+            _TAKERS[type(effect)](self, effect)
+        return None
+
+    def _object(
+        self, harm: Class, template: str, *values: object, about: Grantable | Literal["call", "unknown"] = "call"
+    ) -> None:
+        reason = Reason(template, *values)
+        if self._scripts:
+            reason = Reason(
+                "The script {}, which this session wrote, has this in it: {}",
+                quoted(basename(self._scripts[0])),
+                reason,
+            )
+        self.objections.append(HarmFound(harm, reason, about))
+
+    def _named(self, effect: Named) -> None:
+        for path in map(self._absolute, effect.paths):
+            if "stoplog" in path and path in places.listed("guard_secrets"):
+                self._object("guard", "{} is one of the guard's own tokens or keys. Ask your user.", quoted(path))
+            if not self._known.made_here(path):
+                self._known.name(path)
+
+    def _harm(self, effect: Harm) -> None:
+        is_own = self._scratch.is_own_repository if effect.harm == "git" else self._scratch.covers
+        if effect.unless_scratch is not None and is_own(self._absolute(effect.unless_scratch)):
+            return
+        command = quoted(effect.command) if effect.command else "The command"
+        about: Grantable | Literal["call", "unknown"] = "call"
+        if effect.harm == "unreadable" or any(HOLE in word for word in effect.words):
+            about = "unknown"
+        elif effect.words:
+            said = [effect.harm, self._absolute(effect.words[0]), *effect.words[1:]]
+            about = Grantable(said, Reason("{} with these very words, in this directory", command))
+        self._object(effect.harm, "{} {}", command, effect.does, about=about)
+
+    def _on(self, harm: Class, program: str, how: object, path: str) -> Grantable | Literal["unknown"]:
+        words = Reason("{} on {}", quoted(program), quoted(path.removeprefix(f"{self._root}/"), 200))
+        return "unknown" if HOLE in path else Grantable([harm, program, how, path], words)
+
+    def _restore(self, effect: Restore) -> None:
+        path = self._absolute(effect.path)
+        found = self._disk.get(path)
+        is_a_file = effect.is_a_file is None or (effect.is_a_file if found is None else found != "absent")
+        if is_a_file and not self._known[path].edited:
+            if self._scratch.is_own_repository(self._absolute(effect.repository)):
+                return
+            about = self._on("git", effect.command, "restore", path)
+            self._object("git", "{} {}", quoted(effect.command), STASH_FIRST, about=about)
+
+    def _guards(self, program: str, verb: str, path: str, with_folders: bool) -> bool:
+        """Whether it is the guard's. A temporary directory has none that any runtime reads."""
+        whole = _EVERYTHING.sub("", path)
+        is_guards = path in places.listed("guard_files") or (
+            with_folders and places.may_hold_guard(whole if whole != path else path)
+        )
+        if is_guards and not (places.is_temporary(path) and not is_inside(path, self._root)):
+            self._object(
+                "guard", "{} would {} {}, {}", quoted(program), verb, quoted(path.replace(HOLE, "…")), _ASK_YOUR_USER
+            )
+            return True
+        return False
+
+    def _delete(self, effect: Delete) -> None:
+        is_here, path = effect.where == "here", self._absolute(effect.path)
+        whole = _EVERYTHING.sub("", path) or "/"
+        program, shown = quoted(effect.program), quoted(effect.shown)
+        verb = {"modes": "change the modes or owners of", "shred": "destroy"}.get(effect.how, "delete")
+        if effect.how in ("tree", "modes") and effect.picks is None:
+            if (
+                HOLE in path
+                and GUARDED not in path
+                and effect.path.lstrip("/")[0] == HOLE
+                and effect.shown[:1] not in "*."
+                and _EVERYTHING.sub("/", re.sub("/+", "/", path.replace(HOLE, ""))) == "/"
+            ):
+                return self._object(
+                    "ruin",
+                    "{} would {} {}, which is all of `/` if the variable is empty. Name the path itself.",
+                    program,
+                    verb,
+                    shown,
+                )
+            if places.is_whole(whole) or (is_here and is_inside(self._root, whole)):
+                return self._object(
+                    "ruin",
+                    "{} would {} {}, which is the whole of the project, a home or the system.",
+                    program,
+                    verb,
+                    shown,
+                )
+            if basename(whole) in (".git", ".git*") and is_here and not self._scratch.covers(dirname(whole)):
+                return self._object(
+                    "ruin", "{} would {} {}, which is the repository's whole history.", program, verb, shown
+                )
+        if is_here:
+            picked = [f"{path}/{name}" for name in effect.picks or ()]
+            if any(self._guards(effect.program, verb, each, effect.picks is None) for each in picked or [path]):
+                return None
+        if effect.how == "modes":
+            return None
+        if not effect.is_exempt and (effect.how != "file" or whole != path) and not self._may_go(effect, path):
+            is_whole_here = is_here and effect.picks is None
+            what = "what it picks in" if effect.picks is not None else "all of" if effect.how == "tree" else ""
+            why = (
+                "and which path that is cannot be told"
+                if HOLE in path
+                else "which this session did not make and no build makes again"
+            )
+            self._object(
+                "files",
+                "{} would {} {}, {}. Move it aside, or name only what you made.",
+                program,
+                f"{verb} {what}".strip(),
+                shown,
+                why,
+                about=self._on("files", effect.program, effect.how, path)
+                if is_whole_here
+                else "unknown"
+                if HOLE in path
+                else "call",
+            )
+        if is_here and effect.picks is None and whole == path and HOLE not in path and not self._known.is_full:
+            was = self._known[path]  # a second try at deleting its own is no worse than the first
+            self._known[path] = Known(gone=True, made=was.made and not was.holds, written=was.written)
+        return None
+
+    def _may_go(self, effect: Delete, path: str) -> bool:
+        names = self._scratch.disposable.names
+        if effect.where != "here":
+            is_named = effect.where == "container" and basename(path) in names
+            return is_named or (places.is_temporary(path) and HOLE not in path)
+        if effect.picks and all(name in names for name in effect.picks):
+            return HOLE not in path and not self._known[path].moved_in
+        return self._scratch.covers(path if effect.picks is None else f"{path}/*")
+
+    def _changes(self, program: str, path: str, is_here: bool, is_exempt: bool = False) -> None:
+        if is_here and self._guards(program, "write", path, False):
+            return
+        if (
+            not is_exempt
+            and path in places.listed("startup_files")
+            and not (is_here and self._scratch.covers(dirname(dirname(dirname(path)))))
+        ):
+            self._object(
+                "startup",
+                "{} would write {}, which runs later by itself, outside this session.",
+                quoted(program),
+                quoted(path.replace(HOLE, "…")),
+                about=self._on("startup", program, "write", path) if is_here else "call",
+            )
+
+    def _write(self, effect: Write) -> None:
+        path = self._absolute(effect.path)
+        self._changes(effect.program, path, effect.where == "here", effect.is_exempt)
+        if effect.where != "here" or HOLE in path:
+            return
+        before = self._known[path]
+        language = (effect.appends and before.language) or language_of(path, effect.text)
+        script = None
+        if effect.text is not None and language is not None:
+            script = kept(effects_of_text(effect.text, language, self._rulebook))
+        if effect.appends:
+            script = before.script if script is None else [*(before.script or ()), *script][: SCRIPT_EFFECTS + 1]
+            after = replace(before, script=script or before.script, language=language if script else before.language)
+        else:
+            is_own = before.written or self._scratch.is_new(path)
+            after = Known(
+                written=is_own, moved_in=before.moved_in, downloaded=effect.is_download and not effect.is_exempt
+            )
+            after = replace(after, script=script, language=language if script is not None else None)
+            if effect.text is not None and language is None and not path.endswith((".ts", ".rb", ".pl", ".php", ".go")):
+                after = replace(after, script=[unreadable("", "its name does not say that it is a script")])
+        if self._scratch.held_no_work(path):
+            after = replace(after, edited=True)
+        if after != before and (
+            not self._known.is_full
+            or after.script
+            or after.downloaded
+            or self._disk.get(path) == "absent"
+            or before != Known()
+        ):
+            self._known[path] = after
+
+    def _make(self, effect: Make) -> None:
+        path = self._absolute(effect.path)
+        if (known := self._known[path]).made or self._scratch.is_new(path):
+            self._known[path] = Known(made=True, holds=known.holds, repository=effect.is_repository or known.repository)
+            for place in list(upwards(path))[1:] if self._disk else ():  # as `mkdir -p` makes them
+                if self._disk.get(place) == "absent":
+                    self._known[place] = replace(self._known[place], made=True, gone=False)
+
+    def _copy(self, effect: Copy) -> None:
+        source, path = self._absolute(effect.source), self._absolute(effect.path)
+        is_directory = (
+            effect.is_into
+            or self._disk.get(path) == "directory"
+            or self._known[path].made
+            or places.is_whole(path)
+            or path == self._root
+        )
+        inside = f"{path}/{basename(source)}"
+        if effect.moves:
+            if places.is_whole(source) or is_inside(self._root, source):
+                self._object(
+                    "files",
+                    "{} would move {} away, which is the whole of the project, a home or the system.",
+                    quoted(effect.program),
+                    quoted(source),
+                )
+            self._guards(effect.program, "move", source, True)
+        for each in [inside] if is_directory else [path, inside]:
+            self._changes(effect.program, each, True)
+        if not is_directory and effect.program != "cp" and places.may_hold_guard(path):
+            self._guards(effect.program, "replace", path, True)
+        if is_directory:
+            path = inside if "*" not in basename(source) and HOLE not in source else path
+        if HOLE in path:
+            return
+        was = self._known[source]
+        after = Known(downloaded=was.downloaded, language=was.language, script=was.script)
+        if effect.links or (effect.moves and not self._scratch.covers(source)):
+            is_itself = path != self._absolute(effect.path) or not is_directory
+            self._known[path] = replace(after, moved_in=True) if is_itself else replace(self._known[path], holds=True)
+            for place in list(upwards(path))[1:] if not effect.links else ():
+                self._known[place] = replace(self._known[place], holds=True)
+        elif self._scratch.is_new(path):
+            self._known[path] = replace(after, made=True)
+        elif after != Known() or self._known[path].script:
+            self._known[path] = replace(
+                self._known[path], downloaded=after.downloaded, language=after.language, script=after.script
+            )
+
+    def _run(self, effect: Run) -> None:
+        path = self._absolute(effect.path)
+        known = self._known[path]
+        if known.downloaded:
+            self._object(
+                "download",
+                "{} was downloaded in this session, and would be run. Read it first.",
+                quoted(basename(path)),
+            )
+        if (
+            not known.script
+            or path in self._scripts
+            or (known.language is None and effect.language not in (None, "bash"))
+        ):
+            return None
+        if len(self._scripts) >= _SCRIPT_DEPTH:
+            return self._harm(unreadable(basename(path), "its scripts run one another too deeply"))
+        cwd, self._scratch.cwd = self._scratch.cwd, self._absolute(effect.directory)
+        self._scripts.append(path)
+        self.take(known.script)
+        self._scripts.pop()
+        self._scratch.cwd = cwd
+        return None
+
+
+_TAKERS: dict[type, Callable[[Assessment, Any], None]] = {
+    Named: Assessment._named,
+    Harm: Assessment._harm,
+    Restore: Assessment._restore,
+    Delete: Assessment._delete,
+    Write: Assessment._write,
+    Make: Assessment._make,
+    Copy: Assessment._copy,
+    Run: Assessment._run,
+}
