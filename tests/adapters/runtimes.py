@@ -6,6 +6,7 @@ A driver takes a `Scene`, and returns what the model was shown of the call. The 
 
 import asyncio
 import json
+import os
 import sys
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -200,7 +201,9 @@ def mcp(scene, mode="auto"):
     async def run():
         server = [sys.executable, "-c", MCP_SERVER, str(scene.folder / "ran"), scene.output]
         proxy = StdioServerParameters(
-            command=sys.executable, args=["-m", "stoplog", "mcp", *scene.flags, "--", *server]
+            command=sys.executable,
+            args=["-m", "stoplog", "mcp", *scene.flags, "--", *server],
+            env={"STOPLOG_TOKEN": os.environ.get("STOPLOG_TOKEN", "")},
         )
         async with Client(proxy, mode=mode, elicitation_callback=elicit) as client:
             assert client.protocol_version == ("2025-11-25" if mode == "legacy" else "2026-07-28")
