@@ -2,6 +2,7 @@
 
 import json
 import sys
+from concurrent.futures import wait
 
 from stoplog import Client, Policy
 from stoplog.dev.processes import WorkerProcess
@@ -31,6 +32,12 @@ class Cluster:
             client.close()
         for worker in self._workers:
             worker.stop(0)
+
+    def delete_topics(self):
+        """A broker that the tests share would otherwise go through every earlier test's partitions each second."""
+        admin = self.connection.admin()
+        if topics := [name for name in admin.list_topics(timeout=60).topics if name.startswith(self.connection.prefix)]:
+            wait(admin.delete_topics(topics, operation_timeout=0).values())
 
     def apply(self, *rules, **settings):
         """Returns once every running worker has it."""

@@ -2,17 +2,18 @@
 
 import json
 import os
-import subprocess
 import sys
 import time
+
+from tests import forking
 
 STOPLOG = [sys.executable, "-m", "stoplog"]
 
 
 def stoplog(*arguments, status=0, input=None, env=None, cwd=None):
     """`lines` holds the parsed output of a run with --json."""
-    command = [*STOPLOG, *map(str, arguments)]
-    ran = subprocess.run(command, input=input, capture_output=True, env=os.environ | (env or {}), cwd=cwd, timeout=240)
+    command = list(map(str, arguments))
+    ran = forking.run(command, input, os.environ | (env or {}), cwd, timeout=240)
     ran.out, ran.err = ran.stdout.decode(), ran.stderr.decode()
     assert "Traceback" not in ran.err, ran.err
     assert ran.returncode == status, ran.out[-2000:] + ran.err[-2000:]

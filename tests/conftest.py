@@ -14,6 +14,21 @@ from tests.laptop.home import Home
 _PROMPT = dict.fromkeys(
     ("log.retention.check.interval.ms", "log.cleaner.backoff.ms", "log.initial.task.delay.ms"), "1000"
 )
+# These start first, the longest at the head, so that the short files fill the end and both processes finish together.
+_LONGEST = (
+    "history/test_recorded_runs.py",
+    "worker/test_faults.py",
+    "adapters/test_runtimes.py",
+    "history/test_erasing.py",
+    "ops/test_access.py",
+    "worker/test_parking.py",
+    "cli/test_local.py",
+    "worker/test_damage.py",
+    "release/test_upgrade.py",
+    "test_docs.py",
+    "worker/test_overrides.py",
+    "worker/test_deciding.py",
+)
 
 
 def pytest_configure(config):
@@ -28,6 +43,11 @@ def pytest_configure(config):
     os.environ["XDG_STATE_HOME"] = state.name
     # A shell starts a background job with SIGINT ignored, which the commands under test would inherit.
     signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def pytest_collection_modifyitems(config, items):
+    ranks = {config.rootpath / "tests" / name: rank for rank, name in enumerate(_LONGEST)}
+    items.sort(key=lambda item: ranks.get(item.path, len(ranks)))
 
 
 @pytest.hookimpl(wrapper=True)
@@ -51,12 +71,14 @@ def broker(tmp_path_factory):
 def cluster(broker, tmp_path):
     with Cluster(broker.address, f"t{uuid.uuid4().hex[:8]}", tmp_path) as made:
         yield made
+    made.delete_topics()
 
 
 @pytest.fixture(scope="module")
 def module_cluster(broker, tmp_path_factory):
     with Cluster(broker.address, f"m{uuid.uuid4().hex[:8]}", tmp_path_factory.mktemp("cluster")) as made:
         yield made
+    made.delete_topics()
 
 
 @pytest.fixture(scope="module")

@@ -12,6 +12,7 @@ from pathlib import Path
 from stoplog.client.gateway import Gateway, Refusal, body_of
 from stoplog.history.log.journal import Journal
 from stoplog.history.log.pairs import decided
+from tests import forking
 from tests.commands import eventually, write_policy
 
 
@@ -27,16 +28,13 @@ class Home:
         self.engine = self.path / ".local/state/stoplog/engine"
 
     def stoplog(self, *words, status=0, input="", env=None):
-        command = [self.python, "-m", "stoplog", *map(str, words)]
-        done = subprocess.run(
-            command,
-            input=input,
-            capture_output=True,
-            text=True,
-            env=self.env | (env or {}),
-            cwd=self.project,
-            timeout=120,
-        )
+        words = list(map(str, words))
+        how = {"input": input.encode(), "env": self.env | (env or {}), "cwd": self.project, "timeout": 120}
+        if self.python == sys.executable and words[0] != "hook":  # a hook must work with the little that it imports
+            done = forking.run(words, **how)
+        else:
+            done = subprocess.run([self.python, "-m", "stoplog", *words], capture_output=True, **how)
+        done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
         assert done.returncode == status and "Traceback" not in done.stderr, done.stdout + done.stderr
         return done
 

@@ -31,7 +31,7 @@ DRIFT = "rules: [{kind: BlockToolIntegrityDrift}]"
         ("rules: []\nrules: []\n", "p.yaml:2"),
         ("rules: [\n", "p.yaml:"),
         ("rules: []\napproval_ttl: soon\n", "p.yaml:2: approval_ttl: expected a duration"),
-        ("rules: []\nversion: 2\n", "reads policies of version 1"),
+        ("rules: []\nversion: 3\n", "reads policies of version 1 and 2"),
         ("#" * 2**20 + "\nrules: []", "too_large"),
         (
             "a: &a [1, 1]\n"
