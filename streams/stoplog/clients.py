@@ -1,8 +1,11 @@
 """`Client` and `AsyncClient`: the one client of `client/`, with the transport that its arguments name."""
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Self
 
 from stoplog.client.client import AsyncChecker, Checker, OnTimeout
+from stoplog.client.masking import Masking
+from stoplog.client.masking_transport import MaskingTransport
 from stoplog.kafka.connection import DEFAULT_PREFIX, Connection, Properties
 from stoplog.kafka.transport import KafkaTransport
 
@@ -22,24 +25,30 @@ class _Connected:
         reply_to: str | None = None,
         url: str | None = None,
         token: str | None = None,
+        mask: Iterable[str] | None = None,
     ) -> None:
         """`kafka_config` is librdkafka's properties, or a file of them. With `reply_to`, decisions are read from that
         reply topic alone; if it is missing, `KafkaError` is raised. An unreachable cluster raises nothing.
 
         With `url` and `token` it asks that gateway over HTTP, and takes none of Kafka's options.
+
+        `mask` lists the types that are masked before an event goes to Kafka. A gateway masks by its own list.
         """
         if on_timeout not in ("deny", "allow") or not 0 < timeout < 86_400:
             raise ValueError('`on_timeout` is "deny" or "allow", and `timeout` is a positive number of seconds.')
         self._connection: KafkaTransport | HttpTransport
+        transport: MaskingTransport | HttpTransport
         if url is None:
+            masking = Masking(mask)
             self._connection = KafkaTransport(Connection(brokers, prefix, kafka_config), timeout, reply_to)
-        elif brokers or kafka_config or reply_to:
-            raise ValueError("`url` names a gateway, so leave out `brokers`, `kafka_config` and `reply_to`.")
+            transport = MaskingTransport(self._connection, masking)
+        elif brokers or kafka_config or reply_to or mask is not None:
+            raise ValueError("`url` names a gateway, so leave out `brokers`, `kafka_config`, `reply_to` and `mask`.")
         else:
             from stoplog.client import http_transport  # a hook that asks Kafka should not load httpx
 
-            self._connection = http_transport.HttpTransport(url, token, timeout)
-        super().__init__(self._connection, on_timeout, timeout)  # type: ignore[call-arg]  # the checker's
+            self._connection = transport = http_transport.HttpTransport(url, token, timeout)
+        super().__init__(transport, on_timeout, timeout)  # type: ignore[call-arg]  # the checker's
 
 
 class Client(_Connected, Checker):

@@ -10,7 +10,7 @@ from benchmarks import planted
 from stoplog import Guard, Policy
 from stoplog.detectors.flat import Span, flattened, unflattened
 from stoplog.detectors.scanning import redacted
-from stoplog.detectors.secrets.finder import FINDER
+from stoplog.detectors.secrets import finder
 
 TYPES = ["email", "phone", "ssn", "credit_card", "iban", "ip_address"]
 BLOCK = [{"kind": "BlockSecrets"}, {"kind": "BlockPII", "params": {"types": TYPES}}]
@@ -63,8 +63,8 @@ def test_a_redacted_credential_is_gone_before_other_rules_look():
 
 def test_rules_share_one_scan(monkeypatch):
     scans = []
-    find = FINDER._find
-    monkeypatch.setattr(FINDER, "_find", lambda text: scans.append(text) or find(text))
+    find = finder._find
+    monkeypatch.setattr(finder, "_find", lambda text: scans.append(text) or find(text))
     call(guard_of([{"name": "a", **BLOCK[0]}, {"name": "b", **BLOCK[0]}, REDACT[0]]), {"command": "ls"})
     assert len(scans) == 1
 

@@ -42,7 +42,7 @@ def send(
         gateway.timeout = timeout
         decisions = _through(gateway, events_in(file))
     else:
-        decisions = decisions_for(where.connection, events_in(file), timeout)
+        decisions = decisions_for(where.connection, _masked(events_in(file)), timeout)
     _print_decisions(decisions, json, Progress("Decided"), promptly=not file.is_file())
 
 
@@ -68,7 +68,7 @@ def replay(
     if files:
         with file_problems() as problems:
             decisions = replay_lines(
-                loaded, any_events(files, problems.append, say), 1 if STDIN in files else jobs or cores()
+                loaded, _masked(any_events(files, problems.append, say)), 1 if STDIN in files else jobs or cores()
             )
             _print_decisions(decisions, json, Progress("Decided"), promptly=STDIN in files)
     elif archive or where.is_named:
@@ -95,6 +95,14 @@ def import_(
             progress(1)
         if not json:
             say(f"Imported {counted(progress.done, 'event')}.")
+
+
+def _masked(events: Iterable[bytes]) -> Iterator[bytes]:
+    """`replay` masks as `send` does, so that the two agree to the byte."""
+    from stoplog.client.masking import Masking
+
+    masking = Masking()
+    return (masking.event(raw).raw for raw in events)
 
 
 def _through(gateway: Gateway, events: Iterable[bytes]) -> Iterator[bytes]:
@@ -134,7 +142,7 @@ def _print_decisions(decisions: Iterable[bytes], as_json: bool, progress: Progre
                 if decision.error is not None:
                     causes[decision.error.code, "error"] += 1
                 if promptly or (decision.verdict != "allow" and verdicts["ask"] + verdicts["deny"] <= _STOPS_LISTED):
-                    names = f"{decision.session or '?'} {decision.event or '?'}"
+                    names = masked(f"{decision.session or '?'} {decision.event or '?'}")
                     show(f"{decision.verdict:5}  {names}  {masked(decision.reason) or ''}", decision.verdict)
             progress(1)
     if as_json:

@@ -4,11 +4,13 @@ The strings are UTF-8, joined by two bytes that UTF-8 never holds. So an event i
 has, and a key is context for its value.
 """
 
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 NAMES = b"\xfe"  # after a key whose value is a string or a list
 ENDS = b"\xff"  # after any other string
+_NAMES_A_NUMBER = re.compile(r"(?i)card|social.?security|(?<![a-z])(?:cc|pan|ssn)(?![a-z])|(?<![a-z])cc_?n").search
 
 
 class Span(NamedTuple):
@@ -17,6 +19,11 @@ class Span(NamedTuple):
     start: int
     end: int
     type: str
+    values: tuple[tuple[int, int], ...] | None = None  # the stretches that must be kept secret, if not all of it
+
+    def moved(self, place: Callable[[int], int]) -> "Span":
+        values = self.values and tuple((place(start), place(end)) for start, end in self.values)
+        return Span(place(self.start), place(self.end), self.type, values)
 
 
 def flattened(values: Iterable[Any]) -> bytes:
@@ -36,9 +43,16 @@ def _flatten(values: Iterable[Any], pieces: list[bytes]) -> None:
             for key, item in value.items():
                 if type(item) is str:
                     pieces += key.encode(), NAMES, item.encode(), ENDS
+                elif type(item) is int and _is_read_as_text(key, item):
+                    pieces += key.encode(), NAMES, b"%d" % item, ENDS
                 else:
                     pieces += key.encode(), NAMES if item and type(item) is list else ENDS
                     _flatten((item,), pieces)
+
+
+def _is_read_as_text(key: str, number: int) -> bool:
+    """A card or social security number that was sent as a number, under a name that says so."""
+    return 10**8 <= number < 10**19 and _NAMES_A_NUMBER(key) is not None
 
 
 def unflattened(values: Iterable[Any], text: bytes) -> list[Any]:
@@ -61,5 +75,8 @@ def _rebuilt(value: Any, strings: Iterator[str]) -> Any:
         while name != key and (name in rebuilt or name in value):  # two keys with one marker must both survive
             copies += 1
             name = f"{edited} ({copies})"
-        rebuilt[name] = _rebuilt(item, strings)
+        if type(item) is int and _is_read_as_text(key, item):
+            rebuilt[name] = item if (text := next(strings)) == str(item) else text
+        else:
+            rebuilt[name] = _rebuilt(item, strings)
     return rebuilt

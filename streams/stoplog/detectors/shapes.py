@@ -6,6 +6,8 @@ time is still linear.
 
 import re
 
+from stoplog.text.placeholders import PLACEHOLDER, types_in
+
 _NUMBERS = re.compile(r"[+\d][\d ().+-]{8,}")
 _START = r"(?<!\w)(?<![\d\s=(\[,:+-]\.)(?<!\A\.)"  # not inside a word, nor after a decimal point
 _SSN = re.compile(r"(?<!\w)\d{3}-\d\d-\d{4}(?!\w)")
@@ -21,6 +23,7 @@ _NAME_BACKWARDS = re.compile(r"[\w.%+-]{1,64}(?!\w)")
 def shapes_in(text: str) -> set[str]:
     """Which of `ssn`, `credit_card`, `phone` and `email` the text holds."""
     found = {"email"} if "@" in text and _has_email(text) else set()
+    found.update(name for each in PLACEHOLDER.finditer(text) for name in types_in(each))
     for run in _NUMBERS.finditer(text):
         for name, shape in (("ssn", _SSN), ("credit_card", _CARD), ("phone", _PHONE)):
             if name not in found and _has_number(shape, text, run.start(), run.end() + 1):

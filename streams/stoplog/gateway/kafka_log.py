@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 
 from stoplog.client.client import AsyncChecker
+from stoplog.client.masking import Masking
+from stoplog.client.masking_transport import MaskingTransport
 from stoplog.client.outgoing import Checkable
 from stoplog.history.log.following import Following
 from stoplog.history.log.source import TopicSource
@@ -30,17 +32,22 @@ class KafkaLog:
         refusal: Callable[[], str | None] = lambda: None,
     ) -> None:
         self._connection, self._timeout, self._reply_to, self.refusal = connection, timeout, reply_to, refusal
+        self.masking = Masking()
         self._writer = overrides.OverridesWriter(connection)
 
     @cached_property
     def _transport(self) -> KafkaTransport:
         return KafkaTransport(self._connection, self._timeout, self._reply_to)
 
+    @cached_property
+    def _checker(self) -> AsyncChecker:
+        return AsyncChecker(MaskingTransport(self._transport, self.masking))
+
     async def check(self, event: Checkable) -> Decision:
-        return await AsyncChecker(self._transport).check(event)
+        return await self._checker.check(event)
 
     async def wait(self, decision: Decision, timeout: float) -> Decision:
-        return await AsyncChecker(self._transport).wait(decision, timeout)
+        return await self._checker.wait(decision, timeout)
 
     def obstacle(self) -> object:
         return self._transport.obstacle()

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import Protocol
 
+from stoplog.client.masking import Masking
 from stoplog.client.outgoing import Checkable
 from stoplog.history.log.source import LiveSource
 from stoplog.policy.applied import Applied, Changes, Origin
@@ -32,6 +33,8 @@ class Follower(Protocol):
 
 class Log(Protocol):
     """The methods that are not `async` may block, and may raise `KafkaError`."""
+
+    masking: Masking
 
     def __hash__(self) -> int: ...
 

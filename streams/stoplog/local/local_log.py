@@ -11,6 +11,8 @@ from typing import Literal
 import msgspec
 
 from stoplog.client.client import AsyncChecker, awaited_within
+from stoplog.client.masking import Masking
+from stoplog.client.masking_transport import MaskingTransport
 from stoplog.client.open_asks import OpenAsks
 from stoplog.gateway.refusals import Refused
 from stoplog.history.log.pairs import decided
@@ -33,9 +35,10 @@ class _ForwarderPositions(msgspec.Struct):
 
 
 class LocalLog(AsyncChecker):
-    def __init__(self, engine: Engine, policy_file: Path, watched: list[Path]) -> None:
+    def __init__(self, engine: Engine, policy_file: Path, watched: list[Path], masking: Masking | None = None) -> None:
         """The policy is loaded again after a change to a file in or under `watched`, or to one that it includes."""
-        super().__init__(self)  # it is its own transport
+        self.masking = masking or Masking()
+        super().__init__(MaskingTransport(self, self.masking))  # it is its own transport
         self._engine, self._policy_file, self._watched = engine, policy_file, watched
         self._stamps: object = None
         self._included: list[Path] = []

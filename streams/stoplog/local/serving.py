@@ -8,12 +8,13 @@ import threading
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import msgspec
 import uvicorn
 
 import stoplog
+from stoplog.client.masking import Masking
 from stoplog.gateway.access import Authenticator
 from stoplog.gateway.api.table import Services
 from stoplog.gateway.callers import Caller
@@ -38,6 +39,11 @@ class EngineSettings(msgspec.Struct, forbid_unknown_fields=True):
 
     log_megabytes: Annotated[float, msgspec.Meta(gt=0)] = 256
     idle_minutes: Annotated[float, msgspec.Meta(gt=0)] = 30
+    mask: tuple[Literal["secret", "credit_card", "ssn", "iban", "email", "phone"], ...] = (
+        "secret",
+        "credit_card",
+        "ssn",
+    )
 
 
 def read_settings() -> EngineSettings:
@@ -52,8 +58,9 @@ def serve(hooks: socket.socket, is_offline: bool, on_failure: Callable[[Exceptio
     logging.basicConfig(format="%(asctime)s %(message)s")
     folder, policy_file = Path(places.engine(is_offline)), Path(places.policy(is_offline))
     authenticator = _authenticator(folder)
-    engine = Engine(folder, _settings(Notices(folder)).log_megabytes * MIB, on_failure)
-    source = LocalLog(engine, policy_file, [policy_file if is_offline else policy_file.parent])
+    settings = _settings(Notices(folder))
+    engine = Engine(folder, settings.log_megabytes * MIB, on_failure)
+    source = LocalLog(engine, policy_file, [policy_file if is_offline else policy_file.parent], Masking(settings.mask))
     watcher = Watcher(source, None, folder / "index")
     services = Services(source, watcher, set(), patience=_INDEX_PATIENCE)
     server = server_for(services, authenticator)

@@ -139,7 +139,22 @@ class Approval(Event, frozen=True, kw_only=True, tag="approval"):
 
 AnyEvent = Request | LlmRequest | ToolCall | SkillLoad | ToolResult | LlmResponse | Response | Usage | Approval
 
-_CONTENT_FIELDS = {
+# The fields that say who or what an event is about. Masking keeps equal names equal, wherever they are sent from.
+NAME_FIELDS = (
+    "id",
+    "session",
+    "workspace",
+    "agent",
+    "user",
+    "api_key",
+    "model",
+    "subagent",
+    "tool",
+    "call",
+    "ask",
+    "by",
+)
+CONTENT_FIELDS = {
     kind.type: [name for name in ("text", "messages", "args", "result") if name in kind.__struct_fields__]
     for kind in AnyEvent.__args__
 }
@@ -147,4 +162,4 @@ _CONTENT_FIELDS = {
 
 def content_fields(event: Event) -> dict[str, Any]:
     """The fields that hold this event's content, by name."""
-    return {name: value for name in _CONTENT_FIELDS[event.type] if (value := getattr(event, name)) is not None}
+    return {name: value for name in CONTENT_FIELDS[event.type] if (value := getattr(event, name)) is not None}

@@ -3,8 +3,8 @@
 A detector is imported when it is first needed, and runs once for an event however many rules read it.
 """
 
+from collections.abc import Callable
 from functools import cache
-from typing import TYPE_CHECKING
 
 from stoplog.detectors.flat import Span, flattened
 from stoplog.records.canonical import fingerprint
@@ -12,9 +12,6 @@ from stoplog.records.events import LlmRequest, LlmResponse, Response, ToolCall, 
 from stoplog.rules.context import RuleContext
 from stoplog.rules.event_text import content_of
 from stoplog.rules.questions import ClassifierQuestion, JudgeQuestion, RuleFailure
-
-if TYPE_CHECKING:
-    from stoplog.detectors.secrets.finder import SecretFinder
 
 _UNSCORED_ROLES = ("system", "assistant")
 
@@ -38,15 +35,15 @@ def flat_content(context: RuleContext) -> bytes:
 
 
 @cache
-def secret_finder() -> "SecretFinder":
+def _secret_finder() -> Callable[[bytes], list[Span]]:
     """Kept, because an import statement costs as much as the scan of a command."""
-    from stoplog.detectors.secrets.finder import FINDER
+    from stoplog.detectors.secrets.finder import find_secrets
 
-    return FINDER
+    return find_secrets
 
 
 def secret_spans(context: RuleContext) -> list[Span]:
-    return secret_finder().find(context.read(flat_content))
+    return _secret_finder()(context.read(flat_content))
 
 
 def personal_spans(context: RuleContext) -> list[Span]:

@@ -9,11 +9,8 @@ from typing import Any, NamedTuple, Protocol
 
 from msgspec import Struct
 
+from stoplog.records.failures import RuleFailure as RuleFailure
 from stoplog.rules.settings import JudgeSettings
-
-
-class RuleFailure(Exception):
-    """A rule cannot be evaluated. The message reaches the decision, so it must hold nothing of the event's content."""
 
 
 class Account(NamedTuple):

@@ -7,6 +7,8 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple, NoReturn
 
+from stoplog.text.placeholders import MARK, with_markers
+
 _RUN = 8  # characters of something found in the event that may not stand together in a reason
 
 
@@ -27,7 +29,8 @@ class Masks(NamedTuple):
             from stoplog.detectors.personal.finder import find_personal
 
             spans += find_personal(text)
-        return [text[span.start : span.end].decode(errors="replace").lower() for span in spans]
+        found = (text[span.start : span.end].decode(errors="replace") for span in spans)
+        return [each.lower() for each in found if MARK not in each]
 
     def masked(self, text: str) -> str:
         if self.secrets:
@@ -39,7 +42,7 @@ class Masks(NamedTuple):
 
             if spans := find_personal(data := text.encode()):
                 text = redact_personal(data, spans, {span.type for span in spans}).decode()
-        return text
+        return with_markers(text)
 
 
 class Reason:

@@ -88,6 +88,7 @@ class Settings(Struct, kw_only=True, dict=True):
     groups: dict[str, list[Text]] = field(default_factory=dict)
     judge: JudgeSettings | None = None
     injection: InjectionSettings | None = None
+    mask_key: Annotated[str, Meta(pattern="^[0-9a-f]{6}$", extra={"expected": "the name of a key, in quotes"})] = ""
     approval_ttl: Duration = "24h"
     session_ttl: Duration = "90d"
     max_clock_skew: Duration | None = None

@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from stoplog.records.heavy_work import heavy
+from stoplog.text.placeholders import MARK, settled
 from stoplog.text.regex_width import width
 
 # What one search, or one rule's replacements, may cost in an event, in bytes scanned at full speed.
@@ -58,6 +59,10 @@ class Regex:
         self.cost = 1 if places <= _NARROW else places * _WORK_PER_PLACE  # of a byte, at worst
 
     def search(self, text: str) -> bool:
+        """Like `fullmatch` and `replace`, it raises `RuleFailure` if the answer depends on a masked value."""
+        return settled(self._search, text, self._compiled.pattern) if MARK in text else self._search(text)
+
+    def _search(self, text: str) -> bool:
         if self._literal is not None:  # calling RE2 costs more than such a search
             return self._literal in text
         if len(text) * self.cost > LIGHT_WORK:
@@ -69,6 +74,9 @@ class Regex:
         return None if found is None else found.group().decode(errors="ignore")
 
     def fullmatch(self, text: str) -> bool:
+        return settled(self._fullmatch, text, self._compiled.pattern)
+
+    def _fullmatch(self, text: str) -> bool:
         if len(text) * self.cost > LIGHT_WORK:
             heavy()
         return self._compiled.fullmatch(text.encode()) is not None
@@ -78,6 +86,9 @@ class Regex:
 
         Each search is linear, but one for every match need not be, so each is charged the most that it could read.
         """
+        return settled(lambda each: self._replace(each, replacement, allowance), text, self._compiled.pattern)
+
+    def _replace(self, text: str, replacement: str, allowance: Allowance) -> str:
         data, filler = text.encode(), replacement.encode()
         kept, done = [], 0
         allowance.spend(len(data) * self.cost, 0)

@@ -25,7 +25,7 @@ _ISSUED = re.compile(
     re.VERBOSE,
 )
 _DOUBLED = bytes.maketrans(b"0123456789", b"0246813579")
-_CARD = NumberLabel("cards?|visa|mastercard|amex|cc|pan")
+_CARD = NumberLabel("cards?|visa|mastercard|amex|cc|pan|karte|carte|carta|cartão|tarjeta|карт|カード|卡|카드")
 _USUAL_PORTS = re.compile(
     rb"[1-9]000|3001|3306|3389|4200|4443|5001|5173|5432|5601|5672|6379|6443|808\d|8443|9090|9092|9200"
 )

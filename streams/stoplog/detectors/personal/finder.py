@@ -2,27 +2,43 @@
 
 from bisect import bisect_right
 from collections.abc import Collection
+from functools import cache
 
 from stoplog.detectors.flat import Span
+from stoplog.detectors.masked import find_with_placeholders
 from stoplog.detectors.personal import addresses, cards, ibans, phones, ssns
-from stoplog.detectors.scanning import Scanner, redacted
+from stoplog.detectors.scanning import Finder, Scanner, redacted
+from stoplog.text.placeholders import marker
 
-_USUAL = Scanner(
-    [
-        (addresses.AT_DOMAIN, addresses.find_emails),
-        (ibans.START, ibans.find),
-        (cards.DIGITS, cards.find),
-        (ssns.DIGITS, ssns.find),
-        (phones.TRIGGER, phones.find),
-    ]
-)
+_FINDERS: dict[str, tuple[str, Finder]] = {
+    "email": (addresses.AT_DOMAIN, addresses.find_emails),
+    "iban": (ibans.START, ibans.find),
+    "credit_card": (cards.DIGITS, cards.find),
+    "ssn": (ssns.DIGITS, ssns.find),
+    "phone": (phones.TRIGGER, phones.find),
+}
+_EVERY = frozenset(_FINDERS)
+
+
+@cache
+def finder_of_types(types: frozenset[str]) -> Finder:
+    """For text with no placeholders. Spans may overlap, but the digits of an IBAN are nothing else."""
+    wanted = [each for name, each in _FINDERS.items() if name in types]
+    scanner = Scanner(wanted)
+
+    def find(text: bytes) -> list[Span]:
+        if not (spans := scanner.find(text) if wanted else []):
+            return spans
+        accounts = spans if "iban" in types else ibans.find(text)
+        edges = [edge for span in accounts if span.type == "iban" for edge in (span.start, span.end)]
+        return [span for span in spans if span.type in ("iban", "email") or not bisect_right(edges, span.start) % 2]
+
+    return find
 
 
 def find_personal(text: bytes) -> list[Span]:
-    """Every type but `ip_address`. Spans may overlap, but the digits of an IBAN are nothing else."""
-    spans = _USUAL.find(text)
-    edges = [edge for span in spans if span.type == "iban" for edge in (span.start, span.end)]
-    return [span for span in spans if span.type in ("iban", "email") or not bisect_right(edges, span.start) % 2]
+    """Every type but `ip_address`. Masked values count too."""
+    return list(find_with_placeholders(finder_of_types(_EVERY), lambda name: name if name in _EVERY else None, text))
 
 
 def find_ip_addresses(text: bytes) -> list[Span]:
@@ -36,4 +52,4 @@ def redact_personal(text: bytes, spans: list[Span], types: Collection[str]) -> b
         found = find_personal(edited) + (find_ip_addresses(edited) if "ip_address" in types else [])
         return [span for span in found if span.type in types]
 
-    return redacted(text, spans, find, lambda type: f"[{type.upper()}]")
+    return redacted(text, spans, find, marker)

@@ -3,11 +3,13 @@
 import binascii
 import re
 import string
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
+from itertools import accumulate
 
 from stoplog.detectors.flat import Span
 from stoplog.detectors.scanning import Finder, linear
+from stoplog.detectors.secrets.pieces import pieces_of
 
 _ALPHABET = string.ascii_uppercase + string.ascii_lowercase + string.digits + "+/"
 _TEXT_BYTES = b"\t\n\r" + bytes(range(0x20, 0x7F))
@@ -33,6 +35,7 @@ PERCENT = "%(?:[2-6][0-9A-Fa-f]|7[0-9A-Ea-e]|0[9ADad])"
 
 _ENCODED_TEXT = linear(rf"{BASE64}(?:{_WRAP}{_GROUP})+(?:{_WRAP}{_ANY}{{2,3}}==?|{_ANY}{{2,4}})?")
 _WHOLE_GROUP = re.compile(f"{_ANY}{{4}}".encode())
+_LINE = re.compile(rb"\\n|([\w+/=-]+)")
 _STANDARD_DIGITS = bytes.maketrans(b"-_", b"+/")
 _ESCAPE = re.compile(f"({PERCENT})".encode())
 _BLOCK = re.compile(rb"(?s).{1,16384}[^%]*")  # cuts no escape, and its pieces fit the processor's cache
@@ -48,9 +51,20 @@ def find_in_base64(find: Finder, text: bytes) -> Iterator[Span]:
         read = max(read, *(match.end() for match in matches))
         for start, end in _readings(text, matches):
             digits = text[start:end].replace(b"\\n", b"").translate(_STANDARD_DIGITS)
-            if inner := next(iter(find(binascii.a2b_base64(digits + b"=="))), None):
-                yield Span(start, end, inner.type)
+            if inner := list(find(decoded := binascii.a2b_base64(digits + b"=="))):
+                pieces = sorted(piece for span in inner for piece in pieces_of(decoded, span))
+                yield Span(start, end, inner[0].type, tuple(_groups_of(pieces, text, start, end)))
                 break
+
+
+def _groups_of(pieces: list[tuple[int, int]], text: bytes, start: int, end: int) -> Iterator[tuple[int, int]]:
+    """Where the digits that encode these bytes stand, line by line. The rest of the run can still be read."""
+    lines = [line.span(1) for line in _LINE.finditer(text, start, end) if line[1]]
+    counts = [0, *accumulate(last - first for first, last in lines)]  # of the digits before each line
+    for first, last in ((first // 3 * 4, -(-last // 3) * 4) for first, last in pieces):
+        for index in range(bisect_right(counts, first) - 1, min(bisect_left(counts, last), len(lines))):
+            shift = lines[index][0] - counts[index]
+            yield max(first, counts[index]) + shift, min(last, counts[index + 1]) + shift
 
 
 def _readings(text: bytes, matches: list[re.Match[bytes]]) -> Iterator[tuple[int, int]]:
@@ -66,8 +80,7 @@ def find_in_percent(find: Finder, text: bytes) -> Iterator[Span]:
     if not (spans := list(find(b"".join(map(_unescaped, _BLOCK.findall(text)))))):
         return
     escapes = [match.start() - 2 * count for count, match in enumerate(_ESCAPE.finditer(text))]  # once decoded
-    for start, end, type in spans:
-        yield Span(start + 2 * bisect_left(escapes, start), end + 2 * bisect_left(escapes, end), type)
+    yield from (span.moved(lambda at: at + 2 * bisect_left(escapes, at)) for span in spans)
 
 
 def _unescaped(block: bytes) -> bytes:

@@ -19,6 +19,9 @@ _CUT_SHORT = re.compile(rb"((?:%s[A-Za-z0-9+/]{16,}+=*)++(?:\s[A-Za-z0-9+/]+=+)?
 _LISTED = re.compile(rb"(?:\s?\xff[A-Za-z0-9+/]{40,}+=*)++(?:\s?\xff[A-Za-z0-9+/]++=*(?=\s?\xff----))?")
 _STRING = re.compile(rb"[^\s\xff]+")
 _LINE = re.compile(rb"[A-Za-z0-9+/]{12,}")
+_RUN = re.compile(rb"\\[nr]|([A-Za-z0-9+/]++=*+)")
+_WORDS = re.compile(rb"(?:[A-Z]?[a-z]++|[A-Z]++|[0-9]{1,4}+|/)++")
+_BETWEEN_LINES = re.compile(rb"(?:\\[nr]|[^A-Za-z;&|]){1,32}")
 
 
 def find(text: bytes) -> Iterator[Span]:
@@ -27,7 +30,20 @@ def find(text: bytes) -> Iterator[Span]:
     for (start, end), (limit, _) in zip(headers, [*headers[1:], (len(text), 0)], strict=False):
         body = _CLOSED.match(text, end, limit) or _CUT_SHORT.match(text, end, limit)
         if body and not all(map(is_placeholder_token, _LINE.findall(body[1]))):
-            yield Span(start, body.end(), "private_key")
+            yield Span(start, body.end(), "private_key", tuple(_lines_of_key(text, *body.span(1))))
         elif lines := _LISTED.match(text, end, limit):
-            yield Span(start, end, "private_key")
+            yield Span(start, end, "private_key", ())
             yield from (Span(*line.span(), "private_key") for line in _STRING.finditer(text, *lines.span()))
+
+
+def _lines_of_key(text: bytes, start: int, end: int) -> Iterator[tuple[int, int]]:
+    """Whatever else stands between the markers is no part of the key. Its last line may be short."""
+    last = None
+    for run in _RUN.finditer(text, start, end):
+        if not run[1]:
+            continue
+        is_long = len(run[1]) >= 12 and not is_placeholder_token(run[1])
+        is_tail = last and len(run[1]) % 4 == 0 and _BETWEEN_LINES.fullmatch(text, last, run.start())
+        if is_long or (is_tail and not _WORDS.fullmatch(run[1])):
+            last = run.end()
+            yield run.span()

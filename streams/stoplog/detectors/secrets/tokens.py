@@ -34,7 +34,10 @@ class Token:
     def find(self, text: bytes) -> Iterator[Span]:
         for match in self._pattern.finditer(text):
             if not is_placeholder_token(match[2]):
-                yield Span(match.start(1), match.end(2), self.type)
+                # A prefix is public, unless it is far from literal.
+                yield Span(
+                    match.start(1), match.end(2), self.type, ((match.start(1 if self.landmark else 2), match.end(2)),)
+                )
 
 
 _ENDS = r"(?:\b|_)"  # a suffix that is joined on by `_` hides nothing
@@ -146,6 +149,7 @@ TOKENS = (
     Token("xai", "xai-", _ALNUM + "{70,}"),
     Token("yandex", "AQVN|y0_", _URLSAFE + "{35,}"),
 )
+TOKEN_TYPES = frozenset(token.type for token in TOKENS)
 
 
 def finder_of(tokens: Sequence[Token]) -> tuple[str, Finder]:

@@ -1,13 +1,24 @@
 """Events as people are shown them: short, with secrets masked, and with nothing that a terminal would obey."""
 
+import re
 from typing import Any
 
 import msgspec
 
+from stoplog.detectors.flat import flattened, unflattened
 from stoplog.records.intake import is_json_object
 
 # A secret is masked before the text is cut, or its first half would no longer be recognised.
 _SCANNED_PAST_THE_CUT = 8_192
+_SECRET_NAME = (
+    "(?:pass(?:word|wd|phrase)|(?<!on_)secret|token|(?:api|secret|private)[_-]?key|credentials?|authorization)"
+)
+_NAMES_A_SECRET = re.compile(f"(?i){_SECRET_NAME}$").search
+# As in `password=tulips` and `"token": "abc"`. The value ends at whatever a shell would act on.
+_NAMED_IN_TEXT = re.compile(
+    rf"""(?i)({_SECRET_NAME}(?:=["']?|\\?["']? ?[:=] ?\\?["']))[\w@!%^+-]++(?![\[(])""".encode()
+)
+_MAY_NAME = re.compile(rb"pass|secret|token|key|credential|authorization").search
 _ABOUT = {"request": "text", "llm_response": "text", "response": "text", "skill_load": "skill", "tool_result": "result"}
 
 
@@ -18,18 +29,27 @@ def printable(text: str, keep: str = "") -> str:
     return "".join(c if c.isprintable() or c in keep else c.encode("unicode_escape").decode() for c in text)
 
 
-def masked(value: Any, name: str = "") -> Any:
-    """Any JSON value, whole. A text is scanned beside its field's name, which may be all that marks it as secret."""
-    from stoplog.detectors.secrets.finder import mask_secrets  # compiling its patterns takes a moment
+def masked(value: Any) -> Any:
+    """Any JSON value as people may see it: with a marker for each secret, card number and placeholder.
 
+    Every page, report, command, search, webhook and forwarder shows events through this.
+    """
+    from stoplog.detectors.masking import for_people  # compiling its patterns takes a moment
+
+    text = flattened([value := _without_named_secrets(value)])
+    hidden = for_people(text)
+    hidden = _NAMED_IN_TEXT.sub(rb"\1[SECRET]", hidden) if _MAY_NAME(hidden.lower()) else hidden
+    return value if hidden == text else unflattened([value], hidden)[0]
+
+
+def _without_named_secrets(value: Any, is_secret: bool = False) -> Any:
     if isinstance(value, dict):
-        return {mask_secrets(key): masked(child, key) for key, child in value.items()}
-    if isinstance(value, list):
-        return [masked(child, name) for child in value]
-    if not isinstance(value, str):
-        return value
-    text = mask_secrets(value)
-    return "[SECRET]" if name and len(text) < 500 and mask_secrets(pair := f'{name}: "{text}"') != pair else text
+        return {key: _without_named_secrets(child, _NAMES_A_SECRET(key) is not None) for key, child in value.items()}
+    if isinstance(value, list | tuple):
+        return [_without_named_secrets(child, is_secret) for child in value]
+    if is_secret and value not in ("", None) and not isinstance(value, bool):
+        return "[SECRET]"
+    return value.encode(errors="replace").decode() if isinstance(value, str) and not value.isascii() else value
 
 
 def shown(value: Any, limit: int = 160, keep: str = "") -> str:

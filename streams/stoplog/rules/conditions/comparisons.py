@@ -25,6 +25,7 @@ from stoplog.rules.conditions.operations import (
     equal,
 )
 from stoplog.rules.validation import InvalidPolicy, Problem, checked
+from stoplog.text.placeholders import MARK
 from stoplog.text.regex import Regex, compile_regex
 
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
@@ -59,6 +60,8 @@ def _choices(values: list[Any]) -> tuple[set[Any], list[Any]]:
 def _chosen(steps: Steps, found: Any, choices: tuple[set[Any], list[Any]]) -> bool:
     if type(found) is not str and isinstance(found, (dict, *LISTS)):
         return among(steps, found, choices[1])
+    if type(found) is str and MARK in found:
+        return among(steps, found, [value for _, value in choices[0]])
     return (type(found) is bool, found) in choices[0]
 
 
@@ -97,7 +100,7 @@ def _near(steps: Steps, found: Any, percent_and_reference: tuple[float, Any]) ->
 def _contains(steps: Steps, found: Any, wanted: Any) -> bool:
     if isinstance(found, LISTS):
         return among(steps, wanted, found)
-    return steps.read(wanted) in steps.read(found)
+    return bool(METHODS["contains"][0](steps, found, wanted))
 
 
 def _longer(steps: Steps, found: Any, length: int) -> bool:

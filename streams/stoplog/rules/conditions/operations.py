@@ -18,6 +18,7 @@ from stoplog.records.clock import EPOCH
 from stoplog.records.heavy_work import heavy
 from stoplog.rules.conditions.signals import NameList
 from stoplog.rules.questions import RuleFailure
+from stoplog.text.placeholders import MARK, PLACEHOLDER, real_length, refuse_if_masked, settled
 from stoplog.text.regex import WORK, Regex, compile_regex
 
 STEPS = 1_000_000  # in one run. A step is one operation, one element, or this many characters:
@@ -32,6 +33,7 @@ LISTS = (list, NameList)
 _EXACT = Context(prec=700, rounding=ROUND_HALF_UP)
 _DURATION_PART = re.compile(r"(\d+\.?\d*|\.\d+)(h|ms|m|s|us|ns)")
 _NUMERAL = re.compile(r"[-+]?+(?:\d++\.?+\d*+|\.\d++)(?:[eE][-+]?\d++)?", re.ASCII)
+_LOWERED = re.compile(rf"{MARK.lower()}(\w{{2,90}}?_[0-9a-f]{{6}}_[0-9a-f]{{20}})z")
 _TRUE, _FALSE = ("1", "t", "true", "TRUE", "True"), ("0", "f", "false", "FALSE", "False")
 _SECONDS = {"h": 3_600, "m": 60, "s": 1, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
 
@@ -67,6 +69,10 @@ ValueFunction = Callable[..., Any]
 def equal(steps: Steps, one: Any, other: Any) -> bool:
     """As JSON values: `1` is `1.0`, and at no depth is it `true`."""
     if type(one) is str:
+        if MARK in one and type(other) in (str, int):  # a number may have been masked too
+            return settled(str(other).__eq__, one, str(other), True)
+        if type(other) is str and MARK in other:
+            return equal(steps, other, one)
         return (one if len(one) <= _CHARACTERS else steps.read(one)) == other  # type: ignore[no-any-return]
     if type(one) is dict and type(other) is dict:
         steps.spend(len(one))
@@ -83,6 +89,8 @@ def _ordering(compare: Callable[[Any, Any], bool]) -> ValueFunction:
             return compare(one, other)
         if type(one) is not type(other) or type(one) not in (str, bytes, bool, datetime, timedelta):
             raise TypeError
+        for text in (one, other) if type(one) is str else ():
+            refuse_if_masked(text)
         return compare(steps.read(one) if type(one) is str else one, other)
 
     return operation
@@ -94,7 +102,11 @@ def among(steps: Steps, value: Any, holder: Any) -> bool:
     if type(holder) is not list:
         raise TypeError
     steps.spend(len(holder))
-    return value in holder if type(value) is str else any(equal(steps, value, each) for each in holder)
+    return (
+        value in holder
+        if type(value) is str and MARK not in value
+        else any(equal(steps, value, each) for each in holder)
+    )
 
 
 def _fitting(number: Any) -> Any:
@@ -239,6 +251,7 @@ def _uint(steps: Steps, value: Any) -> int:
 def _numeral(steps: Steps, value: Any) -> Any:
     """Python would also read `1_000`, spaces around a number, and the digits of other scripts."""
     if type(value) is str and not _NUMERAL.fullmatch(steps.read(value)):
+        refuse_if_masked(value)
         raise ValueError
     return value if type(value) is str else _number(value)
 
@@ -286,7 +299,20 @@ def matches(steps: Steps, text: Any, pattern: Any) -> bool:
 
 
 def _size(steps: Steps, value: Any) -> int:
-    return len(value)
+    return real_length(value) if type(value) is str and MARK in value else len(value)
+
+
+def _text_test(test: Callable[[str, str], bool]) -> ValueFunction:
+    def operation(steps: Steps, text: Any, piece: Any) -> bool:
+        return settled(lambda each: test(each, piece), steps.read(text), steps.read(piece), test is str.startswith)
+
+    return operation
+
+
+def _lower(steps: Steps, text: Any) -> str:
+    """A placeholder stays one."""
+    lowered = steps.read(text).encode().lower().decode()
+    return _LOWERED.sub(lambda found: MARK + found[1] + "Z", lowered) if PLACEHOLDER.search(text) else lowered
 
 
 def _string(steps: Steps, value: Any) -> str:
@@ -327,12 +353,12 @@ FUNCTIONS: dict[str, tuple[ValueFunction, int]] = {
     "uint": (_uint, 1),
 }
 METHODS: dict[str, tuple[ValueFunction, int]] = {
-    "contains": (lambda steps, text, piece: steps.read(piece) in steps.read(text), 2),
-    "endsWith": (lambda steps, text, end: steps.read(text).endswith(steps.read(end)), 2),
-    "lowerAscii": (lambda steps, text: steps.read(text).encode().lower().decode(), 1),
+    "contains": (_text_test(operator.contains), 2),
+    "endsWith": (_text_test(str.endswith), 2),
+    "lowerAscii": (_lower, 1),
     "matches": (matches, 2),
     "size": (_size, 1),
-    "startsWith": (lambda steps, text, start: steps.read(text).startswith(steps.read(start)), 2),
+    "startsWith": (_text_test(str.startswith), 2),
     "getFullYear": (_time_part(lambda moment: moment.year), 1),
     "getMonth": (_time_part(lambda moment: moment.month - 1), 1),
     "getDate": (_time_part(lambda moment: moment.day), 1),

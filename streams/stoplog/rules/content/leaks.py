@@ -7,7 +7,7 @@ from msgspec import Meta, field
 from stoplog.detectors.flat import Span, unflattened
 from stoplog.records.events import POST_PHASES, PRE_PHASES, content_fields
 from stoplog.rules.context import RuleContext
-from stoplog.rules.findings import flat_content, ip_spans, personal_spans, secret_finder, secret_spans, types_of
+from stoplog.rules.findings import flat_content, ip_spans, personal_spans, secret_spans, types_of
 from stoplog.rules.kind import Finding, Kind, Rewrite
 from stoplog.rules.state import RuleState
 from stoplog.text.args import strings_in
@@ -138,7 +138,9 @@ class BlockSecrets(Leak, kw_only=True):
         return context.read(secret_spans)
 
     def redacted(self, context: RuleContext, spans: list[Span]) -> bytes:
-        return secret_finder().redact(context.read(flat_content), spans)
+        from stoplog.detectors.secrets.finder import redact_secrets
+
+        return redact_secrets(context.read(flat_content), spans)
 
 
 class BlockResponseSecrets(BlockSecrets):

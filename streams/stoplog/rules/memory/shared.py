@@ -10,6 +10,7 @@ from stoplog.rules.context import RuleContext
 from stoplog.rules.memory.windows import Within
 from stoplog.rules.questions import Account, RuleFailure, Total
 from stoplog.rules.state import RuleState
+from stoplog.text.placeholders import MARK, PLACEHOLDER, SHARED_KEY
 
 
 class Shared:
@@ -58,6 +59,13 @@ class Shared:
         owner, within = self._owner(context), self._within
         if owner is None:
             raise RuleFailure(f"the memory `{self._name}` is kept for each {self._per}, and this event has none")
+        for found in PLACEHOLDER.finditer(f"{key} {owner}") if MARK in key or MARK in owner else ():
+            if found["key"] not in (SHARED_KEY, context.settings.mask_key):
+                raise RuleFailure(
+                    f"the memory `{self._name}` goes by a masked value, which another sender's key would split. Give "
+                    "every sender one STOPLOG_MASK_KEY, and name it in the policy. "
+                    f'This one is `mask_key: "{found["key"]}"`'
+                )
         workspace = "" if self._per == "organization" else context.subject.workspace or ""
         period, ends = "sliding", context.clock + (within.span or 0)
         if within.calendar is not None:
