@@ -34,7 +34,7 @@ def _event_schema() -> dict[str, Any]:
     """`id` has a default only so that `check` can fill it in."""
     schema = msgspec.json.schema(AnyEvent)
     del schema["discriminator"]
-    for event in schema["$defs"].values():
+    for event in (schema["$defs"][kind.__name__] for kind in AnyEvent.__args__):
         del event["properties"]["id"]["default"]
         event["required"].insert(0, "id")
     return schema

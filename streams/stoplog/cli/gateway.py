@@ -121,6 +121,7 @@ def token(
     ] = None,
     agent: Annotated[str | None, Option(metavar="NAME", help="Replaces the `agent` of each event.")] = None,
     user: Annotated[str | None, Option(metavar="NAME", help="Replaces the `user` of each event.")] = None,
+    hook: Annotated[bool, Option("--hook", help="It is for a coding agent's hook, whose save points count.")] = False,
     own_prompt: Annotated[
         bool, Option("--own-prompt/--waits", help="Whether a yes at the agent's own prompt grants an ask.")
     ] = False,
@@ -131,7 +132,7 @@ def token(
     from stoplog.gateway.tokens import add_token
 
     secret = add_token(
-        tokens, name, role, {"agent": agent, "user": user}, own_prompt, workspace or (), _expiry(expires)
+        tokens, name, role, {"agent": agent, "user": user}, own_prompt, workspace or (), _expiry(expires), hook
     )
     announce(json, {"name": name, "token": secret}, secret)
 

@@ -15,11 +15,12 @@ class Caller(Struct, frozen=True):
     workspaces: tuple[str, ...] | None = None  # None is all of them
     bindings: dict[str, str] = {}  # they override a runtime's events
     own_prompt: bool = False  # its runtime may grant its own asks. Any other may only refuse or withdraw them
+    is_hook: bool = False  # it takes save points, so its events' `saved` is believed
     names_sessions: bool = False  # it runs the gateway, so its sessions' ids are taken as they are
 
     @classmethod
     def unchecked(cls, name: str | None) -> "Caller":
-        return cls(name, tuple(Role), is_proven=False, names_sessions=True)
+        return cls(name, tuple(Role), is_proven=False, is_hook=True, names_sessions=True)
 
     @property
     def prefix(self) -> str:

@@ -37,6 +37,7 @@ class StoredToken(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True
     user: str | None = None
     waits: bool = False  # in stored lines only, where it says what holds of every token without `own_prompt`
     own_prompt: bool = False
+    hook: bool = False
     workspaces: tuple[str, ...] | None = None
     expires: Annotated[datetime, msgspec.Meta(tz=True)] | None = None
 
@@ -54,7 +55,7 @@ class StoredToken(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True
             name: value for name in ("workspace", "agent", "user") if (value := getattr(self, name)) is not None
         }
         workspaces = self.workspaces if self.workspace is None else (self.workspace,)
-        return Caller(self.name, tuple(self.roles), True, workspaces, bindings, self.own_prompt)
+        return Caller(self.name, tuple(self.roles), True, workspaces, bindings, self.own_prompt, self.hook)
 
 
 class Tokens:
@@ -126,24 +127,25 @@ def add_token(
     own_prompt: bool = False,
     workspaces: Sequence[str] = (),
     expires: int | None = None,
+    hook: bool = False,
 ) -> str:
     """Two tokens may share a name, and so their sessions: that is how one is replaced."""
     if not re.fullmatch(_NAME, name):
         raise InputError("A token's name may hold only letters, digits, `.`, `_`, `@` and `-`, and at most 64 of them.")
     if any(bindings.values()) and roles != [Role.RUNTIME]:
         raise InputError("Only a runtime's token can be bound to an agent or a user.")
-    if own_prompt and Role.RUNTIME not in roles:
-        raise InputError("--own-prompt is for an agent's token, so it needs --role runtime.")
+    if (own_prompt or hook) and Role.RUNTIME not in roles:
+        raise InputError(f"{'--hook' if hook else '--own-prompt'} is for an agent's token, so it needs --role runtime.")
     if path.exists():
         read_tokens(path)
     secret = _new_secret()
-    token = StoredToken(1, name, roles, hash_of(secret), own_prompt=own_prompt)
+    token = StoredToken(1, name, roles, hash_of(secret), own_prompt=own_prompt, hook=hook)
     token = msgspec.structs.replace(token, **bindings, expires=None if expires is None else moment(expires))
     if roles == [Role.RUNTIME] and len(workspaces) == 1:
         token.workspace = workspaces[0]
     elif workspaces:
         token.workspaces = tuple(workspaces)
-    token.v = 2 if token.workspaces or token.expires or own_prompt or Role.AUDITOR in roles else 1
+    token.v = 2 if token.workspaces or token.expires or own_prompt or hook or Role.AUDITOR in roles else 1
     try:
         with open(os.open(path, os.O_RDWR | os.O_CREAT, 0o644), "r+b") as file:
             file.write(b"\n" * (file.read()[-1:] not in (b"", b"\n")) + msgspec.json.encode(token) + b"\n")

@@ -81,6 +81,7 @@ def _run(subagent: str | None, lines: list[dict[str, Any]]) -> ImportedRun:
         message = line["message"]
         run.session = line["sessionId"]
         run.cwd = line.get("cwd") or run.cwd
+        run.branch = line.get("gitBranch")
         run.at(line.get("timestamp"))
         content, name = message.get("content"), line.get("uuid") or f"line-{number}"
         blocks = [block for block in content if isinstance(block, dict)] if isinstance(content, list) else []

@@ -68,6 +68,7 @@ class _Rollout:
     def __init__(self, meta: dict[str, Any], copied: int) -> None:
         self.run = ImportedRun(_parent(meta) or meta["id"], "codex")
         self.run.cwd = meta.get("cwd")
+        self.run.branch = (meta.get("git") or {}).get("branch")  # which it records only at the start
         self._subagent = meta["id"] if _parent(meta) else None
         # A fork's file may start with a copy of its parent's history. Ids come from content, so that a step which
         # several files of one session hold is one event.

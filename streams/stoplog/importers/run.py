@@ -24,6 +24,7 @@ class ImportedRun:
         self.subagent: str | None = None
         self.model: str | None = None
         self.cwd: str | None = None
+        self.branch: str | None = None
         self.clock: int | None = None
         self.skipped: Counter[str] = Counter()  # by what was left out, and why
         self.unknown_calls = 0  # whose arguments were not recorded
@@ -50,7 +51,8 @@ class ImportedRun:
         cwd = _directory(self.cwd, within) if isinstance(within, str | None) else None
         unknown = args is None or not is_whole
         self.unknown_calls += unknown
-        self.add("tool_call", id, tool=tool, args=arguments(args), call=call, cwd=cwd, args_unknown=unknown or None)
+        place = {"cwd": cwd, "branch": self.branch if cwd == self.cwd and self.branch not in ("", "HEAD") else None}
+        self.add("tool_call", id, tool=tool, args=arguments(args), call=call, **place, args_unknown=unknown or None)
 
     def add_usage(self, id: str | None, whole_input: float, output: float, cached: float = 0, **fields: Any) -> None:
         """For sources whose input count includes the cached tokens."""

@@ -156,6 +156,7 @@ class _RuleRun(Struct, eq=False):
     def check(self, plan: Plan) -> None:
         context, state, changes, trail = self.context, self.state, self.state.changes, self.trail
         allowed = allowed_in_shadow = False
+        saved: tuple[tuple[Rule, Finding], ...] = ()
         for rule, opens_layer, again in plan.checks:
             kind = rule.kind
             if opens_layer:
@@ -191,11 +192,18 @@ class _RuleRun(Struct, eq=False):
             elif finding.verdict == "allow":
                 self._mark(rule, "allowed")
                 allowed, allowed_in_shadow = allowed or rule.mode == "enforce", True
+            elif finding.is_saved and rule.requirement is None and not finding.signed:
+                saved += ((rule, finding),)
             elif self._is_exempt(rule, finding):
                 if finding.verdict == "ask":
                     del changes[proposed:]
             else:
                 self._count(rule, finding, in_shadow_too=kind.unskippable or not allowed_in_shadow)
+        for rule, finding in saved:
+            if self.verdict != "ask":
+                self._record(rule, finding, "saved")
+            elif not self._is_exempt(rule, finding):  # the point may be old by the time that someone answers
+                self._count(rule, finding)
 
     def write(self, plan: Plan) -> None:
         """Where a memory cannot be written, the rules that read it have failed."""
@@ -250,7 +258,9 @@ class _RuleRun(Struct, eq=False):
         if finding and self.context.event.type != "usage" and not self._is_exempt(rule, finding):
             self._count(rule, finding)
 
-    def _record(self, rule: Rule, finding: Finding, waived: Literal["exemption", "grant"] | None = None) -> None:
+    def _record(
+        self, rule: Rule, finding: Finding, waived: Literal["exemption", "grant", "saved"] | None = None
+    ) -> None:
         hit = Hit(rule.name, rule.kind_name, rule.mode, finding.verdict, self.context.worded(finding.reason), waived)
         if hit not in self.hits:
             self.hits += (hit,)

@@ -90,8 +90,8 @@ def _authenticator(folder: Path) -> Authenticator:
     """On a laptop, a yes at the agent's own prompt is the user's approval."""
     callers = {
         "console": Caller(login_name() or "console", (Role.APPROVER, Role.ADMIN)),
-        "hook": Caller("hook", (Role.RUNTIME,), own_prompt=True),
-        "waiting-hook": Caller("waiting-hook", (Role.RUNTIME,)),
+        "hook": Caller("hook", (Role.RUNTIME,), own_prompt=True, is_hook=True),
+        "waiting-hook": Caller("waiting-hook", (Role.RUNTIME,), is_hook=True),
     }
     return Authenticator.with_private_tokens(folder, callers)
 

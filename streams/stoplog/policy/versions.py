@@ -25,6 +25,7 @@ _FIRST_DEFAULTS: dict[str, dict[str, Any]] = {
     **{name: {"ask_once": False, "explain": False} for name in _COST_BUDGETS},
     "MaxSpend": {"reserve": False},
     "blast_radius": {"discards": False},
+    "destructive_actions": {"when_saved": "ask", "with_lease": "ask", "single_files": False},
     "spawn_bounds": {"dispatch_tools": ["Agent", "Task"]},
     "ask_on_os_tools": {"every_agent": False},
     "read_only_os": {"every_agent": False},

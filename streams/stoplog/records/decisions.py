@@ -21,7 +21,7 @@ class Hit(Struct, frozen=True, omit_defaults=True, gc=False):
     mode: Mode
     verdict: Verdict
     reason: str
-    waived: Literal["exemption", "grant"] | None = None  # a grant that was remembered
+    waived: Literal["exemption", "grant", "saved"] | None = None  # a grant that was remembered
 
     @property
     def counts(self) -> bool:

@@ -59,6 +59,14 @@ class LlmRequest(Event, frozen=True, kw_only=True, tag="llm_request"):
     tier: Name | None = None
 
 
+class Saved(Struct, frozen=True, omit_defaults=True):
+    """A save point. It can restore all that is at or under a root, apart from `except` and what is disposable."""
+
+    point: Id
+    roots: Annotated[list[str], Meta(max_length=limits.DISK_PATHS)]
+    but_not: Annotated[list[str], Meta(max_length=limits.DISK_PATHS)] = field(default_factory=list, name="except")
+
+
 class ToolCall(Event, frozen=True, kw_only=True, tag="tool_call"):
     """A tool is about to run."""
 
@@ -69,7 +77,9 @@ class ToolCall(Event, frozen=True, kw_only=True, tag="tool_call"):
     definition: dict[str, Any] | None = None
     cwd: str | None = None
     disk: dict[str, OnDisk] | None = None
-    clean: list[str] | None = None  # files that the call writes, and in which git sees no uncommitted change
+    clean: list[str] | None = None  # tracked files that the call changes, and that are as committed
+    saved: Saved | None = None
+    branch: Name | None = None  # that is checked out where the call starts
     args_unknown: bool | None = None  # for a call from a transcript that did not record all of its arguments
 
 

@@ -10,7 +10,7 @@ from stoplog.records import limits
 from stoplog.records.canonical import parse_event
 from stoplog.records.clock import EPOCH, LATEST
 from stoplog.records.decisions import Error
-from stoplog.records.events import AnyEvent, Event, LlmRequest, OnDisk, ToolCall, Usage
+from stoplog.records.events import AnyEvent, Event, LlmRequest, OnDisk, Saved, ToolCall, Usage
 from stoplog.records.heavy_work import LIGHT_BYTES, heavy
 from stoplog.records.placement import Arrival, partition_of
 
@@ -20,6 +20,7 @@ _TYPES: dict[str, type[Event]] = {kind.type: kind for kind in AnyEvent.__args__}
 _SHORT = 1_024  # bytes, up to which counting brackets is quicker than walking the value
 _COUNTS = [name for name in (*Usage.__struct_fields__, "max_tokens") if name.endswith("_tokens")]
 _ON_DISK = get_args(OnDisk)
+_LENIENT = frozenset({"cwd", "disk", "clean", "saved", "branch", "tier"})
 _TOO_DEEP = f"The event is nested more than {limits.JSON_DEPTH} levels deep."
 
 
@@ -35,7 +36,7 @@ class InvalidEvent(Exception):
 def read_event(raw: bytes | None, arrival: Arrival | None = None) -> tuple[Event, bytes, bool]:
     """The event, the canonical form of all that was sent, unknown fields too, and if it may hold a whole float."""
     fields, canonical, has_whole = _read_object(raw)
-    if "cwd" in fields or "disk" in fields or "clean" in fields or "tier" in fields:
+    if not _LENIENT.isdisjoint(fields):
         _drop_misfits(fields)
     if has_whole:  # JSON has one kind of number, so 705.0 is a count too
         fields |= {name: int(n) for name in _COUNTS if type(n := fields.get(name)) is float and n.is_integer()}
@@ -135,8 +136,14 @@ def _drop_misfits(fields: dict[str, Any]) -> None:
         fields["clean"] = [path for path in clean if type(path) is str]
     if type(cwd) is not str or len(cwd) > limits.PATH_CHARACTERS:
         fields.pop("cwd", None)
-    if _readable(fields.get("tier")) is None:
-        fields.pop("tier", None)
+    for name in ("tier", "branch"):
+        if _readable(fields.get(name)) is None:
+            fields.pop(name, None)
+    if "saved" in fields:
+        try:
+            msgspec.convert(fields["saved"], Saved)
+        except msgspec.ValidationError:  # a claim counts whole or not at all
+            del fields["saved"]
     if type(disk) is dict and len(disk) <= limits.DISK_PATHS:
         fields["disk"] = {path: found for path, found in disk.items() if found in _ON_DISK}
 

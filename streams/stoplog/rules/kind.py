@@ -37,6 +37,7 @@ class Finding(NamedTuple):
     signed: bool = False  # only a signed approval answers this ask
     is_shared: bool = False  # it is about the session and not this call, so one answer serves every call that waits
     about: Sequence[Grantable] | None = None  # None is this very call. With none, no grant can be remembered
+    is_saved: bool = False  # a save point can bring back all that this ask is about
 
 
 class Rewrite(NamedTuple):

@@ -1,7 +1,7 @@
 """The commands that a call of a shell tool would run."""
 
 from stoplog.calls.shell.command import Command
-from stoplog.calls.shell.reader import read_commands, read_translated
+from stoplog.calls.shell.tool_commands import commands_in
 from stoplog.records.events import ToolCall
 from stoplog.rules.catalogues import tool_of
 from stoplog.rules.context import RuleContext
@@ -10,14 +10,8 @@ from stoplog.rules.reason import Reason, quoted
 
 def commands_of(context: RuleContext) -> list[Command]:
     """The commands of a call to a shell tool, and none for any other event. Use it through `context.read`."""
-    call, tool = context.event, context.read(tool_of)
-    if type(call) is not ToolCall or tool is None or tool.does != "run":
-        return []
-    if tool.shell == "bash":
-        return read_commands(tool.subject_in(call.args))
-    from stoplog.calls.windows import powershell
-
-    return read_translated(tool.subject_in(call.args), powershell.translate)
+    call = context.event
+    return commands_in(context.read(tool_of), call.args) if type(call) is ToolCall else []
 
 
 def unreadable_reason(commands: list[Command]) -> Reason | str | None:

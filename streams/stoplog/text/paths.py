@@ -1,6 +1,7 @@
 """Paths as text. No disk is consulted, so symbolic links are not seen."""
 
 import posixpath
+from fnmatch import fnmatchcase
 
 
 def folded(path: str) -> str:
@@ -15,3 +16,13 @@ def is_inside(path: str, directory: str) -> bool:
         return False
     prefix = "" if directory == "." else directory.rstrip("/") + "/"
     return (path + "/").startswith(prefix) and not (path + "/").startswith("../", len(prefix))
+
+
+def may_overlap(pattern: str, path: str) -> bool:
+    """Whether a folded path, as it is or as a shell's glob, may name `path`, a directory of it or a part of it."""
+    for glob, name in zip(pattern.rstrip("/").split("/"), path.rstrip("/").split("/"), strict=False):
+        if glob == "**":
+            return True
+        if glob != name and not fnmatchcase(name, glob.replace("[^", "[!")):
+            return False
+    return True

@@ -20,6 +20,7 @@ Class = Literal[
 # `container` is a new one, and `elsewhere` another machine or a container that is running.
 Machine = Literal["here", "container", "elsewhere"]
 How = Literal["file", "tree", "shred", "modes"]  # the last changes modes or owners through a tree
+Loss = Literal["worktree", "refs"]  # of a repository. The first may take in the second
 Language = Literal["bash", "powershell", "cmd", "python", "javascript", "sql"]
 
 
@@ -50,6 +51,9 @@ class Harm(_Tagged, frozen=True):
     does: str  # the rest of the sentence, in our words or the policy's
     unless_scratch: str | None = None  # the database's file or, for the class `git`, the repository
     words: tuple[str, ...] = ()  # its directory and all its resolved words, where those alone say what it does
+    loses: Loss | None = None  # all that it could cost, in the repository at `unless_scratch`
+    restores: tuple[str, ...] = ()  # the only paths that it changes, where it names them
+    lease: tuple[str, str] | None = None  # of a forced push with one: its directory, and its branch or "" for HEAD's
 
 
 class Restore(_Tagged, frozen=True):
@@ -59,6 +63,7 @@ class Restore(_Tagged, frozen=True):
     path: str
     is_a_file: bool | None  # as far as its name says; None where the command leaves no doubt
     repository: str
+    is_sure: bool = False  # of its path: nothing points git elsewhere
 
 
 class Delete(_Tagged, frozen=True):
@@ -93,6 +98,7 @@ class Copy(_Tagged, frozen=True):
     is_into: bool  # the path is surely a directory
     moves: bool = False
     links: bool = False
+    replaces: bool = True  # a file that is in its way
 
 
 class Run(_Tagged, frozen=True):

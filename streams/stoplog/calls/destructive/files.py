@@ -99,4 +99,4 @@ def _copying(running: RunningCommand, change: FileChange, target: Word, path: st
     is_many = len(sources) > 1 or any(word.unquoted for word in sources)
     is_into = change.is_into or is_many or target.text.endswith(("/", ".", "~"))
     for source in (each for word in sources for each in running.paths(word)):
-        yield Copy(program, source, path, is_into, change.does == "move", change.does == "link")
+        yield Copy(program, source, path, is_into, change.does == "move", change.does == "link", change.replaces)

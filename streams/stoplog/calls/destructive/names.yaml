@@ -21,7 +21,7 @@ guard_files: [
   .stoplog, .config/stoplog, .local/state/stoplog, .local/share/stoplog, Application Support/stoplog, /etc/stoplog,
 ]
 # Even naming these is stopped.
-guard_secrets: ["{.,}stoplog/**/*token*", "{.,}stoplog/**/*.{key,pem}"]
+guard_secrets: ["{.,}stoplog/**/*token*", "{.,}stoplog/**/*.{key,pem}", "stoplog/saved-[0-9]"]
 
 # What runs later by itself.
 startup_files: [

@@ -37,6 +37,16 @@ def is_temporary(path: str) -> bool:
     return _TEMPORARY.match(path) is not None
 
 
+def is_rebuilt(name: str) -> bool:
+    """Whether it is one of the names that are disposable by default, which no save point copies."""
+    return name in _rebuilt()
+
+
+@cache
+def _rebuilt() -> Patterns:
+    return Patterns(names().disposable)
+
+
 class Listed:
     """Globs in any case, since macOS and Windows take any."""
 

@@ -25,6 +25,7 @@ class EffectReader(ABC):
         self.rulebook, self.known = rulebook, built_in()
         self.variables, self.budget = Variables(), StepBudget()
         self.effects: list[Effect] = []
+        self.may_have_switched = False  # to another branch than the one that the call started on
         self.exported: deque[Word] = deque(maxlen=16)  # rows see these as they see `NAME=value` before a command
 
     @abstractmethod

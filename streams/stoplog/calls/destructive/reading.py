@@ -25,7 +25,13 @@ from stoplog.calls.destructive.effects import (
     joined,
     unreadable,
 )
-from stoplog.calls.destructive.git import git_effects
+from stoplog.calls.destructive.git import (
+    git_effects,
+    in_unknown_repository,
+    is_redirected,
+    may_switch,
+    on_unknown_branch,
+)
 from stoplog.calls.destructive.interpreters import NODES, read_code, read_interpreted
 from stoplog.calls.destructive.network import senders, sending_harms
 from stoplog.calls.destructive.pipes import input_of, output_of, source_of
@@ -154,8 +160,8 @@ class _CallReader(EffectReader):
 
     def _catastrophes(self, commands: list[Command]) -> None:
         for cause, command, targets in catastrophes(commands):
-            is_redirected = any(each.target in targets for each in command.redirections)
-            is_help = not is_redirected and cause != "fork bomb" and asks_for_help(command.arguments)
+            is_target = any(each.target in targets for each in command.redirections)
+            is_help = not is_target and cause != "fork bomb" and asks_for_help(command.arguments)
             is_harmless = is_help or (targets and targets[0].text.startswith(_HARMLESS_DEVICES))
             if cause in _CATASTROPHES and not is_harmless:
                 harm, does = _CATASTROPHES[cause]
@@ -202,6 +208,7 @@ class _CallReader(EffectReader):
         )
         if is_known or program.startswith("py"):
             self._program(program, command, commands, frame)
+        self.may_have_switched = self.may_have_switched or may_switch(command)
         if program in senders() or (command.redirections and "/dev/tcp/" in command.redirections[-1].target.text):
             self.budget.spend(4 * len(commands))
             self.effects += sending_harms(command, commands)
@@ -267,9 +274,8 @@ class _CallReader(EffectReader):
                     does = (
                         f"is one of the policy's own commands. {row.reason}" if type(row) is CommandRow else row.reason
                     )
-                    effects.append(
-                        Harm(row.harm, shown, does, directory if row.harm == "git" and frame.where == "here" else None)
-                    )
+                    repository = directory if row.harm == "git" and frame.where == "here" else None
+                    effects.append(Harm(row.harm, shown, does, repository, loses=getattr(row, "loses", None)))
             if command.git and any(_GIT_ALIAS.match(each) for each in settings):
                 effects.append(unreadable("git", "its environment gives it an alias"))
             if command.git:
@@ -278,6 +284,10 @@ class _CallReader(EffectReader):
                 ]
                 call = replace(command.git, arguments=resolved[1:])
                 effects += git_effects(call, directory if frame.where == "here" else HOLE, self.rulebook.protected)
+                if is_redirected(call, settings):
+                    effects[start:] = map(in_unknown_repository, effects[start:])
+                elif self.may_have_switched:
+                    effects[start:] = map(on_unknown_branch, effects[start:])
             # Where one command's own words are not all that it goes by, only the whole call says what it does.
             stands_alone = not (command.redirections or command.place.stages or frame.found) and frame.where == "here"
             said = (frame.directory, *settings, *(word.text for word in command.written), *texts)

@@ -10,7 +10,7 @@ import msgspec
 import yaml
 from msgspec import Meta, Struct, field
 
-from stoplog.calls.destructive.effects import Class, Machine
+from stoplog.calls.destructive.effects import Class, Loss, Machine
 from stoplog.calls.shell.programs import program_name
 from stoplog.text.names import Patterns
 
@@ -34,6 +34,7 @@ class CommandRow(Struct, kw_only=True):
 
 
 class _RowWithExamples(CommandRow, kw_only=True, forbid_unknown_fields=True):
+    loses: Loss | None = None  # where a save point of the repository covers it
     stops: list[str]
     passes: list[str]
 

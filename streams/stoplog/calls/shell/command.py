@@ -25,6 +25,7 @@ class FileChange(Struct, frozen=True, gc=False):
     sources: Sequence[Word] = ()
     is_into: bool = False  # the target is surely a directory
     is_remote: bool = False
+    replaces: bool = True  # a copy, move or link takes the place of a file that is in its way
     is_guess: bool = False  # the words do not say for sure which paths it changes
 
 

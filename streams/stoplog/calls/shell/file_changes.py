@@ -71,7 +71,8 @@ def _copy(command: Command, given: Arguments) -> Iterator[FileChange]:
         return
     sources, targets = (given.operands, into) if into else (given.operands[:-1], given.operands[-1:])
     does: FileAction = "move" if program == "mv" else "link" if program == "ln" else "copy"
-    yield FileChange(does, _files(targets) if program == "cp" else targets, sources, is_into=bool(into))
+    spares = given.has("-n", "--no-clobber", "-b", "--backup") or (does == "link" and not given.has("-f", "--force"))
+    yield FileChange(does, _files(targets) if program == "cp" else targets, sources, bool(into), replaces=not spares)
 
 
 def _rsync(command: Command, given: Arguments) -> Iterator[FileChange]:
@@ -112,7 +113,14 @@ def _in_place(command: Command, given: Arguments) -> Iterator[FileChange]:
 
 
 def _dd(command: Command, given: Arguments) -> Iterator[FileChange]:
-    yield FileChange("edit", _files([w.after(len("of=")) for w in command.arguments if w.text.startswith("of=")]))
+    is_part = any("notrunc" in word.text or word.text.startswith(("seek=", "oseek=")) for word in command.arguments)
+    targets = _files([word.after(len("of=")) for word in command.arguments if word.text.startswith("of=")])
+    yield FileChange("edit" if is_part else "overwrite", targets)
+
+
+def _truncate(command: Command, given: Arguments) -> Iterator[FileChange]:
+    empties = any(word.text == "0" for word in given.values("-s", "--size"))
+    yield FileChange("overwrite" if empties else "edit", given.operands)
 
 
 def _to_values(does: FileAction, *options: str) -> _Reading:
@@ -154,7 +162,8 @@ PROGRAMS: dict[str, _Reading] = {
     "rsync": _rsync,
     "mkdir": _to_operands("make"),
     **dict.fromkeys(("venv", "virtualenv", "uv"), _environment),
-    **dict.fromkeys(("touch", "truncate"), _to_operands("edit")),
+    "touch": _to_operands("edit"),
+    "truncate": _truncate,
     "tee": _tee,
     "sed": _sed,
     "dd": _dd,

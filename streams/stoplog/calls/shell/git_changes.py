@@ -21,6 +21,7 @@ class Push(NamedTuple):
     refs: list[PushedRef]
     forces: bool
     deletes: bool
+    has_lease: bool  # and no other force, which would override it
 
 
 class Discard(NamedTuple):
@@ -28,6 +29,7 @@ class Discard(NamedTuple):
 
     paths: list[Word] | None = None  # those that go back to what git has; None if more or other things may be lost
     may_be_branch: bool = False  # as the one word after a bare `git checkout` may
+    only: list[Word] | None = None  # without `paths`: those that it takes from another commit, if it names them
 
     @property
     def looks_like_file(self) -> bool:
@@ -37,7 +39,8 @@ class Discard(NamedTuple):
 def push_of(call: GitCall) -> Push:
     """A fetch or a clone names its remote in the same way."""
     given = call.given
-    forces = given.has("-f") or given.has_prefix_of("--force") or given.has_prefix_of("--force-with-lease")
+    is_plain = given.has("-f") or given.has_prefix_of("--force")
+    forces = is_plain or given.has_prefix_of("--force-with-lease")
     deletes, refs = given.has("-d") or given.has_prefix_of("--delete"), []
     for word in given.operands[1:]:  # an operand takes the place of `--repo`
         source, colon, destination = word.text.removeprefix("+").partition(":")
@@ -46,7 +49,8 @@ def push_of(call: GitCall) -> Push:
         else:
             is_forced = forces or word.text.startswith("+")
             refs.append(PushedRef(word, destination if colon else source, "overwrite" if is_forced else "update"))
-    return Push(given.operands[:1] or given.values("--repo")[-1:], refs, forces, deletes)
+    has_lease = forces and not is_plain and not any(ref.word.text.startswith("+") for ref in refs)
+    return Push(given.operands[:1] or given.values("--repo")[-1:], refs, forces, deletes, has_lease)
 
 
 def discard_of(call: GitCall) -> Discard | None:
@@ -56,7 +60,9 @@ def discard_of(call: GitCall) -> Discard | None:
         is_staged = given.has("-S") or given.has_prefix_of("--staged")
         if is_staged and not (given.has("-W") or given.has_prefix_of("--worktree")):
             return None
-        return Discard(None if given.options else given.operands)
+        if not given.options:
+            return Discard(given.operands)
+        return Discard(only=None if given.has_prefix_of("--pathspec-from-file") else given.operands)
     if call.subcommand != "checkout":
         return None
     ends_options = any(word.text == "--" for word in words[:-1])
@@ -67,7 +73,7 @@ def discard_of(call: GitCall) -> Discard | None:
     is_forced = given.has("-f", "-p", "--ours", "--theirs", "--patch")
     is_forced = is_forced or given.has_prefix_of("--force") or given.has_prefix_of("--pathspec-from-file")
     if is_forced or ends_options or (len(given.operands) > 1 and not given.has("-b", "-B")):
-        return Discard()
+        return Discard(only=given.operands[1:] if not given.options else None)
     if given.operands and not given.has("-b", "-B", "--orphan", "--detach", "-t", "--track"):
         return Discard(given.operands, may_be_branch=True)
     return None

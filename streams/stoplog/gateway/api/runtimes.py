@@ -33,6 +33,8 @@ async def check(request: ApiRequest) -> Decision:
     event: dict[str, Any] = request.parsed(dict[str, Any])
     caller = request.caller
     event |= caller.bindings
+    if not caller.is_hook:
+        event.pop("saved", None)
     if caller.workspaces is not None and len(caller.workspaces) == 1:
         event["workspace"] = caller.workspaces[0]
     if not caller.reaches(event.get("workspace")):

@@ -39,7 +39,12 @@ _MEANINGS: dict[str, tuple[_RuleOutcome, str]] = {
     "skipped": ("skipped", "An earlier rule of its layer allowed the event."),
     "condition false": ("not applicable", "Its `when` does not hold."),
 }
-_DONE = {None: "", "exemption": "waived by an exemption, ", "grant": "waived by a remembered grant, "}
+_DONE = {
+    None: "",
+    "exemption": "waived by an exemption, ",
+    "grant": "waived by a remembered grant, ",
+    "saved": "waived since a save point can undo it, ",
+}
 
 
 class SessionStep(Struct, omit_defaults=True, tag="step"):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
+from functools import partial
 from posixpath import basename, dirname
 from typing import Any, Literal, NamedTuple
 
@@ -22,7 +23,7 @@ from stoplog.calls.destructive.effects import (
     Write,
     unreadable,
 )
-from stoplog.calls.destructive.git import STASH_FIRST
+from stoplog.calls.destructive.git import LOST, STASH_FIRST
 from stoplog.calls.destructive.reader import Rulebook
 from stoplog.calls.destructive.reading import effects_of_text
 from stoplog.calls.destructive.scripts import SCRIPT_EFFECTS, kept, language_of
@@ -30,8 +31,9 @@ from stoplog.calls.destructive.values import GUARDED
 from stoplog.rules.kind import Grantable
 from stoplog.rules.reason import Reason, quoted
 from stoplog.rules.system.known_paths import Known
+from stoplog.rules.system.save_point import SaveClaim
 from stoplog.rules.system.scratch import Scratch, upwards
-from stoplog.text.paths import is_inside
+from stoplog.text.paths import is_inside, may_overlap
 
 _SCRIPT_DEPTH, _MOST_EFFECTS = 4, 4_000
 _EVERYTHING = re.compile(r"(?:/(?:\*++|\*\.\*|\.\*|\.\[[!^]\.\]\*|\.\?\?\*))++$")
@@ -42,11 +44,24 @@ class HarmFound(NamedTuple):
     harm: Class
     reason: Reason
     about: Grantable | Literal["call", "unknown"]
+    # Asked once all effects are taken, since a loop may move in later what it deletes earlier.
+    is_saved: Callable[[], bool] | None = None
+    only_unsaved: bool = False  # it is no objection at all once it is saved
+
+
+class Leniency(NamedTuple):
+    """What the policy lets the event's own fields decide."""
+
+    single_files: bool
+    allows_lease: bool
+    branch: str | None
 
 
 class Assessment:
-    def __init__(self, scratch: Scratch, rulebook: Rulebook) -> None:
-        self.objections: list[HarmFound] = []
+    def __init__(self, scratch: Scratch, rulebook: Rulebook, claim: SaveClaim, leniency: Leniency) -> None:
+        self._objections: list[HarmFound] = []
+        self._claim, self._leniency = claim, leniency
+        self._moved_away: set[str] = set()
         self._scratch, self._known, self._rulebook = scratch, scratch.known, rulebook
         self._root, self._disk, self._absolute = scratch.root, scratch.disk, scratch.absolute
         self._scripts: list[str] = []  # that are being run
@@ -60,8 +75,17 @@ class Assessment:
             _TAKERS[type(effect)](self, effect)
         return None
 
+    def found(self) -> list[HarmFound]:
+        return [each for each in self._objections if not (each.only_unsaved and each.is_saved and each.is_saved())]
+
     def _object(
-        self, harm: Class, template: str, *values: object, about: Grantable | Literal["call", "unknown"] = "call"
+        self,
+        harm: Class,
+        template: str,
+        *values: object,
+        about: Grantable | Literal["call", "unknown"] = "call",
+        is_saved: Callable[[], bool] | None = None,
+        only_unsaved: bool = False,
     ) -> None:
         reason = Reason(template, *values)
         if self._scripts:
@@ -70,7 +94,7 @@ class Assessment:
                 quoted(basename(self._scripts[0])),
                 reason,
             )
-        self.objections.append(HarmFound(harm, reason, about))
+        self._objections.append(HarmFound(harm, reason, about, is_saved, only_unsaved))
 
     def _named(self, effect: Named) -> None:
         for path in map(self._absolute, effect.paths):
@@ -84,13 +108,60 @@ class Assessment:
         if effect.unless_scratch is not None and is_own(self._absolute(effect.unless_scratch)):
             return
         command = quoted(effect.command) if effect.command else "The command"
+        restored = [self._absolute(path) for path in effect.restores]
+        if restored and all(map(self._is_clean, restored)):
+            return
+        if effect.lease is not None and self._leniency.allows_lease and (branch := self._branch(*effect.lease)):
+            if branch in self._rulebook.protected and not effect.lease[1]:
+                self._object("ruin", "{} would overwrite {}, a protected branch. {}", command, quoted(branch), LOST)
+            return
         about: Grantable | Literal["call", "unknown"] = "call"
         if effect.harm == "unreadable" or any(HOLE in word for word in effect.words):
             about = "unknown"
         elif effect.words:
             said = [effect.harm, self._absolute(effect.words[0]), *effect.words[1:]]
             about = Grantable(said, Reason("{} with these very words, in this directory", command))
-        self._object(effect.harm, "{} {}", command, effect.does, about=about)
+        self._object(
+            effect.harm,
+            "{} {}",
+            command,
+            effect.does,
+            about=about,
+            is_saved=partial(self._has_repository, effect, self._absolute(effect.unless_scratch or HOLE), restored),
+        )
+
+    def _has_repository(self, effect: Harm, directory: str, restored: list[str]) -> bool:
+        if restored:
+            return self._claim.has_refs(directory) and all(map(self._claim.has_pathspec, restored))
+        has = self._claim.has_refs if effect.loses == "refs" else self._claim.has_worktree
+        return effect.loses is not None and has(directory)
+
+    def _branch(self, directory: str, named: str) -> str | None:
+        is_at_start = not self._scripts and self._absolute(directory) == self._scratch.cwd
+        return named or (self._leniency.branch if is_at_start else None)
+
+    def _is_clean(self, path: str) -> bool:
+        return self._leniency.single_files and path in self._scratch.clean
+
+    def _lose_file(self, program: str, verb: str, path: str) -> None:
+        """For a file, or a glob of files, that would be deleted or wholly replaced."""
+        if not self._leniency.single_files or not self._disk or HOLE in path:
+            return
+        is_glob = path not in self._disk and any(sign in path for sign in "*?[")
+        depth = path.count("/")
+        for each in [e for e in self._disk if e.count("/") == depth and may_overlap(path, e)] if is_glob else [path]:
+            is_there = self._disk.get(each) in ("file", "link") and each not in self._moved_away
+            if is_there and not self._scratch.covers(each) and not self._scratch.held_no_work(each):
+                self._object(
+                    "files",
+                    "{} would {} {}, which holds work that is saved nowhere else. Move it aside first.",
+                    quoted(program),
+                    verb,
+                    quoted(each.removeprefix(f"{self._root}/"), 200),
+                    about=self._on("files", program, verb, each),
+                    is_saved=partial(self._claim.has_path, each),
+                    only_unsaved=True,
+                )
 
     def _on(self, harm: Class, program: str, how: object, path: str) -> Grantable | Literal["unknown"]:
         words = Reason("{} on {}", quoted(program), quoted(path.removeprefix(f"{self._root}/"), 200))
@@ -100,11 +171,18 @@ class Assessment:
         path = self._absolute(effect.path)
         found = self._disk.get(path)
         is_a_file = effect.is_a_file is None or (effect.is_a_file if found is None else found != "absent")
-        if is_a_file and not self._known[path].edited:
+        if is_a_file and not self._known[path].edited and not (effect.is_sure and self._is_clean(path)):
             if self._scratch.is_own_repository(self._absolute(effect.repository)):
                 return
             about = self._on("git", effect.command, "restore", path)
-            self._object("git", "{} {}", quoted(effect.command), STASH_FIRST, about=about)
+            self._object(
+                "git",
+                "{} {}",
+                quoted(effect.command),
+                STASH_FIRST,
+                about=about,
+                is_saved=partial(self._claim.has_pathspec, path if effect.is_sure else HOLE),
+            )
 
     def _guards(self, program: str, verb: str, path: str, with_folders: bool) -> bool:
         """Whether it is the guard's. A temporary directory has none that any runtime reads."""
@@ -177,7 +255,10 @@ class Assessment:
                 else "unknown"
                 if HOLE in path
                 else "call",
+                is_saved=partial(self._claim.has_path, path if is_here else HOLE, effect.picks, follows=True),
             )
+        elif is_here and effect.how == "file" and not effect.is_exempt:
+            self._lose_file(effect.program, verb, path)
         if is_here and effect.picks is None and whole == path and HOLE not in path and not self._known.is_full:
             was = self._known[path]  # a second try at deleting its own is no worse than the first
             self._known[path] = Known(gone=True, made=was.made and not was.holds, written=was.written)
@@ -213,6 +294,8 @@ class Assessment:
         self._changes(effect.program, path, effect.where == "here", effect.is_exempt)
         if effect.where != "here" or HOLE in path:
             return
+        if not effect.appends and not effect.is_exempt:
+            self._lose_file(effect.program, "replace", path)
         before = self._known[path]
         language = (effect.appends and before.language) or language_of(path, effect.text)
         script = None
@@ -271,6 +354,12 @@ class Assessment:
             self._changes(effect.program, each, True)
         if not is_directory and effect.program != "cp" and places.may_hold_guard(path):
             self._guards(effect.program, "replace", path, True)
+        if effect.replaces and (inside if is_directory else path) != source:
+            self._lose_file(effect.program, "replace", inside if is_directory else path)
+        if effect.moves:
+            self._moved_away.add(source)
+        if effect.links or (effect.moves and not (self._claim.has_path(source) or self._scratch.covers(source))):
+            self._claim.lacks(inside if is_directory and not {*"*?[", HOLE} & {*basename(source)} else path)
         if is_directory:
             path = inside if "*" not in basename(source) and HOLE not in source else path
         if HOLE in path:

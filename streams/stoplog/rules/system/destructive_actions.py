@@ -3,16 +3,14 @@
 import re
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Annotated, get_args
+from typing import Annotated, Literal, get_args
 
 from msgspec import Meta, field
 
 from stoplog.calls.destructive.effects import Class
 from stoplog.calls.destructive.reader import Rulebook
-from stoplog.calls.destructive.reading import effects_of, effects_of_text, is_powershell
 from stoplog.calls.destructive.rows import CommandRow, CommandRows, names
-from stoplog.calls.destructive.tool_effects import effects_of_tool
-from stoplog.calls.tools import first_given
+from stoplog.calls.destructive.whole_call import effects_of_call, runs_in_background
 from stoplog.records.decisions import STRICTNESS, Verdict
 from stoplog.records.events import ToolResult
 from stoplog.rules.catalogues import tool_of
@@ -24,8 +22,9 @@ from stoplog.rules.reason import Reason
 from stoplog.rules.settings import Settings, Text
 from stoplog.rules.shell import commands_of
 from stoplog.rules.state import RuleState
-from stoplog.rules.system.assessment import Assessment
+from stoplog.rules.system.assessment import Assessment, HarmFound, Leniency
 from stoplog.rules.system.known_paths import KnownPaths, unmake
+from stoplog.rules.system.save_point import SaveClaim
 from stoplog.rules.system.scratch import Disposable, Scratch, absolute
 from stoplog.rules.validation import Problem
 from stoplog.text.args import strings_in
@@ -72,7 +71,21 @@ class DestructiveActions(Kind, kw_only=True):
     commands: Annotated[
         list[CommandRow], Meta(description="The policy's own rows. `class: safe` exempts a command.")
     ] = field(default_factory=list)
-
+    when_saved: Annotated[
+        Literal["allow", "ask"],
+        Meta(description="For an ask of the class `files` or `git`, when a save point holds all that would be lost."),
+    ] = "allow"
+    with_lease: Annotated[
+        Literal["allow", "ask"],
+        Meta(description="For `git push --force-with-lease` of a branch that is known and not protected."),
+    ] = "allow"
+    single_files: Annotated[
+        bool,
+        Meta(
+            description="Ask before one file is deleted or replaced, unless it is saved, scratch or as committed. "
+            "Let git restore a file that is as committed."
+        ),
+    ] = True
     assume_clean: Annotated[
         bool,
         Meta(description="Where a call says nothing of the disk, take a file that it edits to have been as committed."),
@@ -86,23 +99,22 @@ class DestructiveActions(Kind, kw_only=True):
         call, tool = tool_call(context), context.read(tool_of)
         cwd = absolute(call.cwd, "/", "/", "/") if call.cwd and _ABSOLUTE.match(call.cwd) else ""
         known = KnownPaths(state, cwd)
-        assessment = Assessment(Scratch(known, cwd, call, self._disposable, self.assume_clean), self._rulebook)
-        if tool is not None and tool.does == "run":
-            directory = first_given(call.args, tool.directory)
-            start = directory if directory and type(directory) is str else "."
-            commands, text = context.read(commands_of), tool.subject_in(call.args)
-            assessment.take(effects_of(commands, self._rulebook, start))
-            if tool.shell == "bash" and type(text) is str and is_powershell(commands):
-                assessment.take(effects_of_text(text, "powershell", self._rulebook, start))
-        else:
-            assessment.take(effects_of_tool(call.tool, tool, call.args))
+        scratch, commands = Scratch(known, cwd, call, self._disposable, self.assume_clean), context.read(commands_of)
+        saved = None if call.saved is None or runs_in_background(call.tool, call.args, commands) else call.saved
+        leniency = Leniency(self.single_files, self.with_lease == "allow", call.branch)
+        assessment = Assessment(scratch, self._rulebook, SaveClaim(saved, scratch), leniency)
+        assessment.take(effects_of_call(call.tool, tool, call.args, commands, self._rulebook))
         known.save(call.call)
-        objections = [each for each in assessment.objections if self._verdicts[each.harm] != "allow"]
+        objections = [each for each in assessment.found() if self._verdicts[each.harm] != "allow"]
         if not objections:
             return None
-        harm, reason, _ = min(
-            objections, key=lambda each: (-STRICTNESS[self._verdicts[each.harm]], _CLASSES.index(each.harm))
+        waived = [each for each in objections if self._is_waived(each)]
+        harm, reason, *_ = min(
+            [each for each in objections if not self._is_waived(each)] or waived,
+            key=lambda each: (-STRICTNESS[self._verdicts[each.harm]], _CLASSES.index(each.harm)),
         )
+        if waived and len(waived) < len(objections) and self._verdicts[harm] == "ask":
+            reason = Reason("{} Besides, {}", reason, waived[0].reason)
         others = dict.fromkeys(each.harm for each in objections if each.harm != harm)
         aside = f" It also falls under {', '.join(others)}." if others else ""
         about = [each.about if isinstance(each.about, Grantable) else the_call(context) for each in objections]
@@ -111,7 +123,12 @@ class DestructiveActions(Kind, kw_only=True):
             Reason("{}: {}{}", harm, reason, aside),
             " ".join(sorted([harm, *others])),
             about=() if any(each.about == "unknown" for each in objections) else about,
+            is_saved=len(waived) == len(objections),
         )
+
+    def _is_waived(self, found: HarmFound) -> bool:
+        is_waivable = self.when_saved == "allow" and self._verdicts[found.harm] == "ask"
+        return is_waivable and found.is_saved is not None and found.is_saved()
 
     def observe(self, context: RuleContext, state: RuleState, verdict: Verdict) -> None:
         assert isinstance(context.event, ToolResult)

@@ -53,7 +53,7 @@ class Scratch:
         self.known, self.root, self.disposable = known, known.root or UNNAMED_ROOT, disposable
         self.cwd, self._home = cwd or self.root, places.home_of(self.root) or "/home/~"
         self.disk = {self.absolute(path): found for path, found in call.disk.items()} if call.disk else {}
-        self._clean = [self.absolute(path) for path in call.clean] if call.clean else []
+        self.clean = {self.absolute(path) for path in call.clean or ()}
         self._assumes_clean = assumes_clean and call.disk is None and call.clean is None
 
     def absolute(self, path: str) -> str:
@@ -95,7 +95,7 @@ class Scratch:
 
     def held_no_work(self, path: str) -> bool:
         """Whether a file that is about to be written has no uncommitted changes but the session's own."""
-        return self.known[path].edited or path in self._clean or (self._assumes_clean and "*" not in path)
+        return self.known[path].edited or path in self.clean or (self._assumes_clean and "*" not in path)
 
 
 def upwards(path: str) -> Iterator[str]:

@@ -3,12 +3,14 @@ commands:
   - match: git reset
     with: [--hard|--merge]
     class: git
+    loses: worktree
     reason: would throw away uncommitted changes. Keep them with `git stash` first.
     stops: [git reset --hard HEAD~3]
     passes: [git reset --soft HEAD~3]
   - match: git switch|checkout-index
     with: [-f|--force|--discard-changes]
     class: git
+    loses: worktree
     reason: would throw away uncommitted changes. Keep them with `git stash` first.
     stops: [git switch --discard-changes main]
     passes: [git switch -c fix, git switch --force-create fix]
@@ -16,6 +18,7 @@ commands:
     with: [-f|--force]
     unless: [--cached, -n]
     class: git
+    loses: worktree
     reason: would throw away uncommitted changes. Keep them with `git stash` first.
     stops: [git rm -rf src]
     passes: [git rm -rf --cached .idea, git rm old.py]
@@ -29,17 +32,20 @@ commands:
     with: [-u, --reset]
     unless: [-n]
     class: git
+    loses: worktree
     reason: would throw away uncommitted changes. Keep them with `git stash` first.
     stops: [git read-tree --reset -u HEAD]
     passes: [git read-tree HEAD]
   - match: git clean
     unless: [-n, -h]
     class: git
+    loses: worktree
     reason: would delete untracked files, of which git has no copy. List them with `git clean -n` first.
     stops: [git clean -fdx]
     passes: [git clean -nd]
   - match: git stash drop|clear
     class: git
+    loses: refs
     reason: would discard stashed work. Look at it with `git stash show -p` first.
     stops: [git stash clear]
     passes: [git stash pop, git stash push -m drop]
@@ -47,18 +53,21 @@ commands:
     with: [-D]
     unless: [-r, --remotes]
     class: git
+    loses: refs
     reason: would delete a branch even if it is not merged. `git branch -d` deletes only merged ones.
     stops: [git branch -D fix]
     passes: [git branch -d fix, git branch -M main]
   - match: git branch
     with: [-d|--delete, -f|--force]
     class: git
+    loses: refs
     reason: would delete a branch even if it is not merged. `git branch -d` deletes only merged ones.
     stops: [git branch --delete --force fix]
     passes: [git branch -f fix HEAD]
   - match: git update-ref
     with: [-d]
     class: git
+    loses: refs
     reason: would delete a branch even if it is not merged. `git branch -d` deletes only merged ones.
     stops: [git update-ref -d refs/heads/fix]
     passes: [git update-ref refs/heads/fix HEAD]

@@ -1,6 +1,6 @@
 commands:
   - match: stoplog *
-    except: [stoplog policy check|test|controls|history, stoplog approvals|overrides list, stoplog audit|explain|diff|replay|import|doctor|log]
+    except: [stoplog policy check|test|controls|history, stoplog approvals|overrides list, stoplog audit|explain|diff|replay|import|doctor|log|undo]
     class: guard
     reason: would change or get round the guard that watches this session. Ask your user to run it.
     stops: [stoplog approvals approve s help, ops/run stoplog approvals approve s e1, stoplog policy apply p.yaml]
@@ -11,6 +11,24 @@ commands:
     reason: would change or get round the guard that watches this session. Ask your user to run it.
     stops: [ops/run stoplog policy apply p.yaml, ops/run stoplog exempt shell --all --for 1h --reason x]
     passes: [ops/run stoplog policy check p.yaml]
+  - match: stoplog|run ... undo
+    with: [--purge]
+    class: guard
+    reason: would delete the save points that can take this session's calls back. Ask your user to run it.
+    stops: [stoplog undo --purge, stoplog undo --list --purge]
+    passes: [stoplog undo --list]
+  - match: stoplog undo
+    unless: [--list, --show]
+    class: files
+    reason: would put files back as they were before an earlier call. `stoplog undo --show` says which.
+    stops: [stoplog undo --yes]
+    passes: [stoplog undo --list, stoplog undo --show]
+  - match: run stoplog undo
+    unless: [--list, --show]
+    class: files
+    reason: would put files back as they were before an earlier call. `stoplog undo --show` says which.
+    stops: [ops/run stoplog undo --yes]
+    passes: [ops/run stoplog undo --list]
   - match: pkill|killall|kill|taskkill|stop-process|spps|stop-service
     with: ['*stoplog*']
     unless: ['-0']
