@@ -33,6 +33,10 @@ export class Client {
 
   /** The event's decision. It never rejects: a bad event is denied, and a missing verdict follows `onTimeout`. */
   async check(event: Event): Promise<Decision> {
+    // A worker that would ignore `args` rejects this word, so it cannot release the call unchanged.
+    if (event?.type === "approval" && event.approved === true && event.args) {
+      return this.check({ ...event, approved: "changed" });
+    }
     if (this.#onTimeout === "allow" || !event || event.deadline) return this.#decide(event);
     // A call that was denied for lack of a verdict must not count later. The margin is for the way back.
     const deadline = Date.now() + 1000 * (this.#timeout - Math.min(1, this.#timeout / 10));

@@ -34,16 +34,15 @@ def guard(sdk_options: ClaudeAgentOptions, engine: Decider, **options: Unpack[Op
         id = context.tool_use_id or ""
         asked = next(filter(None, (each.take_ask(id) for each in list(sessions.values()))), None)
         answer = await theirs(tool, args, context)
-        edited = isinstance(answer, PermissionResultAllow) and answer.updated_input not in (None, args)
-        if edited:
-            answer = PermissionResultDeny(message="The approver changed the arguments, which stoplog has not judged.")
+        is_edited = isinstance(answer, PermissionResultAllow) and answer.updated_input not in (None, args)
         if asked is None:
-            return answer
+            unjudged = PermissionResultDeny(message="The approver changed the arguments, which stoplog has not judged.")
+            return unjudged if is_edited else answer
         call, ruling = asked
         if isinstance(answer, PermissionResultDeny):
             await asyncio.to_thread(reporter.refuse, call)
             return answer
-        final = await asyncio.to_thread(reporter.grant, call, ruling)
+        final = await asyncio.to_thread(reporter.grant, call, ruling, True, answer.updated_input if is_edited else None)
         if final.verdict != "allow":
             return PermissionResultDeny(message=final.reason)
         return dataclasses.replace(answer, updated_input=final.changes.get("args", args))

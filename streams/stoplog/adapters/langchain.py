@@ -144,11 +144,15 @@ class Stoplog(AgentMiddleware):
             return ruling
         # The request and its answer have the form of LangChain's own HumanInTheLoopMiddleware.
         action = {"name": call.tool, "args": ruling.changes.get("args", call.args), "description": ruling.reason}
-        review = {"action_name": call.tool, "allowed_decisions": ["approve", "reject"]}
+        review = {"action_name": call.tool, "allowed_decisions": ["approve", "edit", "reject"]}
         answer = interrupt({"action_requests": [action], "review_configs": [review]})
         decisions = answer.get("decisions") if isinstance(answer, dict) else None
-        if decisions and isinstance(decisions[0], dict) and decisions[0].get("type") == "approve":
+        given = decisions[0] if decisions and isinstance(decisions[0], dict) else {}
+        if given.get("type") == "approve":
             return self._reporter.grant(call, ruling)
+        edited = given.get("edited_action") if given.get("type") == "edit" else None
+        if isinstance(edited, dict) and edited.get("name") == call.tool and isinstance(edited.get("args"), dict):
+            return self._reporter.grant(call, ruling, args=edited["args"])
         return self._reporter.refuse(call)
 
     def _denied(self, call: Call, request: ToolCallRequest, reason: str) -> ToolMessage:

@@ -114,7 +114,7 @@ class _Guarding:
             if ruling.verdict == "ask":
                 if not context.is_tool_approved(context.qualified_tool_name, context.tool_call_id):
                     return Output.reject_content(ruling.reason)
-                ruling = await to_thread(reporter.grant, call, ruling)
+                ruling = await to_thread(reporter.grant, call, ruling, False)
             if ruling.verdict == "allow":
                 return Output.allow()
             reporter.finish(call)

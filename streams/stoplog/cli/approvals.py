@@ -6,6 +6,7 @@ from itertools import count
 from pathlib import Path
 from typing import Annotated, Any
 
+import msgspec
 from typer import Argument, Exit, Option, Typer
 
 from stoplog.cli.options import (
@@ -24,6 +25,7 @@ from stoplog.cli.where import Where, located
 from stoplog.client.api import Api, Unavailable
 from stoplog.history.views.showing import printable, shown
 from stoplog.host.files import InputError
+from stoplog.records.decisions import Hit
 from stoplog.records.limits import EVENT_BYTES
 
 commands = Typer()
@@ -44,6 +46,7 @@ AnswerReason = Annotated[str | None, Option("--reason", metavar="TEXT", help="If
 Everything = Annotated[bool, Option("--all", help="Answer every held call that the filters match.")]
 
 _REMEMBER = "Also grant the same thing for the rest of the session."
+_SET = "Approve with this argument changed. VALUE is JSON, unless the argument is text now. May be repeated."
 _PAGE = 200
 
 
@@ -85,6 +88,8 @@ def _show_call(held: dict[str, Any], write: Callable[[str], None]) -> None:
         f"  {name} {held['subject'][name]}" for name in ("workspace", "agent", "user") if held["subject"][name]
     )
     lines = [f"{held['tool']}: {shown(held['args'], EVENT_BYTES)}", *held["reasons"]]
+    if held.get("first_args") is not None:
+        lines.append(f"An approver changed it from {shown(held['first_args'], EVENT_BYTES)}.")
     for need in held["needs"]:
         people = ", ".join(need.get("people", ["anyone proven"])) + ", but not its user" * need.get("not_requester", 0)
         lines.append(f"It needs {need['quorum']} of: {people}.")
@@ -102,6 +107,9 @@ def _answering(approved: bool) -> Callable[..., None]:
         ask: AskArguments = None,
         reason: AnswerReason = None,
         remember: Annotated[bool, Option("--remember", hidden=not approved, help=_REMEMBER)] = False,
+        changes: Annotated[
+            list[str] | None, Option("--set", hidden=not approved, metavar="NAME=VALUE", help=_SET)
+        ] = None,
         everything: Everything = False,
         user: OfUser = None,
         agent: OfAgent = None,
@@ -116,12 +124,20 @@ def _answering(approved: bool) -> Callable[..., None]:
         filters = {"session": session, "user": user, "agent": agent, "workspace": workspace, "tool": tool, "rule": rule}
         if not (everything or any(filters.values())):
             raise InputError("Name a session and its asks, or give a filter such as --agent, or --all.")
+        if changes and not (approved and ask and len(ask) == 1):
+            raise InputError("--set changes one call as it is approved: use `approve SESSION ASK --set NAME=VALUE`.")
         private = private_key(key) if key else None
-        given = {"approved": approved, "reason": reason, "by": by, "remember": "session" if remember else None}
+        given: dict[str, Any] = {
+            "approved": approved,
+            "reason": reason,
+            "by": by,
+            "remember": "session" if remember else None,
+        }
         with where.api(keeps=lambda name: name == session) as api:
             if ask:
                 calls = [next(iter(_held(api, ask=name, **filters)), None) for name in ask]
                 names = [(session, name) for name in ask]
+                given["args"] = _changed(calls[0]["args"], changes) if changes and calls[0] else None
             else:
                 calls = list(_listed_and_confirmed(_held(api, **filters), approved, yes))
                 names = [(call["session"], call["ask"]) for call in calls if call]
@@ -138,6 +154,19 @@ approvals.command(
     "approve", help="Grant held calls. Each is judged again: the exit status is 1 if one may not run yet."
 )(_answering(True))
 approvals.command("refuse", help="Refuse held calls.")(_answering(False))
+
+
+def _changed(args: dict[str, Any], changes: list[str]) -> dict[str, Any]:
+    """A misspelt name must not leave the real argument as it was."""
+    args = dict(args)
+    for name, equals, text in (change.partition("=") for change in changes):
+        if not equals or name not in args:
+            raise InputError(f"--set takes NAME=VALUE, and the call's arguments are: {shown(', '.join(args))}.")
+        try:
+            args[name] = text if isinstance(args[name], str) else msgspec.json.decode(text)
+        except msgspec.DecodeError:
+            raise InputError(f"`{name}` is not text, so write its value as JSON, such as 100 or [1, 2].") from None
+    return args
 
 
 def _listed_and_confirmed(calls: list[dict[str, Any]], approved: bool, yes: bool) -> list[dict[str, Any]]:
@@ -165,7 +194,10 @@ def _answer(
     try:
         if call is not None and call["signed"] and key is None:
             raise InputError("This ask needs an approver's signature: give --key.")
-        signature = key and call and sign(key, call["digest"], answer["approved"])
+        said = answer["approved"]
+        if key and answer.get("args") is not None:
+            said = api.post("approvals/change", {name: answer[name] for name in ("session", "ask", "args")})["answer"]
+        signature = key and call and sign(key, call["digest"], said)
         decision = api.post("approvals", answer | {"digest": call["digest"] if call else "", "signature": signature})
     except InputError as error:
         if not is_one_of_many:
@@ -179,8 +211,15 @@ def _answer(
     verdict, outcome = decision["verdict"], decision.get("reason", "The call may run.")
     if verdict == "ask" and decision.get("granted_by"):
         outcome = f"Approved so far by {', '.join(decision['granted_by'])}. The call needs more approvals."
+    elif verdict == "deny" and decision.get("changed") and (rules := _denying_rules(decision)):
+        outcome = f"The changed call is denied by the rule {', '.join(rules)}. {outcome}"
     emit(decision) if as_json else show(f"{name}{verdict}  {outcome}", verdict)
     return "resolves" in decision and (verdict == "allow" or not answer["approved"])
+
+
+def _denying_rules(decision: dict[str, Any]) -> list[str]:
+    hits = msgspec.convert(decision.get("hits", []), list[Hit])
+    return [hit.rule for hit in hits if hit.counts and hit.verdict == "deny"]
 
 
 @approvals.command()

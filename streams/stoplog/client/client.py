@@ -9,6 +9,7 @@ from typing import Literal, Protocol, TypeVar
 from msgspec.structs import replace
 
 from stoplog.client.gateway import Deadline, polls
+from stoplog.client.open_asks import ask_of
 from stoplog.client.outgoing import Checkable, serialise
 from stoplog.records.canonical import fingerprint
 from stoplog.records.decisions import Decision, Error, unjudged
@@ -16,13 +17,15 @@ from stoplog.records.decisions import Decision, Error, unjudged
 T = TypeVar("T")
 OnTimeout = Literal["deny", "allow"]
 
+_LEAVE_IT_TO_ANOTHER_ANSWER = ("unknown_ask", "unproven_answer", "unsigned_answer")
+
 
 class Transport(Protocol):
     def decide(self, raw: bytes) -> Decision:
         """With no verdict it gives a denial, whose error is `timeout` only for an outage."""
 
     def answer(self, asked: Decision, timeout: float) -> Decision | None:
-        """The decision that ends the ask, or None if it is still open after that many seconds."""
+        """The decision that ends or frees the ask, or None if it is still open after that many seconds."""
 
 
 class AsyncTransport(Protocol):
@@ -51,8 +54,10 @@ class Checker:
         if decision.verdict != "ask":
             return decision
         for seconds in polls(timeout):
-            if final := self._transport.answer(decision, seconds):
-                return _outcome(decision, final, self._transport.decide)
+            while final := self._transport.answer(decision, seconds):
+                if outcome := _outcome(decision, final, self._transport.decide):
+                    return outcome
+                decision = replace(decision, seq=final.seq)
         return _unanswered(decision, timeout)
 
 
@@ -72,8 +77,10 @@ class AsyncChecker:
         if decision.verdict != "ask":
             return decision
         for seconds in polls(timeout):
-            if final := await self._transport.answer_async(decision, seconds):
-                return await asyncio.to_thread(_outcome, decision, final, self._transport.decide)
+            while final := await self._transport.answer_async(decision, seconds):
+                if outcome := await asyncio.to_thread(_outcome, decision, final, self._transport.decide):
+                    return outcome
+                decision = replace(decision, seq=final.seq)
         return _unanswered(decision, timeout)
 
 
@@ -98,8 +105,22 @@ def _unanswered(asked: Decision, timeout: float) -> Decision:
     return unjudged(Error("timeout", f"Nobody answered the ask within {timeout:g} s."), asked.event, asked.session)
 
 
-def _outcome(asked: Decision, final: Decision, decide: Callable[[bytes], Decision]) -> Decision:
-    """One grant releases one call. A call that waited behind it is checked again, and a repeat of it is denied."""
+def recheck_of(ask: str, grant: Decision) -> dict[str, object]:
+    """For an ask that the grant frees. Whoever sends it sends the same event, so it is decided once."""
+    name = f"recheck:{fingerprint((ask, grant.digest))}"
+    return {"id": name, "type": "approval", "session": grant.session, "ask": ask, "approved": True, "recheck": True}
+
+
+def _outcome(asked: Decision, final: Decision, decide: Callable[[bytes], Decision]) -> Decision | None:
+    """One grant releases one call, and a repeat of that call is denied. None says that the wait goes on.
+
+    A call that waited behind the granted one, or that a remembered grant covers, is checked again.
+    """
+    if (ask := ask_of(asked)[1]) in final.frees:
+        raw = serialise(recheck_of(ask, final))
+        final = raw if isinstance(raw, Decision) else decide(raw)
+        if final.verdict == "ask" or (final.error and final.error.code in _LEAVE_IT_TO_ANOTHER_ANSWER):
+            return None
     if final.verdict != "allow" or asked.resolves or (final.releases or final.resolves) == asked.event:
         return final
     why = "The approval released a newer repeat of this call, so this one must not run."

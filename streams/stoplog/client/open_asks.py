@@ -10,6 +10,7 @@ from typing import Any
 
 from msgspec import Struct, field
 
+from stoplog.records.canonical import canonical
 from stoplog.records.clock import parse_stamp
 from stoplog.records.decisions import Decision
 from stoplog.records.limits import CALLERS_PER_ASK
@@ -24,6 +25,15 @@ _ANSWERED_KEPT = 10_000
 def ask_of(decision: Decision) -> AskKey:
     """The ask that a decision opens, joins or answers."""
     return decision.session or "", decision.resolves or decision.joins or decision.event or ""
+
+
+def _terms(decision: Decision) -> object:
+    return decision.hits, decision.covers, decision.changed and canonical(decision.obligations)
+
+
+def _settled(decision: Decision) -> "Future[Decision]":
+    (future := _uncancellable()).set_result(decision)
+    return future
 
 
 def _uncancellable() -> "Future[Decision]":
@@ -42,6 +52,7 @@ class OpenAsk(Struct, eq=False):
     subject: Subject = Subject()  # likewise: who made the call
     shown: dict[str, Any] | None = None  # likewise: how people see it
     callers: list[str] = []  # the repeats that joined it
+    freed: Decision | None = None  # a remembered grant that covers it. It stays open until it is checked again
     final: "Future[Decision]" = field(default_factory=_uncancellable)
 
 
@@ -69,8 +80,10 @@ class OpenAsks:
             if decision.verdict != "ask":
                 if decision.resolves and (ask or not (decision.error and decision.error.code == "unknown_ask")):
                     self._close(key, decision)
+                for other in decision.frees:
+                    self._free((session, other), decision)
             elif ask is not None:
-                is_same = (ask.newest.hits, ask.newest.covers) == (decision.hits, decision.covers)
+                is_same, ask.freed = _terms(ask.newest) == _terms(decision), None
                 ask.digests = [*(ask.digests[1 - CALLERS_PER_ASK :] if is_same else ()), decision.digest]
                 ask.newest, ask.callers = decision, [*ask.callers, decision.event or ""][-CALLERS_PER_ASK:]
             else:
@@ -81,21 +94,18 @@ class OpenAsks:
             return opened if name == decision.event else None
 
     def final(self, asked: Decision) -> tuple["Future[Decision]", bool]:
-        """The ask's final decision, and whether the ask was unknown, so that it may have been answered unseen."""
+        """The decision that ends or frees the ask, and whether the ask was unknown, and so perhaps answered unseen."""
         session, name = key = ask_of(asked)
         with self._lock:
             if ask := self._open.get(session, {}).get(name):
-                return ask.final, False
+                is_freed = ask.freed is not None and (ask.freed.seq or 0) > (asked.seq or 0)
+                return _settled(ask.freed) if ask.freed and is_freed else ask.final, False
             if (answer := self._answered.get(key)) and (answer.seq or 0) > (asked.seq or 0):
-                (future := _uncancellable()).set_result(answer)
-                return future, False
+                return _settled(answer), False
             return self._add(key, OpenAsk(asked, asked)).final, True
 
     def get(self, key: AskKey) -> OpenAsk | None:
         return self._open.get(key[0], {}).get(key[1])
-
-    def latest(self, session: str) -> Decision | None:
-        return self._latest.get(session)
 
     def sessions(self) -> list[str]:
         with self._lock:
@@ -116,6 +126,8 @@ class OpenAsks:
                 for name, ask in asks.items():
                     if name not in self._open.get(session, ()) and (session, name) not in self._answered:
                         self._add((session, name), ask)
+                    elif ask.freed is not None:
+                        self._free((session, name), ask.freed)
 
     def unexpired(self, ttl: int, now: int) -> list[OpenAsk]:
         """Oldest first. It forgets the others."""
@@ -144,6 +156,11 @@ class OpenAsks:
         self._answered.setdefault(key, answer)  # only the first answer counts
         if len(self._answered) > _ANSWERED_KEPT:
             self._answered.popitem(last=False)
+
+    def _free(self, key: AskKey, grant: Decision) -> None:
+        if ask := self.get(key):
+            waited_for, ask.final, ask.freed = ask.final, _uncancellable(), grant
+            waited_for.set_result(grant)
 
     def _drop(self, key: AskKey) -> OpenAsk | None:
         ask = self._open.get(key[0], {}).pop(key[1], None)

@@ -34,6 +34,8 @@ def serialise(event: Checkable, deadline: str | None = None) -> bytes | Decision
         fields["time"] = stamp(wall_clock())
     if deadline and fields.get("deadline") is None:
         fields["deadline"] = deadline
+    if fields.get("approved") is True and fields.get("args") is not None and fields.get("type") == "approval":
+        fields["approved"] = "changed"
     try:
         raw = _encode(fields)
         _refuse_misfits(fields.values())

@@ -49,6 +49,8 @@ class Ruling:
         )
         if self.verdict != "deny" and (beyond := [field for field in self.changes if field not in can_apply]):
             self.verdict, self.reason = "deny", cannot_apply(beyond[0])
+            if decision.get("changed"):
+                self.reason = "An approver changed this call's arguments, and this runtime cannot apply a change."
 
     def or_raise(self) -> Fields:
         if self.verdict != "allow":
@@ -130,11 +132,13 @@ class Reporter:
         """Reports an approval that the runtime has already acted on."""
         self._answer(call, True)
 
-    def grant(self, call: Call, asked: Ruling) -> Ruling:
-        """Reports the runtime's approval. The call is judged again, and may still be denied."""
-        can_apply, ruling = tuple(asked.changes), self._answer(call, True)
+    def grant(self, call: Call, asked: Ruling, can_rewrite: bool = True, args: Fields | None = None) -> Ruling:
+        """Reports the runtime's approval, with `args` if its approver changed them. The call may still be denied."""
+        can_apply, ruling = ("args",) if can_rewrite else (), self._answer(call, True, args)
         final = ruling.decision
         if final.get("verdict") == "ask":
+            if args is not None:  # nobody would run the changed call, if it were granted later
+                self.withdraw(call)
             return Ruling(denial(f"Since its approval was asked for, the call needs another: {final['reason']}"))
         released = final.get("releases") or final.get("resolves")  # none where a client allowed on a timeout
         if final.get("verdict") == "allow" and released not in (None, asked.decision["event"]):
@@ -187,10 +191,11 @@ class Reporter:
         repeats = self._finished.get((call.session, call.name))
         return f"{call.name}:{repeats}" if repeats else call.name
 
-    def _answer(self, call: Call, approved: bool) -> Ruling:
+    def _answer(self, call: Call, approved: bool, args: Fields | None = None) -> Ruling:
         name = self._name(call)
         id = f"{'grant' if approved else 'refusal'}:{name}"
-        return self.report(call.session, "approval", ("args",), id=id, ask=f"call:{name}", approved=approved)
+        answer = {"approved": approved if args is None else "changed", "args": args}
+        return self.report(call.session, "approval", ("args",), id=id, ask=f"call:{name}", **answer)
 
     def awaited(self, asked: Ruling, timeout: float, can_apply: Container[str]) -> Ruling:
         try:

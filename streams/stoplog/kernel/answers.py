@@ -6,6 +6,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from stoplog.kernel.approvals import held_by, open_asks, unseen_in
+from stoplog.kernel.changed_calls import ask_after_change, masked_and_touched
 from stoplog.kernel.evaluation import RuleFindings
 from stoplog.kernel.rows import Ask, part
 from stoplog.kernel.situation import Evaluation, Situation
@@ -42,20 +43,48 @@ def evaluate(situation: Situation, approval: Approval) -> Evaluation:
     needs, person = [], None
     if situation.production is None:
         # By the policy of this moment, so that whoever has left a group no longer counts.
-        needs = [rule.requirement for rule in situation.policy.rules if rule.requirement and rule.key in ask.rules]
+        needs = _requirements(situation, ask)
         person = _proven(approval, ask, situation)
-        if flaw := _flaw(approval, ask, needs, person, held.subject.user):
+        flaw = _flaw(approval, ask, needs, person, held.subject.user)
+        if flaw := flaw or _flaw_of_change(approval, call.args, situation):
             return replace(answered, stays_open=ask, proven=person, error=situation.error or flaw)
     answered = replace(answered, ask=ask, resolves=ask.id, proven=person)
     if not approval.approved:
         why = Reason(" {}", unquoted(approval.reason, NOTE_CHARACTERS)) if approval.reason else ""
         return replace(answered, refusal=nothing.context.worded(Reason("The call was refused by its approver.{}", why)))
-    granted_by = list(dict.fromkeys([*ask.granted_by, person])) if needs and person and not approval.recheck else []
-    waives = not approval.recheck and all(is_met(each, granted_by, held.subject.user) for each in needs)
     # Who acts was settled when the call was made, but the session may have moved to another model since.
     subject = replace(held.subject, model=call.model or situation.subject.model)
-    shown, applied = situation.findings(call, subject, _WaivedReasons(ask) if waives else None)
-    return replace(answered, shown=shown, applied=applied, held=held, granted_by=granted_by)
+    args = approval.args
+    if args is not None and fingerprint(args) != fingerprint(call.args if held.changed is None else held.changed):
+        ask = ask_after_change(situation, ask, call, subject, held, args)
+        held, needs = replace(held, changed=args), needs and _requirements(situation, ask)
+    granted_by = list(dict.fromkeys([*ask.granted_by, person])) if needs and person and not approval.recheck else []
+    waives = not approval.recheck and all(is_met(each, granted_by, held.subject.user) for each in needs)
+    shown, applied = situation.findings(call, subject, _WaivedReasons(ask) if waives else None, held.changed)
+    covered = _covered_by(ask, situation) if approval.remember else ()
+    return replace(answered, ask=ask, shown=shown, applied=applied, held=held, granted_by=granted_by, covered=covered)
+
+
+def _requirements(situation: Situation, ask: Ask) -> list[Requirement]:
+    return [rule.requirement for rule in situation.policy.rules if rule.requirement and rule.key in ask.rules]
+
+
+def _covered_by(granted: Ask, situation: Situation) -> list[Ask]:
+    others = (ask for ask in open_asks(situation) if ask.id != granted.id and ask.things and not ask.behind)
+    return [ask for ask in others if all(t in granted.things or situation.session.is_granted(t) for t in ask.things)]
+
+
+def _flaw_of_change(approval: Approval, args: dict[str, Any], situation: Situation) -> Error | None:
+    if approval.args is None or not approval.approved:
+        return None
+    if approval.remember:
+        return _NOT_REMEMBERED
+    if approval.recheck:
+        return Error("cannot_change", "A recheck cannot change the call's arguments. The ask is still open.")
+    if (name := masked_and_touched(args, approval.args)) is None:
+        return None
+    why = Reason("The change touches a masked value in the argument {}. The ask is still open.", quoted(name))
+    return Error("cannot_change", why.worded(situation.policy.masks))
 
 
 def _flaw(
@@ -91,13 +120,14 @@ def _proven(approval: Approval, ask: Ask, situation: Situation) -> str | None:
     signature, settings, by = approval.signature, situation.policy.settings, approval.by
     if signature is None:
         return None
-    from stoplog.records.signatures import is_signed  # most processes never load the library behind it
+    from stoplog.records.signatures import change_to, is_signed  # most processes never load its library
 
+    answer = bool(approval.approved) and (approval.args is None or change_to(approval.args))
     if approval.gateway is not None:
         key = settings.gateways.get(approval.gateway)
-        return by if key and by and is_signed(signature, key, ask.digests, approval.approved, by) else None
+        return by if key and by and is_signed(signature, key, ask.digests, answer, by) else None
     keys = ((name, key) for name, key in settings.approvers.items() if by in (None, name))
-    return next((name for name, key in keys if is_signed(signature, key, ask.digests, approval.approved)), None)
+    return next((name for name, key in keys if is_signed(signature, key, ask.digests, answer)), None)
 
 
 class _WaivedReasons:
@@ -114,13 +144,16 @@ def terms(evaluation: Evaluation, verdict: Verdict) -> dict[str, Any]:
     """The fields of a decision that say who has answered, who must, and what a remembered grant would cover."""
     shown, ask = evaluation.shown, evaluation.ask
     granted_by: Sequence[str] = evaluation.granted_by
+    changed = evaluation.held is not None and evaluation.held.changed is not None
     if verdict != "ask":
-        return {"proven": evaluation.proven, "granted_by": tuple(granted_by)}
+        frees = tuple(each.id for each in evaluation.covered) if verdict == "allow" else ()
+        return {"proven": evaluation.proven, "granted_by": tuple(granted_by), "changed": changed, "frees": frees}
     granted_by = () if ask is None or unseen_in(shown, ask) else granted_by or ask.granted_by
     needs = (each.requirement for each in shown.asks if each.is_enforced and each.requirement)
     return {
         "proven": evaluation.proven,
         "granted_by": tuple(granted_by),
         "needs": tuple(dict.fromkeys(needs)),
-        "covers": tuple(dict.fromkeys(map(shown.context.worded, shown.things.values()))),
+        "covers": () if changed else tuple(dict.fromkeys(map(shown.context.worded, shown.things.values()))),
+        "changed": changed,
     }

@@ -27,6 +27,9 @@ def hold(evaluation: Evaluation, call: ToolCall) -> Evaluation:
     ask = next((ask for ask in waiting if ask.call == name), None) or _in_first_form(situation, waiting, call, name)
     if ask is not None and ask.behind:  # no approver sees it, so it is not joined but made anew
         ask = None
+    elif ask is not None and held_by(situation.session, ask)[1].changed is not None:
+        # The repeat has the first arguments again, so what was shown, signed and granted of the change is void.
+        ask = replace(ask, shown=[], digests=[], granted_by=[])
     shared = _shared(evaluation.shown)
     behind = (
         next((each for each in waiting if each.shared == shared and not each.behind), None)
@@ -63,9 +66,13 @@ def _in_first_form(situation: Situation, waiting: list[Ask], call: ToolCall, nam
 
 def held_by(session: Session, ask: Ask) -> tuple[ToolCall, HeldCall]:
     held: HeldCall = session.rows.get(_held_key(session, ask))
-    if len(held.event) > LIGHT_BYTES:
+    if size_of(held) > LIGHT_BYTES:
         heavy()
     return msgspec.json.decode(held.event, type=ToolCall), held
+
+
+def size_of(held: HeldCall) -> int:
+    return len(held.event) + (0 if held.changed is None else len(msgspec.json.encode(held.changed)))
 
 
 def changes_on_grant(held: HeldCall) -> list[Change]:
@@ -119,7 +126,7 @@ def _record_prompt(session: Session, ask: Ask, held: HeldCall, findings: RuleFin
     unseen, asking = unseen_in(findings, ask), {each.rule for each in findings.asks}
     earlier = [] if unseen else ask.digests  # a signature given before now must not waive what its signer never saw
     peaks = [(c.rule, c.target, c.value) for c in findings.changes if c.operation == "peak" and c.rule in asking]
-    session.rows[_held_key(session, ask)] = HeldCall(held.event, held.subject, peaks)
+    session.rows[_held_key(session, ask)] = replace(held, peaks=peaks)
     digests = [*earlier[: CALLERS_PER_ASK - 1], session.head.digest]
     return replace(
         ask,
@@ -129,7 +136,7 @@ def _record_prompt(session: Session, ask: Ask, held: HeldCall, findings: RuleFin
         shared=_shared(findings),
         rules=list(dict.fromkeys([*ask.rules, *(each.rule for each in findings.asks if each.is_enforced)])),
         granted_by=[] if unseen else ask.granted_by,
-        things=list(findings.things),
+        things=list(findings.things) if held.changed is None else [],
     )
 
 

@@ -213,7 +213,7 @@ def _within_limits(evaluation: Evaluation) -> Evaluation:
     """A record that Kafka refuses would fail the same transaction for ever."""
     values, applied, held = evaluation.situation.session.head.values, evaluation.applied, evaluation.held
     fits = not applied.changes or len(_encode((values, applied.changes))) <= limits.STATE_BYTES
-    if fits and (held is None or len(held.event) <= limits.VALUE_BYTES):
+    if fits and (held is None or approvals.size_of(held) <= limits.VALUE_BYTES):
         return evaluation
     error = Error("too_large", "The state that this event would write is past the limit of 4 MiB.")
     return replace(evaluation, error=error, applied=replace(applied, changes=[]), held=None)
@@ -248,6 +248,8 @@ def seal(evaluation: Evaluation) -> EncodedDecision:
         error = Error("too_large", "The decision would be past the limit of 8 MiB for one record.")
         return seal(replace(evaluation, error=error, shown=replace(shown, hits=())))
     listeners = ask.reply_to if ask and evaluation.resolves else ()
+    if decision.frees:
+        listeners = [*listeners, *(topic for each in evaluation.covered for topic in each.reply_to)]
     return EncodedDecision(decision, encoded, False, listeners, type(event) is Approval)
 
 

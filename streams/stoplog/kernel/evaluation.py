@@ -1,6 +1,6 @@
 """Running a plan's rules on one event, and combining what they find. It alters nothing."""
 
-from collections.abc import Container
+from collections.abc import Container, Sequence
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -15,7 +15,7 @@ from stoplog.records.events import PRE_PHASES
 from stoplog.records.limits import THINGS_REMEMBERED
 from stoplog.rules.context import RuleContext
 from stoplog.rules.grantable import the_call
-from stoplog.rules.kind import Finding
+from stoplog.rules.kind import Finding, Grantable
 from stoplog.rules.questions import RuleFailure, SlowQuestion, Suspended
 from stoplog.rules.reason import Reason
 from stoplog.rules.state import Change, RuleState
@@ -38,6 +38,7 @@ class RuleAsk(Struct, frozen=True, gc=False):
     is_shared: bool
     requirement: Requirement | None
     things: dict[str, Reason | str]  # by fingerprint
+    about: Sequence[Grantable] | None = None  # as the rule found it
 
 
 class RuleFindings(Struct, frozen=True):
@@ -276,7 +277,7 @@ class _RuleRun(Struct, eq=False):
                 return
             is_shared = finding.is_shared and rule.requirement is None
             name = _name_of_ask(rule, finding)
-            self.asks += (RuleAsk(rule.key, name, is_enforced, is_shared, rule.requirement, things),)
+            self.asks += (RuleAsk(rule.key, name, is_enforced, is_shared, rule.requirement, things, finding.about),)
         self._record(rule, finding)
         if in_shadow_too:
             self.shadow_verdict = _stricter(self.shadow_verdict, finding.verdict)

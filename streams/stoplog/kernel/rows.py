@@ -102,6 +102,7 @@ class HeldCall(Struct, array_like=True):
     event: Raw
     subject: Subject
     peaks: list[tuple[str, tuple[str, tuple[str, ...], int], dict[str, int]]]  # rule, account, what its ask raises
+    changed: dict[str, Any] | None = None  # the arguments that an approver has put in place of the event's
 
 
 class Share(Struct, array_like=True):

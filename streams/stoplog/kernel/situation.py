@@ -1,9 +1,10 @@
 """The frozen values that deciding passes from one step to the next."""
 
 from collections.abc import Container, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from stoplog.kernel.evaluation import RuleFindings, Trail, run_rules
 from stoplog.kernel.overrides import Overrides, OverridesInForce
@@ -11,7 +12,7 @@ from stoplog.kernel.rows import Ask, HeldCall
 from stoplog.kernel.session import Session
 from stoplog.policy.policy import Policy
 from stoplog.records.decisions import Decision, Error, Verdict
-from stoplog.records.events import Event
+from stoplog.records.events import Event, ToolCall
 from stoplog.records.money import Spend
 from stoplog.rules.context import RuleContext, Subject
 from stoplog.rules.questions import FactRecorder
@@ -58,17 +59,21 @@ class Situation(Struct, frozen=True):
         )
 
     def findings(
-        self, event: Event, subject: Subject, waived: Container[str] | None = None
+        self, event: Event, subject: Subject, waived: Container[str] | None = None, args: dict[str, Any] | None = None
     ) -> tuple[RuleFindings, RuleFindings]:
         """The findings that the decision shows, and those that the state follows.
 
-        They differ only where production rewrote the event otherwise than this policy does.
+        They differ only where production rewrote the event otherwise than this policy does. `args` are an
+        approver's, and replace the call's before any rule sees it.
         """
         session, production = self.session, self.production
         plan = self.policy.plan(
             event.type, getattr(event, "tool", None), subject, event.subagent, self.attached, self.clock
         )
         context = self.context_of(event, subject, waived is not None)
+        if args is not None:
+            assert type(event) is ToolCall  # its save point was made for the first arguments, and may be old by now
+            context = replace(context, event=replace(event, saved=None)).rewritten({"args": args})
         state = RuleState(session.head.values, session.rule_entry)
         in_force = self.in_force(subject) if self.overrides.standing else None
         if production is None:
@@ -98,6 +103,7 @@ class Evaluation(Struct, frozen=True):
     halt: str | None = None  # the id of the one behind `error`
     proven: str | None = None
     granted_by: Sequence[str] = ()
+    covered: Sequence[Ask] = ()  # the other open asks that this grant covers, if it is remembered
 
 
 class EncodedDecision(Struct, frozen=True, gc=False):

@@ -33,10 +33,12 @@ def may_answer(requirement: Requirement, person: str, requester: str | None) -> 
     return (person in requirement.people or not requirement.people) and not (requirement.not_requester and is_requester)
 
 
+def grants_towards(requirement: Requirement, granted_by: list[str], requester: str | None) -> int:
+    return len({name.casefold() for name in granted_by if may_answer(requirement, name, requester)})
+
+
 def is_met(requirement: Requirement, granted_by: list[str], requester: str | None) -> bool:
-    return (
-        len({name.casefold() for name in granted_by if may_answer(requirement, name, requester)}) >= requirement.quorum
-    )
+    return grants_towards(requirement, granted_by, requester) >= requirement.quorum
 
 
 def implies(one: Requirement, other: Requirement) -> bool:

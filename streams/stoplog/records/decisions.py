@@ -82,6 +82,8 @@ class Decision(Struct, frozen=True, kw_only=True, omit_defaults=True):
     joins: str | None = None
     releases: str | None = None
     recheck: bool = False  # the ask that it joins is another call's; once that is granted, this one is checked again
+    frees: tuple[str, ...] = ()  # the other open asks that this remembered grant covers. Each is checked again
+    changed: bool = False  # an approver has changed the call's arguments, which are among the obligations
     needs: tuple[Requirement, ...] = ()  # of an ask
     granted_by: tuple[str, ...] = ()  # those who count towards `needs` so far
     covers: tuple[str, ...] = ()  # what a grant of this ask would waive, if it were remembered

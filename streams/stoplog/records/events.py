@@ -137,7 +137,8 @@ class Approval(Event, frozen=True, kw_only=True, tag="approval"):
 
     type = "approval"
     ask: Id
-    approved: bool
+    # Senders write "changed" beside `args`. A worker that would ignore those rejects that word, and releases nothing.
+    approved: bool | Literal["changed"]
     by: Name | None = None
     signature: Name | None = None
     recheck: bool | None = None  # checks the held call again, and waives nothing
@@ -145,6 +146,7 @@ class Approval(Event, frozen=True, kw_only=True, tag="approval"):
     reason: Note | None = None
     remember: Literal["session"] | None = None  # a grant then covers the same thing for the rest of the session
     gateway: Name | None = None  # whose key made `signature`, vouching for `by`
+    args: dict[str, Any] | None = None  # a grant of the call with these arguments in place of its own
 
 
 AnyEvent = Request | LlmRequest | ToolCall | SkillLoad | ToolResult | LlmResponse | Response | Usage | Approval

@@ -10,7 +10,7 @@ from stoplog.records import limits
 from stoplog.records.canonical import parse_event
 from stoplog.records.clock import EPOCH, LATEST
 from stoplog.records.decisions import Error
-from stoplog.records.events import AnyEvent, Event, LlmRequest, OnDisk, Saved, ToolCall, Usage
+from stoplog.records.events import AnyEvent, Approval, Event, LlmRequest, OnDisk, Saved, ToolCall, Usage
 from stoplog.records.heavy_work import LIGHT_BYTES, heavy
 from stoplog.records.placement import Arrival, partition_of
 
@@ -172,6 +172,8 @@ def _typed(fields: dict[str, Any]) -> Event:
             raise InvalidEvent("An llm_request needs `text`, `messages` or both.")
         _check_each(event.messages or [], "messages", "role")
         _check_each(event.tools or [], "tools", "name")
+    elif type(event) is Approval and event.approved == "changed" and event.args is None:
+        raise InvalidEvent("The event's `approved` says that the call is changed, so it needs the new `args`.")
     return event
 
 

@@ -1,15 +1,24 @@
 """Ed25519 signatures of approvals. Public keys and signatures are written in base64."""
 
 from base64 import b64decode, b64encode
+from hashlib import sha256
+from typing import Any
 
 from cryptography.exceptions import InvalidSignature, UnsupportedAlgorithm
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 
+from stoplog.records.canonical import canonical
 
-def _statement(digest: str, approved: bool, person: str | None) -> bytes:
+
+def change_to(args: dict[str, Any]) -> str:
+    """What is signed to approve a call with these arguments in place of its own."""
+    return f"change {sha256(canonical(args)).hexdigest()}"
+
+
+def _statement(digest: str, approved: bool | str, person: str | None) -> bytes:
     """An approver signs their own answer. A gateway signs that of a `person` whom it knows."""
-    answer = f"{digest}\n{'approve' if approved else 'refuse'}"
+    answer = f"{digest}\n{approved if isinstance(approved, str) else 'approve' if approved else 'refuse'}"
     return (f"stoplog approval v1\n{answer}" if person is None else f"stoplog vouching v1\n{answer}\n{person}").encode()
 
 
@@ -26,7 +35,8 @@ def public_key_of(private_key: bytes) -> str:
     return b64encode(_loaded(private_key).public_key().public_bytes_raw()).decode()
 
 
-def sign(private_key: bytes, digest: str, approved: bool, person: str | None = None) -> str:
+def sign(private_key: bytes, digest: str, approved: bool | str, person: str | None = None) -> str:
+    """`approved` is true, false, or what `change_to` gives."""
     return b64encode(_loaded(private_key).sign(_statement(digest, approved, person))).decode()
 
 
@@ -40,7 +50,9 @@ def _loaded(private_key: bytes) -> Ed25519PrivateKey:
     return key
 
 
-def is_signed(signature: str, public_key: str, digests: list[str], approved: bool, person: str | None = None) -> bool:
+def is_signed(
+    signature: str, public_key: str, digests: list[str], approved: bool | str, person: str | None = None
+) -> bool:
     """Whether the key signed this answer to one of the decisions."""
     key = Ed25519PublicKey.from_public_bytes(b64decode(public_key))
     for digest in reversed(digests):

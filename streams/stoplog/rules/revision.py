@@ -11,7 +11,7 @@ from typing import NamedTuple
 class Corrections(NamedTuple):
     kinds: tuple[str, ...] = ()  # whose findings may differ
     inputs: tuple[str, ...] = ()  # in the words of `Kind.reads`: so may the findings of any rule that reads one
-    new_event_fields: tuple[str, ...] = ()  # which were ignored before
+    new_event_fields: tuple[str, ...] = ()  # which were ignored before; TYPE.NAME if only in one type
     wider_event_fields: tuple[str, ...] = ()  # which take values that were refused before
     lasting_event_fields: tuple[tuple[str, str], ...] = ()  # by type: they left another state, so all after may differ
     new_decision_fields: tuple[str, ...] = ()
@@ -34,12 +34,12 @@ _CORRECTIONS = {
     3: Corrections(
         kinds=("cost_budget", "subagent_cost_budget", "user_daily_cost_budget", "github_policy", "expression"),
         inputs=("shell", "secrets", "pii"),
-        new_event_fields=("tier", "deadline", "args_unknown", "saved", "branch"),
+        new_event_fields=("tier", "deadline", "args_unknown", "saved", "branch", "approval.args"),
         wider_event_fields=(
             *("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens", "cache_write_1h_tokens"),
-            "max_tokens",
+            *("max_tokens", "approved"),
         ),
-        new_decision_fields=("cost",),
+        new_decision_fields=("cost", "frees", "changed"),
         new_policy_versions=(2,),
     ),
 }

@@ -1,25 +1,29 @@
 """Held calls, and answering them."""
 
-from asyncio import to_thread
-from typing import Annotated, Literal
+from asyncio import gather, to_thread
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct, structs
 
+from stoplog.client.client import recheck_of
 from stoplog.client.open_asks import OpenAsk
 from stoplog.gateway.api.table import ApiRequest, Json, Routes
 from stoplog.gateway.index.adding import folded
 from stoplog.gateway.index.finding import Filters
 from stoplog.gateway.refusals import Refused
 from stoplog.gateway.roles import READERS, Role
-from stoplog.history.views.held import described, named
+from stoplog.history.views.held import described, named, real_args
 from stoplog.history.views.showing import author, fields_of, masked
 from stoplog.host.clock import wall_clock
 from stoplog.kernel.overrides import NO_OVERRIDES
+from stoplog.records.canonical import canonical
 from stoplog.records.decisions import Decision
 from stoplog.records.events import Id, Name, Note
 from stoplog.rules.reason import backticked
 
 routes = Routes()
+
+NewArguments = Annotated[dict[str, Any], Meta(description="All of the new arguments, with masked ones as listed.")]
 
 
 class Answer(Struct, forbid_unknown_fields=True):
@@ -31,6 +35,13 @@ class Answer(Struct, forbid_unknown_fields=True):
     reason: Note | None = None
     remember: Literal["session"] | None = None
     by: Annotated[Name | None, Meta(description="With a token, it can only name the owner of the signing key.")] = None
+    args: NewArguments | None = None
+
+
+class ProposedChange(Struct, forbid_unknown_fields=True):
+    session: Id
+    ask: Id
+    args: NewArguments
 
 
 class _Held(Struct, forbid_unknown_fields=True):
@@ -57,8 +68,7 @@ async def approvals(request: ApiRequest) -> Json:
     query: _Held = request.query
 
     def shown(ask: OpenAsk) -> Json:
-        latest = request.watcher.asks.open.latest(ask.first.session or "") or ask.newest
-        call = _described(ask) | {"later": (latest.seq or 0) - (ask.newest.seq or 0)}
+        call = _described(ask) | {"later": request.finder.sent_since(ask.newest)}
         if query.brief:
             return call | {"args": None}
         return call | {"context": request.finder.decisions(Filters(session=ask.first.session, limit=6))[::-1]}
@@ -105,16 +115,47 @@ async def answer(request: ApiRequest) -> Decision:
     ask = await to_thread(_held, request, given)
     if given.digest not in (None, *ask.digests):
         raise Refused(409, "changed", "The ask has changed since it was listed. Read it again.")
-    event = {"type": "approval", "session": given.session, "ask": given.ask, "approved": given.approved}
-    more = {"reason": given.reason, "remember": given.remember} | _author(request, given, ask)
+    event: Json = {"type": "approval", "session": given.session, "ask": given.ask, "approved": given.approved}
+    if given.args is not None and not given.approved:
+        raise Refused(400, "invalid_request", "Only an approval can change a call's arguments.")
+    args = None if given.args is None else await to_thread(_unmasked, given.args, real_args(ask))
+    event |= {} if args is None else {"args": args}
+    more = {"reason": given.reason, "remember": given.remember} | _author(request, given, ask, args)
     decision = await request.log.check(event | {name: value for name, value in more.items() if value})
+    await gather(*(request.log.check(recheck_of(each, decision)) for each in decision.frees))  # none may be waiting
     if decision.error is not None and decision.error.code == "unknown_ask":  # another answer was quicker
         await to_thread(request.watcher.catch_up)
         raise Refused(404, "not_found", await to_thread(_why_not_held, request, given))
     return structs.replace(decision, obligations=masked(decision.obligations))
 
 
-def _held(request: ApiRequest, given: Answer) -> OpenAsk:
+@routes.add("POST", "/approvals/change", Role.APPROVER, takes=ProposedChange, watches=True)
+async def change(request: ApiRequest) -> Json:
+    """The line that an approver signs to approve a held call with other arguments. It changes nothing."""
+    from stoplog.records.signatures import change_to
+
+    given: ProposedChange = request.parsed(ProposedChange)
+    return await to_thread(lambda: {"answer": change_to(_unmasked(given.args, real_args(_held(request, given))))})
+
+
+def _unmasked(given: Any, real: Any, name: str = "") -> Any:
+    """The approver's arguments, with the real value wherever they left one as it was shown."""
+    [shown] = masked({name: real}).values()  # a name may be all that marks its value as a secret
+    if canonical(given) == canonical(shown):
+        return real
+    if shown == real:
+        return given
+    if isinstance(real, dict) and isinstance(given, dict) and shown.keys() == real.keys():
+        for key in real.keys() - given.keys():
+            _unmasked(None, real[key], key)
+        return {key: _unmasked(value, real[key], key) if key in real else value for key, value in given.items()}
+    if isinstance(real, list) and isinstance(given, list) and len(real) == len(given):
+        return [_unmasked(new, old, name) for new, old in zip(given, real, strict=True)]
+    where = f"The argument {backticked(masked(name))}" if name else "An argument's name"
+    raise Refused(400, "cannot_change", f"{where} holds a masked value, so it cannot be changed.")
+
+
+def _held(request: ApiRequest, given: Answer | ProposedChange) -> OpenAsk:
     if (ask := named(visible_asks(request), given.session, given.ask)) is None:
         if not request.watcher.catch_up():  # its view is a moment behind the runtime's
             raise Refused(503, "unavailable", "The server is behind, and does not know that call yet. Try again.")
@@ -124,15 +165,16 @@ def _held(request: ApiRequest, given: Answer) -> OpenAsk:
     return ask
 
 
-def _author(request: ApiRequest, given: Answer, ask: OpenAsk) -> dict[str, str | None]:
+def _author(request: ApiRequest, given: Answer, ask: OpenAsk, args: Json | None) -> dict[str, str | None]:
     """A signature names its own author. Otherwise a gateway that the policy lists vouches for a known caller."""
-    from stoplog.records.signatures import is_signed, public_key_of, sign
+    from stoplog.records.signatures import change_to, is_signed, public_key_of, sign
 
     caller, key, policy = request.caller, request.services.key, request.watcher.policy
     assert policy is not None
+    said = given.approved if args is None else change_to(args)
     if given.signature is not None:
         digests, approvers = [each or "" for each in ask.digests], policy.settings.approvers
-        owners = (name for name in approvers if is_signed(given.signature, approvers[name], digests, given.approved))
+        owners = (name for name in approvers if is_signed(given.signature, approvers[name], digests, said))
         return {"by": given.by or next(owners, caller.name), "signature": given.signature}
     if not caller.is_proven:
         return {"by": given.by or caller.name}
@@ -140,11 +182,11 @@ def _author(request: ApiRequest, given: Answer, ask: OpenAsk) -> dict[str, str |
         raise Refused(403, "forbidden", f"Your token can answer only as {backticked(caller.name or '')}.")
     public = key and public_key_of(key)
     gateway = next((name for name, listed in policy.settings.gateways.items() if listed == public), None)
-    signature = key and gateway and sign(key, given.digest or ask.newest.digest or "", given.approved, caller.name)
+    signature = key and gateway and sign(key, given.digest or ask.newest.digest or "", said, caller.name)
     return {"by": caller.name, "gateway": gateway, "signature": signature or None}
 
 
-def _why_not_held(request: ApiRequest, given: Answer) -> str:
+def _why_not_held(request: ApiRequest, given: Answer | ProposedChange) -> str:
     session, call = given.session, f"The call {backticked(given.ask)}"
     ended = request.watcher.asks.answers.get((session, given.ask))
     if ended is not None and request.caller.reaches(ended.subject.workspace):

@@ -11,7 +11,7 @@ from stoplog.gateway.index.database import Database, IndexRow
 from stoplog.gateway.refusals import Refused
 from stoplog.host.clock import wall_clock
 from stoplog.records.clock import MINUTE, time_or_age
-from stoplog.records.decisions import Verdict
+from stoplog.records.decisions import Decision, Verdict
 from stoplog.records.overrides import Scope
 from stoplog.rules.context import Subject
 
@@ -112,6 +112,12 @@ class IndexSearch:
             return within(caller, values)
         values |= {"name": caller.name, "prefix": caller.prefix, "past": caller.prefix and caller.prefix[:-1] + ";"}
         return f"{within(caller, values)} and (user = :name or session >= :prefix and session < :past)"
+
+    def sent_since(self, decision: Decision) -> int:
+        """How many events the agent has sent in that session since. Answers to asks are not the agent's."""
+        start = "select coalesce(max(id), 0) from decisions where session = ?1 and seq = ?2"
+        query = f"select count(*) found from decisions where session = ?1 and id > ({start}) and type != 'approval'"
+        return int(self._rows(f"{query} and seq > ?2", [decision.session, decision.seq])[0]["found"])
 
     def oldest(self) -> str | None:
         return next((row["time"] for row in self._rows("select time from decisions order by id limit 1")), None)

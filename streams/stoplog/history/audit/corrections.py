@@ -37,13 +37,14 @@ class OldSession(Struct):
 def as_it_was_read(raw: bytes | None, revision: int) -> bytes | None:
     """Without the fields that this revision did not know."""
     unknown = corrections_since(revision).new_event_fields
-    if raw is None or not any(b'"%s"' % name.encode() in raw for name in unknown):
+    if raw is None or not any(b'"%s"' % name.partition(".")[0].encode() in raw for name in unknown):
         return raw
     try:
         fields = msgspec.json.decode(raw, type=dict[str, msgspec.Raw])
     except (msgspec.MsgspecError, ValueError, RecursionError):
         return raw
-    known = {name: value for name, value in fields.items() if name not in unknown}
+    kind = bytes(fields.get("type", b"")).strip(b'"').decode(errors="replace")
+    known = {name: value for name, value in fields.items() if name not in unknown and f"{kind}.{name}" not in unknown}
     return raw if len(known) == len(fields) else msgspec.json.encode(known)
 
 

@@ -6,7 +6,8 @@ from msgspec import structs
 
 from stoplog.client.open_asks import OpenAsk
 from stoplog.history.views.showing import fields_of, masked, summary
-from stoplog.records.decisions import Decision
+from stoplog.policy.requirements import grants_towards
+from stoplog.records.decisions import Decision, Requirement
 
 
 def described(ask: OpenAsk) -> dict[str, Any]:
@@ -28,7 +29,19 @@ def described(ask: OpenAsk) -> dict[str, Any]:
         "needs": decision.needs,
         "granted_by": decision.granted_by,
         "covers": masked(list(decision.covers)),
+        "missing": [_missing(need, list(decision.granted_by), ask.subject.user) for need in decision.needs],
+        "first_args": masked(fields_of(ask.event).get("args", {})) if decision.changed else None,
     }
+
+
+def _missing(need: Requirement, granted_by: list[str], requester: str | None) -> int:
+    return max(need.quorum - grants_towards(need, granted_by, requester), 0)
+
+
+def real_args(ask: OpenAsk) -> dict[str, Any]:
+    """Not masked, and so never shown."""
+    args: dict[str, Any] = (fields_of(ask.event) | (ask.newest.obligations or {})).get("args", {})
+    return args
 
 
 def answer_described(event: dict[str, Any], decision: Decision) -> dict[str, Any]:
@@ -36,7 +49,9 @@ def answer_described(event: dict[str, Any], decision: Decision) -> dict[str, Any
         "session": decision.session,
         "ask": decision.resolves,
         "time": decision.time,
-        "approved": event.get("approved"),
+        "approved": bool(event.get("approved")),
+        "changed": decision.changed,
+        "denied_by": [hit.rule for hit in decision.hits if hit.counts and hit.verdict == "deny"],
         "withdrawn": bool(event.get("withdrawn")),
         "by": decision.proven or event.get("by"),
         "proven": decision.proven is not None,

@@ -93,6 +93,7 @@ def summary(event: dict[str, Any], limit: int = 160, proven: str | None = None) 
         about = " ".join(f"{name}={value}" for name, value in event.items() if name.endswith(("_tokens", "_usd")))
     elif kind == "approval":
         about = f"{event.get('ask')} {'approved' if event.get('approved') else 'refused'}"
+        about += " with a change" * bool(event.get("approved") and event.get("args") is not None)
         about += f" by {author(event.get('by'), proven)}" if proven or event.get("by") else ""
         about += ", for the session" * bool(event.get("remember")) + (
             f": {why}" if (why := event.get("reason")) else ""
