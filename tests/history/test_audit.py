@@ -10,6 +10,7 @@ from stoplog.history.log.archive import Archive, line_of, record_in
 from stoplog.history.log.source import TopicSource
 from stoplog.kafka.tail import Offsets
 from stoplog.records.log import Record
+from stoplog.rules.revision import NUMBER
 from tests.commands import call, eventually, stoplog
 from tests.history.forging import Forged, chain_script, edited
 
@@ -74,7 +75,8 @@ def first_denial(history):
 
 
 @pytest.mark.parametrize(
-    ("revision", "status"), [(2, "changed"), (None, "other_engine"), (9, "other_engine"), (0, "changed")]
+    ("revision", "status"),
+    [(NUMBER, "changed"), (2, "other_engine"), (None, "other_engine"), (9, "other_engine"), (0, "changed")],
 )
 def test_fresh_digests_do_not_hide_a_changed_verdict(history, revision, status):
     decisions, index = history.records["decisions", 0], first_denial(history)

@@ -107,7 +107,7 @@ def test_a_later_event_starts_a_new_chain_and_the_old_heads_hold(erased):
     heads = shutil.copy(erased.heads, erased.folder / "kept")
     ran = erased.run("audit", "--json", "--heads", heads)
     assert ran.lines[-1] | {"ok": True, "erased": 11, "verified": 602, "unverified": 0} == ran.lines[-1]
-    assert "do not vouch for erase-1" in ran.err and "gone-1" not in heads.read_text()
+    assert "did not see erase-1" in ran.err and "gone-1" not in heads.read_text()
 
 
 def test_an_interrupted_rewrite_leaves_a_sound_archive_and_is_finished_by_the_next(erased, monkeypatch):
@@ -127,8 +127,8 @@ def test_a_removal_with_no_order_is_missing_and_an_order_that_was_slipped_in_is_
     stoplog("erase", "--archive", slipped, "--archive-only", "--session", "live", "--yes")
     assert statuses("--archive", slipped)[0] == ["erased"]
     lines = statuses("--archive", slipped, "--heads", erased.folder / "kept", status=1)[1]
-    assert "not those of the kept head" in lines[0]["message"]
-    assert "has an order" in erased.run("export", slipped, status=2).err
+    assert "have changed since your last audit" in lines[0]["message"]
+    assert "erased from this archive alone" in erased.run("export", slipped, status=2).err
 
     manifest = json.loads((slipped / "manifest.json").read_text())
     manifest["segments"] = [each for each in manifest["segments"] if not each["file"].startswith("overrides")]

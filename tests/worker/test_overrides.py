@@ -178,4 +178,4 @@ def test_an_edited_author_of_a_policy_is_found(forged):
     policies[1] = edited(policies[1], by="someone else")
     assert "author" in forged.audit().damage[0]
     policies[1] = edited(policies[1], seal=None)
-    assert forged.audit().is_sound and "kept head" in forged.audit(kept).damage[0]
+    assert forged.audit().is_sound and "since your last audit" in forged.audit(kept).damage[0]

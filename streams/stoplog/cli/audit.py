@@ -88,7 +88,10 @@ def audit(
         checked = "There were none to check" if kept is None else f"Checked {counted(len(kept), 'kept head')}"
         say(f"{checked}; {heads} now holds {counted(len(findings.heads) + len(findings.topic_heads), 'head')}.")
     if findings.unheld_orders:
-        say(f"The kept heads do not vouch for {', '.join(findings.unheld_orders)}, which came after them.")
+        say(
+            f"Your last audit did not see {', '.join(findings.unheld_orders)}. Someone could add a false erasure to "
+            "an archive. To confirm one, audit the live log."
+        )
 
 
 def _chosen(source: "Source", since: str | None, until: str | None, workspace: str | None) -> "Source":

@@ -1,1 +1,1 @@
-"""What every caller of `check` and `wait` shares, in process or through Kafka."""
+"""The one client, which checks and waits in process, over HTTP or through Kafka."""

@@ -148,7 +148,8 @@ class Auditor:
             if kept is not None and event.offset >= kept.offset >= self._first:
                 del self._kept[kept.session.encode()]
                 if (kept.offset, kept.digest) != (chain.offset, chain.digest):
-                    return self._broken(chain, pair, "rewritten", f"The kept head, at seq {kept.seq}, is not in it.")
+                    message = f"Decision {kept.seq} of this session has changed since your last audit."
+                    return self._broken(chain, pair, "rewritten", message)
         return outcome
 
     def _was_erased(self, chain: _Chain, event: Record, claim: Claim) -> bool:
@@ -218,8 +219,8 @@ class Auditor:
             chain = self._chains.setdefault(key, _Chain())
             if not chain.is_broken:
                 status: Status = "incomplete" if self._source.forgets and kept.offset < self._first else "shortened"
-                said = "has been deleted" if status == "incomplete" else "is not in the history"
-                message = f"The kept head, at seq {kept.seq}, {said}."
+                said = "has been deleted" if status == "incomplete" else "is missing"
+                message = f"Decision {kept.seq} of this session, which your last audit saw, {said}."
                 chain.problem = AuditProblem(status, message, kept.session, None, self._number, kept.offset)
                 findings.heads += [] if chain.seq else [kept]  # an archive can still be held to it
         findings.problems += (

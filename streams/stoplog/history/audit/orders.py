@@ -26,7 +26,7 @@ def check_orders(
     }
     for head in kept:
         if chains[head.topic].get(head.read) != head.digest:
-            whole.damage.append(f"The {head.topic} before offset {head.read} are not those of the kept head.")
+            whole.damage.append(f"The {head.topic} before offset {head.read} have changed since your last audit.")
     whole.topic_heads = [
         TopicTip(1, topic, max(chain), chain[max(chain)]) for topic, chain in chains.items() if max(chain)
     ]
