@@ -10,6 +10,7 @@ import pytest
 from stoplog.dev.broker import Broker
 from tests.cluster import Cluster
 from tests.laptop.home import Home
+from tests.release import installing
 
 _PROMPT = dict.fromkeys(
     ("log.retention.check.interval.ms", "log.cleaner.backoff.ms", "log.initial.task.delay.ms"), "1000"
@@ -106,3 +107,8 @@ def home(tmp_path):
     yield home
     home.kill_engine()
     home.kill_engine("offline")
+
+
+@pytest.fixture(scope="session")
+def released():
+    return installing if installing.install_release() else pytest.skip(f"{installing.RELEASE} is not in this checkout")

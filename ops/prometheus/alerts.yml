@@ -52,6 +52,10 @@ groups:
         for: 2m
         labels: {severity: page}
         annotations: {summary: "Workers run different policies. An older release may refuse the newest."}
+      - alert: StoplogSecretsStored
+        expr: increase(stoplog_unmasked_events_total[15m]) > 0
+        labels: {severity: ticket}
+        annotations: {summary: "A producer writes secrets or card numbers to Kafka. Send its events through a gateway."}
       - alert: StoplogPartitionsRestart
         expr: increase(stoplog_partition_restarts_total[15m]) > 10
         labels: {severity: ticket}

@@ -3,9 +3,7 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Self
 
-from stoplog.client.client import AsyncChecker, Checker, OnTimeout
-from stoplog.client.masking import Masking
-from stoplog.client.masking_transport import MaskingTransport
+from stoplog.client.client import AsyncChecker, Checker, OnTimeout, Transport
 from stoplog.kafka.connection import DEFAULT_PREFIX, Connection, Properties
 from stoplog.kafka.transport import KafkaTransport
 
@@ -37,8 +35,11 @@ class _Connected:
         if on_timeout not in ("deny", "allow") or not 0 < timeout < 86_400:
             raise ValueError('`on_timeout` is "deny" or "allow", and `timeout` is a positive number of seconds.')
         self._connection: KafkaTransport | HttpTransport
-        transport: MaskingTransport | HttpTransport
+        transport: Transport
         if url is None:
+            from stoplog.client.masking import Masking
+            from stoplog.client.masking_transport import MaskingTransport
+
             masking = Masking(mask)
             self._connection = KafkaTransport(Connection(brokers, prefix, kafka_config), timeout, reply_to)
             transport = MaskingTransport(self._connection, masking)

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import random
 import socket
 import subprocess
 import uuid
@@ -21,6 +22,7 @@ from tests.adapters.loopback import listening
 from tests.adapters.runtimes import Recording
 from tests.adapters.scripted_models import ScriptedModel
 from tests.commands import eventually, stoplog, write_policy
+from tests.detectors.plants import drawn
 from tests.gateway.serving import serving
 from tests.recorded import ROOT
 
@@ -295,3 +297,12 @@ def test_a_misspelt_or_missing_option_keeps_the_proxy_from_starting(tmp_path, op
         assert process.wait(120) != 0 and words in (tmp_path / "log").read_text()
     finally:
         children.stop(process, 5)
+
+
+@pytest.mark.parametrize("guardrail", ["kafka", "gateway"])
+def test_the_model_gets_a_token_that_the_log_does_not(ask, module_cluster, guardrail):
+    token = "ghp_" + drawn(random.Random(guardrail), 36)
+    assert token in json.dumps(ask(text=f"Mail {EMAIL} the token {token}", guardrail=guardrail).sent)
+    topics = (module_cluster.connection.events, module_cluster.connection.decisions)
+    stored = b"".join(record.value for topic in topics for record in module_cluster.records(topic))
+    assert b"ghp_MASKED_github" in stored and token[4:].encode() not in stored

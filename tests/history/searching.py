@@ -20,8 +20,9 @@ def _content(path):
 
 
 def files_with(marker, *folders):
-    found = []
+    """`marker` may be a list of them."""
+    found, markers = [], [each.encode() for each in ([marker] if isinstance(marker, str) else marker)]
     for path in (path for folder in folders for path in folder.rglob("*") if path.is_file()):
         with contextlib.suppress(FileNotFoundError):
-            found += [path] * any(marker.encode() in data for data in _content(path))
+            found += [path] * any(each in data for data in _content(path) for each in markers)
     return found

@@ -9,6 +9,7 @@ from typer import Argument, Exit, Option, Typer
 from stoplog.cli.options import ArchiveOption, Jobs, JsonOption, period_of
 from stoplog.cli.printing import Progress, counted, emit, say, show, table
 from stoplog.cli.where import Where, located
+from stoplog.history.views.showing import masked
 from stoplog.host.files import InputError, replace_file
 from stoplog.records.clock import WHEN, moment
 
@@ -135,10 +136,10 @@ def _show_findings(findings: "AuditResult", with_heads: bool) -> None:
         place = f"partition {problem.partition}"
         if problem.offset is not None or problem.session is not None:
             place = f"session {problem.session}, event {problem.event or '?'} ({place}, offset {problem.offset})"
-        show(f"{problem.status}: {place}. {problem.message}")
+        show(f"{problem.status}: {masked(place)}. {problem.message}")
     if with_heads and findings.heads:
         show("Chain heads:")
-        table([(head.session, head.seq, head.digest) for head in findings.heads[:_HEADS_LISTED]], indent="  ")
+        table([(masked(head.session), head.seq, head.digest) for head in findings.heads[:_HEADS_LISTED]], indent="  ")
         if len(findings.heads) > _HEADS_LISTED:
             show(f"  … and {len(findings.heads) - _HEADS_LISTED:,} more. --heads FILE keeps them all.")
     partitions: dict[str, list[str]] = {}

@@ -52,7 +52,7 @@ def _show_explanation(found: "Explanation", of_an_event: bool) -> None:
     for step in found.steps[-6:] if of_an_event else found.steps:
         when = str(step.time or "")[:19].replace("T", " ")
         seq = "again" if step.resend else step.seq or "-"
-        show(f"{seq!s:>5}  {when:19}  {step.verdict:5}  {step.event}  {step.action}", step.verdict)
+        show(f"{seq!s:>5}  {when:19}  {step.verdict:5}  {shown(step.event, 256)}  {step.action}", step.verdict)
         if step.reason:
             show(f"{'':35}{shown(step.reason, 400)}")
         if step.overrides:

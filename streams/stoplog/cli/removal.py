@@ -35,7 +35,7 @@ Their bytes are still in:
 _LEFT_ON_A_LAPTOP = "The engine has deleted them from its log, its state and its index. They are still in:"
 _LEFT_ELSEWHERE = """  any other archive, until `stoplog erase --archive DIR` fetches this order for it;
   whatever a forwarder, a webhook or a runtime's own transcript has received.
-Totals across sessions stay until 35 days after their windows end."""
+To list what is left, run the same command with --check."""
 
 
 @commands.command()
@@ -49,6 +49,7 @@ def erase(
     archive_only: Annotated[
         bool, Option("--archive-only", help="Record the order in the archive, whose log no longer exists.")
     ] = False,
+    check: Annotated[bool, Option("--check", help="Erase nothing, and list where the name is still stored.")] = False,
     yes: Yes = False,
     json: JsonOption = False,
 ) -> None:
@@ -59,6 +60,12 @@ def erase(
     is_named = user is not None or session is not None
     if user is not None and session is not None:
         raise InputError("Give --user or --session, not both.")
+    if check:
+        from stoplog.cli import leftovers
+
+        if not (name := user or session):
+            raise InputError("--check needs --user or --session.")
+        return leftovers.check(where, name, archive, archive_only and archive is not None, json)
     if not (is_named or archive):
         raise InputError("Give --user or --session, or --archive to apply earlier orders to an export.")
     if archive_only and not (is_named and archive):
@@ -85,6 +92,7 @@ def erase(
     _report(done, archive, json)
     if is_named and has_log:
         say(f"{_LEFT_ON_A_LAPTOP if isinstance(where.gateway(), LocalEngine) else _LEFT_IN_KAFKA}\n{_LEFT_ELSEWHERE}")
+    return None
 
 
 def _log_of(where: Where, archive: "Archive | None") -> "Source":
@@ -98,7 +106,8 @@ def _order(
     where: Where, archive: "Archive | None", user: str | None, session: str | None, reason: str, yes: bool
 ) -> dict[str, Any]:
     """Events go on coming, so it looks again after asking, and once more after the workers have adopted the orders."""
-    from stoplog.history.removal.finding import Search, batches
+    from stoplog.history.removal.finding import Search, batches, spellings
+    from stoplog.kernel.erasures import hashed
 
     log, done = _log_of(where, archive), dict[str, Any](orders=[], sessions=0, events=0)
     with Progress("Searched") as progress, where.api() as api:
@@ -126,8 +135,10 @@ def _order(
 
         order([each for each in search.found if not each.is_remainder], False)
         order([each for each in search.found if each.is_remainder], True)
-        if not done["orders"]:  # an earlier run may have ended before the workers had adopted its order
-            require_adoption(api.post("erasures", {"reason": reason, "sessions": []}))
+        # Without a user too, since an earlier run may have ended before the workers had adopted its order.
+        people: list[str | None] = [hashed(each.encode(errors="replace")) for each in spellings(user)]
+        for person in people or [None] * (not done["orders"]):
+            require_adoption(api.post("erasures", {"reason": reason, "sessions": [], "person": person}))
         log = where.live_source()
         search.ordered(log.erasures)
         search.read(log)

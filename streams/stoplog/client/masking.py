@@ -9,7 +9,7 @@ import msgspec
 from msgspec.structs import replace
 
 from stoplog.detectors.flat import flattened, unflattened
-from stoplog.detectors.masking import MASKABLE, USUALLY_MASKED, Masker
+from stoplog.detectors.masking import MASKABLE, USUALLY_MASKED, Masker, sensitive_in
 from stoplog.host.files import InputError
 from stoplog.host.mask_key import mask_key
 from stoplog.records.decisions import Decision, Error, unjudged
@@ -48,6 +48,12 @@ class Masking:
     def name(self, name: str) -> str:
         return Masker(self._key, self.types).masked_name(name)
 
+    def finds_any_name(self, text: bytes) -> bool:
+        return bool(sensitive_in(text, self.types.intersection(USUALLY_MASKED)))
+
+    def text(self, text: str) -> str:
+        return Masker(self._key, self.types).masked(text.encode(errors="replace"), escapes=False).decode()
+
     def event(self, raw: bytes) -> MaskedEvent:
         """Of any bytes. An event with nothing to mask keeps its own. Raises `InputError` without a key."""
         if not self.types:
@@ -69,7 +75,7 @@ class Masking:
             return MaskedEvent(raw)
         escapes = kind != "approval"  # an approver's change of a call may keep that call's placeholders
         edited = unflattened(content.values(), masker.masked(flattened(content.values()), escapes))
-        [masked] = unflattened([rest], masker.masked(flattened([rest]), escapes))
+        [masked] = unflattened([rest], masker.without_repeats(masker.masked(flattened([rest]), escapes)))
         masked |= dict(zip(content, edited, strict=True)) | {name: masker.masked_name(v) for name, v in names.items()}
         changed = {masked[name]: value for name, value in names.items() if masked[name] != value}
         encoded = raw if masked == fields else msgspec.json.encode(masked)

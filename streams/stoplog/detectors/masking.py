@@ -4,6 +4,7 @@ import hmac
 import re
 from collections.abc import Callable, Collection, Iterator
 from functools import cache
+from itertools import islice
 from typing import NamedTuple
 
 from stoplog.detectors.flat import Span
@@ -17,6 +18,7 @@ from stoplog.text.placeholders import PERSONAL_TYPES, PLACEHOLDER, SHARED_KEY, m
 
 MASKABLE = ("secret", *PERSONAL_TYPES)
 USUALLY_MASKED = ("secret", "credit_card", "ssn")
+_MOST_REPEATED, _SHORTEST_REPEATED = 64, 8
 
 
 class Sensitive(NamedTuple):
@@ -81,7 +83,8 @@ def _replaced(text: bytes, found: list[Sensitive], replacements: Callable[[Sensi
 def for_people(text: bytes) -> bytes:
     """With a marker for each usual type's value and for each placeholder. A card keeps its last four digits."""
     if found := sensitive_in(text, _USUAL):
-        text = Masker(lambda: b"", _USUAL).with_placeholders(text, found)
+        masker = Masker(lambda: b"", _USUAL)
+        text = masker.without_repeats(masker.with_placeholders(text, found))
     return PLACEHOLDER_BYTES.sub(_shown, text) if MARK_BYTES in text else text
 
 
@@ -91,6 +94,11 @@ def _shown(found: re.Match[bytes]) -> bytes:
 
 
 _USUAL = frozenset(USUALLY_MASKED)
+
+
+def with_tokens_masked(name: str) -> str:
+    """As any sender would store this name, if it holds nothing but tokens to mask."""
+    return Masker(lambda: b"", ["secret"]).masked_name(name)
 
 
 @cache
@@ -114,11 +122,18 @@ class Masker:
             text = PLACEHOLDER_BYTES.sub(self._escaped, text)
         return self.with_placeholders(text, sensitive_in(text, self._types))
 
+    def without_repeats(self, text: bytes) -> bytes:
+        """A value that was found once may stand again where nothing gives it away, as in a path made from it."""
+        for made, value in islice(self.values.items(), _MOST_REPEATED):
+            if len(value) >= _SHORTEST_REPEATED and not value.isalpha() and value not in made:
+                text = text.replace(value.encode(), made.encode())
+        return text
+
     def masked_name(self, name: str) -> str:
         """Masking a name twice changes nothing. A token cannot be guessed, so it needs no private key, and a budget or
         a halt that goes by it holds across senders."""
         text = name.encode(errors="replace")
-        if not (found := sensitive_in(text, self._types)):
+        if not (found := sensitive_in(text, self._types & _USUAL)):  # approvals and erasures go by mail addresses
             return name
         is_token = all(type_ in TOKEN_TYPES for each in found for type_ in each.types)
         return Masker((lambda: b"") if is_token else self._key, ()).with_placeholders(text, found).decode()

@@ -15,6 +15,7 @@ from stoplog.gateway.index.asks import AskIndex
 from stoplog.gateway.index.database import Database
 from stoplog.gateway.index.meter import BudgetRise, Meter
 from stoplog.gateway.log import Follower, Log
+from stoplog.gateway.names import ShownNames
 from stoplog.history.log.recorded import RecordedOverrides
 from stoplog.host.clock import wall_clock
 from stoplog.kafka.connection import PATIENCE, KafkaError, Unreachable
@@ -59,7 +60,7 @@ class Watcher:
         """With a folder, the index lasts."""
         self.applied: list[Applied] = []
         self.overrides = RecordedOverrides()
-        self._erasures = Erasures()
+        self.names, self._erasures = ShownNames(), Erasures()
         self.obstacle: str | None = "waiting for the log"  # why what it shows may be behind
         self.failure: KafkaError | None = None
         self._failing_since: float | None = None

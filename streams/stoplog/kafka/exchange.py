@@ -13,7 +13,7 @@ from confluent_kafka import KafkaException
 
 from stoplog.kafka.connection import Connection, KafkaError, Unreachable
 from stoplog.kafka.tail import Offsets, Tail
-from stoplog.records.log import PARTITION, REPLY_TO, Record
+from stoplog.records.log import MASKED_HEADER, PARTITION, REPLY_TO, Record
 
 _EventPosition = tuple[int, int]
 
@@ -36,7 +36,7 @@ class Exchange:
         self.ready = threading.Event()
         self.tried = threading.Event()
         self.obstacle: KafkaError = connection.unreachable()  # why it is not ready
-        self._headers: Any = None if reply_to is None else [(REPLY_TO, self.topic.encode())]
+        self._headers: Any = [MASKED_HEADER] + [(REPLY_TO, self.topic.encode())] * (reply_to is not None)
         self._observe = observe
         # An event that nobody waits for any more should not reach the log long after.
         self._producer = connection.producer(message_timeout_ms=max(round(patience * 1_000), 1_000))

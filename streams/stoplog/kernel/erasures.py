@@ -6,7 +6,7 @@ from hashlib import sha256
 from msgspec.structs import replace
 
 from stoplog.kernel.overrides import id_of
-from stoplog.kernel.rows import HEAD, Rows, decode_row
+from stoplog.kernel.rows import HEAD, SHARE, Rows, decode_row
 from stoplog.kernel.session import Session
 from stoplog.records.log import Record
 from stoplog.records.overrides import ErasedSession, Erasure, order_in
@@ -25,6 +25,7 @@ class Erasures:
         self.sessions: dict[int, dict[str, ErasedSession]] = {}  # by partition and hash, over all orders
         self._orders: list[tuple[int, Erasure]] = []
         self._newest: dict[int, int] = {}
+        self._newest_person = 0
         self.take(records)
 
     def take(self, records: Iterable[Record]) -> None:
@@ -38,6 +39,8 @@ class Erasures:
                 self._orders.append((record.offset, order))
                 if not order.keeps_state:
                     self._newest |= {each.partition: record.offset + 1 for each in order.sessions}
+                if order.person:
+                    self._newest_person = record.offset + 1
                 self.read = record.offset + 1
 
     def of(self, key: bytes | None, partition: int) -> ErasedSession | None:
@@ -64,7 +67,7 @@ class Erasures:
 
     def newest(self, partition: int) -> int:
         """The offset after the last order that deletes state there, or 0."""
-        return self._newest.get(partition, 0)
+        return max(self._newest.get(partition, 0), self._newest_person)
 
     def state_to_delete(self, start: int, end: int, partition: int | None = None) -> set[str]:
         """The hashes that the orders from offset `start` to just before `end` name."""
@@ -72,6 +75,23 @@ class Erasures:
             return set()
         orders = (order for offset, order in self._orders if start <= offset < end and not order.keeps_state)
         return {each.hash for order in orders for each in order.sessions if partition in (None, each.partition)}
+
+    def people(self, start: int, end: int) -> set[str]:
+        """The hashes of the users that those orders name."""
+        return {order.person for offset, order in self._orders if start <= offset < end and order.person}
+
+
+def is_persons(key: bytes, people: Collection[str]) -> bool:
+    """Whether it is the key of a share of one of these users' own accounts."""
+    parts, at = list[bytes](), 1
+    while key[:1] == SHARE and len(parts) < 3 and at < len(key):
+        end = at + 2 + int.from_bytes(key[at : at + 2])
+        parts, at = [*parts, key[at + 2 : end]], end
+    if len(parts) < 3:
+        return False
+    steps, owner = parts[0].split(b"/"), parts[2]
+    is_principal = b"principal" in steps and owner[:1] == b"u" and hashed(owner[1:]) in people
+    return is_principal or (b"user" in steps and hashed(owner) in people)
 
 
 def sessions_among(rows: Rows, keys: Iterable[bytes], hashes: Collection[str]) -> Iterator[Session]:

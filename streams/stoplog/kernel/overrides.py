@@ -30,6 +30,12 @@ class Adopted(NamedTuple):
     time: int
     ends: int | None
     override: Override
+    masked_scope: Scope | None = None  # of one from before masking, which names a token
+
+    def is_for(self, session: str, who: Subject) -> bool:
+        return is_in(self.override.scope, session, who) or bool(
+            self.masked_scope and is_in(self.masked_scope, session, who)
+        )
 
     def holds_at(self, received: int) -> bool:
         return self.ends is None or received < self.ends
@@ -43,7 +49,12 @@ def adopted(override: Override, record: Record) -> Adopted:
     ends = None if override.lasts is None else record.time + duration(override.lasts)
     if isinstance(override, TopUp) and override.window:
         ends = calendar_window(override.window, record.time // DAY)[1]
-    return Adopted(id_of(override, record.offset), record.time, ends, override)
+    from stoplog.detectors.masking import with_tokens_masked
+
+    scope = override.scope.with_names(with_tokens_masked)
+    return Adopted(
+        id_of(override, record.offset), record.time, ends, override, None if scope == override.scope else scope
+    )
 
 
 def chained(previous: str, record: Record) -> str:
@@ -84,7 +95,7 @@ class Overrides(Struct, frozen=True):
         return replace(self, read=read, digest=digest, standing=standing)
 
     def in_force(self, session: str, who: Subject, received: int) -> "OverridesInForce | None":
-        found = [each for each in self.standing if is_in(each.override.scope, session, who) and each.holds_at(received)]
+        found = [each for each in self.standing if each.is_for(session, who) and each.holds_at(received)]
         return OverridesInForce(found) if found else None
 
     def as_recorded(self, applied: Iterable[str]) -> OverridesRead | None:

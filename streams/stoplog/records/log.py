@@ -9,6 +9,7 @@ DUPLICATE = "duplicate"
 PARKED = "parked"  # the event waited for slow work, so later events may have been decided before it
 WAITING = "waiting"  # the offset of the oldest event that was still parked
 REPLY_TO = "reply-to"
+MASKED_HEADER = ("masked", b"1")  # of an event from one of our own senders, which a worker need not search for secrets
 
 LogPosition = tuple[int, int]  # where a reader goes on in a partition's events, and in its decisions
 Headers = list[tuple[str, bytes | None]]

@@ -1,5 +1,6 @@
 """An operator's orders, as the overrides topic keeps them."""
 
+from collections.abc import Callable
 from typing import Annotated, ClassVar, Literal
 
 import msgspec
@@ -29,6 +30,9 @@ class Scope(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True)
 
     def __str__(self) -> str:
         return ", ".join(f"{name} {value}" for name, value in self.given.items()) or "everyone"
+
+    def with_names(self, changed: Callable[[str], str]) -> "Scope":
+        return Scope(**{field: changed(name) for field, name in self.given.items()})
 
 
 class Order(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field="type"):
@@ -85,6 +89,7 @@ class Erasure(Order, frozen=True, kw_only=True, tag="erase"):
     sessions: ErasedSessions
     # It is for events that were decided while an earlier order was on its way. That one has deleted the state.
     keeps_state: bool = False
+    person: Annotated[str, Meta(pattern="^[0-9a-f]{64}$")] | None = None  # the SHA-256 of a user whose totals go too
 
 
 AnyOrder = Halt | Exemption | TopUp | Lift | Erasure

@@ -11,7 +11,8 @@ from typing import Any, TypeVar
 import msgspec
 
 from stoplog.host.files import InputError
-from stoplog.kernel.erasures import Erasures, sessions_among
+from stoplog.kernel.erasures import Erasures, is_persons, sessions_among
+from stoplog.kernel.rows import SHARE
 from stoplog.records.log import LogPosition
 from stoplog.storage.cache import Encoded
 from stoplog.storage.local_rows import CACHE_BYTES, LocalRows
@@ -58,6 +59,10 @@ class FollowerStore(LocalRows):
             for session in list(sessions_among(self, (key for key, _ in self.heads()), hashes)):
                 session.erase()
             self.unsaved |= dict.fromkeys(map(str.encode, hashes))  # a forwarder keeps a session under its hash
+            if people := erasures.people(self.progress.erased, erasures.read):
+                self.save()
+                for key in [key for key, _ in self.store.between(SHARE, SHARE + b"\xff") if is_persons(key, people)]:
+                    del self[key]
             self.save()
             also()
             self.store.purge(0)

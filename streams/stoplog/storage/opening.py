@@ -12,11 +12,17 @@ class UnopenedStore(InputError):
     """Its own files are at fault."""
 
 
+def with_short_manifest(options: Options) -> Options:
+    """A manifest names each file's first and last key. Written anew at each change, it forgets those of erased rows."""
+    options.set_max_manifest_file_size(1)
+    return options
+
+
 def open_local(path: Path, *, durable: bool = False) -> Rdict:
     """A `durable` one has each write on the disk before that returns."""
     if any(path.glob("[0-9]*")) and not (path / "CURRENT").exists():
         raise UnopenedStore(f"{path}: its file CURRENT is missing")  # RocksDB would open the rest as if it were all
-    options = Options(raw_mode=True)
+    options = with_short_manifest(Options(raw_mode=True))
     options.create_if_missing(True)
     options.set_write_buffer_size(8 << 20)
     options.set_compression_type(DBCompressionType.lz4())

@@ -114,6 +114,7 @@ class Store:
                     purge(self.db)
                 if not self._is_closing:
                     self.db.put(_PURGED, b"%d" % erased)
+                    self.db.flush()  # for one more manifest, which no longer lists the files that have gone
             except Exception as error:
                 raise self._damaged(error) from None
 

@@ -19,6 +19,7 @@ import faust
 import uvloop
 from aiokafka.errors import KafkaError as ConsumerError
 from faust.app.base import BootStrategy
+from faust.stores.rocksdb import RocksDBOptions
 from faust.tables.manager import TableManager
 from faust.tables.recovery import Recovery
 from faust.transport.drivers import aiokafka as driver
@@ -28,6 +29,7 @@ from rocksdict import Rdict
 from stoplog.kafka.connection import Connection
 from stoplog.kafka.topics import TABLES
 from stoplog.records.limits import MIB
+from stoplog.storage.opening import with_short_manifest
 from stoplog.worker.aiokafka_internals import OAuthTokens, SilentBrokerGuard
 from stoplog.worker.feeds import ChangelogFeed, Feed, FeedKey, Fetched
 from stoplog.worker.member import Member
@@ -166,6 +168,11 @@ class _TableManager(TableManager):
         await self._update_channels()  # Faust sleeps for a second first
 
 
+class _StoreOptions(RocksDBOptions):
+    def as_options(self) -> Any:
+        return with_short_manifest(super().as_options())
+
+
 class _FaustTable(faust.Table):  # type: ignore[type-arg]
     async def on_rebalance(self, *arguments: Any, **options: Any) -> None:
         """Faust would drop stores that are still in use, and collect garbage, in the middle of a handover."""
@@ -226,7 +233,9 @@ class App(faust.App):
         return _FaustTransport(self.conf.broker_consumer, self)
 
     def open(self, table: str, partition: int) -> Rdict:
-        db: Rdict = self._store_of(table)._db_for_partition(partition)
+        store = self._store_of(table)
+        store.rocksdb_options = _StoreOptions(**store.options)
+        db: Rdict = store._db_for_partition(partition)
         return db
 
     def close(self, table: str, partition: int) -> Path:

@@ -8,6 +8,7 @@ from stoplog.kernel.situation import EncodedDecision
 from stoplog.records.clock import SECOND
 
 LATENCY_BOUNDS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 10.0)
+_SEARCHED = 65_536
 
 
 class Metrics:
@@ -15,7 +16,7 @@ class Metrics:
         self.verdicts = {"allow": 0, "ask": 0, "deny": 0}
         self.hits: Counter[tuple[str, str, str]] = Counter()
         self.errors: Counter[str] = Counter()
-        self.resends = self.restarts = self.recoveries = 0
+        self.unmasked = self.resends = self.restarts = self.recoveries = 0
         self.recovery_seconds = self.latency_seconds = 0.0
         self.latencies = [0] * (len(LATENCY_BOUNDS) + 1)
 
@@ -29,6 +30,12 @@ class Metrics:
             self.hits[hit.rule, hit.mode, hit.verdict] += 1
         if decision.error is not None:
             self.errors[decision.error.code] += 1
+
+    def look_for_secrets(self, value: bytes | None) -> None:
+        """In the start of an event from a producer that is not one of ours."""
+        from stoplog.detectors.masking import USUALLY_MASKED, sensitive_in
+
+        self.unmasked += bool(sensitive_in((value or b"")[:_SEARCHED], frozenset(USUALLY_MASKED)))
 
     def committed(self, appended: Iterable[int], now: int) -> None:
         """Given the append time of each decision's event."""

@@ -48,6 +48,7 @@ class Monitor(Collector):
         yield _counter("rule_hits", "Objections and rewrites.", ("rule", "mode", "verdict"), {**metrics.hits})
         yield _counter("errors", "Decisions with an error; rule_failed counts rule failures.", ("code",), errors)
         yield _counter("resends", "Events that got their first decision again.", (), {(): metrics.resends})
+        yield _counter("unmasked_events", "Events that arrived with a secret or a card.", (), {(): metrics.unmasked})
         yield _counter("partition_restarts", "Failed transactions and recoveries.", (), {(): metrics.restarts})
         yield _counter("recoveries", "Finished recoveries of a partition.", (), {(): metrics.recoveries})
         yield _counter("recovery_seconds", "Time spent in them.", (), {(): metrics.recovery_seconds})

@@ -8,6 +8,7 @@ import traceback
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
 from typing import Any, NamedTuple, TypeVar
 
 from confluent_kafka import KafkaException
@@ -21,6 +22,7 @@ from stoplog.policy.applied import Applied
 from stoplog.records.clock import MILLISECOND
 from stoplog.records.heavy_work import refusing_heavy_work
 from stoplog.records.limits import MIB
+from stoplog.records.log import MASKED_HEADER
 from stoplog.records.placement import Arrival
 from stoplog.storage.store import DamagedStore
 from stoplog.worker.feeds import ChangelogFeed, Feed, FeedKey, Fetched
@@ -180,6 +182,8 @@ class Partition:
         for _ in range(min(len(records), _TURN)):
             record = records[0]
             reply_to = services.replies.topic_in(record.headers) if record.headers else None
+            if MASKED_HEADER not in (record.headers or ()):
+                services.metrics.look_for_secrets(record.value)
             arrival = Arrival(record.key, self.number, services.partitions, record.timestamp * MILLISECOND, reply_to)
             if not parking.take(record.offset, record.value, arrival):
                 return False
@@ -223,11 +227,13 @@ class Partition:
     async def _erase(self, state: PartitionState, read: int) -> None:
         """Nothing is decided meanwhile, so whoever has to do it again ends no chain that began after it."""
         erasures = self._services.overrides.erasures
-        if hashes := erasures.state_to_delete(max(state.position.erased, state.adopted), read, self.number):
+        start = max(state.position.erased, state.adopted)
+        hashes, people = erasures.state_to_delete(start, read, self.number), erasures.people(start, read)
+        if hashes or people:
             self._changed.set()
             while self._committing or state.pending:
                 await asyncio.sleep(0.002)
-            for _ in state.erase(hashes):
+            for _ in chain(state.erase(hashes), state.erase_totals(people)):
                 await self._give_way(state)
             state.note_erased(read)
 

@@ -9,10 +9,21 @@ from stoplog.facts.fetching import Scores
 from stoplog.facts.live import LiveFacts
 from stoplog.host.clock import wall_clock
 from stoplog.kernel.decide import Inputs, Kernel, overloaded
-from stoplog.kernel.erasures import sessions_among
+from stoplog.kernel.erasures import is_persons, sessions_among
 from stoplog.kernel.expiry import Sweeper
 from stoplog.kernel.overrides import NO_OVERRIDES, Overrides
-from stoplog.kernel.rows import ADOPTION, ASKS, HEAD, PARKED, POSITION, Adoption, Parked, PartitionProgress, decode_row
+from stoplog.kernel.rows import (
+    ADOPTION,
+    ASKS,
+    HEAD,
+    PARKED,
+    POSITION,
+    SHARE,
+    Adoption,
+    Parked,
+    PartitionProgress,
+    decode_row,
+)
 from stoplog.kernel.session import Session
 from stoplog.kernel.situation import EncodedDecision
 from stoplog.policy.applied import Applied
@@ -166,6 +177,15 @@ class PartitionState:
                 while self.sessions.get(HEAD + session.name) is not None:
                     Session(self.sessions, session.name).erase(ROWS_CLEARED_PER_SWEEP)  # a sweep may have come between
                     yield
+            yield
+
+    def erase_totals(self, people: Collection[str]) -> Iterator[None]:
+        """As `erase`, for those users' own accounts. Their workspaces' totals stay."""
+        after = b""
+        while people and (rows := self._stores[1].scan(SHARE, after, _MOST_SWEPT)):
+            after = rows[-1][0]
+            for key in (key for key, _ in rows if is_persons(key, people)):
+                del self.budgets[key]
             yield
 
     def note_erased(self, read: int) -> None:

@@ -17,7 +17,7 @@ from stoplog.kernel.erasures import Erasures
 from stoplog.kernel.rows import UnreadableRow
 from stoplog.storage.store import DamagedStore, Store
 
-_SESSIONS = TABLES[0]
+_SESSIONS, _BUDGETS = TABLES
 _REBUILDS, _WITHIN = 3, 300.0  # more of one store in so many seconds, and it is the disk that is at fault
 
 log = logging.getLogger("stoplog")
@@ -65,6 +65,8 @@ class TrustedStores:
             store, newest = self._open.get((_SESSIONS, partition)), erasures.newest(partition)
             with contextlib.suppress(UnreadableRow):  # whoever uses the store meets that too
                 if store is not None and (erased := store.owed_purge()):
+                    if (budgets := self._open.get((_BUDGETS, partition))) is not None and erasures.people(0, erased):
+                        await asyncio.to_thread(budgets.purge, erased)
                     await asyncio.to_thread(store.purge, erased)
             if partition in (self._wanted or ()):
                 self._cleared.pop(partition, None)

@@ -32,7 +32,8 @@ from stoplog.kafka.connection import KafkaError
 from stoplog.kernel.overrides import NO_OVERRIDES, id_of
 from stoplog.records.clock import DAY
 from stoplog.records.events import Id, Note
-from stoplog.records.overrides import Order, Scope
+from stoplog.records.limits import NOTE_CHARACTERS
+from stoplog.records.overrides import Order, Override, Scope
 
 W = TypeVar("W", bound=OverrideRequest)
 
@@ -141,6 +142,10 @@ def _refusing() -> Iterator[None]:
 
 
 async def written(request: ApiRequest, order: Order) -> Json:
+    masking = request.log.masking
+    order = msgspec.structs.replace(order, reason=masking.text(order.reason)[:NOTE_CHARACTERS])
+    if isinstance(order, Override):
+        order = msgspec.structs.replace(order, scope=order.scope.with_names(masking.name))
     offset, unadopted = await to_thread(request.log.order, msgspec.json.encode(order))
     return {"id": id_of(order, offset), "unadopted": unadopted, "scope": getattr(order, "scope", None)}
 

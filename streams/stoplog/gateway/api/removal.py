@@ -4,6 +4,7 @@ from asyncio import to_thread
 from typing import Annotated
 
 from msgspec import Meta, Struct
+from msgspec.structs import asdict
 
 from stoplog.gateway.api.overrides import written
 from stoplog.gateway.api.table import ApiRequest, Json, Routes
@@ -28,6 +29,7 @@ class Erasing(Struct, forbid_unknown_fields=True):
     sessions: ErasedSessions
     reason: Note = ""
     keeps_state: bool = False
+    person: Annotated[str, Meta(pattern="^[0-9a-f]{64}$")] | None = None
 
 
 class Trimming(Struct, forbid_unknown_fields=True):
@@ -55,9 +57,7 @@ async def erasures(request: ApiRequest) -> Json:
     # An offset in the future would hide events that have not come yet.
     await _check_within(request, [(each.partition, (each.last + 1, 0)) for each in given.sessions])
     by, proven = request.caller.name, request.caller.is_proven
-    order = Erasure(
-        v=1, by=by, proven=proven, reason=given.reason, sessions=given.sessions, keeps_state=given.keeps_state
-    )
+    order = Erasure(v=1, by=by, proven=proven, **asdict(given))
     made = await written(request, order)
     if request.watcher.opened.is_set():
         await to_thread(lambda: request.watcher.erase(request.log.overrides()))

@@ -89,6 +89,9 @@ class Route(NamedTuple):
             raise Refused(403, "forbidden", "This affects every workspace, and your token is limited to some of them.")
 
     async def answer(self, caller: Caller, body: bytes, query: Mapping[str, str], services: Services) -> bytes:
+        names = services.watcher.names if self.watches or self.path.startswith(f"{ROOT}/overrides") else None
+        if names is not None:
+            query, body = names.in_query(query), names.in_body(body)
         try:
             given = self.query and msgspec.convert(dict(query), self.query, strict=False)
         except msgspec.ValidationError as error:
@@ -99,7 +102,8 @@ class Route(NamedTuple):
                 raise Refused(503, "unavailable", f"The server is not ready. {services.watcher.obstacle}")
         if self.watches and services.patience:
             await asyncio.to_thread(services.watcher.catch_up, services.patience)
-        return msgspec.json.encode(await self.handler(ApiRequest(caller, body, given, services)))
+        answer = msgspec.json.encode(await self.handler(ApiRequest(caller, body, given, services)))
+        return answer if names is None else names.in_answer(answer, services.log.masking)
 
 
 class Routes(list[Route]):

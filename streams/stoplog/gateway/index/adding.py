@@ -111,7 +111,8 @@ def _row(seen: IndexedEvent) -> tuple[object, ...]:
     hits = [{"rule": h.rule, "mode": h.mode, "verdict": h.verdict, "waived": h.waived} for h in decision.hits]
     action, reason = summary(fields, 400, decision.proven), decision.reason and masked(decision.reason)
     tool = fields.get("tool") if decision.seq else None
-    words = (decision.session, decision.event, who.workspace, who.agent, who.user, action, reason)
+    names = filter(None, (decision.session, decision.event, who.workspace, who.agent, who.user))
+    words = (masked(" ".join(names)), action, reason)
     return (
         *(event.partition, event.offset, record.offset, clock, decision.session or "", decision.event, decision.seq),
         *(decision.time or stamp(clock), fields.get("type") if decision.seq else None),

@@ -1,19 +1,21 @@
 """Taking erased sessions out of the index, and out of its files."""
 
+import sqlite3
+
 from stoplog.gateway.index.asks import AskIndex
 from stoplog.gateway.index.database import Database
 from stoplog.gateway.index.meter import Meter
-from stoplog.kernel.erasures import Erasures
+from stoplog.kernel.erasures import Erasures, hashed, is_persons
 
 _EVERY_NAME = "select session from sessions union select session from decisions union select session from spenders"
 _COVERED = "session = ? and part = ? and event_offset <= ?"
 
 
 def erase(database: Database, asks: AskIndex, meter: Meter, erasures: Erasures) -> None:
-    """Does nothing if the index has had these orders. Totals across sessions stay."""
+    """Does nothing if the index has had these orders. A workspace's totals stay."""
     db = database.db
     with database.lock:
-        if db.execute("select read from erased").fetchone()[0] >= erasures.read:
+        if (read := db.execute("select read from erased").fetchone()[0]) >= erasures.read:
             return
         with db:
             db.execute("create temp table if not exists gone (id integer primary key)")
@@ -27,6 +29,25 @@ def erase(database: Database, asks: AskIndex, meter: Meter, erasures: Erasures) 
                     db.execute("delete from sessions where session = ?", [name])
             db.execute("delete from hits where id in gone")
             db.execute("drop table gone")
+            if people := erasures.people(read, erasures.read):
+                _erase_names(db, people)
             db.execute("update erased set read = ?", [erasures.read])
         db.execute("pragma wal_checkpoint(truncate)")
         asks.load()
+
+
+def _erase_names(db: sqlite3.Connection, people: set[str]) -> None:
+    """What they spent is counted under no user from here on."""
+    db.create_function("is_erased", 1, lambda name: name is not None and hashed(name.encode()) in people)
+    db.create_function("is_their_account", 1, lambda key: is_persons(key, people))
+    db.execute(
+        "insert into spend select day, workspace, '', agent, cost, tokens, unpriced from spend where is_erased(user) "
+        "on conflict do update set cost = cost + excluded.cost, tokens = tokens + excluded.tokens, "
+        "unpriced = unpriced or excluded.unpriced"
+    )
+    db.execute("delete from spend where is_erased(user)")
+    db.execute("delete from totals where is_their_account(key)")
+    db.execute("delete from spenders where owner = 'u' || who and is_erased(who)")
+    last_user = "json_extract(cast(subject as text), '$[2]')"
+    without = "cast(json_set(cast(subject as text), '$[2]', null) as blob)"
+    db.execute(f"update spenders set subject = {without} where is_erased({last_user})")

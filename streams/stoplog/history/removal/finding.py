@@ -6,6 +6,7 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
+from stoplog.client.masking import Masking
 from stoplog.history.audit.recompute import Claim, claim_in
 from stoplog.history.log.parallel import Tick, ticking
 from stoplog.history.log.source import Source
@@ -41,18 +42,23 @@ class FoundSession(msgspec.Struct):
     has_state: bool = False  # so it is taken even if none of its events is left
 
 
+def spellings(name: str | None) -> list[str]:
+    """As it was typed and, if that holds a secret, as senders store it."""
+    return [] if name is None else list(dict.fromkeys([name, Masking().name(name)]))
+
+
 class Search:
     """For the sessions of one user, for one session, or with neither only for what earlier orders left."""
 
     def __init__(self, user: str | None, session: str | None, erasures: Erasures, tick: Tick) -> None:
-        self._user, self._session = user, None if session is None else session.encode(errors="replace")
+        self._users, self._sessions = spellings(user), [each.encode(errors="replace") for each in spellings(session)]
         self._erasures, self._tick = erasures, tick
         self._found: dict[tuple[int, bytes], FoundSession] = {}
         # Of every session, since a later event may name its user: the last offset and the count, decided or not.
         self._sent: dict[tuple[int, bytes], tuple[int, int]] = {}
         self._deleted: dict[int, int] = {}  # where a partition's events now begin
         self._reached: dict[tuple[str, int], int] = {}
-        self.has_matched = self._session is not None and bool(erasures.places(self._session))
+        self.has_matched = any(map(erasures.places, self._sessions))
 
     @property
     def found(self) -> list[FoundSession]:
@@ -85,7 +91,7 @@ class Search:
                 last, count = self._sent.get((partition, event.key), (-1, 0))
                 if event.offset > last and not self._erasures.hides("events", event):
                     self._sent[partition, event.key] = event.offset, count + 1
-                if event.key == self._session or self._is_the_users(event):
+                if event.key in self._sessions or self._is_the_users(event):
                     self._session_of(event.key, partition).is_remainder, self.has_matched = False, True
             for decision in self._new(source, "decisions", partition):
                 if (partition, decision.key) in self._found or self._erasures.of(decision.key, partition):
@@ -93,7 +99,7 @@ class Search:
 
     def ordered(self, erasures: Erasures) -> None:
         """From here on it looks only for remainders."""
-        self._user = self._session = None
+        self._users, self._sessions = [], []
         self._erasures, self._found = erasures, {}
 
     def _new(self, source: Source, topic: Any, partition: int) -> Iterator[Record]:
@@ -105,10 +111,10 @@ class Search:
     def _is_the_users(self, event: Record) -> bool:
         """An approval's `user` is the approver, in someone else's session."""
         try:
-            said = self._user is not None and _decode(event.value or b"")
+            said = bool(self._users) and _decode(event.value or b"")
         except (msgspec.MsgspecError, ValueError, RecursionError):
             return False
-        return bool(said and said.user == self._user and said.type != "approval")
+        return bool(said and said.user in self._users and said.type != "approval")
 
     def _session_of(self, key: bytes, partition: int) -> FoundSession:
         if (partition, key) not in self._found:

@@ -117,6 +117,7 @@ class ChangeCounts:
         self.hours[clock // HOUR, shift.direction] += 1
         example = Example(after.time or "", after.session or "", after.event or "", "", before.reason, after.reason)
         if len(group.examples) < self._most or (self._most and example < group.examples[-1]):
+            example.session, example.event = masked([example.session, example.event])
             example.action, example.was, example.now = summary_of(raw), masked(example.was), masked(example.now)
             if before.obligations != after.obligations:
                 was, now = (shown(each.obligations or "(nothing)", 4_000) for each in (before, after))

@@ -135,7 +135,9 @@ def explain(source: Source, name: str, event_id: str | None, tick: Tick, later: 
                 )
             results = [_result(rule, policy, fields, session, answer.decision, trail) for rule in policy.rules]
             reads = {repr(read): shown_read(*read) for read in trail.memory_reads}
-            found = Explanation(steps, _state(name, session, policy), results, claim.facts, list(reads.values()))
+            found = Explanation(
+                steps, _state(name, session, policy), results, masked(claim.facts), list(reads.values())
+            )
             found.whole = _whole(fields, record, trail)
         if found is not None and len(found.later) >= later:
             break
