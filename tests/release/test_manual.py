@@ -16,7 +16,7 @@ from tests.manual import GATEWAY, WITH_COMMANDS, Reader, blocks, check_yaml, pag
 from tests.recorded import ROOT
 
 # These examples, by page and number, are refused without an upgrade step. Each has a memory with `add` and no `per`,
-# which looked like a cap and started from zero in every session. So have the tutorial and examples/airline.yaml.
+# which looked like a cap and started from zero in every session. So has the tutorial.
 REFUSED = {("README", 0), ("recipes", 0), ("recipes", 7), ("rules", 49)}
 # The pages whose commands are not typed here, and the tests that run those commands.
 ELSEWHERE = {
@@ -60,12 +60,8 @@ def with_per(text):
 
 
 def test_the_example_policies_load(source):
-    for name in ("coding", "assistant", "runtimes/policy"):
+    for name in ("coding", "assistant", "airline", "runtimes/policy"):
         assert Policy.load(source / f"examples/{name}.yaml").rules
-    airline = source / "examples/airline.yaml"
-    with pytest.raises(PolicyError, match="a sum must say whose it is"):
-        Policy.load(airline)
-    check_yaml(f"version: 1\n{airline.read_text()}", airline.name)
 
 
 def test_commands_run(source, reader):
