@@ -35,7 +35,7 @@ def _report_findings(name: str, texts: list[bytes], listed: bool) -> None:
     for text in texts:
         spans = list(DETECTORS[name](text))
         events.update({span.type for span in spans} | {"any"} if spans else ())
-        found = {text[start:end]: text[max(0, start - 40) : end + 20] for start, end, _ in spans}
+        found = {text[start:end]: text[max(0, start - 40) : end + 20] for start, end, *_ in spans}
         holders.update(found.keys())
         contexts = found | contexts
     print(f"{name}: {events['any'] / len(texts):.3%} of events, {len(holders)} distinct values, {dict(events)}")
