@@ -17,9 +17,12 @@ _PROMPT = dict.fromkeys(
 )
 # These start first, the longest at the head, so that the short files fill the end and both processes finish together.
 _LONGEST = (
-    "history/test_recorded_runs.py",
     "worker/test_faults.py",
+    "history/test_recorded_runs.py",
     "adapters/test_runtimes.py",
+    "gateway/test_console.py",
+    "adapters/test_litellm.py",
+    "release/test_manual.py",
     "history/test_erasing.py",
     "ops/test_access.py",
     "worker/test_parking.py",

@@ -176,6 +176,7 @@ def test_claude_codes_hook_alone_judges_it_and_a_hung_or_dead_engine_denies(home
     subprocess.run(["git", "init", "-q"], cwd=home.project, env=home.env, check=True)
     (home.project / "mail").write_text(MAIL)
     home.stoplog("console", "--no-browser")
+    marker = (home.engine / "log/journal.json").read_bytes()
 
     def before_reply(number):
         {1: home.hang_engine, 2: home.break_engine}.get(number, lambda: None)()
@@ -184,6 +185,7 @@ def test_claude_codes_hook_alone_judges_it_and_a_hung_or_dead_engine_denies(home
     assert "Withheld." in shown[0] and MAIL not in shown[0]
     assert "did not answer" in shown[1] and "did not answer" in shown[2]
     assert {each.name for each in home.project.glob("[!.]*")} == {"mail", "ran"}
+    (home.engine / "log/journal.json").write_bytes(marker)  # which was broken to end the engine
     assert steps(home) == [("request", "allow"), ("tool_call", "allow"), ("tool_result", "deny")]
     assert {event["agent"] for event, _ in home.log()} == {"copilot"}
 

@@ -71,5 +71,5 @@ def test_a_judge_that_hangs_delays_no_other_partition(live):
         assert judge.asked.wait(60)
         assert client.check(call(other)).seq == 1 and not slow.done()
         judge.release.set()
-        assert (slow.result().verdict, slow.result().error.code) == ("allow", "rule_failed")
+        assert (slow.result().verdict, slow.result().error.code) == ("deny", "rule_failed")
     live.assert_audited(2)
