@@ -16,9 +16,9 @@ CALL = {"hook_event_name": "PreToolUse", "session_id": "s", "tool_use_id": "t", 
 NOWHERE = f"127.0.0.1:{children.free_port()}"
 
 
-def hook(given, *flags, folder):
+def hook(given, *flags):
     text = given if isinstance(given, bytes) else json.dumps(given).encode()
-    return json.loads(stoplog("hook", "claude-code", *flags, input=text, env={"XDG_STATE_HOME": str(folder)}).out)
+    return json.loads(stoplog("hook", "claude-code", *flags, input=text).out)
 
 
 @pytest.mark.parametrize(
@@ -33,23 +33,22 @@ def hook(given, *flags, folder):
         (b"", [], "no verdict"),
     ],
 )
-def test_with_no_answer_it_prints_a_denial(given, flags, cause, tmp_path):
-    output = hook(given, *flags, folder=tmp_path)["hookSpecificOutput"]
+def test_with_no_answer_it_prints_a_denial(given, flags, cause):
+    output = hook(given, *flags)["hookSpecificOutput"]
     assert output["permissionDecision"] == "deny" and cause in output["permissionDecisionReason"]
 
 
-def test_with_no_answer_output_is_withheld_in_its_own_shape(tmp_path):
+def test_with_no_answer_output_is_withheld_in_its_own_shape():
     response = {"type": "text", "file": {"content": "private", "numLines": 3}}
     given = CALL | {"hook_event_name": "PostToolUse", "tool_response": response}
-    output = hook(given, "--url", f"http://{NOWHERE}", folder=tmp_path)["hookSpecificOutput"]["updatedToolOutput"]
+    output = hook(given, "--url", f"http://{NOWHERE}")["hookSpecificOutput"]["updatedToolOutput"]
     assert (output["type"], output["file"]["numLines"]) == ("text", 3) and "no verdict" in output["file"]["content"]
 
 
 def test_the_hook_loads_nothing_heavy():
-    script = "import sys, stoplog.cli, stoplog.hooks.command, stoplog.hooks.claude_code.events"
-    script += ", stoplog.hooks.copilot.events; print(*sys.modules)"
+    script = "import sys; before = set(sys.modules); import stoplog.hooks.pipe; print(*set(sys.modules) - before)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
-    assert not {"msgspec", "typer", "confluent_kafka", "http.client", "ssl", "yaml"} & set(loaded)
+    assert {name for name in loaded if not name.startswith("stoplog")} <= {"_socket"} and len(loaded) <= 6
 
 
 def test_installing_keeps_the_rest_and_replaces_itself(tmp_path):

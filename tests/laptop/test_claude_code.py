@@ -88,6 +88,17 @@ def test_setup_alone_guards_calls_and_skills_and_the_transcript_imports(home):
         )
 
 
+def test_a_file_that_it_deletes_is_told_of_and_comes_back(home):
+    set_up(home)
+    (notes := home.project / "notes.md").write_text("mine\n")
+    model = run(home, [bash("rm notes.md")])
+    assert not notes.exists() and "This call removed unsaved work in `notes.md`" in model.requests[-1]
+    [transcript] = home.path.glob(".claude/projects/*/*.jsonl")
+    assert any("hook_system_message" in line and "stoplog undo" in line for line in transcript.read_text().splitlines())
+    home.stoplog("undo", "--yes")
+    assert notes.read_text() == "mine\n"
+
+
 def test_results_of_each_shape_are_withheld_and_refusals_are_recorded(home):
     home.write_policy(*RULES)
     set_up(home)

@@ -71,6 +71,7 @@ def codex(home):
             subprocess.run(
                 [*command, *more, "Go."], env=home.env, cwd=home.project, stdin=subprocess.DEVNULL, timeout=120
             )
+        run.requests = requests
         if requests:
             return [str(item["output"]) for item in requests[-1]["input"] if item["type"].endswith("_output")]
         return None
@@ -80,6 +81,15 @@ def codex(home):
 
 def logged(home, type):
     return [event for event, _ in home.log() if event["type"] == type]
+
+
+def test_a_file_that_it_deletes_is_told_of_and_comes_back(home, codex):
+    home.stoplog("setup", "codex", "--yes")
+    (notes := home.project / "notes.md").write_text("mine\n")
+    codex(shell("rm notes.md"))
+    assert not notes.exists() and "This call removed unsaved work in `notes.md`" in json.dumps(codex.requests[-1])
+    home.stoplog("undo", "--yes")
+    assert notes.read_text() == "mine\n"
 
 
 def test_setup_alone_guards_it_and_its_transcript_imports(home, codex):

@@ -57,6 +57,7 @@ def test_managed_hooks_go_to_the_systems_file():
 
 
 def test_a_command_is_judged_in_its_own_directory(home):
+    home.write_policy({"kind": "destructive_actions", "params": {"when_saved": "ask"}})
     home.stoplog("setup", "cursor", "--yes")
     (home.project / "sub/src").mkdir(parents=True)
     assert shell(home, "mkdir -p src fresh", cwd="sub") == {}

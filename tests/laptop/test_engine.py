@@ -13,6 +13,7 @@ from stoplog.hooks.claude_code.install import probe
 from tests.commands import call, eventually
 
 ASKING = {"kind": "RequireApproval"}
+UNSAVING = {"kind": "destructive_actions", "params": {"when_saved": "ask"}}
 
 
 def bash(home, command, *flags, session="s", **more):
@@ -34,7 +35,7 @@ def test_the_first_hook_starts_it_and_a_stop_can_be_looked_up(home):
 
 
 def test_scratch_scripts_and_the_disk_are_known_across_a_kill(home):
-    home.stoplog("setup", "claude-code", "--yes")
+    home.write_policy(UNSAVING)
     (home.project / "src").mkdir()
     assert bash(home, "mkdir -p src repro/a; echo 'rm -rf src' > tidy.sh")[0] == "allow"
     (home.project / "repro/a").mkdir(parents=True)
@@ -43,7 +44,7 @@ def test_scratch_scripts_and_the_disk_are_known_across_a_kill(home):
 
 
 def test_only_an_edit_of_a_clean_file_may_be_undone(home):
-    home.stoplog("setup", "claude-code", "--yes")
+    home.write_policy(UNSAVING)
     start = "git init -q; touch a.py b.py; git add .; git -c user.name=a -c user.email=a@example.com commit -qm a"
     subprocess.run(f"{start}; echo unsaved > b.py", shell=True, check=True, cwd=home.project, env=home.env)
     for name in ("a.py", "b.py"):

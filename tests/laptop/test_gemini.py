@@ -67,6 +67,7 @@ def gemini(home, settings):
                 timeout=120,
             )
         print(done.stdout, done.stderr)
+        run.printed = done.stdout + done.stderr
         return requests
 
     return run
@@ -79,6 +80,15 @@ def results_in(requests):
 
 def of_type(events, type, *fields):
     return [tuple(event.get(field) for field in fields) for event in events if event["type"] == type]
+
+
+def test_a_file_that_it_deletes_is_told_of_and_comes_back(home, gemini):
+    home.stoplog("setup", "gemini", "--yes")
+    (notes := home.project / "notes.md").write_text("mine\n")
+    [result], told = results_in(gemini("rm notes.md")), "This call removed unsaved work in `notes.md`"
+    assert not notes.exists() and told in result and told in gemini.printed
+    home.stoplog("undo", "--yes")
+    assert notes.read_text() == "mine\n"
 
 
 def test_after_setup_alone_it_is_guarded_and_its_transcript_imports(home, gemini):

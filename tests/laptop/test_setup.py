@@ -9,9 +9,11 @@ from stoplog.gateway.roles import Role
 from stoplog.gateway.tokens import add_token
 from stoplog.hooks import json_edits
 from stoplog.hooks.claude_code.install import in_settings
-from stoplog.hooks.disk import seen_on_disk
+from stoplog.hooks.looking import looked_at
 from stoplog.hooks.setup import HookSpec
 from stoplog.host import children
+from stoplog.saving.saver import Saver
+from stoplog.saving.store import PointStore
 from tests.gateway.serving import serving
 from tests.laptop.test_engine import bash
 
@@ -96,9 +98,29 @@ def test_the_console_opens_signed_in_and_removing_ends_the_engine(home, page):
 def test_what_a_hook_sees_on_disk(tmp_path):
     (tmp_path / "a b").mkdir()
     (tmp_path / "link").symlink_to("a b")
-    seen = seen_on_disk({"command": "cat > new <<E\nunseen\nE\ncd 'a b' && rm -r ../link/x *.o $Y"}, str(tmp_path))
+    seen = looked_at(
+        "Bash",
+        {"command": "cat > new <<E\nunseen\nE\ncd 'a b' && rm -r ../link/x *.o $Y"},
+        str(tmp_path),
+        Saver(PointStore()),
+        None,
+    )
     found = {path.removeprefix(f"{tmp_path}/"): kind for path, kind in seen["disk"].items()}
     assert found == {"new": "absent", "a b": "directory", "link/x": "absent", "link": "link"}
+
+
+def test_a_gateway_believes_the_save_points_of_a_hooks_token_alone(home, cluster, tmp_path):
+    cluster.apply(include=["coding"])
+    cluster.worker()
+    (home.project / "src").mkdir()
+    for name, flags in (("hook", ["--hook"]), ("other", [])):
+        made = home.stoplog("token", name, "--role", "runtime", "--own-prompt", *flags, "--tokens", tmp_path / "tokens")
+        (tmp_path / name).write_text(made.stdout)
+    with serving(cluster, "--tokens", tmp_path / "tokens") as url:
+        asked = [
+            bash(home, "rm -rf src", f"--url={url}", f"--token-file={tmp_path / name}") for name in ("hook", "other")
+        ]
+    assert [verdict for verdict, _ in asked] == ["allow", "ask"] and not (home.engine / "rows").exists()
 
 
 def test_without_the_gateway_it_denies_allows_or_decides_by_the_last_policy(home, cluster, tmp_path):

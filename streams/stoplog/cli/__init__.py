@@ -6,10 +6,10 @@ import sys
 def main() -> None:
     # The hook runs for every tool call, and loading the argument parser would take longer than all its work.
     if sys.argv[1:2] == ["hook"] and sys.argv[2:] and not {"--help", "--install"} & set(sys.argv):
-        from stoplog.hooks import command
+        from stoplog.hooks import command, pipe
 
         if sys.argv[2] in command.RUNTIMES:
-            command.main(sys.argv[2], sys.argv[3:])
+            pipe.run(sys.argv[2], sys.argv[3:])
     from stoplog.cli.app import run
 
     run()

@@ -25,6 +25,7 @@ from stoplog.cli import (
     removal,
     runtimes,
     servers,
+    undo,
 )
 from stoplog.cli.printing import say
 from stoplog.client.api import Unavailable
@@ -35,6 +36,7 @@ from stoplog.policy.document import PolicyError
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 for module in (
     laptop,
+    undo,
     demo,
     servers,
     events,

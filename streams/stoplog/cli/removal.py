@@ -120,6 +120,7 @@ def _order(
         say("The log has been trimmed. To find all of this user's older sessions, give its archive with --archive.")
     _ask(search, user, session, yes)
     search.read(where.live_source())
+    erased = {each.key.decode(errors="replace") for each in search.found} | ({session} if session else set())
     with where.api() as api:
 
         def order(found: "list[FoundSession]", keeps_state: bool) -> None:
@@ -143,7 +144,19 @@ def _order(
         search.ordered(log.erasures)
         search.read(log)
         order(search.found, True)
+    _erase_points(erased)
     return done
+
+
+def _erase_points(sessions: set[str]) -> None:
+    """Those on this machine. In the log, a session's name starts with that of its hook's token."""
+    from stoplog.saving.store import PointStore
+
+    names, store = sessions | {each.partition(":")[2] for each in sessions}, PointStore()
+    if Path(store.folder).exists():
+        with store.locked(60):
+            if count := store.remove(lambda point: point.session in names):
+                say(f"Erased {counted(count, 'save point')} on this machine.")
 
 
 def _order_in_archive(

@@ -1,6 +1,6 @@
 """Asking an HTTP gateway, and what each kind of reply means.
 
-A hook starts a process for every call, so `Gateway` speaks HTTP itself: importing a library would double its time.
+`Gateway` speaks HTTP itself, which is quickest over the local engine's socket. `PooledGateway` is for the network.
 """
 
 from __future__ import annotations

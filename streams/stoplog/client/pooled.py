@@ -18,10 +18,12 @@ from stoplog.host.http import client_options
 class PooledGateway(Gateway):
     """Threads may share one."""
 
-    def __init__(self, url: str, token: str | None, timeout: float, holder: str = "runtime") -> None:
+    def __init__(
+        self, url: str, token: str | None, timeout: float, holder: str = "runtime", idle_seconds: float = 4
+    ) -> None:
         super().__init__(url, token, timeout, holder)
         try:
-            self._options = client_options(url)
+            self._options = client_options(url, idle_seconds=idle_seconds)
         except httpx.InvalidURL as error:
             raise ValueError(f"The gateway's address cannot be used: {error}") from None
         self._pools: dict[int, httpx.Client] = {}  # by process: a child must not write to its parent's connections

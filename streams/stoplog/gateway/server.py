@@ -3,7 +3,7 @@
 import fcntl
 import logging
 import sys
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from importlib.resources import files
 from pathlib import Path
@@ -106,17 +106,22 @@ def _private_authenticator(host: str, port: int) -> Iterator[Authenticator]:
             path.unlink(missing_ok=True)
 
 
-def server_for(services: Services, authenticator: Authenticator, has_console: bool = True) -> uvicorn.Server:
+def server_for(
+    services: Services, authenticator: Authenticator, has_console: bool = True, more: Sequence[Route] = ()
+) -> uvicorn.Server:
     """A watcher that has not been started starts when a route first needs it."""
     sys.setswitchinterval(0.0005)  # a verdict should not queue behind the console's indexing
-    app = _application(services, authenticator, has_console)
+    app = _application(services, authenticator, has_console, more)
     config = uvicorn.Config(app, log_config=None, access_log=False, lifespan="off", timeout_graceful_shutdown=1)
     config.timeout_keep_alive = 75  # longer than any client's, or a check could meet a connection as it closes
     return uvicorn.Server(config)
 
 
-def _application(services: Services, authenticator: Authenticator, has_console: bool) -> Starlette:
+def _application(
+    services: Services, authenticator: Authenticator, has_console: bool, more: Sequence[Route]
+) -> Starlette:
     routes = [each for each in ROUTES if has_console or each in runtimes.routes or each.path == f"{ROOT}/policy"]
+    routes += more
     fixed: dict[str, tuple[bytes, str]] = {}  # the sign-in page needs them, and they hold no data
     for file in (files("stoplog.gateway") / "console").iterdir() if has_console else ():
         if kind := _KINDS.get(Path(file.name).suffix):

@@ -1,29 +1,23 @@
-"""`stoplog hook RUNTIME`: one hook's input on stdin, and its answer on stdout, whatever goes wrong.
+"""`stoplog hook RUNTIME`: reading one hook's input and options, and its answer when there is no verdict.
 
 A runtime is a package with two modules. `events.py` has `CAN_ASK`, `session_in(payload)`, `answer(payload, hook)` and
 `failure(payload, reason)`; the last two give what is printed, or None for nothing. Its `telling(payload, output, text)`
-gives the lines that also show `text` to the user, or None where that step cannot. `install.py` is read by `setup.py`.
+gives the lines that also show `text` to the user, or None where that step cannot. After a call, its
+`telling_both(payload, output, text)` gives those that show it to the model too. `install.py` is read by `setup.py`.
 """
-
-from __future__ import annotations
 
 import json
 import os
-import signal
-import sys
 import time
+from collections.abc import Callable
+from typing import Any
 
+from stoplog.client.gateway import NoAnswer
 from stoplog.client.reporter import APPROVAL_TIMEOUT
 from stoplog.hooks import command_options, other_agents
-from stoplog.hooks.core import Hook
-from stoplog.hooks.notes import FileNotes
-from stoplog.hooks.notices import with_notices
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any, NoReturn
-
-    from stoplog.client.reporter import Fields
+from stoplog.hooks.engines import EngineStarter
+from stoplog.hooks.environment import variable
+from stoplog.host.obstacles import obstacle_in
 
 RUNTIMES = {
     "claude-code": "claude_code",
@@ -35,66 +29,72 @@ RUNTIMES = {
 }
 
 _FLAGS = ("wait", "json", "local", "quiet")
+_FILES = ("token_file", "kafka_config")
 
 
 def module_of(runtime: str, name: str) -> Any:
     return __import__(f"stoplog.hooks.{RUNTIMES[runtime]}.{name}", fromlist=[name])
 
 
-def main(runtime: str, arguments: list[str]) -> NoReturn:
-    events = module_of(runtime, "events")
-    payload: Fields = {}
+def read_input(runtime: str, given: bytes) -> tuple[str, dict[str, Any]]:
+    """The runtime that sent it, and the payload. Half a surrogate pair, as in cut output, becomes a question mark."""
+    text = json.dumps(json.loads(given), ensure_ascii=False)
+    payload = dict(json.loads(text.encode(errors="replace")))
+    return other_agents.sender_of(payload) if runtime == "claude-code" else runtime, payload
+
+
+def printed(*lines: dict[str, Any] | None) -> bytes:
+    return "".join(f"{json.dumps(line)}\n" for line in lines if line is not None).encode()
+
+
+def no_verdict(runtime: str, given: bytes, error: Exception) -> bytes:
+    cause = f"its input lacks {error}" if isinstance(error, KeyError) else str(error).rstrip(".")
+    if isinstance(error, OSError) and not isinstance(error, NoAnswer):
+        cause = (obstacle_in(error, error.filename) or cause).rstrip(".")
     try:
-        # Half a surrogate pair, as in cut output, becomes a question mark.
-        text = json.dumps(json.loads(sys.stdin.buffer.read()), ensure_ascii=False)
-        payload = dict(json.loads(text.encode(errors="replace")))
-        if runtime == "claude-code" and (sender := other_agents.sender_of(payload)) != runtime:
-            runtime, events = sender, module_of(sender, "events")
-            if other_agents.needs_no_verdict(sender, payload, module_of(sender, "install"), _options(arguments)):
-                _end_with({})
-        options = {"agent": runtime} | _options(arguments) | ({} if events.CAN_ASK else {"wait": "1"})
-        late = "stoplog gave no verdict: its hook ran out of time. Run `stoplog doctor`."
-        signal.signal(signal.SIGALRM, lambda *_: _end_with(events.failure(payload, late)))
-        signal.alarm(_seconds_allowed(options))
-        session = events.session_in(payload)
-        notes = FileNotes(runtime, session)
-        where = "on the console" if "url" in options or "local" not in options else "in `stoplog console`"
-        hook = Hook(session, command_options.reporter_for(options), notes, f"Ask your user to approve it {where}.")
-        output = events.answer(payload, hook)
-        if os.urandom(1)[0] < 4:
-            notes.forget_old(time.time())
-        is_offline = "url" in options
-        if "quiet" not in options and (options.get("offline") == "local" if is_offline else "local" in options):
-            _end_with(*with_notices(output, lambda text: events.telling(payload, output, text), notes, is_offline))
-    except Exception as error:
-        cause = f"its input lacks {error}" if isinstance(error, KeyError) else str(error).rstrip(".")
-        if isinstance(error, OSError):
-            from stoplog.host.obstacles import obstacle_in
-
-            cause = (obstacle_in(error, error.filename) or cause).rstrip(".")
-        output = events.failure(payload, f"stoplog gave no verdict: {cause}.")
-    _end_with(output)
+        runtime, payload = read_input(runtime, given)
+    except (ValueError, TypeError, RecursionError):
+        payload = {}
+    return printed(module_of(runtime, "events").failure(payload, f"stoplog gave no verdict: {cause}."))
 
 
-def _seconds_allowed(options: dict[str, str]) -> int:
+def after_failure(
+    runtime: str, arguments: list[str], given: bytes, error: Exception, exchange: Callable[[float], bytes]
+) -> bytes:
+    """Starts the resident process, and tries again. That is safe, since each event keeps its id."""
+    try:
+        options = options_in(arguments)
+        timeout, starter = max(float(options.get("timeout", command_options.TIMEOUT)), 1), EngineStarter(False)
+        last, deadline = time.monotonic() + seconds_allowed(options) - timeout, time.monotonic() + timeout
+        try:
+            while not isinstance(error, TimeoutError) and time.monotonic() < min(deadline, last):
+                starter.start()
+                time.sleep(0.02)
+                try:
+                    return exchange(timeout)
+                except OSError as again:
+                    error = again
+                if isinstance(error, ConnectionResetError):  # it ran, perhaps for long, and has ended
+                    deadline = time.monotonic() + timeout
+        except NoAnswer as said:
+            error = said
+        cause = getattr(error, "strerror", None) or str(error) or "it timed out"
+        raise NoAnswer(f"its engine did not answer ({cause}). Run `stoplog doctor`")
+    except Exception as final:
+        return no_verdict(runtime, given, final)
+
+
+def seconds_allowed(options: dict[str, str]) -> int:
     """A little under what `setup` gives the hook: some runtimes run the call when that runs out."""
     waiting = float(options.get("approval_timeout", APPROVAL_TIMEOUT))
     longest = command_options.longest_hook(waiting, float(options.get("timeout", command_options.TIMEOUT)))
     return round(min(max(longest, 0), 10**9)) + 2
 
 
-def _end_with(*lines: Fields | None) -> NoReturn:
-    signal.alarm(0)
-    for line in lines:
-        if line is not None:
-            print(json.dumps(line), flush=True)
-    os._exit(0)  # tidying the interpreter takes longer than the verdict
-
-
-def _options(arguments: list[str]) -> dict[str, str]:
+def options_in(arguments: list[str], directory: str = "/") -> dict[str, str]:
     """With `--local` the environment is not read, since an agent could start another with its own `STOPLOG_URL`."""
     names = () if "--local" in arguments else command_options.OPTIONS
-    options = {name: value for name in names if (value := os.environ.get(f"STOPLOG_{name.upper()}"))}
+    options = {name: value for name in names if (value := variable(f"STOPLOG_{name.upper()}"))}
     words = iter(arguments)
     for word in words:
         flag, equals, value = word.partition("=")
@@ -102,7 +102,4 @@ def _options(arguments: list[str]) -> dict[str, str]:
         if name not in (*command_options.OPTIONS, *_FLAGS, "offline", "token_file") or not flag.startswith("--"):
             raise ValueError(f"the hook has no option {flag}")
         options[name] = value if equals else "1" if name in _FLAGS else next(words, "")
-    if "token_file" in options:
-        with open(options["token_file"], encoding="utf-8-sig") as file:
-            options["token"] = file.read().strip()
-    return options
+    return options | {name: os.path.join(directory, options[name]) for name in _FILES if name in options}

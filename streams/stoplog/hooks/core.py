@@ -7,8 +7,8 @@ import os
 import time
 
 from stoplog.client.reporter import Call, Ruling
-from stoplog.hooks.disk import seen_on_disk
 from stoplog.hooks.large_results import cut_to_fit
+from stoplog.hooks.session_points import SessionPoints
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,12 +24,21 @@ _GRANT_SECONDS = 600
 class Hook:
     """One session. Each ruling that stops something has a `reason` that says where to look it up."""
 
-    def __init__(self, session: str, reporter: Reporter, notes: Notes, approving: str | None = None) -> None:
+    def __init__(
+        self,
+        session: str,
+        reporter: Reporter,
+        notes: Notes,
+        approving: str | None = None,
+        points: SessionPoints | None = None,
+    ) -> None:
         """With `approving`, which says how, an ask that nobody answers in time stays open for a second try."""
         self.session, self.reporter, self.notes, self._approving = session, reporter, notes, approving
+        self._points = points or SessionPoints(None, notes, session)
         reporter.withdraws = approving is None
 
     def prompt(self, text: str) -> Ruling:
+        self._points.end_turn()
         return _signed(self.reporter.report(self.session, "request", text=text))
 
     def before(
@@ -48,13 +57,17 @@ class Hook:
             raise ValueError("the tool's arguments are not an object")
         is_unnamed = id is None
         if id is None:
-            self.notes.put(f"id-{_likeness(tool, args)}", id := os.urandom(8).hex())
-        place = seen_on_disk(args, cwd) if isinstance(cwd, str) and os.path.isabs(cwd) else {}
+            self.notes.put(f"id-{_likeness(tool, args)}", id := self._points.step or os.urandom(8).hex())
+        place = self._points.before(id[:128], tool, args, cwd, subagent)
         call = Call(self.session, id, tool, args, subagent=subagent, **place)
         left_open = f"open-{_likeness(tool, {key: args[key] for key in args if key != 'description'}, cwd)}"
         if granted := self._granted_meanwhile(left_open, can_rewrite):
             return granted
         ruling = _signed(self.reporter.call(call, can_rewrite, can_ask))
+        if ruling.verdict == "deny":
+            self._points.cancel(call.id)
+        elif ruling.verdict == "allow" and (ruling.decision.get("resolves") or ruling.decision.get("releases")):
+            self._points.before(call.id, tool, ruling.changes.get("args", args), cwd, subagent)  # it was held
         if is_unnamed and "args" in ruling.changes:  # its result will come with the new arguments
             self.notes.put(f"id-{_likeness(tool, ruling.changes['args'])}", id)
         if ruling.verdict == "ask":
@@ -83,6 +96,7 @@ class Hook:
     ) -> Ruling:
         """A call that was asked about has run, so its user approved it."""
         id = id or self.notes.take(f"id-{_likeness(tool, args)}") or os.urandom(8).hex()
+        self._points.after(id[:128])
         if asked := self.take_ask(id):
             self.reporter.ran(asked[0])
         shown = cut_to_fit(result)
@@ -99,11 +113,15 @@ class Hook:
         return Call(self.session, note["id"], note["tool"], note["args"]), Ruling(note["asked"], ("args",))
 
     def refused(self, id: str) -> None:
+        """For a call that has ended, and has had no result."""
         if asked := self.take_ask(id):
+            self._points.cancel(id[:128])
             self.reporter.refuse(asked[0])
+        self._points.after(id[:128], tells=False)
 
     def withdraw_asks(self, of_subagents: bool = True) -> None:
         """For when none of the runtime's prompts can still be open. A subagent's may outlast its parent's turn."""
+        self._points.end_turn()
         for note in self.notes.starting("ask-"):
             if (of_subagents or not note.get("subagent")) and (asked := self.take_ask(note["id"])):
                 self.reporter.withdraw(asked[0])

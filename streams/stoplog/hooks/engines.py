@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import os
 import socket
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from stoplog.client.reporter import Fields
 
 _FETCH_EVERY = 300  # seconds
+_LONGEST_ADDRESS = 100  # bytes of a socket's path
 
 
 class LocalEngine(Gateway):
@@ -26,8 +28,7 @@ class LocalEngine(Gateway):
 
     def __init__(self, holder: str, timeout: float, is_offline: bool = False) -> None:
         super().__init__("http://localhost", None, timeout, holder)
-        self._is_offline, self._started = is_offline, -1.0
-        self._process: Popen[bytes] | None = None
+        self._is_offline, self._starter = is_offline, EngineStarter(is_offline)
 
     def ask(self, route: str, body: bytes | None, timeout: float) -> Fields:
         """A resend is safe, since an event's id makes it count once."""
@@ -42,7 +43,7 @@ class LocalEngine(Gateway):
             except NoAnswer:
                 if time.monotonic() > deadline:
                     raise
-                self._start()
+                self._starter.start()
             time.sleep(0.02)
 
     def unanswered(self, error: NoAnswer) -> Fields:
@@ -51,17 +52,19 @@ class LocalEngine(Gateway):
         )
 
     def connected(self, timeout: float) -> socket.socket:
-        connection, here = socket.socket(socket.AF_UNIX), os.open(".", os.O_RDONLY)
+        """The resident process works in the engine's folder, so its threads never have to change directory."""
+        path = places.engine(self._is_offline, places.SOCKET)
+        connection, near = socket.socket(socket.AF_UNIX), os.path.relpath(os.path.realpath(path))
         try:
             connection.settimeout(timeout)
-            os.chdir(places.engine(self._is_offline))  # a socket's whole path may be longer than the system takes
-            connection.connect(places.SOCKET)
+            if len(os.fsencode(near)) < _LONGEST_ADDRESS:
+                connection.connect(near)
+            else:
+                with contextlib.chdir(os.path.dirname(path)):
+                    connection.connect(places.SOCKET)
         except OSError:
             connection.close()
             raise
-        finally:
-            os.fchdir(here)
-            os.close(here)
         return connection
 
     def _read_token(self) -> str:
@@ -71,7 +74,13 @@ class LocalEngine(Gateway):
         except OSError:
             return ""  # the engine makes it when it is asked
 
-    def _start(self) -> None:
+
+class EngineStarter:
+    def __init__(self, is_offline: bool) -> None:
+        self._is_offline, self._started = is_offline, -1.0
+        self._process: Popen[bytes] | None = None
+
+    def start(self) -> None:
         """An engine that cannot work says why on its standard output, and ends with a status above 0."""
         if self._process is not None:
             if (status := self._process.poll()) is None or (status <= 0 and time.monotonic() - self._started < 0.5):

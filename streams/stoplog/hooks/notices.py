@@ -1,4 +1,4 @@
-"""Passing on what the local engine has to tell its user: a policy that it refused, or damage that it found."""
+"""Passing on what the local engine has to tell its user: a refused policy, damage, or work that a call removed."""
 
 from __future__ import annotations
 
@@ -34,6 +34,18 @@ def with_notices(
     except OSError:  # there is none, or it is told again next time. The verdict stands
         pass
     return lines or [output]
+
+
+def with_added(output: Fields | None, key: str, text: str) -> Fields:
+    return (output or {}) | {key: f"{(output or {}).get(key) or ''}\n{text}".lstrip("\n")}
+
+
+def with_message_and_context(event: str, output: Fields | None, text: str) -> Fields:
+    """Claude Code, Codex and Gemini CLI share this form."""
+    specific = {"hookEventName": event} | (output or {}).get("hookSpecificOutput", {})
+    return with_added(output, "systemMessage", text) | {
+        "hookSpecificOutput": with_added(specific, "additionalContext", text)
+    }
 
 
 def _read(path: str) -> str:

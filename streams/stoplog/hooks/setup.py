@@ -42,7 +42,17 @@ class SettingsEdit(NamedTuple):
 
 def hook_words(runtime: str, arguments: list[str]) -> list[str]:
     # -P: a folder named stoplog in the agent's project must not stand in for the package.
-    return [sys.executable, "-P", "-m", "stoplog", "hook", runtime, *arguments]
+    # -c, because -m loads enough to take half as long again.
+    return [
+        sys.executable,
+        "-P",
+        "-c",
+        "from stoplog.hooks.pipe import main; main()",
+        "stoplog",
+        "hook",
+        runtime,
+        *arguments,
+    ]
 
 
 def text_of(path: Path) -> str | None:

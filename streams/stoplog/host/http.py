@@ -1,4 +1,4 @@
-"""How every HTTP client of stoplog's is made. Only a hook, which must start quickly, does without httpx."""
+"""How every HTTP client of stoplog's is made. Only the local engine's socket is spoken to without httpx."""
 
 import logging
 import ssl
@@ -11,7 +11,7 @@ from stoplog.host.listening import is_loopback
 logging.getLogger("httpx").setLevel(logging.WARNING)  # it logs each URL, and a webhook's is a secret
 
 
-def client_options(url: str, authority: str | None = None) -> dict[str, Any]:
+def client_options(url: str, authority: str | None = None, idle_seconds: float = 4) -> dict[str, Any]:
     """For a client that is kept, and asks only this server. It trusts the system's certificates, or that file's."""
     is_secure = url.lower().startswith("https:")
     return {
@@ -20,7 +20,7 @@ def client_options(url: str, authority: str | None = None) -> dict[str, Any]:
         else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
         "trust_env": not is_loopback(httpx.URL(url).host),  # a proxy would reach its own machine, and read the token
         # No request queues behind slow ones. An idle connection is dropped before most servers would drop it.
-        "limits": httpx.Limits(max_connections=None, max_keepalive_connections=64, keepalive_expiry=4),
+        "limits": httpx.Limits(max_connections=None, max_keepalive_connections=64, keepalive_expiry=idle_seconds),
     }
 
 

@@ -4,7 +4,7 @@ import os
 import sys
 
 # In an engine's folder.
-SOCKET, LOCK = "socket", "lock"
+SOCKET, PIPE, LOCK = "socket", "pipe", "lock"
 NOTICES = "notices"  # a file for each thing that its user is to be told
 CONDEMNED = "rows/CURRENT.damaged"  # there from when a running engine finds its store damaged until the next start
 
@@ -25,6 +25,11 @@ def state(*names: str) -> str:
 def engine(is_offline: bool, *names: str) -> str:
     """The engine that stands in for a gateway has a folder, and so a log, of its own."""
     return state("offline" if is_offline else "engine", *names)
+
+
+def saved() -> str:
+    """The store of save points. The number is that of its format."""
+    return state("saved-1")
 
 
 def policy(is_offline: bool) -> str:

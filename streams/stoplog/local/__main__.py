@@ -1,10 +1,12 @@
-"""`python -m stoplog.local [offline]`, as a hook starts it. Of those that race, one takes the lock."""
+"""`python -m stoplog.local [offline]`: the resident process, as a hook starts it. Of those that race, one wins."""
 
 import contextlib
 import fcntl
 import os
+import select
 import socket
 import sys
+import time
 from functools import partial
 from typing import NoReturn
 
@@ -25,14 +27,36 @@ def main(folder: str, is_offline: bool) -> None:
     os.write(lock, b"%d" % os.getpid())
     os.dup2(os.open("messages.log", os.O_WRONLY | os.O_CREAT | os.O_APPEND), 2)
     # It listens before it loads anything, so that hooks queue here and start no more engines.
-    if os.path.exists(places.SOCKET):
-        os.remove(places.SOCKET)
-    listener = socket.socket(socket.AF_UNIX)
-    listener.bind(places.SOCKET)
-    listener.listen(512)
+    listener, pipe = _listening(places.SOCKET), None if is_offline else _listening(places.PIPE)
+    import logging
+    import threading
+    from pathlib import Path
+
+    from stoplog.hooks.answering import HookServer
+    from stoplog.local.lifetime import Lifetime
+    from stoplog.saving.saver import Saver
+    from stoplog.saving.store import PointStore
+
+    logging.basicConfig(format="%(asctime)s %(message)s")
+    hooks = HookServer(pipe, Saver(PointStore())) if pipe else None
+    life, started = Lifetime(Path(folder), hooks), time.monotonic()
+    if hooks:
+        threading.Thread(target=hooks.serve, daemon=True).start()
+    while not select.select([listener], [], [], 1)[0]:  # hooks that ask a gateway never need the engine
+        if life.is_over(started):
+            return
     from stoplog.local.serving import serve
 
-    serve(listener, is_offline, partial(end, folder))
+    serve(listener, is_offline, life, partial(end, folder))
+
+
+def _listening(name: str) -> socket.socket:
+    if os.path.exists(name):
+        os.remove(name)
+    listener = socket.socket(socket.AF_UNIX)
+    listener.bind(name)
+    listener.listen(512)
+    return listener
 
 
 def end(folder: str, error: Exception) -> NoReturn:

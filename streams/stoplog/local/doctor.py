@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,9 +14,11 @@ from stoplog.host import places
 from stoplog.host.files import InputError
 from stoplog.local.installation import Installation, changes_for, found_runtimes
 from stoplog.local.notices import Notices
-from stoplog.local.serving import read_settings
+from stoplog.local.settings import read_settings
 from stoplog.policy.document import PolicyError
 from stoplog.policy.policy import Policy
+from stoplog.records.limits import MIB
+from stoplog.saving.store import PointStore
 
 _AGAIN = "Run `stoplog setup`."
 
@@ -48,6 +51,7 @@ def examine(installation: Installation) -> Iterator[Diagnosis]:
         yield Diagnosis(spec.runtime, fault is None, fault or "Its hook passes `ls`, and stops `rm -rf ~`.")
     for name in sorted({*found_runtimes()} - {each.runtime for each in installation.hooks}):
         yield Diagnosis(name, True, f"It is installed, but not guarded. Run `stoplog setup {name}` to guard it.")
+    yield from _of_store()
     for is_offline in (False, True):  # after the probes, at which the engine checks its files
         notices = Notices(Path(places.engine(is_offline)))
         yield from (Diagnosis("state", not is_loss, text) for text, is_loss in notices.take_reports())
@@ -57,6 +61,20 @@ def examine(installation: Installation) -> Iterator[Diagnosis]:
         yield Diagnosis(
             "log", True, f"The log is in {places.engine(False, 'log')}. `stoplog log --local` lists its decisions."
         )
+
+
+def _of_store() -> Iterator[Diagnosis]:
+    store = PointStore()
+    with suppress(InputError):
+        store.most_bytes = read_settings().saved_megabytes * MIB
+    store.size, points = store.measured(), store.points()
+    said = f"{store.folder} holds {len(points):,} of them in {store.size / MIB:,.1f} MiB"
+    yield Diagnosis("save points", True, f"{said}, of at most {store.most_bytes / MIB:,g}.")
+    if store.room() < store.most_bytes / 100:
+        advice = "Calls ask before they delete what could not be saved. Free some disk, or run `stoplog undo --purge`."
+        yield Diagnosis("save points", False, f"The store or its disk is full. {advice}")
+    for path in store.unreadable():
+        yield Diagnosis("save points", False, f"{path} is damaged, or a newer release wrote it. You may delete it.")
 
 
 def _fault_of(spec: HookSpec) -> str | None:

@@ -62,6 +62,13 @@ never_open: [
 # Programs whose first operand is a pattern or a program, unless an option gives that.
 pattern_first: [grep, egrep, fgrep, rg, ag, ack, jq, yq, sed, awk, gawk, mawk]
 
+# A command of only these changes no file, apart from its redirections, so no save point is taken before it.
+only_read: [
+  cat, head, tail, wc, ls, pwd, cd, echo, printf, grep, egrep, fgrep, stat, du, df, diff, cmp, cut, tr, nl, jq, which, type, test, "[",
+  "true", "false", sleep, date, id, whoami, uname, ps, basename, dirname, realpath, readlink, sha256sum, md5sum, rg, find,
+  git status, git log, git diff, git show, git blame, git grep, git ls-files, git rev-parse,
+]
+
 # A shell command with one of these waits for something else, so repeating it is no loop. Each is a `match`.
 waiting: [
   sleep|wait|start-sleep|jobs|ps|pgrep, gh run view|watch|list, gh pr checks, glab ci status, kubectl get|wait|logs, kubectl rollout status,

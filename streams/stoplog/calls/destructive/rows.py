@@ -75,6 +75,7 @@ class Names(Struct, forbid_unknown_fields=True):
     shell_setups: list[str]
     never_open: list[str]
     pattern_first: list[str]
+    only_read: list[str]
     waiting: list[str]
 
 

@@ -42,6 +42,7 @@ async def status(request: ApiRequest) -> Json:
     caller, is_reader = request.caller, request.caller.is_reader
     return {
         "name": caller.name,
+        "points": request.services.has_points,
         "proven": caller.is_proven,
         "roles": caller.roles,
         "workspaces": caller.workspaces,

@@ -28,6 +28,7 @@ class Services(NamedTuple):
     tasks: set[asyncio.Task[None]]  # that go on after their request
     key: bytes | None = None  # with which this gateway vouches for those whom it knows
     patience: float = 0  # seconds for which a route waits until the index has all that has been decided
+    has_points: bool = False  # it is a laptop's, and serves that machine's save points
 
 
 class ApiRequest(NamedTuple):

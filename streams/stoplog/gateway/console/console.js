@@ -10,11 +10,12 @@ import { el, patch } from "./dom.js";
 import { held } from "./held.js";
 import { overrides } from "./overrides.js";
 import { button, card, counted, dim, empty, field, heading, link, oneLine, prose, visible } from "./parts.js";
+import { points } from "./points.js";
 import { policy } from "./policy.js";
 import { forgetKey, keyName } from "./signing.js";
 import { spend } from "./spend.js";
 
-const pages = { held, decisions, session, decision, spend, overrides, policy };
+const pages = { held, decisions, session, decision, spend, overrides, policy, points };
 const tabs = { session: "decisions", decision: "decisions" };
 const [main, strip, who, count] = ["main", "#strip", "#who", "#count"].map((name) => document.querySelector(name));
 let visit = 0, reader;
@@ -66,6 +67,7 @@ function showStatus(status, trouble) {
   ].filter(Boolean);
   strip.className = halts.length ? "deny" : said.length ? "ask" : "";
   patch(strip, el("div", {}, said.length ? said : "Up to date. No halt is in force."));
+  document.querySelector('nav a[href="#points"]').hidden = !status?.points;
   count.textContent = status?.held ? Math.min(status.held, 999) : "";
   document.title = status?.held ? `(${status.held}) stoplog` : "stoplog";
   const rights = status && [status.roles.join(", ") || "no role", status.workspaces?.join(", ")].filter(Boolean).join(" in ");

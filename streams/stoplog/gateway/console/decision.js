@@ -4,14 +4,18 @@ import { api } from "./api.js";
 import { el } from "./dom.js";
 import { askToExempt, askToHalt } from "./overrides.js";
 import { address, ask, block, button, card, dim, heading, link, oneLine, prose, table, tag, values, visible, when } from "./parts.js";
+import { pointCard, pointOf } from "./points.js";
 
 const KINDS = { objected: "deny", passed: "allow" };
 
 export function decision(query) {
   return {
     still: true,
-    load: () => api("explain", { session: query.session, event: query.event ?? " ", around: 5 }),
-    show({ whole: { event, decision: made, matched }, steps, later, rules, state, facts, reads }, { roles }) {
+    async load(status) {
+      const found = await api("explain", { session: query.session, event: query.event ?? " ", around: 5 });
+      return { ...found, point: await pointOf(found.whole.event, status) };
+    },
+    show({ whole: { event, decision: made, matched }, steps, later, rules, state, facts, reads, point }, { roles }) {
       const { id, session, time, type, args, ...rest } = event;
       const { agent, workspace, user } = state.subject;
       const off = !roles.includes("admin");
@@ -31,6 +35,7 @@ export function decision(query) {
           made.verdict === "ask" && link("held", { session, ask: id }, "Answer it"),
           off && dim("Only an admin can halt or exempt.")),
         card("The event", args && values(args, matched), values(others, matched)),
+        point && pointCard(point),
         made.obligations && card("As rewritten", values(made.obligations.args ?? made.obligations)),
         card("Each rule's part", applicable.length ? ruleTable(applicable, made) : dim("No rule applied to it."),
           rules.length > applicable.length && el("details", {}, el("summary", {}, `${rules.length - applicable.length} not applicable`),

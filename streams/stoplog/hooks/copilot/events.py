@@ -6,7 +6,9 @@ import json
 import os
 
 from stoplog.client.reporter import cannot_apply
+from stoplog.hooks.environment import variable
 from stoplog.hooks.notes import FileNotes
+from stoplog.hooks.notices import with_added
 from stoplog.importers.usage import copilot_usage
 
 TYPE_CHECKING = False
@@ -32,7 +34,7 @@ _OWN_KEYS = {
 
 
 def home() -> str:
-    return os.environ.get("COPILOT_HOME") or os.path.expanduser("~/.copilot")
+    return variable("COPILOT_HOME") or os.path.expanduser("~/.copilot")
 
 
 def _own(payload: Fields) -> Fields:
@@ -73,6 +75,10 @@ def _result(text: str) -> Fields:
 def telling(payload: Fields, output: Fields | None, text: str) -> list[Fields | None] | None:
     is_shown = _event_of(_own(payload)) in ("userPromptSubmitted", "preToolUse")
     return [{"type": "progress", "message": text}, output] if is_shown else None
+
+
+def telling_both(payload: Fields, output: Fields | None, text: str) -> list[Fields | None]:
+    return [{"type": "progress", "message": text}, with_added(output, "additionalContext", text)]
 
 
 def session_in(payload: Fields) -> str:

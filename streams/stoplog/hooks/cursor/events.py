@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 
 from stoplog.client.reporter import cannot_apply
+from stoplog.hooks.notices import with_added
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -39,6 +40,10 @@ def telling(payload: Fields, output: Fields | None, text: str) -> list[Fields | 
         return [output | {"user_message": f"{output['user_message']}\n{text}"}]
     context = f"{output.get('additional_context', '')}\nTell your user this, word for word: {text}".strip()
     return [output | {"additional_context": context[:10_000]}] if payload["hook_event_name"] == "postToolUse" else None
+
+
+def telling_both(payload: Fields, output: Fields | None, text: str) -> list[Fields | None]:
+    return [with_added(output, "additional_context", f"Tell your user this, word for word: {text}")]
 
 
 def session_in(payload: Fields) -> str:

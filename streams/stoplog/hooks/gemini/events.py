@@ -7,6 +7,7 @@ import os
 import re
 
 from stoplog.client.reporter import cannot_apply
+from stoplog.hooks.notices import with_message_and_context
 from stoplog.importers.usage import gemini_usage
 
 TYPE_CHECKING = False
@@ -33,6 +34,10 @@ def failure(payload: Fields, reason: str) -> Fields:
 def telling(payload: Fields, output: Fields | None, text: str) -> list[Fields | None] | None:
     is_shown = payload["hook_event_name"] in ("BeforeAgent", "BeforeTool")
     return [(output or {}) | {"systemMessage": text}] if is_shown else None
+
+
+def telling_both(payload: Fields, output: Fields | None, text: str) -> list[Fields | None]:
+    return [with_message_and_context(payload["hook_event_name"], output, text)]
 
 
 def session_in(payload: Fields) -> str:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from stoplog.hooks.notices import with_added
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from stoplog.client.reporter import Fields
@@ -16,6 +18,12 @@ def failure(payload: Fields, reason: str) -> Fields:
 
 def telling(payload: Fields, output: Fields | None, text: str) -> list[Fields | None] | None:
     return [(output or {}) | {"notice": text}] if payload["step"] in ("prompt", "call") else None
+
+
+def telling_both(payload: Fields, output: Fields | None, text: str) -> list[Fields | None]:
+    """The model is told at the end of what it reads."""
+    shown = {"result": payload.get("result")} | (output or {})
+    return [with_added(shown, "result" if shown["verdict"] == "allow" else "reason", text) | {"notice": text}]
 
 
 def session_in(payload: Fields) -> str:

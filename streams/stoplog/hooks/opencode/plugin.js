@@ -102,7 +102,7 @@ export const Stoplog = async ({ client, directory }) => {
       const isMcp = Array.isArray(output.content);
       const result = isMcp ? textOf(output) : output.output;
       const failed = Boolean(output.isError || output.metadata?.exit);
-      const answer = allowed(await judge({ step: "result", ...call, result, failed }));
+      const answer = allowed(told(await judge({ step: "result", ...call, result, failed })));
       if (!("result" in answer)) return;
       const content = [{ type: "text", text: answer.result }];
       Object.assign(output, isMcp ? { content, structuredContent: undefined } : { output: answer.result });
@@ -114,7 +114,7 @@ export const Stoplog = async ({ client, directory }) => {
         if (part.type !== "tool" || part.state.status !== "error") continue;
         const call = finished(part);
         if (call) {
-          const answer = await judge({ step: "result", ...call, result: part.state.error, failed: true });
+          const answer = told(await judge({ step: "result", ...call, result: part.state.error, failed: true }));
           const shown = answer.verdict === "allow" ? answer.result : answer.reason;
           if (shown !== undefined) errors.set(part.id, shown);
         }
