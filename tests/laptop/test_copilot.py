@@ -125,7 +125,10 @@ def test_setup_alone_guards_it_and_claude_codes_hook_counts_nothing_twice(home):
     subprocess.run(["git", "init", "-q"], cwd=home.project, env=home.env, check=True)
     (home.project / "src").mkdir()
     task = "task", {"agent_type": "task", "prompt": "Help out.", "description": "A", "name": "a", "mode": "sync"}
-    shown = run(home, [bash("ls"), bash("touch ran && stoplog approvals approve s e"), bash("rm -rf src"), task])
+    shown = run(
+        home,
+        [bash("ls"), bash("touch ran && stoplog approvals approve s e"), bash("git push --force origin topic"), task],
+    )
     assert "src" in shown[0] and "(stoplog: rule" in shown[1] and "unable to ask" in shown[2]
     assert {each.name for each in home.project.glob("[!.]*")} == {"src", "by-subagent"}
     events = [event for event, _ in home.log()]

@@ -84,7 +84,7 @@ def test_whichever_file_is_damaged_after_a_kill_the_halt_holds_and_no_decision_i
     assert len(before) == 102 and {path.suffix for path in files} >= {".sst", ".log", ".json", ".jsonl"}
     for name, how in [*((name, how) for name in files for how in HARMS), ("log", None), ("rows", None)]:
         shutil.rmtree(folder, ignore_errors=True)
-        shutil.copytree(home.engine, folder, ignore=shutil.ignore_patterns("socket", "index"))
+        shutil.copytree(home.engine, folder, ignore=shutil.ignore_patterns("socket", "pipe", "index"))
         harm(folder / name, how) if how else shutil.rmtree(folder / name)
         engine = Engine(folder)
         try:
@@ -107,15 +107,18 @@ def test_hooks_go_on_after_damage_to_any_other_file_and_the_user_is_told(home):
     assert bash(home, "npm publish", session="asking")[0] == "ask"
     home.stoplog("halt", "--session", "hook:s", "--reason", "lunch", "--local")
     (home.engine / "forwarders.json").write_text('{"v":1,"positions":{}}')
-    others = [["hook.token", "url", "index/*/*.sqlite", "../*-1/*"], ["lock", "index/*/*-wal"]]
+    others = [
+        ["hook.token", "url", "index/*/*.sqlite", "../*code-1/*", "../saved-1/lock", "../saved-1/*/*"],
+        ["lock", "index/*/*-wal"],
+    ]
     others[1] += ["console.token", "waiting-hook.token", "messages.log", "rows/*.sst"]
     for how, patterns in [(how, each) for how in ("deleted", "cut", "zeroed") for each in others]:
         home.kill_engine()
         for path in (path for pattern in patterns for path in home.engine.glob(pattern)):
             harm(path, how)
         assert "lunch" in bash(home, "ls")[1] and len(home.ask("console", "approvals")["held"]) == 1, (how, patterns)
-    for name in ("hook.token", "socket"):  # while it runs
-        harm(home.engine / name, "emptied") if name != "socket" else (home.engine / name).unlink()
+    for name in ("hook.token", "socket", "pipe"):  # while it runs
+        harm(home.engine / name, "emptied") if name == "hook.token" else (home.engine / name).unlink()
         assert "lunch" in bash(home, "ls")[1]
     harm(next(home.engine.glob("log/events/*")), "zeroed")
     harm(home.engine / "forwarders.json", "cut")

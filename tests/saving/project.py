@@ -30,6 +30,7 @@ for each in one two; do echo "stashed $each" >> docs/guide.md; git stash push -q
 echo staged >> src/cart.py; echo new > src/new.py; git add src; echo changed >> src/cart.py; echo also >> src/tax.py
 seq -f 'note %g' 9 > notes.md; chmod 600 notes.md; printf 'SQLite\0data' > local.db; echo port=1 > settings.local
 echo 1,2 > results/run.csv; echo odd > "$(printf 'caf\351 -x\n".txt')"; ln -s nowhere dangling; echo other > other.txt
+mkdir -p node_modules/a; echo built > node_modules/a/index.js
 """
 
 
@@ -50,7 +51,7 @@ def build(folder):
 def files_of(folder, with_git=False):
     found = {}
     for inside, folders, names in os.walk(folder):
-        folders[:] = [each for each in folders if with_git or each != ".git"]
+        folders[:] = [each for each in folders if with_git or each not in (".git", "node_modules")]
         for path in (Path(inside, name) for name in folders + names):
             mode = path.lstat().st_mode
             content = os.readlink(path) if stat.S_ISLNK(mode) else path.read_bytes() if stat.S_ISREG(mode) else None

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from stoplog.hooks.command import module_of
 from tests.commands import eventually
 from tests.saving.project import Agent, files_of, shell, state_of
 
@@ -36,6 +37,7 @@ def test_a_loss_is_told_listed_shown_and_taken_back(agent):
         (["sed -i 's/note 5/five/' notes.md"], None),
         (["mv notes.md docs/"], None),
         (["rm docs/guide.md"], None),
+        (["rm -rf node_modules"], None),
         (["git stash -u", "git stash pop"], None),
         (["git commit -qam all", "git commit -q --amend -m other"], None),
         (["git branch merged", "git branch -D merged"], None),
@@ -54,6 +56,14 @@ def test_a_loss_is_told_listed_shown_and_taken_back(agent):
 def test_only_the_loss_of_others_work_is_told(agent, commands, lost):
     *earlier, last = map(agent.run, commands)
     assert not any(earlier) and (last.startswith(f"This call removed unsaved work in {lost}.") if lost else not last)
+
+
+def test_a_path_alone_finds_its_point_and_what_was_not_saved_is_named(agent):
+    shell("printf {} > a.json; git add a.json; git commit -qm a a.json; truncate -s 51M results/big", agent.cwd)
+    agent.run("make clean; rmdir empty")
+    agent.run("rm notes.md")
+    assert "results/big, which the point could not save" in agent.undo("results", "empty", "--yes")
+    assert [(agent.cwd / each).exists() for each in ("results/run.csv", "empty", "local.db")] == [True, True, False]
 
 
 def test_an_earlier_point_comes_back_in_part_and_an_undo_is_undone(agent):
@@ -106,6 +116,11 @@ def test_another_project_that_the_call_enters_is_saved_but_not_its_history(agent
     assert "unsaved work" in agent.run("git -C ../other reset --hard")
     Agent(agent.home, other).undo("--yes")
     assert before <= state_of(other)
+
+
+def test_git_is_not_covered_where_its_repository_is_not_saved(agent):
+    (plain := agent.cwd.parent / "plain").mkdir()
+    assert Agent(agent.home, plain).before("git reset --hard") == "ask"
 
 
 def test_a_project_behind_a_link_and_a_directory_that_is_no_repository(agent):
@@ -213,3 +228,21 @@ def test_erase_and_purge_remove_the_copies_and_doctor_shows_the_size(agent):
     agent.run("rm notes.md")
     agent.undo("--yes")
     assert (agent.cwd / "notes.md").exists()
+
+
+@pytest.mark.parametrize(
+    ("runtime", "after", "to_user", "to_model"),
+    [
+        ("codex", {"hook_event_name": "PostToolUse", "tool_response": ""}, "systemMessage", "hookSpecificOutput"),
+        ("copilot", {"toolResult": {"textResultForLlm": ""}}, "message", "additionalContext"),
+        ("cursor", {"hook_event_name": "postToolUse", "tool_output": ""}, "additional_context", "additional_context"),
+        ("opencode", {"step": "result", "result": "gone", "failed": False}, "notice", "result"),
+    ],
+)
+def test_each_agent_is_told_in_its_own_form(agent, runtime, after, to_user, to_model):
+    call = module_of(runtime, "install").probe("rm notes.md", str(agent.cwd))
+    assert "deny" not in str(agent.home.hook(runtime, call))
+    os.remove(agent.cwd / "notes.md")
+    printed = agent.home.stoplog("hook", runtime, "--local", input=json.dumps(call | after)).stdout
+    said = {key: str(value) for line in printed.splitlines() for key, value in json.loads(line).items()}
+    assert all("removed unsaved work in `notes.md`" in said[key] for key in (to_user, to_model))

@@ -85,6 +85,8 @@ def setup(
     if token and not remove:
         write_whole(token_file, token.encode(), private=True)
     if not remove:
+        if not os.path.exists(places.engine(False, places.PIPE)):  # another installation's engine may take no hooks
+            local.end_engines()
         say(f"Restart {', '.join(names)} to load the hooks. `stoplog doctor` checks that they work.")
     elif not kept:
         local.end_engines()

@@ -1,6 +1,7 @@
 """`undo`: taking back what an agent's call did."""
 
 import os
+import re
 import time
 from typing import TYPE_CHECKING, Annotated
 
@@ -26,7 +27,9 @@ def undo(
     point: Annotated[
         str | None, Argument(metavar="[POINT]", help="By default, that of the latest call that changed this project.")
     ] = None,
-    paths: Annotated[list[str] | None, Argument(metavar="[PATH]...", help="Bring back only these.")] = None,
+    paths: Annotated[
+        list[str] | None, Argument(metavar="[PATH]...", help="Bring back only these. They need no POINT.")
+    ] = None,
     lists: Annotated[bool, Option("--list", help="List the points whose calls changed this project.")] = False,
     shows: Annotated[bool, Option("--show", help="Show what would come back, as a diff, and change nothing.")] = False,
     purges: Annotated[bool, Option("--purge", help="Delete every save point, of every project.")] = False,
@@ -54,9 +57,14 @@ def undo(
         with saver.store.locked(PATIENCE):
             count = saver.store.purge()
         return announce(json, {"purged": count}, f"Deleted {counted(count, 'save point')}.")
+    first = point
+    if point is not None and not re.fullmatch("[0-9a-f]{4,10}", point):
+        paths, point = [point, *(paths or ())], None
     whole = [os.path.split(os.path.abspath(each)) for each in paths or ()]
     with saver.store.locked(PATIENCE):
         found = chosen(saver, point, here, [os.path.join(os.path.realpath(folder), name) for folder, name in whole])
+    if found is None and first is not None:
+        raise InputError(f"There is no save point {first!r}, and none has anything to bring back at such a path.")
     if found is None or not found[1]:
         where = "in this project" if found is None else f"{'under those paths ' * bool(paths)}from that point"
         say(f"There is nothing to bring back {where}. `stoplog undo --list` shows the save points.")
@@ -98,6 +106,7 @@ def _list(saver: "Saver", here: str, as_json: bool) -> None:
 
 def _describe(undoer: "Undoer", steps: "list[UndoStep]", here: str, shows: bool, as_json: bool) -> None:
     from stoplog.saving.undoing import difference
+    from stoplog.saving.wording import short_path, some_of
 
     point = undoer.point
     if not as_json:
@@ -119,6 +128,9 @@ def _describe(undoer: "Undoer", steps: "list[UndoStep]", here: str, shows: bool,
             hidden += 1
     if hidden:
         show(f"  … and {hidden:,} more, which --show lists.")
+    changes = (each for root in point.roots for each in root.changes.files)
+    if gone := [short_path(each.path, here) for each in changes if each.before and each.before.kind == "unsaved"]:
+        say(f"The call also changed {some_of(gone)}, which the point could not save.")
 
 
 def _take_back(saver: "Saver", undoer: "Undoer", steps: "list[UndoStep]", here: str, as_json: bool) -> None:

@@ -20,7 +20,7 @@ from stoplog.saving.claims import NamedPath, claim_of
 from stoplog.saving.points import SavePoint
 from stoplog.saving.repository import is_too_wide, project_of
 from stoplog.saving.saver import Saver
-from stoplog.text.paths import folded
+from stoplog.text.paths import folded, is_inside
 
 _NO_RULES = Rulebook(CommandRows(()), ())
 _MOST_WORDS, _MOST_TARGETS, _MOST_PROJECTS, _LONGEST = 64, 900, 4, 1_024
@@ -59,12 +59,19 @@ def looked_at(tool: str, args: dict[str, Any], cwd: str, saver: Saver, point: Sa
     if known is not None and known.does in ("write", "patch", "delete"):
         point.only = [each.real for each in reach.targets]
         point.only_edits = all(each.appends for each in effects if type(each) is Write)
-    plain = {each.real for each in reach.targets if not is_too_wide(each.real)}
+    plain = {each.real for each in reach.targets if _is_worth_saving(each.real, cwd)}
     taken = saver.take(point, projects[:_MOST_PROJECTS], plain)
     if taken is not None and not runs_in_background(tool, args, commands):
         uses_git = any(type(each) is Restore or (type(each) is Harm and each.loses) for each in effects)
         fields["saved"] = claim_of(taken, reach.targets, reach.unknown, cwd, uses_git)
     return fields
+
+
+def _is_worth_saving(path: str, cwd: str) -> bool:
+    """Apart from its project, that is. A build makes again what is in a disposable directory."""
+    start = project_of(path) or os.path.realpath(cwd)
+    names = path[len(start) :].split("/") if is_inside(path, start) else []
+    return not (is_too_wide(path) or "/.git/" in f"{path}/" or any(map(places.is_rebuilt, names)))
 
 
 class _PathFinder:
@@ -112,6 +119,8 @@ class _PathFinder:
                 words = [effect.repository]
             elif type(effect) is Harm and effect.unless_scratch is not None:
                 words = [effect.unless_scratch]
+            elif type(effect) is Make:
+                words = [effect.path]
             elif type(effect) is Copy:
                 words = [effect.path, effect.source]
             usable = (each for each in words[:_MOST_WORDS] if HOLE not in each and not glob.has_magic(each))
@@ -130,7 +139,9 @@ class _PathFinder:
         """Each path, whether the change goes through a link there, and whether all that is in it would go."""
         if type(effect) is Delete and effect.where == "here":
             yield effect.path, effect.how in ("shred", "modes"), effect.picks is None
-        elif (type(effect) is Write and effect.where == "here") or type(effect) is Make:
+        elif (type(effect) is Write and effect.where == "here") or (
+            type(effect) is Make and not os.path.lexists(self.real(effect.path))
+        ):
             yield effect.path, True, False
         elif type(effect) is Restore:
             yield effect.path, False, False

@@ -8,7 +8,7 @@ from functools import cache
 from typing import Literal, NamedTuple
 
 from stoplog.history.views.showing import printable
-from stoplog.saving.points import PathChange, PathVersion, SavedRoot, SavePoint, Stash
+from stoplog.saving.points import UNSAVED, PathChange, PathVersion, SavedRoot, SavePoint, Stash
 from stoplog.saving.repository import GitFailure, GitProject, blobs_in
 from stoplog.saving.saver import Saver, reaches
 from stoplog.saving.wording import ref_name, short_path
@@ -48,7 +48,7 @@ class Undoer:
             for change in root.changes.files:
                 path = change.path
                 is_named = any(is_inside(path, each) or is_inside(each, path) for each in paths)
-                if change.before is not None and (is_named if paths else not change.is_anothers):
+                if change.before not in (None, UNSAVED) and (is_named if paths else not change.is_anothers):
                     now = None if _is_behind_link(path) else scanner.version_at(path)
                     if now != change.before:
                         steps.append(UndoStep("file", root, path, now != change.after, change))
@@ -132,7 +132,7 @@ class Undoer:
                 for step in by_content.pop(id):
                     self._try(step, content, safety)
         with suppress(GitFailure):
-            for id, content in self._git(root).blobs(list(filter(None, by_content))) if by_content else ():
+            for id, content in self._git(root).blobs(list(by_content)) if by_content else ():
                 for step in by_content.pop(id):
                     self._try(step, content, safety)
         cause = "It was not saved, or its copy is damaged"

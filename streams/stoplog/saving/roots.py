@@ -87,7 +87,7 @@ class WatchedRoot:
         walked: dict[tuple[str, str], list[str]] = {}
 
         def unsaved_in(path: str, version: PathVersion | None) -> list[str]:
-            if version is None or version.id in committed:
+            if version is None or (version.kind != "directory" and version.id in committed):
                 return []
             if version.kind == "unsaved":
                 return [path]
@@ -140,11 +140,17 @@ class WatchedRoot:
                 else:
                     tracked = index.tracked
                     _compare_git(changes, listed, decoded(self._store.needed(root.refs), GitRefs), index, refs)
-        changes.files = list(self._differences(self.path, root.version, self.scanner.scan(tracked, deadline)))
+        found, unsaved = (
+            self._differences(self.path, root.version, self.scanner.scan(tracked, deadline)),
+            {*root.unsaved},
+        )
+        for each in found:  # a file whose copy failed has its id in the listing all the same
+            is_missing = each.path in unsaved and each.before and not self._store.has(each.before.id)
+            changes.files.append(PathChange(each.path, UNSAVED, each.after) if is_missing else each)
         return changes
 
     def _differences(self, path: str, before: PathVersion | None, after: PathVersion | None) -> Iterator[PathChange]:
-        if before in (after, UNSAVED):
+        if before == after or (before == UNSAVED and os.path.lexists(path)):
             return
         if before is not None and (after is None or after.kind == "unsaved"):  # the scan may only have left it out
             after = self.scanner.version_at(path)

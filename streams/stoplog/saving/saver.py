@@ -1,5 +1,6 @@
 """A point's life: it is taken before its call, and compared with the disk once that has ended."""
 
+import logging
 import os
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -7,7 +8,7 @@ from contextlib import suppress
 
 from msgspec.structs import astuple
 
-from stoplog.calls.destructive.places import is_rebuilt
+from stoplog.calls.destructive.places import is_rebuilt, is_temporary
 from stoplog.saving.losses import Authorship, LossFinder
 from stoplog.saving.points import GitRefs, PathChange, SavedRoot, SavePoint, decoded
 from stoplog.saving.repository import GitFailure, GitProject, project_of
@@ -49,7 +50,8 @@ class Saver:
                 if self._save(point, projects, paths, deadline) and self.store.make_room():
                     self._save(point, projects, paths, deadline)
                 return point if point.roots else None
-        except OSError:
+        except Exception as error:
+            _note(error)
             return None
 
     def _save(self, point: SavePoint, projects: list[str], paths: list[str], deadline: float) -> bool:
@@ -84,12 +86,12 @@ class Saver:
                 if (point := self.store.point(id)) is None or point.has_ended:
                     return None
                 self.compare(point)
-                return self.end(point, own)
-        except OSError:
+                return self._end(point, own)
+        except Exception as error:
+            _note(error)
             return None
 
-    def end(self, point: SavePoint, own: Authorship) -> SavePoint:
-        """Records a point that has been compared, inside the store's lock."""
+    def _end(self, point: SavePoint, own: Authorship) -> SavePoint:
         for root in point.roots:
             changes, git, earlier = root.changes, self.git_of(root), frozenset[str]()
             committed = earlier
@@ -100,8 +102,9 @@ class Saver:
                     committed = earlier | git.committed(git.refs().head)
                     self._pack_orphans(root, git, old)
             with suppress(GitFailure):
-                for lost in LossFinder(point, root, git, self.store, own).losses(earlier, committed):
-                    point.lost += [lost] * (lost not in point.lost[-1_000:])
+                lost = list(LossFinder(point, root, git, self.store, own).losses(earlier, committed))
+                is_scratch = not root.refs and is_temporary(root.path) and not is_temporary(f"{point.cwd}/.")
+                point.lost = list(dict.fromkeys(point.lost + ([] if is_scratch else lost)))
             root.staged, root.unsaved, root.index = [], [], None
             root.packs = root.packs if changes.refs or changes.stash else []
         point.has_ended = True
@@ -127,7 +130,7 @@ class Saver:
 
     def compare(self, point: SavePoint, later: Sequence[SavePoint] = ()) -> None:
         """Fills in its changes, and sets apart those that the calls of `later` points are known to have made."""
-        deadline = time.monotonic() + SECONDS
+        deadline = time.monotonic() + SECONDS / 2  # what the scan has no time for is looked at file by file
         found_by_others = {
             change.path: change.before
             for each in sorted(later, key=lambda each: -each.time)
@@ -165,7 +168,7 @@ class Saver:
             overdue = {p.id for p in self.store.points() if not p.has_ended and time.time() - p.time > DAY}
             for point in list(self.history()) if overdue else ():
                 if point.id in overdue:
-                    self.end(point, {})
+                    self._end(point, {})
             self.store.expire()
 
     def facts(self, directory: str, files: list[str]) -> tuple[str | None, list[str]]:
@@ -182,6 +185,11 @@ class Saver:
                 elif git.is_clean(path):
                     clean.append(path)
         return branch, clean
+
+
+def _note(error: Exception) -> None:
+    """No fault in saving may deny a call, or withhold its result. The call is judged as if nothing were saved."""
+    logging.getLogger("stoplog").error("A save point failed: %r", error, exc_info=not isinstance(error, OSError))
 
 
 def reaches(root: SavedRoot, path: str) -> bool:

@@ -102,7 +102,7 @@ class PointStore:
 
     def has(self, id: str, size: int | None = None) -> bool:
         """A power cut may have left a content short."""
-        found = _size_of(f"{self.folder}/contents/{id}")
+        found = _size_of(f"{self.folder}/contents/{id}") if id else None
         return found is not None and size in (None, found)
 
     def put(self, content: bytes, id: str | None = None, *, may_use_reserve: bool = False) -> str:

@@ -61,9 +61,6 @@ def take_back(saver: Saver, undoer: Undoer, steps: list[UndoStep]) -> SavePoint 
     replaced = [step.name for step in steps if step.change and os.path.lexists(step.name)]
     taken = saver.take(safety, roots, [each for each in replaced if not os.path.isdir(each)], PATIENCE)
     with saver.store.locked(PATIENCE):
-        if not point.has_ended:  # so that it is not blamed for what happens from here on
-            with suppress(OSError):
-                saver.end(point, {})
         if taken is not None:
             saver.store.make_durable(taken)
         undoer.restore(steps, taken or SavePoint(id="", session="", agent="", summary="", cwd=""))
