@@ -246,3 +246,9 @@ def test_each_agent_is_told_in_its_own_form(agent, runtime, after, to_user, to_m
     printed = agent.home.stoplog("hook", runtime, "--local", input=json.dumps(call | after)).stdout
     said = {key: str(value) for line in printed.splitlines() for key, value in json.loads(line).items()}
     assert all("removed unsaved work in `notes.md`" in said[key] for key in (to_user, to_model))
+
+
+def test_nothing_is_claimed_for_a_call_that_codex_runs_on_another_machine(agent):
+    call = module_of("codex", "install").probe("rm -rf src", str(agent.cwd)) | {"tool_target_is_remote": True}
+    assert "deny" in str(agent.home.hook("codex", call, "--approval-timeout=0"))
+    assert not {"saved", "disk", "branch"} & agent.event.keys()

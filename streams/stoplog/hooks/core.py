@@ -51,6 +51,7 @@ class Hook:
         can_ask: bool,
         can_rewrite: bool = True,
         subagent: str | None = None,
+        is_remote: bool = False,
     ) -> Ruling:
         """Only with `can_ask` is the verdict `ask`, for the runtime's own prompt. Some runtimes give no `id`."""
         if not isinstance(args, dict):
@@ -58,7 +59,8 @@ class Hook:
         is_unnamed = id is None
         if id is None:
             self.notes.put(f"id-{_likeness(tool, args)}", id := self._points.step or os.urandom(8).hex())
-        place = self._points.before(id[:128], tool, args, cwd, subagent)
+        here = None if is_remote else cwd  # this disk says nothing of another machine's
+        place = {"cwd": cwd} if is_remote else self._points.before(id[:128], tool, args, here, subagent)
         call = Call(self.session, id, tool, args, subagent=subagent, **place)
         left_open = f"open-{_likeness(tool, {key: args[key] for key in args if key != 'description'}, cwd)}"
         if granted := self._granted_meanwhile(left_open, can_rewrite):
@@ -67,7 +69,7 @@ class Hook:
         if ruling.verdict == "deny":
             self._points.cancel(call.id)
         elif ruling.verdict == "allow" and (ruling.decision.get("resolves") or ruling.decision.get("releases")):
-            self._points.before(call.id, tool, ruling.changes.get("args", args), cwd, subagent)  # it was held
+            self._points.before(call.id, tool, ruling.changes.get("args", args), here, subagent)  # it was held
         if is_unnamed and "args" in ruling.changes:  # its result will come with the new arguments
             self.notes.put(f"id-{_likeness(tool, ruling.changes['args'])}", id)
         if ruling.verdict == "ask":

@@ -68,7 +68,8 @@ def _before(payload: Fields, hook: Hook, subagent: str | None) -> Fields | None:
     cwd, moved = payload.get("cwd"), {}
     if tool in ("Bash", "apply_patch") and isinstance(args, dict) and (project := hook.notes.get("project")):
         cwd, moved = project, {} if cwd in (project, None) else {"workdir": cwd}
-    ruling = hook.before(id, tool, args | moved if moved else args, cwd, can_ask=False, subagent=subagent)
+    args, is_remote = args | moved if moved else args, bool(payload.get("tool_target_is_remote"))
+    ruling = hook.before(id, tool, args, cwd, can_ask=False, subagent=subagent, is_remote=is_remote)
     if ruling.verdict != "allow":
         return failure(payload, ruling.reason)
     if not ruling.changes:
