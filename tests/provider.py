@@ -14,13 +14,20 @@ from stoplog.host import children
 AUDIENCE = "https://stoplog.example"
 
 
-def start_provider(claims):
+def start_provider(claims, *returns):
     """Each client's tokens have its claims, and its secret is `secret`."""
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
     package = cache / "stoplog/test-agents/openid-provider/node_modules/oidc-provider/lib/index.js"
     if not package.exists() or not shutil.which("node"):
         pytest.skip("the OpenID provider is not installed; run .ci/agents/openid-provider")
-    command = ["node", str(Path(__file__).with_name("provider.mjs")), json.dumps(claims), str(package), AUDIENCE]
+    command = [
+        "node",
+        str(Path(__file__).with_name("provider.mjs")),
+        json.dumps(claims),
+        str(package),
+        AUDIENCE,
+        *returns,
+    ]
     process = children.start(command, stdout=subprocess.PIPE)
     return process, next(line.decode().strip() for line in process.stdout if line.startswith(b"http"))
 

@@ -23,7 +23,7 @@ from stoplog.host import places
 from stoplog.host.login import login_name
 from tests.adapters import runtimes
 from tests.commands import call, eventually
-from tests.gateway.serving import Api, private, serving, signed_in
+from tests.gateway.serving import Api, card, opened, private, serving, signed_in
 
 SCRIPT = "<img src=x onerror=document.title='owned'><script>document.title='owned'</script>"
 
@@ -42,29 +42,19 @@ def page(page):
     return signed_in(page)
 
 
-def card(page, text):
-    return page.locator("article", has=page.locator(".opener", has_text=text))
-
-
-def opened(page, text):
-    """A press that comes at once after a card has moved is ignored."""
-    card(page, text).locator(".opener").click()
-    expect(card(page, text).locator(".details")).to_be_visible()
-    page.wait_for_timeout(450)
-    return card(page, text)
-
-
 def test_an_approval_lets_the_waiting_runtime_go_on(live, url, page, tmp_path):
     token = "ghp_" + "".join(random.Random(1).choices("abcdefghijklmnopqrstuvwxyzABCDEFGHIJ0123456789", k=36))
     requests = []
     page.on("request", lambda request: requests.append(request.url))
-    page.goto(url)
+    page.goto(f"{url}/#held")
     expect(page.get_by_text("No call is waiting")).to_be_visible()
-    scene = runtimes.Scene(tmp_path, f"{SCRIPT} {token} \u202e", live.client(), [], options={"wait": True})
+    scene = runtimes.Scene(
+        tmp_path, f"{SCRIPT} {token} \u202e", live.client(), [], options={"wait": True, "approval_timeout": 40}
+    )
     with ThreadPoolExecutor(1) as pool:
         running = pool.submit(runtimes.langchain, scene)
         shown = opened(page, "act")
-        expect(shown.locator("dd pre")).to_have_text(f"{SCRIPT} [SECRET] \\u{{202e}}")
+        expect(shown.locator("dd pre")).to_have_text(f"{SCRIPT} ghp_[SECRET] \\u{{202e}}")
         assert scene.ran == [] and token not in page.content() and page.locator("main img, main script").count() == 0
         shown.get_by_role("button", name="Approve").click()
         assert running.result() == "all done" and len(scene.ran) == 1
@@ -239,7 +229,7 @@ def test_signing_in_takes_a_token_as_it_is_pasted_says_who_it_is_and_can_be_undo
             page.get_by_label("Token").fill(pasted)
             page.keyboard.press("Enter")
             expect(page.locator("body")).to_contain_text(words)
-        expect(opened(page, "deploy").locator(".state")).to_contain_text("Only a token with the role approver")
+        expect(opened(page, "deploy").locator(".state")).to_contain_text("Only someone with the role approver")
         page.get_by_role("button", name="Sign out").click()
         expect(page.get_by_label("Token")).to_be_visible()
         assert page.locator("article").count() == 0 and page.evaluate("sessionStorage.length") == 0

@@ -93,7 +93,7 @@ def test_bindings_override_the_event_and_spend_adds_up(api):
         api("bound", "/check", usage | {"input_tokens": tokens})
 
     def spenders():
-        return {budget["rule"]: budget["spenders"] for budget in api("admin", "/spend")["budgets"]}
+        return {budget["rule"]: budget["accounts"] for budget in api("admin", "/spend")["budgets"]}
 
     eventually(lambda: [(each["who"], each["spent"]) for each in spenders()["cost_budget"][:1]] == [("bound:s", 5.0)])
     assert [(each["workspace"], each["who"], each["spent"]) for each in spenders()["daily"][:1]] == [("w1", "u1", 5.0)]

@@ -17,7 +17,9 @@ from tests.commands import call, eventually, write_policy
 def served(tmp_path):
     policy, engine, told = write_policy(tmp_path / "policy", {"kind": "RequireApproval"}), Engine(tmp_path, 1 << 26), []
     log = LocalLog(engine, policy, [policy])
-    watcher = watching.Watcher(log, SimpleNamespace(held=lambda ask: told.append(ask.first.event)), tmp_path / "index")
+    watcher = watching.Watcher(
+        log, SimpleNamespace(held=lambda ask, policy: told.append(ask.first.event)), tmp_path / "index"
+    )
     watcher.start()
     assert watcher.catch_up(60)
 

@@ -1,7 +1,5 @@
 """The Spend page against the engine's own verdicts, for random budgets and across a month's end."""
 
-import asyncio
-import json
 import random
 import tarfile
 from pathlib import Path
@@ -10,9 +8,7 @@ import pytest
 from msgspec.structs import replace
 
 from stoplog import Guard, Policy
-from stoplog.gateway.api.every import ROUTES
 from stoplog.gateway.api.table import Services
-from stoplog.gateway.callers import Caller
 from stoplog.gateway.index.adding import IndexedEvent
 from stoplog.gateway.index.database import Database, session_key
 from stoplog.gateway.index.meter import Meter
@@ -23,10 +19,12 @@ from stoplog.records.clock import HOUR, MINUTE, parse_stamp, stamp
 from stoplog.records.decisions import Cost
 from stoplog.rules.context import Subject
 from tests.commands import call, write_policy
+from tests.gateway.serving import InProcess, answer
 
 SESSIONS = {
-    f"s{n}": {"user": f"u{n % 3}", "agent": f"a{n % 2}", "workspace": f"w{n // 3}", "subagent": "scout"}
-    for n in range(6)
+    f"s{n}": {"user": f"u{n % 3}", "agent": f"a{n % 2}", "workspace": f"w{n // 3 % 2}", "subagent": "scout"}
+    | ({"user": None} if n >= 6 else {})
+    for n in range(8)
 }
 BUDGETS = [
     {"kind": "cost_budget", "params": {"max_cost_usd": 3, "ask_thresholds_usd": [2], "on_unpriced": "deny"}},
@@ -36,11 +34,12 @@ BUDGETS = [
     {"kind": "user_daily_cost_budget", "params": {"max_cost_usd": 3}},
     {"kind": "MaxTokensPerDay", "params": {"max": 6_000, "per": "agent"}},
     {"kind": "MaxSpend", "params": {"window": "month", "limit": 6, "per": "workspace"}},
+    {"kind": "MaxSpend", "params": {"window": "day", "limit": 4, "per": "workspace"}, "mode": "shadow"},
 ]
 # Each with whom it applies to.
 PLACES = [
     ({}, lambda who: True),
-    ({"when": 'subject.user == "u1"'}, lambda who: who["user"] == "u1"),
+    ({"when": 'subject.agent == "a1"'}, lambda who: who["agent"] == "a1"),
     ({"scope": "workspace", "workspace": "w1"}, lambda who: who["workspace"] == "w1"),
     ({"scope": "explicit"}, lambda who: who["agent"] == "a0"),
 ]
@@ -49,82 +48,112 @@ PLACES = [
 STORED = Path(__file__).parents[1] / "stored"
 
 
-def answer(services, method, path, body=None, **query):
-    [route] = (each for each in ROUTES if (each.method, each.path) == (method, f"/api/v2/{path}"))
-    return json.loads(asyncio.run(route.answer(Caller.unchecked("t"), json.dumps(body).encode(), query, services)))
-
-
 class Story:
     def __init__(self, seed, folder, monkeypatch, budgets=BUDGETS, places=PLACES):
-        self.chance, self.now, self.events = random.Random(seed), parse_stamp("2026-01-31T20:00:00Z"), 0
+        self.chance, self.now, self.events = random.Random(seed), parse_stamp("2026-01-31T21:00:00Z"), 0
         monkeypatch.setattr(engines, "wall_clock", lambda: self.now)
-        self.applies, rules = {}, []
-        for number, budget in enumerate(budgets):
-            place, self.applies[f"b{number}"] = self.chance.choice(places[: 3 if "daily" in budget["kind"] else 4])
-            rules.append(budget | place | {"name": f"b{number}"})
-        agents = {"a0": {"guardrails": [rule["name"] for rule in rules if rule.get("scope") == "explicit"]}}
-        policy = write_policy(folder / "policy", *rules, agents=agents, session_ttl="3h")
-        self.engine = engines.Engine(folder, 1 << 26)
-        log = LocalLog(self.engine, policy, [policy])
-        self.services = Services(log, Watcher(log, reach=IndexScope(since=0)), set())
-        log.take_saved_policy()
-        self.services.watcher.start()
+        self.budgets, self.places = budgets, places
+        self.ask = InProcess(folder, *self.rules("b"), **self.settings)
 
-    def ask(self, method, path, body=None, **query):
-        return answer(self.services, method, path, body, **query)
+    def rules(self, prefix):
+        self.applies, self.names, rules = {}, [], []
+        for number, budget in enumerate(self.budgets):
+            name = f"{self.chance.choice(['b', prefix])}{number}"
+            place, self.applies[name] = self.chance.choice(self.places[: 3 if "daily" in budget["kind"] else 4])
+            rules.append(budget | place | {"name": name})
+            self.names.append(name)
+        attached = [rule["name"] for rule in rules if rule.get("scope") == "explicit"]
+        self.settings = {"agents": {"a0": {"guardrails": attached}}, "session_ttl": "30h"}
+        return rules
+
+    def change_policy(self):
+        """Budgets are renamed, and apply to others."""
+        write_policy(self.ask.policy, *self.rules(f"v{self.events}-"), **self.settings)
+        assert [rule.name for rule in self.ask.log.policies()[-1].policy.rules] == self.names
 
     def send(self, event):
         self.events += 1
-        event = event | SESSIONS[event["session"]] | {"id": f"e{self.events}", "time": stamp(self.now)}
-        return self.engine.decide(json.dumps(event).encode())
+        who = {name: value for name, value in SESSIONS[event["session"]].items() if value}
+        return self.ask.check(event | who | {"id": f"e{self.events}", "time": stamp(self.now)})
 
     def step(self):
         chance = self.chance
         self.now += chance.choice([MINUTE] * 30 + [HOUR])
-        session = chance.choice(list(SESSIONS))
+        session, number = chance.choice(list(SESSIONS)), chance.choice([0, 2, 3, 4, 5, 6, 7])
+        whom = chance.choice([*({name: value} for name, value in SESSIONS[session].items() if name != "subagent")])
+        order = whom if None not in whom.values() and chance.random() < 0.7 else {"session": session}
+        order |= {"rule": self.names[number], "reason": "x"}
         if (roll := chance.random()) < 0.08:
-            rule = chance.choice([0, 2, 3, 4, 5, 6])
-            scope = {"session": session} if rule < 4 else {"workspace": SESSIONS[session]["workspace"]}
-            self.ask(
-                "POST",
-                "overrides/top-up",
-                scope | {"rule": f"b{rule}", "amount": 2_000 if rule in (3, 5) else 2, "reason": "x"},
-            )
+            self.ask("overrides/top-up", order | {"amount": 2_000 if number in (3, 5) else 2})
+        elif roll < 0.11:
+            self.ask("overrides/exempt", order | {"for": "40m"})
         elif roll < 0.3:
             if (asked := self.send(call(session, n=self.events))).verdict == "ask":
                 self.send({"type": "approval", "session": session, "ask": asked.event, "approved": True})
         else:
-            price = {"cost_usd": chance.randrange(100) / 100} if roll < 0.98 else {}
+            price = {"cost_usd": chance.randrange(150) / 100} if roll < 0.99 else {}
             self.send({"type": "usage", "session": session, "input_tokens": chance.randrange(1_500)} | price)
 
-    def page(self):
-        assert self.services.watcher.catch_up()
-        return {each["rule"]: each for each in self.ask("GET", "spend", at=stamp(self.now), limit="1000")["budgets"]}
+    def page(self, **query):
+        return {each["rule"]: each for each in self.ask("spend", at=stamp(self.now), limit="1000", **query)["budgets"]}
+
+
+def _denied(budget):
+    """The sessions of which the page says so. A spender with no session stands for those that have no row."""
+    spenders = [(account, each) for account in budget["accounts"] for each in account["spenders"]]
+    states = {}
+    for name, who in SESSIONS.items():
+        own = {
+            each["session"]: each["state"]
+            for account, each in spenders
+            if (account["workspace"], each["user"], each["agent"]) == (who["workspace"], who["user"], who["agent"])
+            and (budget["window"] != "session" or account["who"] == name)
+        }
+        states[name] = own.get(name, own.get(None))
+    return {name for name, state in states.items() if state == "denied"}, set(states.values())
 
 
 @pytest.mark.parametrize("seed", range(6))
-def test_the_page_lists_those_to_whom_a_budget_applies_with_its_own_verdict(seed, tmp_path, monkeypatch):
-    story, compared = Story(seed, tmp_path, monkeypatch), []
-    while story.now < parse_stamp("2026-02-01T03:00:00Z"):
+def test_under_every_filter_the_page_says_denied_of_exactly_those_whose_next_call_is(seed, tmp_path, monkeypatch):
+    story, states = Story(seed, tmp_path, monkeypatch), set()
+    filters = [{}, *({field: f"{field[0]}{n}"} for field in ("user", "agent", "workspace") for n in (0, 1))]
+    for name in SESSIONS:
+        story.send(call(name, "probe"))
+    while story.now < parse_stamp("2026-02-01T02:00:00Z"):
         for _ in range(25):
             story.step()
-        hits = {name: {hit.rule: hit.verdict for hit in story.send(call(name, "probe")).hits} for name in SESSIONS}
-        for rule, budget in story.page().items():
-            field = {"principal": "user", "agent": "agent"}.get(budget["per"])
-            verdicts = {
-                (who["workspace"], name if budget["window"] == "session" else who.get(field, "")): hits[name].get(
-                    rule, "allow"
-                )
-                for name, who in SESSIONS.items()
-                if story.applies[rule](who)
-            }
-            assert {(row["workspace"], row["who"]): row["verdict"] for row in budget["spenders"]} == verdicts, rule
-            compared += verdicts.values()
+        if story.chance.random() < 0.5:
+            story.change_policy()
+        pages = [story.page(**query) for query in filters]  # before the calls that it is compared with
+        hits = {name: story.send(call(name, "probe")).hits for name in SESSIONS}
+        for query, page in zip(filters, pages, strict=True):
+            assert list(page) == story.names
+            for rule, budget in page.items():
+                shown, seen = _denied(budget)
+                assert shown == {
+                    name
+                    for name, who in SESSIONS.items()
+                    if query.items() <= who.items()
+                    and any(hit.rule == rule and hit.verdict == "deny" and hit.counts for hit in hits[name])
+                }, (rule, query)
+                listed = {(a["workspace"], s["agent"]) for a in budget["accounts"] for s in a["spenders"]}
+                assert all(story.applies[rule]({"workspace": w, "agent": a}) for w, a in listed)
+                states |= seen
     story.now += 40 * 24 * HOUR
-    assert [budget["spenders"] for budget in story.page().values()] == [[]] * len(BUDGETS)
-    assert set(compared) == {"allow", "ask", "deny"}
-    story.services.watcher.stop()
-    story.engine.close()
+    assert [budget["accounts"] for budget in story.page().values()] == [[]] * len(BUDGETS)
+    assert states >= {"denied", "within", "threshold", "shadow"}
+    story.ask.close()
+
+
+def test_the_top_up_of_an_agents_own_row_is_not_its_users(tmp_path):
+    ask = InProcess(tmp_path, {"name": "daily", "kind": "user_daily_cost_budget", "params": {"max_cost_usd": 3}})
+    for session, who in {"own": {}, "theirs": {"user": "u1"}}.items():
+        ask.check({"type": "usage", "session": session, "agent": "bot", "cost_usd": 4} | who)
+    [scope] = (each["scope"] for each in ask("spend")["budgets"][0]["accounts"] if each["who"] == "bot")
+    ask("overrides/top-up", scope | {"rule": "daily", "amount": 5, "reason": "x"})
+    assert [ask.check(call(session)).verdict for session in ("own", "theirs")] == ["allow", "deny"]
+    assert ask("overrides/matches", **scope)["sessions"] == 1
+    ask.close()
 
 
 def test_an_index_of_the_last_release_shows_its_spend_and_so_does_one_built_from_its_log(tmp_path):
@@ -140,7 +169,7 @@ def test_an_index_of_the_last_release_shows_its_spend_and_so_does_one_built_from
         services, at = Services(log, watcher, set()), stamp(engine.applied[-1].time)
         assert answer(services, "GET", "session", session="hook:local")["tokens"] == 9
         page = answer(services, "GET", "spend", at=at)
-        pages.append((page["days"], [[row["who"] for row in each["spenders"]] for each in page["budgets"]]))
+        pages.append((page["days"], [[row["who"] for row in each["accounts"]] for each in page["budgets"]]))
         watcher.stop()
     engine.close()
     assert pages[0] == pages[1] and pages[0][0][0]["tokens"] == 9 and all(pages[0][1])
@@ -165,6 +194,5 @@ def test_a_budget_that_estimates_shows_the_estimate(tmp_path, monkeypatch):
     budget = {"kind": "cost_budget", "params": {"max_cost_usd": 9, "on_unpriced": "estimate"}}
     story = Story(0, tmp_path, monkeypatch, [budget], PLACES[:1])
     story.send({"type": "usage", "session": "s0", "model": "unheard-of", "input_tokens": 1_000_000})
-    assert [(row["spent"], row["verdict"]) for row in story.page()["b0"]["spenders"]] == [(15, "deny")]
-    story.services.watcher.stop()
-    story.engine.close()
+    assert [(row["spent"], row["states"]) for row in story.page()["b0"]["accounts"]] == [(15, {"denied": 1})]
+    story.ask.close()

@@ -188,3 +188,30 @@ def test_a_call_that_reaches_the_engine_after_its_deadline_does_not_count(home):
     assert (late["verdict"], late["error"]["code"]) == ("deny", "late")
     assert home.ask("hook", "check", call("s", id="e1"))["seq"] == 1
     assert "3 decisions verified" in home.stoplog("audit", "--local").stdout
+
+
+def test_the_console_keeps_its_port_and_its_link_signs_in_an_open_tab(home, page):
+    home.write_policy()
+    first = json.loads(home.stoplog("console", "--no-browser", "--json").stdout)
+    page.goto(first["url"].partition("#")[0])
+    page.get_by_label("Token").wait_for()
+    home.kill_engine()
+    assert json.loads(home.stoplog("console", "--no-browser", "--json").stdout) == first
+    page.goto(first["url"])  # only the fragment changes, so the page is not loaded again
+    page.get_by_role("heading", name="Today").wait_for()
+
+
+def test_a_call_names_its_project_by_the_remote_without_credentials_or_else_by_its_folder(home):
+    home.write_policy()
+    subprocess.run(["git", "init", "-q"], cwd=home.project, check=True)
+    bash(home, "ls")
+    assert home.log()[-1][0]["project"] == home.project.name
+    for remote, project in {
+        "https://me:pass/w@rd@Git.example.com:8443/team/shop.git?token=x": "git.example.com/team/shop",
+        "git@git.example.com:team/api.git": "git.example.com/team/api",
+        "ssh://git@git.example.com:22/team/web": "git.example.com/team/web",
+        "../beside/it": home.project.name,
+    }.items():
+        subprocess.run(["git", "config", "remote.origin.url", remote], cwd=home.project, check=True)
+        bash(home, "ls")
+        assert home.log()[-1][0]["project"] == project

@@ -8,7 +8,7 @@ export class Denied extends Error {
   override name = "Denied";
 }
 
-const IDENTITY = ["session", "user", "agent", "workspace", "api_key", "guardrails", "labels"] as const;
+const IDENTITY = ["session", "user", "agent", "workspace", "api_key", "project", "guardrails", "labels"] as const;
 
 /** All but `wait` and `approvalTimeout` are set on every event. */
 export interface Options extends Pick<Event, (typeof IDENTITY)[number]> {

@@ -25,6 +25,7 @@ from stoplog.cli import (
     removal,
     runtimes,
     servers,
+    status,
     undo,
 )
 from stoplog.cli.printing import say
@@ -40,6 +41,7 @@ for module in (
     demo,
     servers,
     events,
+    status,
     log,
     forward,
     explain,

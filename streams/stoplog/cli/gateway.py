@@ -1,6 +1,7 @@
 """`serve`, `token` and `tokens …`."""
 
 import contextlib
+import os
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -43,6 +44,13 @@ def serve(
     audience: Annotated[
         str | None, _text("AUDIENCE", "NAME", "The `aud` that the provider's tokens must have.")
     ] = None,
+    client_id: Annotated[
+        str | None, _text("CLIENT_ID", "NAME", "The console's name at the provider. By default, the audience.")
+    ] = None,
+    scopes: Annotated[str, _text("SCOPES", "WORDS", "What a sign-in asks the provider for.")] = "openid profile email",
+    trust_client: Annotated[
+        list[str] | None, _text("TRUST_CLIENTS", "NAME", "Accept only bearer tokens with such an `azp`.")
+    ] = None,
     name_claim: Annotated[str, _text("NAME_CLAIM", "CLAIM", "The claim that names the caller.")] = "sub",
     roles_claim: Annotated[str, _text("ROLES_CLAIM", "CLAIM", "The claim that lists roles or groups.")] = "roles",
     grant: Annotated[
@@ -56,8 +64,11 @@ def serve(
     ] = False,
     key: Annotated[Path | None, _text("GATEWAY_KEY", "FILE", "Sign each approver's answer with this key.")] = None,
     webhook: Annotated[str | None, _text("WEBHOOK", "URL", "Post held calls, halts and spent budgets here.")] = None,
+    notify: Annotated[
+        Path | None, _text("NOTIFY", "FILE", "Says which Slack, Teams, mail or webhook channel is told of what.")
+    ] = None,
     public_url: Annotated[
-        str | None, _text("PUBLIC_URL", "URL", "The console's address in the webhook's links.")
+        str | None, _text("PUBLIC_URL", "URL", "The console's address for sign-ins, and for links in messages.")
     ] = None,
     index_dir: Annotated[Path | None, _text("INDEX_DIR", "DIR", "Where the console's index is kept.")] = None,
     console: Annotated[bool, Option(help="With --no-console, serve only runtimes, and read no history.")] = True,
@@ -71,6 +82,7 @@ def serve(
     """Run the HTTP gateway and the web console."""
     from stoplog.gateway import server
     from stoplog.gateway.access import Authenticator
+    from stoplog.gateway.notifying.channels import channels_in, plain_webhook
     from stoplog.gateway.provider import Provider
     from stoplog.gateway.tokens import Tokens
 
@@ -84,16 +96,21 @@ def serve(
             "--issuer needs exactly one of --workspaces-claim CLAIM, which limits each caller to the workspaces in "
             "that claim, and --all-workspaces, which lets every approver read every team's prompts."
         )
-    provider = (
-        Provider(issuer, audience or "", name_claim, roles_claim, workspaces_claim, grant or ()) if issuer else None
-    )
-    authenticator = Authenticator(Tokens(tokens) if tokens else None, provider) if tokens or provider else None
+    authenticator = Authenticator(Tokens(tokens) if tokens else None) if tokens or issuer else None
+    if authenticator and issuer and audience:
+        from stoplog.gateway.sign_in import SignIn
+
+        provider = Provider(
+            issuer, audience, name_claim, roles_claim, workspaces_claim, grant or (), trust_client or ()
+        )
+        sign_in = SignIn(provider, client_id or audience, os.environ.get("STOPLOG_CLIENT_SECRET"), scopes)
+        authenticator = authenticator._replace(provider=provider, sign_in=sign_in)
     index = index_dir or Path(places.state("index"))
     settings = server.GatewaySettings(
         authenticator,
         host,
         port,
-        webhook,
+        [*(channels_in(notify) if notify else ()), *([plain_webhook(webhook)] if webhook else ())],
         console,
         timeout,
         reply_to,

@@ -29,7 +29,7 @@ from stoplog.records.clock import stamp
 commands = Typer()
 
 VerdictOption = StrEnum("VerdictOption", ["allow", "ask", "deny"])
-ColumnOption = StrEnum("ColumnOption", ["rule", "user", "agent", "tool", "workspace", "session"])
+ColumnOption = StrEnum("ColumnOption", ["rule", "user", "agent", "tool", "workspace", "session", "project"])
 
 _PAGE = 1_000
 
@@ -44,8 +44,9 @@ def log(
     rule: OfRule = None,
     workspace: OfWorkspace = None,
     session: OfSession = None,
+    project: Annotated[str | None, Option(metavar="NAME")] = None,
     verdict: VerdictOption | None = None,
-    text: Annotated[str | None, Option(metavar="WORDS", help="Search names, actions and reasons for this.")] = None,
+    text: Annotated[str | None, Option(metavar="WORDS", help="Find events that hold each of these words.")] = None,
     since: Since = "1d",
     until: Until = None,
     limit: Annotated[int, Option(min=0, metavar="N", help="Show the newest N. 0 shows all.")] = 100,
@@ -62,6 +63,7 @@ def log(
     filters: dict[str, Any] = {"user": user, "agent": agent, "tool": tool, "rule": rule, "workspace": workspace}
     filters |= {
         "session": session,
+        "project": project,
         "verdict": verdict,
         "text": text,
         "since": stamp(first),
@@ -121,7 +123,7 @@ def _show_row(row: dict[str, Any]) -> None:
     )
     causes = ", ".join(filter(None, [rules, *row["overrides"]]))
     who = f"{row['user'] or '-'}  {row['agent'] or '-'}  {row['session']} {row['event'] or '-'}"
-    when = row["time"][:19].replace("T", " ")
+    when = row["time"][:19].replace("T", " ") + "Z"
     show(f"{when}  {row['verdict']:5}  {who}  {row['action'][:120]}{f'  [{causes}]' * bool(causes)}", row["verdict"])
 
 

@@ -1,5 +1,6 @@
 """`halt`, `exempt`, `top-up` and `overrides …`."""
 
+import uuid
 from typing import Annotated, Any
 
 from typer import Argument, Exit, Option, Typer
@@ -10,7 +11,7 @@ from stoplog.cli.where import Where, located
 from stoplog.client.api import Api, Unavailable
 from stoplog.host.clock import wall_clock
 from stoplog.host.files import InputError
-from stoplog.kafka.connection import KafkaError
+from stoplog.kafka.connection import KafkaError, Unreachable
 from stoplog.records.clock import DAY
 
 commands, group = Typer(), Typer(no_args_is_help=True, help="List and lift halts, exemptions and top-ups.")
@@ -19,6 +20,7 @@ commands.add_typer(group, name="overrides")
 OverrideReason = Annotated[str, Option("--reason", metavar="TEXT")]
 OfKey = Annotated[str | None, Option("--api-key", metavar="NAME")]
 Everyone = Annotated[bool, Option("--all", help="In place of a scope: everyone.")]
+RequestId = Annotated[str | None, Option(metavar="ID", help="With the same id, a second try adds nothing.")]
 
 
 @commands.command()
@@ -34,11 +36,12 @@ def halt(
     everyone: Everyone = False,
     tool: OfTool = None,
     lasts: Annotated[str | None, Option("--for", metavar="DURATION", help="By default, until it is lifted.")] = None,
+    request_id: RequestId = None,
     json: JsonOption = False,
 ) -> None:
     """Deny every action in a scope, under any policy. It returns once every partition does."""
     scope = {"session": session, "user": user, "agent": agent, "workspace": workspace, "api_key": api_key}
-    _order(where, "halt", scope | {"all": everyone, "reason": reason, "for": lasts, "tool": tool}, json)
+    _order(where, "halt", scope | {"all": everyone, "reason": reason, "for": lasts, "tool": tool}, request_id, json)
 
 
 @commands.command()
@@ -54,11 +57,12 @@ def exempt(
     workspace: OfWorkspace = None,
     api_key: OfKey = None,
     everyone: Everyone = False,
+    request_id: RequestId = None,
     json: JsonOption = False,
 ) -> None:
     """Waive one rule's objections in a scope, for a while. They are still recorded, and its rewrites stay."""
     scope = {"session": session, "user": user, "agent": agent, "workspace": workspace, "api_key": api_key}
-    _order(where, "exempt", scope | {"all": everyone, "reason": reason, "for": lasts, "rule": rule}, json)
+    _order(where, "exempt", scope | {"all": everyone, "reason": reason, "for": lasts, "rule": rule}, request_id, json)
 
 
 @commands.command("top-up")
@@ -73,22 +77,37 @@ def top_up(
     agent: OfAgent = None,
     workspace: OfWorkspace = None,
     api_key: OfKey = None,
+    principal: Annotated[
+        str | None, Option(metavar="NAME", help="An agent or API key, but only where it acts for no user.")
+    ] = None,
+    request_id: RequestId = None,
     json: JsonOption = False,
 ) -> None:
     """Raise a budget for one subject, until its window ends."""
     if not 0 < amount < float("inf"):
         raise InputError("The amount must be a number above 0.")
     scope = {"session": session, "user": user, "agent": agent, "workspace": workspace, "api_key": api_key}
-    _order(where, "top-up", scope | {"reason": reason, "rule": budget, "amount": amount}, json)
+    _order(
+        where,
+        "top-up",
+        scope | {"reason": reason, "rule": budget, "amount": amount, "principal": principal},
+        request_id,
+        json,
+    )
 
 
-def _order(where: Where, kind: str, wanted: dict[str, Any], as_json: bool) -> None:
+def _order(where: Where, kind: str, wanted: dict[str, Any], request_id: str | None, as_json: bool) -> None:
     """It takes effect first, since counting the sessions may mean reading a day of them."""
-    with where.api(wall_clock() - DAY) as api:
-        made = api.post(f"overrides/{kind}", wanted)
+    request_id, tool = request_id or uuid.uuid4().hex[:16], wanted.get("tool")
+    with where.api(wall_clock() - DAY, lambda session: tool is not None) as api:
+        try:
+            made = api.post(f"overrides/{kind}", wanted | {"request_id": request_id})
+        except (Unavailable, Unreachable) as error:
+            advice = f"It may have been made all the same. To try again safely, add --request-id {request_id}"
+            raise Unavailable(f"{error} {advice}") from None
         if not as_json and not made["unadopted"]:
             show(f"{made['id']} is in force. `stoplog overrides lift {made['id']}` ends it.")
-        sessions = _matches(api, made["scope"])
+        sessions = _matches(api, made["scope"], tool)
         if as_json:
             announce(True, made | {"sessions": sessions}, "")
         elif sessions is not None:
@@ -99,9 +118,12 @@ def _order(where: Where, kind: str, wanted: dict[str, Any], as_json: bool) -> No
     require_adoption(made)
 
 
-def _matches(api: Api, scope: dict[str, str]) -> int | None:
+def _matches(api: Api, scope: dict[str, str], tool: str | None) -> int | None:
     try:
-        return int(api.get("overrides/matches", **scope)["sessions"])
+        found = api.get("overrides/matches", **scope, tool=tool)
+        if tool and not found["tool_called"]:
+            say(f"No tool named `{tool}` was called in the last day. Check the spelling.")
+        return int(found["sessions"])
     except (InputError, KafkaError, Unavailable) as error:
         say(f"The sessions that it matches could not be counted. {error}")
         return None
@@ -139,8 +161,11 @@ def list_(
 
 def _state(override: dict[str, Any]) -> str:
     if "lifted" in override:
-        return f"lifted by {override['lifted']['author']}"
-    return f"until {(override['ends'] or 'lifted')[:19]}" if override["state"] == "in force" else str(override["state"])
+        return f"lifted by {override['lifted']['author']}" + (
+            f": {why}" if (why := override["lifted"]["reason"]) else ""
+        )
+    end = f"{override['ends'][:19]}Z" if override["ends"] else "lifted"
+    return f"until {end}" if override["state"] == "in force" else str(override["state"])
 
 
 @group.command()

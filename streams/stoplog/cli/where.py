@@ -77,7 +77,9 @@ class Where(NamedTuple):
         return RemoteApi(gateway, f"The gateway at {gateway.url}") if gateway else None
 
     @contextmanager
-    def api(self, since: int | None = None, keeps: Callable[[str], bool] = lambda session: False) -> Iterator[Api]:
+    def api(
+        self, since: int | None = None, keeps: Callable[[str], bool] = lambda session: False, meters: bool = False
+    ) -> Iterator[Api]:
         """From Kafka it reads the held calls and all from `since`, and lists the sessions that `keeps` accepts."""
         if remote := self.remote():
             yield remote
@@ -86,7 +88,7 @@ class Where(NamedTuple):
         from stoplog.gateway.watching import IndexScope
 
         direct = DirectApi(
-            self.connection, login_name(), IndexScope(wall_clock() if since is None else since, keeps, False)
+            self.connection, login_name(), IndexScope(wall_clock() if since is None else since, keeps, meters)
         )
         try:
             yield direct

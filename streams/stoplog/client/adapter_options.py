@@ -21,6 +21,7 @@ class Options(TypedDict, total=False):
     agent: str
     workspace: str
     api_key: str
+    project: str
     guardrails: list[str]
     labels: dict[str, str]
     wait: bool

@@ -26,7 +26,7 @@ class Author(Struct, frozen=True):
 
 
 class OverrideRequest(Struct, kw_only=True, forbid_unknown_fields=True):
-    """A scope is any of the five names together, or `all`."""
+    """A scope is any of the names together, or `all`. With the same `request_id`, a retry has no further effect."""
 
     reason: str
     session: str | None = None
@@ -34,7 +34,9 @@ class OverrideRequest(Struct, kw_only=True, forbid_unknown_fields=True):
     agent: str | None = None
     workspace: str | None = None
     api_key: str | None = None
+    principal: str | None = None
     all: bool = False
+    request_id: str | None = None
     lasts: str | None = msgspec.field(default=None, name="for")
 
     def _fields(self, author: Author) -> dict[str, Any]:
@@ -50,7 +52,7 @@ class OverrideRequest(Struct, kw_only=True, forbid_unknown_fields=True):
                 raise ValueError("The duration must be longer than zero")
         except ValueError as error:
             raise RefusedOrder(f"{error}.") from None
-        return _signed(author, self.reason) | {"scope": scope, "lasts": self.lasts}
+        return _signed(author, self.reason) | {"scope": scope, "lasts": self.lasts, "request": self.request_id}
 
 
 class HaltRequest(OverrideRequest, kw_only=True):
@@ -58,7 +60,7 @@ class HaltRequest(OverrideRequest, kw_only=True):
 
     def order(self, author: Author) -> Halt:
         """It needs no policy, so that nothing stands between an operator and a halt."""
-        return _made(Halt, self._fields(author) | {"tool": self.tool})
+        return _made(Halt, self._fields(author) | {"tool": self.tool, "any_case": self.tool is not None})
 
 
 class ExemptionRequest(OverrideRequest, kw_only=True):

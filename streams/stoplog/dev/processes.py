@@ -16,11 +16,14 @@ from stoplog.host.files import InputError
 from stoplog.host.http import client_options
 from stoplog.kafka import policies
 from stoplog.kafka.connection import Connection, KafkaError
-from stoplog.policy.applied import Origin
+from stoplog.kafka.topics import Topics
+from stoplog.policy.applied import Changes, Origin
 from stoplog.policy.document import PolicyError, read_text
 from stoplog.policy.policy import Policy
 from stoplog.policy.starters.texts import starter_text
 from stoplog.records.limits import POLICY_BYTES
+
+_SAVED = "The policy file was saved."
 
 log = logging.getLogger("stoplog")
 
@@ -84,16 +87,19 @@ def starter_in(folder: Path) -> Path:
 
 
 class PolicyWatch:
-    """Applies a file now, and again whenever it is saved. A refused one changes nothing."""
+    """Applies a file whenever it has been saved with a change. A refused one changes nothing."""
 
     def __init__(self, connection: Connection, path: Path, by: str | None) -> None:
-        self._connection, self._path, self._by = connection, path, Origin(by)
+        self._connection, self._path, self._origin = connection, path, Origin(by, _SAVED)
         self.refusal: str | None = None  # of the file as it was last saved
         self._stopping = threading.Event()
 
     def __enter__(self) -> Self:
         self._files = [self._path]
-        policies.apply(self._connection, self._load(), self._by)
+        policy = self._load()
+        Topics(self._connection).ensure_policies()
+        if self._apply(policy) is None and policies.history(self._connection)[-1].policy.digest != policy.digest:
+            log.warning("A policy from `stoplog policy apply` is in force, until %s is next changed.", self._path)
         threading.Thread(target=self._watch, args=(self._texts(),), daemon=True).start()
         return self
 
@@ -115,17 +121,30 @@ class PolicyWatch:
                 texts.append(None)
         return texts
 
+    def _apply(self, policy: Policy) -> Changes | None:
+        """A file that is as it was when it was last applied must not undo what someone has applied since."""
+        history = policies.history(self._connection)
+        saved = [each for each in history if each.origin.message == _SAVED][-1:] or history
+        if any(each.policy.digest == policy.digest for each in saved):
+            return None
+        return policies.apply(self._connection, policy, self._origin)[1]
+
     def _watch(self, handled: list[str | None]) -> None:
-        earlier = handled
-        while not self._stopping.wait(0.2):
-            # The same text twice running: half of a file that is being written may be a valid, weaker policy.
-            if (texts := self._texts()) == earlier and texts != handled:
-                handled, self.refusal = texts, None
-                try:
-                    if changes := policies.apply(self._connection, self._load(), self._by)[1]:
+        """Which files a refused policy includes is not known, so it is read again until it loads."""
+        earlier, digest = handled, None
+        while not self._stopping.wait(0.5 if self.refusal else 0.2):
+            earlier, texts = self._texts(), earlier
+            if texts != earlier or (texts == handled and not self.refusal):
+                continue
+            try:
+                policy = self._load()
+                if policy.digest == digest:  # twice running: half of a file may be a valid, weaker policy
+                    changes, handled, self.refusal = self._apply(policy), texts, None
+                    if changes:
                         log.info("Applied %s: %s.", self._path, changes)
-                except (PolicyError, KafkaError) as error:
-                    self.refusal = str(error)
+                digest = policy.digest
+            except (PolicyError, KafkaError) as error:
+                if self.refusal != str(error):
                     for line in [*str(error).splitlines(), "The policy in force stays."]:
                         log.error("%s", line)
-            earlier = texts
+                self.refusal = str(error)

@@ -15,6 +15,7 @@ from stoplog.host.files import InputError
 
 if TYPE_CHECKING:
     from stoplog.gateway.provider import Provider
+    from stoplog.gateway.sign_in import SignIn
 
 
 log = logging.getLogger("stoplog")
@@ -26,6 +27,7 @@ class Authenticator(NamedTuple):
     tokens: Tokens | None = None
     provider: "Provider | None" = None
     private: Mapping[Path, Caller] = {}
+    sign_in: "SignIn | None" = None  # whose cookie stands for a token
 
     @classmethod
     def with_private_tokens(cls, folder: Path, callers: dict[str, Caller]) -> "Authenticator":
@@ -38,6 +40,8 @@ class Authenticator(NamedTuple):
     async def caller(self, request: Request) -> Caller:
         scheme, _, secret = request.headers.get("authorization", "").partition(" ")
         secret = secret.strip() if scheme.lower() == "bearer" else ""
+        if not secret and self.sign_in is not None and (signed_in := await self.sign_in.caller(request)):
+            return signed_in
         if self.provider is not None and secret.count(".") == 2:
             # A sign-in proxy adds the token to whatever carries its cookie.
             if request.headers.get("sec-fetch-site", "none") not in ("none", "same-origin"):

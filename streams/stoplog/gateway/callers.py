@@ -17,6 +17,7 @@ class Caller(Struct, frozen=True):
     own_prompt: bool = False  # its runtime may grant its own asks. Any other may only refuse or withdraw them
     is_hook: bool = False  # it takes save points, so its events' `saved` is believed
     names_sessions: bool = False  # it runs the gateway, so its sessions' ids are taken as they are
+    has_cookie: bool = False  # it has signed in through the provider's pages, and so can sign out
 
     @classmethod
     def unchecked(cls, name: str | None) -> "Caller":

@@ -10,7 +10,9 @@ from stoplog.client.masking import Masking
 from stoplog.records.events import NAME_FIELDS
 from stoplog.text.placeholders import MARK
 
-_NAMES = frozenset({*NAME_FIELDS, "event", "resolves", "joins", "releases", "who", "value", "author", "proven"})
+_NAMES = frozenset(
+    {*NAME_FIELDS, "event", "resolves", "joins", "releases", "who", "principal", "value", "author", "proven"}
+)
 _KEPT = 10_000
 
 

@@ -22,12 +22,14 @@ from stoplog.gateway.api.every import ROUTES
 from stoplog.gateway.api.table import ROOT, ApiRequest, Json, RefusalBody, Route, Services, openapi
 from stoplog.gateway.callers import Caller
 from stoplog.gateway.kafka_log import KafkaLog
+from stoplog.gateway.notifying.channels import Channel
+from stoplog.gateway.notifying.notifier import Notifier
 from stoplog.gateway.refusals import Refused
 from stoplog.gateway.roles import Role
 from stoplog.gateway.watching import Watcher
-from stoplog.gateway.webhook import Webhook
 from stoplog.host import places
 from stoplog.host.files import InputError
+from stoplog.host.http import is_web_address
 from stoplog.host.listening import is_loopback, listening
 from stoplog.host.login import login_name
 from stoplog.kafka.connection import Connection, KafkaError
@@ -50,7 +52,7 @@ class GatewaySettings(NamedTuple):
     authenticator: Authenticator | None = None  # with none, it makes private tokens
     host: str = "127.0.0.1"
     port: int = 8642
-    webhook: str | None = None
+    channels: Sequence[Channel] = ()
     console: bool = True
     timeout: float = 10.0
     reply_to: str | None = None
@@ -64,9 +66,10 @@ def serve(connection: Connection, settings: GatewaySettings, on_ready: Callable[
     """Until SIGINT or SIGTERM. `on_ready` is given the address and, with private tokens, a link that signs in."""
     if settings.authenticator is None and not is_loopback(settings.host):
         raise InputError(f"To serve other machines on {settings.host}, the gateway needs --tokens or --issuer.")
-    if settings.webhook and not settings.console:
-        raise InputError("--webhook needs the console's view of the held calls; leave out --no-console.")
-    webhook = Webhook(settings.webhook) if settings.webhook else None
+    if settings.channels and not settings.console:
+        raise InputError("--notify and --webhook need the console's view of the held calls; leave out --no-console.")
+    if settings.public_url and not is_web_address(settings.public_url):
+        raise InputError("--public-url must be the console's address, such as https://stoplog.example.com.")
     with ExitStack() as stack:
         listener = stack.enter_context(listening(settings.host, settings.port))
         host, port = f"[{settings.host}]" if ":" in settings.host else settings.host, listener.getsockname()[1]
@@ -74,11 +77,13 @@ def serve(connection: Connection, settings: GatewaySettings, on_ready: Callable[
         if authenticator is None:
             authenticator = stack.enter_context(_private_authenticator(settings.host, port))
             link = f"{url}/#token={places.private_token(settings.host, port, 'console')}" if settings.console else None
-        if webhook is not None:
-            webhook.console = settings.public_url or url
+        public_url = (settings.public_url or url).rstrip("/")
+        if authenticator.sign_in is not None:
+            authenticator.sign_in.console = public_url
+        notifier = Notifier(settings.channels, public_url) if settings.channels else None
         source = KafkaLog(connection, settings.timeout, settings.reply_to, settings.refusal)
         source.obstacle()  # it connects, and a reply topic that is missing ends the server here
-        watcher = Watcher(source, webhook, settings.index_dir)
+        watcher = Watcher(source, notifier, settings.index_dir)
         stack.callback(watcher.stop)
         if settings.console:
             watcher.start()
@@ -159,6 +164,7 @@ def _application(
                 for route in routes
             ),
             *(routing.Route(path, page) for path in fixed),
+            *(authenticator.sign_in.routes(_HEADERS) if authenticator.sign_in and has_console else ()),
             routing.Route(
                 "/openapi.json", _endpoint(Route("GET", "/openapi.json", (), described), authenticator, services)
             ),
@@ -183,6 +189,8 @@ def _endpoint(route: Route, authenticator: Authenticator, services: Services) ->
             log.error("%s %s failed with %s.", route.method, route.path, type(error).__name__)
             refused = Refused(500, "internal", "The server failed; its log says where.")
         headers = _HEADERS | {"Connection": "close"} | ({"WWW-Authenticate": "Bearer"} if refused.status == 401 else {})
+        if refused.status == 401 and authenticator.sign_in:
+            headers["Stoplog-Sign-In"] = "auth/sign-in"
         failure = RefusalBody(Error(refused.code, refused.message))
         return Response(msgspec.json.encode(failure), refused.status, headers, _JSON)
 

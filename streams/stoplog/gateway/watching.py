@@ -6,12 +6,12 @@ import threading
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from stoplog.client.open_asks import OpenAsk
 from stoplog.gateway.index import erasing
 from stoplog.gateway.index.adding import DAYS_KEPT, DecisionIndexer
-from stoplog.gateway.index.asks import AskIndex
+from stoplog.gateway.index.asks import AskIndex, EndedAsk
 from stoplog.gateway.index.database import Database
 from stoplog.gateway.index.meter import BudgetRise, Meter
 from stoplog.gateway.log import Follower, Log
@@ -25,7 +25,7 @@ from stoplog.policy.applied import Applied
 from stoplog.policy.policy import Policy
 from stoplog.records.clock import DAY, HOUR, MINUTE
 from stoplog.records.log import Record
-from stoplog.records.overrides import Halt
+from stoplog.records.overrides import Erasure, Halt, order_in
 
 STUCK_AFTER = 60.0  # seconds in which the index has only failed
 
@@ -38,7 +38,10 @@ log = logging.getLogger("stoplog")
 class Listener(Protocol):
     """It is told only of what happens from the watcher's start on."""
 
-    def held(self, ask: OpenAsk) -> None: ...
+    def held(self, ask: OpenAsk, policy: Policy | None) -> None:
+        """At each decision that shows the ask."""
+
+    def answered(self, answer: dict[str, Any]) -> None: ...
 
     def halted(self, halt: Adopted) -> None: ...
 
@@ -61,6 +64,7 @@ class Watcher:
         self.applied: list[Applied] = []
         self.overrides = RecordedOverrides()
         self.names, self._erasures = ShownNames(), Erasures()
+        self.erased = 0  # it rises with each erasure, so that an open page knows to drop what it shows
         self.obstacle: str | None = "waiting for the log"  # why what it shows may be behind
         self.failure: KafkaError | None = None
         self._failing_since: float | None = None
@@ -108,6 +112,8 @@ class Watcher:
         with self.database.lock:
             self._erasures.take(orders)
             erasing.erase(self.database, self.asks, self.meter, self._erasures)
+            ends = (each.offset + 1 for each in orders if isinstance(order_in(each.value), Erasure))
+            self.erased = max([self.erased, *ends])
 
     def _run(self) -> None:
         while not self._stopping.is_set():
@@ -199,12 +205,15 @@ class Watcher:
             shown = [pair for pair in pairs if not self._erasures.hides("events", pair[0])]
             batch = self._adder.add(shown, self.policy.session_ttl if self.policy else 0)
             self._adder.reached(pairs)
-            held = [ask for seen in batch if (ask := self.asks.take(seen)) and seen.record.time >= self._began]
+            asks = [ask for seen in batch if (ask := self.asks.take(seen)) and seen.record.time >= self._began]
             rises = self.meter.take(batch) if self._reach.meters else []
         self._failing_since = None
         if self._listener:
-            for ask in held:
-                self._listener.held(ask)
+            for ask in asks:
+                if isinstance(ask, EndedAsk):
+                    self._listener.answered(ask.described)
+                else:
+                    self._listener.held(ask, self.policy)
             for rise in rises:
                 if rise.seen.record.time >= self._began:
                     self._listener.spent(rise, self.overrides.latest)

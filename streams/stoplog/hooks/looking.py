@@ -51,6 +51,7 @@ def looked_at(tool: str, args: dict[str, Any], cwd: str, saver: Saver, point: Sa
     files = {each.real: each.spelled for each in reach.targets if os.path.isfile(each.real)}
     branch, clean = saver.facts(start, list(files))
     fields = {"cwd": cwd, "disk": disk, "clean": [files[each] for each in clean] or None, "branch": branch}
+    fields["project"] = saver.project_name(os.path.realpath(cwd))
     if point is None or only_reads(known, args, commands):
         return fields
     entered = (paths.real(each) for each in reach.others[:_MOST_WORDS] if disk.get(each) in ("directory", "link"))

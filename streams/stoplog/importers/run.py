@@ -10,6 +10,7 @@ from decimal import Decimal
 from typing import Any
 
 from stoplog.records.clock import LATEST, SECOND, instant
+from stoplog.records.events import UNTIMED
 
 # A run that records no times starts here, and its events are a second apart.
 _UNTIMED_START = instant(datetime(2026, 1, 1, tzinfo=UTC))
@@ -67,7 +68,8 @@ class ImportedRun:
     def timed(self) -> list[TimedEvent]:
         first = next((clock for clock, _ in self._events if clock is not None), None)
         if first is None:
-            return [(_UNTIMED_START + index * SECOND, event) for index, (_, event) in enumerate(self._events)]
+            marked = (event | {UNTIMED: True} for _, event in self._events)
+            return [(_UNTIMED_START + index * SECOND, event) for index, event in enumerate(marked)]
         return [(first if clock is None else clock, event) for clock, event in self._events]
 
 

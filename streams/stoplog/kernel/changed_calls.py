@@ -15,7 +15,7 @@ from stoplog.rules.context import RuleContext, Subject, tool_call
 from stoplog.rules.grantable import the_call
 from stoplog.text.placeholders import PLACEHOLDER, marker
 
-_Path = tuple[str | int, ...]
+_ArgumentPath = tuple[str | int, ...]
 
 
 def masked_and_touched(before: dict[str, Any], after: dict[str, Any]) -> str | None:
@@ -24,7 +24,7 @@ def masked_and_touched(before: dict[str, Any], after: dict[str, Any]) -> str | N
     return min((str(path[0]) for path, _ in touched), default=None)
 
 
-def _masked_texts(value: Any, path: _Path) -> Iterator[tuple[_Path, str]]:
+def _masked_texts(value: Any, path: _ArgumentPath) -> Iterator[tuple[_ArgumentPath, str]]:
     if isinstance(value, dict):
         for name, child in value.items():
             yield from _masked_texts(name, (*path, name, -1))

@@ -11,7 +11,7 @@ from stoplog.policy.rule import Rule
 from stoplog.records.clock import DAY, calendar_window, duration
 from stoplog.records.decisions import Error, OverridesRead
 from stoplog.records.events import PRE_PHASES
-from stoplog.records.limits import OVERRIDES_STALE_SECONDS
+from stoplog.records.limits import OVERRIDES_STALE_SECONDS, REQUESTS_REMEMBERED
 from stoplog.records.log import Record
 from stoplog.records.overrides import Exemption, Halt, Lift, Order, Override, Scope, TopUp, order_in
 from stoplog.rules.context import Subject
@@ -70,6 +70,7 @@ def is_in(scope: Scope, session: str, who: Subject) -> bool:
         and scope.agent in (None, who.agent)
         and scope.workspace in (None, who.workspace)
         and scope.api_key in (None, who.api_key)
+        and scope.principal in (None, who.principal)
     )
 
 
@@ -78,9 +79,10 @@ class Overrides(Struct, frozen=True):
     digest: str = ""
     standing: tuple[Adopted, ...] = ()  # not lifted, though some may have ended
     is_stale: bool = False
+    requests: tuple[str, ...] = ()  # of the latest overrides
 
     def after(self, records: Iterable[Record]) -> "Overrides":
-        read, digest, standing = self.read, self.digest, self.standing
+        read, digest, standing, requests = self.read, self.digest, self.standing, self.requests
         for record in records:
             order = order_in(record.value)
             # An event that waited in a backlog for longer than a day could only lose an exemption or a top-up.
@@ -89,10 +91,11 @@ class Overrides(Struct, frozen=True):
             )
             if isinstance(order, Lift):
                 standing = tuple(each for each in standing if each.id != order.id)
-            elif isinstance(order, Override):
+            elif isinstance(order, Override) and order.request not in requests:
                 standing += (adopted(order, record),)
+                requests = (*requests[1 - REQUESTS_REMEMBERED :], order.request) if order.request else requests
             read, digest = record.offset + 1, chained(digest, record)
-        return replace(self, read=read, digest=digest, standing=standing)
+        return replace(self, read=read, digest=digest, standing=standing, requests=requests)
 
     def in_force(self, session: str, who: Subject, received: int) -> "OverridesInForce | None":
         found = [each for each in self.standing if each.is_for(session, who) and each.holds_at(received)]
@@ -112,7 +115,7 @@ class OverridesInForce(list[Adopted]):
         """An approval stands for the session as a whole here. Ask about its held call too."""
         if phase not in (*PRE_PHASES, "approval"):
             return None
-        return next((each for each in self if type(each.override) is Halt and each.override.tool in (None, tool)), None)
+        return next((each for each in self if type(each.override) is Halt and each.override.stops(tool)), None)
 
     def exemption(self, rule: Rule) -> str | None:
         """The policy may have changed since the exemption was made, so the rule is asked again."""

@@ -17,6 +17,7 @@ from stoplog.gateway.server import server_for
 from stoplog.gateway.watching import Watcher
 from stoplog.host import places
 from stoplog.host.atomic import write_whole
+from stoplog.host.files import InputError
 from stoplog.host.listening import listening
 from stoplog.host.login import login_name
 from stoplog.local import points_api
@@ -37,7 +38,7 @@ def serve(hooks: socket.socket, is_offline: bool, life: Lifetime, on_failure: Ca
     watcher = Watcher(source, None, folder / "index")
     services = Services(source, watcher, set(), patience=_INDEX_PATIENCE, has_points=True)
     server = server_for(services, authenticator, more=points_api.routes)
-    with listening("127.0.0.1", 0) as console:
+    with _listening_as_before(folder / "url") as console:
         write_whole(folder / "url", f"http://127.0.0.1:{console.getsockname()[1]}".encode(), private=True)
         threading.Thread(target=engine.verify_store, daemon=True).start()
         threading.Thread(target=_tend, args=(server, engine, life, on_failure), daemon=True).start()
@@ -46,6 +47,14 @@ def serve(hooks: socket.socket, is_offline: bool, life: Lifetime, on_failure: Ca
         finally:
             watcher.stop()
             engine.close()
+
+
+def _listening_as_before(noted: Path) -> socket.socket:
+    """On the last start's port, so that an open tab goes on working, unless another program has taken it."""
+    try:
+        return listening("127.0.0.1", int(noted.read_text().rpartition(":")[2]))
+    except (OSError, ValueError, OverflowError, InputError):
+        return listening("127.0.0.1", 0)
 
 
 def _authenticator(folder: Path) -> Authenticator:

@@ -19,7 +19,7 @@ EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 LATEST = datetime(9000, 1, 1, tzinfo=UTC)
 DURATION = r"^([0-9]{1,9}(?:\.[0-9]{1,9})?)([smhd])$"
 
-WHEN = "a date, a time (UTC unless it says otherwise) or an age such as 7d"
+WHEN = "a date, a time (UTC unless it says otherwise), today, yesterday or an age such as 7d"
 
 Window = Literal["day", "month"]
 
@@ -52,7 +52,9 @@ def parse_time(text: str) -> int:
 
 
 def time_or_age(text: str, now: int) -> int:
-    """An age such as 7d counts back from now."""
+    """An age such as 7d counts back from now. `today` and `yesterday` are the starts of those days in UTC."""
+    if (days := {"today": 0, "yesterday": 1}.get(text.strip().lower())) is not None:
+        return max(now // DAY - days, 0) * DAY
     try:
         return max(now - duration(text), 0) if text[-1:] in "smhd" else parse_time(text)
     except ValueError:

@@ -15,6 +15,7 @@ OnDisk = Literal["file", "directory", "link", "absent"]
 
 PRE_PHASES = ("request", "llm_request", "tool_call", "skill_load")
 POST_PHASES = ("tool_result", "llm_response", "response")
+UNTIMED = "untimed"  # an importer sets this field where the transcript had no times, so that `time` is made up
 
 
 class Event(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field="type"):
@@ -31,6 +32,7 @@ class Event(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field="ty
     api_key: Name | None = None
     model: Name | None = None
     subagent: Name | None = None
+    project: Name | None = None  # for people: a repository's remote, without credentials, or else its name
     guardrails: list[Name] | None = None
     labels: dict[str, str] | None = None
     deadline: Annotated[datetime, Meta(tz=True)] | None = None  # when its caller gives up, and denies it

@@ -20,7 +20,7 @@ _TYPES: dict[str, type[Event]] = {kind.type: kind for kind in AnyEvent.__args__}
 _SHORT = 1_024  # bytes, up to which counting brackets is quicker than walking the value
 _COUNTS = [name for name in (*Usage.__struct_fields__, "max_tokens") if name.endswith("_tokens")]
 _ON_DISK = get_args(OnDisk)
-_LENIENT = frozenset({"cwd", "disk", "clean", "saved", "branch", "tier"})
+_LENIENT = frozenset({"cwd", "disk", "clean", "saved", "branch", "tier", "project"})
 _TOO_DEEP = f"The event is nested more than {limits.JSON_DEPTH} levels deep."
 
 
@@ -136,7 +136,7 @@ def _drop_misfits(fields: dict[str, Any]) -> None:
         fields["clean"] = [path for path in clean if type(path) is str]
     if type(cwd) is not str or len(cwd) > limits.PATH_CHARACTERS:
         fields.pop("cwd", None)
-    for name in ("tier", "branch"):
+    for name in ("tier", "branch", "project"):
         if _readable(fields.get(name)) is None:
             fields.pop(name, None)
     if "saved" in fields:

@@ -25,6 +25,7 @@ NOTE_CHARACTERS = 1_000  # the reason for an answer or an override
 THINGS_REMEMBERED = 20  # by one grant
 
 EXEMPTION_DAYS = 30
+REQUESTS_REMEMBERED = 256  # overrides whose retries are recognised
 OVERRIDES_STALE_SECONDS = 30
 SESSIONS_PER_ERASURE = 2_000  # in one record of the overrides; more take several
 

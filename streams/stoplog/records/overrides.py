@@ -23,6 +23,7 @@ class Scope(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True)
     agent: Id | None = None
     workspace: Id | None = None
     api_key: Id | None = None
+    principal: Id | None = None  # the user, or else the API key, or else the agent: whom a personal budget counts
 
     @property
     def given(self) -> dict[str, str]:
@@ -42,6 +43,7 @@ class Order(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field="ty
     by: Id | None
     reason: Note
     proven: bool = False  # a gateway knew who `by` is
+    request: Id | None = None  # a later override with the same is a retry, and has no effect
 
 
 class Override(Order, frozen=True, kw_only=True):
@@ -52,6 +54,12 @@ class Override(Order, frozen=True, kw_only=True):
 class Halt(Override, frozen=True, kw_only=True, tag="halt"):
     type = "halt"
     tool: Id | None = None
+    any_case: bool = False  # of the tool's name. Stored halts without it keep their meaning
+
+    def stops(self, tool: str | None) -> bool:
+        if self.any_case and self.tool and tool:
+            return self.tool.casefold() == tool.casefold()
+        return self.tool in (None, tool)
 
 
 class Exemption(Override, frozen=True, kw_only=True, tag="exempt"):

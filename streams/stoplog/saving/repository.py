@@ -20,6 +20,9 @@ T = TypeVar("T")
 _SETTINGS = ("core.fsmonitor=false", "core.hooksPath=/dev/null", "protocol.allow=never", "log.showSignature=false")
 _ENVIRONMENT = {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "GIT_NO_REPLACE_OBJECTS": "1", "LC_ALL": "C"}
 _INDEXED = re.compile(r"\d+ (\w+) 0\t([^\0]*)\0 +ctime: (\d+):(\d+)\s+mtime: (\d+):(\d+)[^\0]*?size: (\d+)")
+_REMOTE = re.compile(  # a URL, or scp's form
+    r"(?:[\w+]+://(?:.*@)?|[^/]*@|(?=[\w.-]+:(?!/)))(?P<host>[\w.-]+)(?::\d+(?=/))?[:/](?P<path>[^?#@]+)(?:[?#].*)?"
+)
 _SUBMODULE = "160000"
 
 
@@ -121,14 +124,23 @@ class GitProject:
         if not head.startswith("ref: refs/heads/"):
             return None
         name = head.removeprefix("ref: refs/heads/")
-        key = _stamps([f"{self._common}/config", *map(os.path.expanduser, ("~/.gitconfig", "~/.config/git/config"))])
-        settings = self._kept("settings", key, lambda: self.text("config", "-z", "--list").split("\0"))
-        for setting, _, value in (each.partition("\n") for each in settings):
+        for setting, _, value in self._settings():
             goes_elsewhere = setting == f"branch.{name}.merge" and value != f"refs/heads/{name}"
             is_routed = setting.startswith("remote.") and setting.endswith((".push", ".mirror"))
             if goes_elsewhere or is_routed or (setting, value) == ("push.default", "matching"):
                 return None
         return name
+
+    def remote(self) -> str | None:
+        """The host and path of `origin`, or else of the first remote. No credentials are in that."""
+        urls = {name: url for name, _, url in self._settings() if re.fullmatch(r"remote\..*\.url", name)}
+        found = _REMOTE.fullmatch(urls.get("remote.origin.url") or next(iter(urls.values()), ""))
+        return found and f"{found['host'].lower()}/{found['path'].strip('/').removesuffix('.git')}"
+
+    def _settings(self) -> list[tuple[str, str, str]]:
+        key = _stamps([f"{self._common}/config", *map(os.path.expanduser, ("~/.gitconfig", "~/.config/git/config"))])
+        settings = self._kept("settings", key, lambda: self.text("config", "-z", "--list").split("\0"))
+        return [each.partition("\n") for each in settings]
 
     def index(self) -> GitIndex:
         return self._kept("index", _stamps([f"{self._own}/index"]), self._read_index)

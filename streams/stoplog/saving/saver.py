@@ -186,6 +186,16 @@ class Saver:
                     clean.append(path)
         return branch, clean
 
+    def project_name(self, directory: str) -> str | None:
+        """The remote of the repository around a directory, or else the name of its root or of the directory."""
+        deadline, root = time.monotonic() + SECONDS / 2, project_of(directory)
+        with suppress(OSError):
+            if root is not None and (git := self.watched(root, deadline).git) is not None:
+                git.deadline = max(git.deadline, deadline)
+                if remote := git.remote():
+                    return remote
+        return os.path.basename(root or directory) or None
+
 
 def _note(error: Exception) -> None:
     """No fault in saving may deny a call, or withhold its result. The call is judged as if nothing were saved."""

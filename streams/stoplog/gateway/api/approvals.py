@@ -8,8 +8,8 @@ from msgspec import Meta, Struct, structs
 from stoplog.client.client import recheck_of
 from stoplog.client.open_asks import OpenAsk
 from stoplog.gateway.api.table import ApiRequest, Json, Routes
-from stoplog.gateway.index.adding import folded
 from stoplog.gateway.index.finding import Filters
+from stoplog.gateway.index.words import searchable, terms_of
 from stoplog.gateway.refusals import Refused
 from stoplog.gateway.roles import READERS, Role
 from stoplog.history.views.held import described, named, real_args
@@ -70,7 +70,7 @@ async def approvals(request: ApiRequest) -> Json:
     def shown(ask: OpenAsk) -> Json:
         call = _described(ask) | {"later": request.finder.sent_since(ask.newest)}
         if query.brief:
-            return call | {"args": None}
+            return call | {"args": None, "first_args": None}
         return call | {"context": request.finder.decisions(Filters(session=ask.first.session, limit=6))[::-1]}
 
     def listed() -> Json:
@@ -95,7 +95,8 @@ def _described(ask: OpenAsk) -> Json:
 
 def _matches(ask: OpenAsk, query: _Held) -> bool:
     call, who = _described(ask), ask.subject
-    words = [call["session"], call["ask"], who.agent, who.user, who.workspace, call["action"], *call["reasons"]]
+    words = [call["session"], call["ask"], who.agent, who.user, who.workspace, call["tool"], *call["reasons"]]
+    text = searchable({"args": call["args"]}, words) if query.text else ""
     return (
         query.session in (None, call["session"])
         and query.ask in (None, call["ask"], *ask.callers)
@@ -104,7 +105,7 @@ def _matches(ask: OpenAsk, query: _Held) -> bool:
         and query.user in (None, who.user)
         and query.tool in (None, call["tool"])
         and query.rule in (None, *call["rules"])
-        and (not query.text or folded(query.text) in folded(" ".join(filter(None, words))))
+        and all(term in text for term in terms_of(query.text or ""))
     )
 
 
@@ -123,6 +124,8 @@ async def answer(request: ApiRequest) -> Decision:
     more = {"reason": given.reason, "remember": given.remember} | _author(request, given, ask, args)
     decision = await request.log.check(event | {name: value for name, value in more.items() if value})
     await gather(*(request.log.check(recheck_of(each, decision)) for each in decision.frees))  # none may be waiting
+    if decision.changed and decision.verdict == "ask":  # its author will read it again at once
+        await to_thread(request.watcher.catch_up)
     if decision.error is not None and decision.error.code == "unknown_ask":  # another answer was quicker
         await to_thread(request.watcher.catch_up)
         raise Refused(404, "not_found", await to_thread(_why_not_held, request, given))

@@ -13,6 +13,8 @@ from stoplog.gateway.index.database import session_key
 from stoplog.gateway.index.finding import Column, Filters
 from stoplog.gateway.log import Log
 from stoplog.gateway.refusals import Refused
+from stoplog.history.log.source import Source
+from stoplog.history.trial.copied import CopiedTest, copied_from
 from stoplog.history.views.explain import Explanation, explain
 from stoplog.history.views.showing import masked
 from stoplog.host.files import InputError
@@ -31,9 +33,13 @@ class _SessionQuery(Struct, forbid_unknown_fields=True):
     session: Id
 
 
-class _Explaining(_SessionQuery):
+class _EventQuery(_SessionQuery):
     event: Id | None = None
-    around: Annotated[int, Meta(ge=0, le=100, description="So many steps on each side of the event.")] | None = None
+    offset: Annotated[int | None, Meta(description="The event's, for when its id was used twice.")] = None
+
+
+class _Explaining(_EventQuery):
+    around: Annotated[int, Meta(ge=0, le=10_000, description="So many steps on each side of the event.")] | None = None
 
 
 @routes.add("GET", "/status", watches=True)
@@ -44,11 +50,13 @@ async def status(request: ApiRequest) -> Json:
         "name": caller.name,
         "points": request.services.has_points,
         "proven": caller.is_proven,
+        "can_sign_out": caller.has_cookie,
         "roles": caller.roles,
         "workspaces": caller.workspaces,
         "behind": request.watcher.obstacle,
+        "erased": request.watcher.erased,
         "held": len(await to_thread(visible_asks, request)) if is_reader else 0,
-        "halts": [each for each in in_force(request) if each["type"] == "halt" and is_reader],
+        "halts": [each for each in await to_thread(in_force, request) if each["type"] == "halt" and is_reader],
         "refusal": await to_thread(request.log.refusal) if is_reader and caller.workspaces is None else None,
     }
 
@@ -108,21 +116,32 @@ def _memory(log: Log, session: str, stretch: tuple[int, range, range] | None, la
 async def explanation(request: ApiRequest) -> Explanation:
     """A session's timeline and state, and with `event` that one whole, with every rule's part. It reads the log."""
     wanted: _Explaining = request.query
-    caller = request.caller
+    found = (await to_thread(_explained, request, wanted.around or 0))[0]
+    steps = found.steps if wanted.around is None else found.steps[-wanted.around - 1 :]
+    return structs.replace(found, steps=steps, subjects=[])
 
-    def explained() -> Explanation:
-        source, is_limited = request.log.source(), caller.workspaces is not None or not caller.is_reader
-        if wanted.event is not None or request.watcher.catch_up(1):
-            stretch = request.finder.stretch(wanted.session, wanted.event, wanted.around or 0)
-            source = source.narrowed(*stretch) if stretch else source
-        unseen = f"There is no such session {backticked(wanted.session)}, or no such event in it, that you may see."
-        try:
-            found = explain(source, wanted.session, wanted.event, lambda count: None, wanted.around or 0)
-        except InputError as error:
-            raise Refused(404, "not_found", unseen if is_limited else str(error)) from None
-        if is_limited and not caller.sees_all(wanted.session, found.subjects):
-            raise Refused(404, "not_found", unseen)
-        steps = found.steps if wanted.around is None else found.steps[-wanted.around - 1 :]
-        return structs.replace(found, steps=steps, subjects=[])
 
-    return await to_thread(explained)
+@routes.add("GET", "/explain/test", query=_EventQuery, gives=CopiedTest, watches=True)
+async def policy_test(request: ApiRequest) -> CopiedTest:
+    """A policy test that gives the event's verdict, with the earlier events that this needs; or why there is none."""
+    if request.query.event is None:
+        raise Refused(400, "invalid_request", "Name the `event` to copy.")
+    found, source = await to_thread(_explained, request, 0)
+    return await to_thread(copied_from, source, request.query.session, found.steps[-1].offset)
+
+
+def _explained(request: ApiRequest, later: int) -> tuple[Explanation, Source]:
+    wanted: _EventQuery = request.query
+    caller, live = request.caller, request.log.source()
+    is_limited, stretch = caller.workspaces is not None or not caller.is_reader, None
+    if wanted.event is not None or request.watcher.catch_up(1):
+        stretch = request.finder.stretch(wanted.session, wanted.event, later, wanted.offset)
+    source = live.narrowed(*stretch) if stretch else live
+    unseen = f"There is no such session {backticked(wanted.session)}, or no such event in it, that you may see."
+    try:
+        found = explain(source, wanted.session, wanted.event, lambda count: None, later, wanted.offset)
+    except InputError as error:
+        raise Refused(404, "not_found", unseen if is_limited else str(error)) from None
+    if is_limited and not caller.sees_all(wanted.session, found.subjects):
+        raise Refused(404, "not_found", unseen)
+    return found, source

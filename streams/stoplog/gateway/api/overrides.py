@@ -33,7 +33,7 @@ from stoplog.kernel.overrides import NO_OVERRIDES, id_of
 from stoplog.records.clock import DAY
 from stoplog.records.events import Id, Note
 from stoplog.records.limits import NOTE_CHARACTERS
-from stoplog.records.overrides import Order, Override, Scope
+from stoplog.records.overrides import Lift, Order, Override, Scope, order_in
 
 W = TypeVar("W", bound=OverrideRequest)
 
@@ -51,29 +51,47 @@ class _Listing(Struct, forbid_unknown_fields=True):
     all: bool = False
 
 
-def _is_shown(scope: Json, caller: Caller) -> bool:
-    """One that names a user or an agent, and no workspace, may be about another team."""
-    return not scope or caller.reaches(scope.get("workspace"))
+class _Matching(Scope, frozen=True):
+    tool: Id | None = None
+
+
+def _is_shown(scope: Json, request: ApiRequest) -> bool:
+    """One that names no workspace may be about another team. It is shown once it matches a session of the caller's."""
+    if not scope or request.caller.reaches(scope.get("workspace")):
+        return True
+    return "workspace" not in scope and request.finder.sessions(Scope(**scope), 0) > 0
 
 
 def in_force(request: ApiRequest) -> list[Json]:
     """As far as the watcher has read."""
     standing = (each for each in request.watcher.overrides.latest.standing if each.holds_at(wall_clock()))
-    return [described_override(each) for each in standing if _is_shown(each.override.scope.given, request.caller)]
+    return [described_override(each) for each in standing if _is_shown(each.override.scope.given, request)]
 
 
 @routes.add("GET", "/overrides", *READERS, query=_Listing)
 async def overrides(request: ApiRequest) -> Json:
     """The overrides in force, oldest first, or with `all` every one that there has been."""
-    found = every_override(await to_thread(request.log.overrides), wall_clock())
-    wanted = (each for each in found if request.query.all or each["state"] == "in force")
-    return {"overrides": [each for each in wanted if _is_shown(each["scope"], request.caller)]}
+    if request.caller.workspaces is not None:
+        await request.services.opened()
+
+    def listed() -> list[Json]:
+        found = every_override(request.log.overrides(), wall_clock())
+        wanted = (each for each in found if request.query.all or each["state"] == "in force")
+        shown = (each for each in wanted if _is_shown(each["scope"], request))
+        return [each | {"is_wider": not request.caller.reaches(each["scope"].get("workspace"))} for each in shown]
+
+    return {"overrides": await to_thread(listed)}
 
 
-@routes.add("GET", "/overrides/matches", *READERS, query=Scope, watches=True)
+@routes.add("GET", "/overrides/matches", *READERS, query=_Matching, watches=True)
 async def matches(request: ApiRequest) -> Json:
-    """How many sessions of the last day are in a scope."""
-    return {"sessions": await to_thread(request.finder.sessions, request.query, wall_clock() - DAY)}
+    """How many sessions of the last day are in a scope, and whether any session called the tool in that day."""
+    given, since = request.query.given, wall_clock() - DAY
+    tool = given.pop("tool", None)
+    return {
+        "sessions": await to_thread(request.finder.sessions, Scope(**given), since),
+        "tool_called": tool and await to_thread(request.finder.has_called, tool, since),
+    }
 
 
 @routes.add("POST", "/overrides/halt", Role.ADMIN, takes=HaltRequest)
@@ -108,9 +126,11 @@ async def top_up(request: ApiRequest) -> Json:
 
 @routes.add("POST", "/overrides/lift", Role.ADMIN, takes=Lifting)
 async def lift(request: ApiRequest) -> Json:
-    """Ends an override."""
+    """Ends an override. To lift it once more does no harm."""
     given: Lifting = request.parsed(Lifting)
-    found = NO_OVERRIDES.after(await to_thread(request.log.overrides))
+    records = await to_thread(request.log.overrides)
+    others = (record for record in records if not (isinstance(o := order_in(record.value), Lift) and o.id == given.id))
+    found = NO_OVERRIDES.after(others)
     own = tuple(each for each in found.standing if request.caller.reaches(each.override.scope.workspace))
     with _refusing():
         order = lifting(
@@ -125,7 +145,7 @@ def _author(request: ApiRequest) -> Author:
 
 def _limited(wanted: W, caller: Caller) -> W:
     if caller.workspaces is not None and len(caller.workspaces) == 1 and wanted.workspace is None:
-        if not (wanted.all or wanted.session or wanted.user or wanted.agent or wanted.api_key):
+        if not (wanted.all or wanted.session or wanted.user or wanted.agent or wanted.api_key or wanted.principal):
             return wanted  # which is refused, for naming nobody
         wanted.workspace, wanted.all = caller.workspaces[0], False
     if not caller.reaches(wanted.workspace):
@@ -147,7 +167,22 @@ async def written(request: ApiRequest, order: Order) -> Json:
     if isinstance(order, Override):
         order = msgspec.structs.replace(order, scope=order.scope.with_names(masking.name))
     offset, unadopted = await to_thread(request.log.order, msgspec.json.encode(order))
-    return {"id": id_of(order, offset), "unadopted": unadopted, "scope": getattr(order, "scope", None)}
+    name = id_of(order, offset) if order.request is None else await to_thread(_first_made, request, order, offset)
+    return {"id": name, "unadopted": unadopted, "scope": getattr(order, "scope", None)}
+
+
+def _first_made(request: ApiRequest, order: Order, offset: int) -> str:
+    """The workers pass over a retry, however many gateways wrote one. This finds the order that counted."""
+    name, is_same, read = id_of(order, offset), True, NO_OVERRIDES
+    for record in request.log.overrides():
+        first, is_retry, read = order_in(record.value), order.request in read.requests, read.after([record])
+        if first is not None and first.request == order.request and not is_retry and record.offset <= offset:
+            name, is_same = id_of(first, record.offset), first == order
+    if not is_same:
+        raise Refused(409, "changed", f"This request was already made with other values, as {name}. Nothing was added.")
+    if name != id_of(order, offset) and all(each.id != name for each in read.standing):
+        raise Refused(409, "changed", f"This request was already made, as {name}, which is no longer in force.")
+    return name
 
 
 async def _end_held_calls(request: ApiRequest) -> None:

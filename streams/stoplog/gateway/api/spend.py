@@ -1,24 +1,25 @@
 """Spend against each budget, and over time."""
 
 from asyncio import to_thread
+from collections import Counter
+from itertools import islice
 from typing import Annotated, Any
 
-import msgspec
 from msgspec import Meta, Struct
 
 from stoplog.gateway.api.table import ApiRequest, Json, Routes
-from stoplog.gateway.index.database import IndexRow
 from stoplog.gateway.index.finding import When, clock_of, within
 from stoplog.gateway.index.meter import BudgetRule, budgets_of
+from stoplog.gateway.index.spenders import Accounts, BudgetAccount, Spender
 from stoplog.gateway.roles import READERS
 from stoplog.history.views.showing import masked
 from stoplog.host.clock import wall_clock
 from stoplog.records.clock import DAY, calendar_window, stamp
-from stoplog.rules.context import Subject
 
 routes = Routes()
 
 _DAYS = 31
+_STATES = ("denied", "shadow", "threshold", "exempt", "within")
 _SUMS = "sum(cost) usd, sum(tokens) tokens, max(unpriced) unpriced"
 
 
@@ -43,14 +44,18 @@ async def spend(request: ApiRequest) -> Json:
         }
         values |= {"first": stamp(max(clock - (_DAYS - 1) * DAY, 0))[:10], "last": stamp(clock)[:10]}
         named = [f"{name} = :{name}" for name in ("workspace", "agent", "user") if values[name] is not None]
-        where = " and ".join(["day between :first and :last", within(request.caller, values), *named])
-        rows, found = request.watcher.database.rows, {"first": values["first"], "last": values["last"]}
+        whose = " and ".join([within(request.caller, values), *named])
+        where, watcher = f"day between :first and :last and {whose}", request.watcher
+        rows, found = watcher.database.rows, {"first": values["first"], "last": values["last"]}
         found["days"] = rows(f"select day, {_SUMS} from spend where {where} group by 1 order by 1 desc", values)
         for name in ("user", "agent", "workspace"):
             ranked = "group by 1 order by usd desc, tokens desc limit :limit offset :skip"
             found[f"{name}s"] = rows(f"select {name} name, {_SUMS} from spend where {where} {ranked}", values)
-        budgets = [each for each in budgets_of(policy) if _is_shown(each, request, clock)] if policy else []
-        return found | {"budgets": [_budget(request, each, clock) for each in budgets]}
+        if policy is None:
+            return found | {"budgets": []}
+        accounts = Accounts(watcher.database, watcher.meter, policy, watcher.overrides.latest, clock, whose, values)
+        budgets = (each for each in budgets_of(policy) if _is_shown(each, request, clock))
+        return found | {"budgets": [_budget(each, accounts, wanted) for each in budgets]}
 
     return await to_thread(summed)
 
@@ -60,49 +65,47 @@ def _is_shown(budget: BudgetRule, request: ApiRequest, clock: int) -> bool:
     return (rule.workspace is None or request.caller.reaches(rule.workspace)) and clock <= (rule.expires or clock)
 
 
-def _budget(request: ApiRequest, budget: BudgetRule, clock: int) -> Json:
-    (name, rule, ceiling), wanted, database = budget, request.query, request.watcher.database
-    period, ends = ("", None) if ceiling.window == "session" else calendar_window(ceiling.window, clock // DAY)
-    values = {"budget": name, "period": period, "clock": clock, "limit": wanted.limit, "skip": wanted.skip}
-    conditions = ["budget = :budget and period = :period and ends >= :clock", within(request.caller, values)]
-    for index, field in enumerate(("workspace", "agent", "user")):
-        if (value := getattr(wanted, field)) is not None:
-            values[field] = value
-            conditions.append(f"json_extract(cast(subject as text), '$[{index}]') = :{field}")
-    source = f"from spenders where {' and '.join(conditions)}"
-    rows = database.rows(f"select * {source} order by spent desc, who limit :limit offset :skip", values)
+def _budget(budget: BudgetRule, accounts: Accounts, wanted: _SpendQuery) -> Json:
+    rule, ceiling = budget
+    period, ends = ("", None) if ceiling.window == "session" else calendar_window(ceiling.window, accounts.clock // DAY)
+    found = list(islice(accounts.of(budget), wanted.skip, wanted.skip + wanted.limit + 1))
     return {"rule": rule.name, "mode": rule.mode, "scope": rule.scope, **ceiling._asdict()} | {
         "period": period,
         "ends": ends and stamp(ends),
         "is_conditional": rule.when is not None,
-        "total": database.rows(f"select count(*) found {source}", values)[0]["found"],
-        "spenders": [_spender(request, budget, row, clock) for row in rows],
+        "has_more": len(found) > wanted.limit,
+        "accounts": [_account(budget, each, wanted.limit) for each in found[: wanted.limit]],
     }
 
 
-def _spender(request: ApiRequest, budget: BudgetRule, row: IndexRow, clock: int) -> Json:
-    """Its verdict is the budget's latest. After newer usage or a newer override, it follows from the amounts."""
-    (_, rule, ceiling), overrides = budget, request.watcher.overrides.latest
-    subject = msgspec.json.decode(row["subject"], type=Subject)
-    in_force = overrides.in_force(row["session"], subject, clock)
-    extra = sum(in_force.top_ups(rule, clock).values()) if in_force and ceiling.limit else 0
-    is_exempt, verdict = bool(in_force and in_force.exemption(rule)), row["verdict"]
-    if row["overrides"] != overrides.read and ceiling.limit and row["spent"] >= ceiling.limit:
-        verdict = "deny" if row["spent"] >= ceiling.limit + extra else "allow" if verdict == "deny" else verdict
-    scope = {"session": row["session"]}
-    if ceiling.window != "session":
-        field = next(
-            (name for name in ("user", "api_key") if getattr(subject, name) and ceiling.per == "principal"), "agent"
-        )
-        named = {"workspace": subject.workspace} | (
-            {} if ceiling.per == "workspace" else {field: getattr(subject, field)}
-        )
-        scope = {name: value for name, value in named.items() if value}
-    return {name: row[name] for name in ("who", "workspace", "period", "subagent", "spent")} | {
-        "limit": ceiling.limit and ceiling.limit + extra,
-        "top_up": extra,
-        "is_exempt": is_exempt,
-        "verdict": "allow" if is_exempt else verdict,
-        "reason": masked(row["reason"]) if verdict == row["verdict"] else None,
-        "scope": scope,
+def _account(budget: BudgetRule, account: BudgetAccount, most: int) -> Json:
+    """`scope` is that of a top-up for all who share the account, and for nobody else."""
+    ceiling, first = budget.ceiling, account.spenders[0].subject
+    field = "agent" if ceiling.per == "agent" else "user" if first.user else "principal"
+    scope = (
+        {"session": account.who}
+        if ceiling.window == "session"
+        else {"workspace": account.workspace, field: account.who}
+    )
+    is_nameable = account.who or (account.workspace and ceiling.per == "workspace")
+    spenders = sorted(map(_spender, account.spenders), key=lambda each: _STATES.index(each["state"]))
+    top_up = min(each.top_up for each in account.spenders)
+    return {name: getattr(account, name) for name in ("workspace", "who", "subagent", "spent")} | {
+        "limit": ceiling.limit and ceiling.limit + top_up,
+        "top_up": top_up,
+        "states": Counter(each["state"] for each in spenders),
+        "spenders": spenders[:most],
+        "scope": {name: value for name, value in scope.items() if value} if is_nameable else None,
+    }
+
+
+def _spender(spender: Spender) -> Json:
+    """Whether a threshold's ask has been granted is in the engine's state alone, so the page does not say."""
+    hit, who = spender.hit, spender.subject
+    state = "within" if hit is None else "exempt" if hit.waived else "threshold" if hit.verdict == "ask" else "denied"
+    return {"user": who.user, "agent": who.agent, "api_key": who.api_key, "model": who.model} | {
+        "session": spender.session,
+        "state": "shadow" if hit and hit.mode == "shadow" and state == "denied" else state,
+        "reason": masked(hit.reason) if hit and state == "denied" else None,
+        "top_up": spender.top_up,
     }

@@ -30,6 +30,13 @@ class Services(NamedTuple):
     patience: float = 0  # seconds for which a route waits until the index has all that has been decided
     has_points: bool = False  # it is a laptop's, and serves that machine's save points
 
+    async def opened(self) -> None:
+        """Returns once there is an index to ask."""
+        if not self.watcher.opened.is_set():
+            self.watcher.start()
+            if not await asyncio.to_thread(self.watcher.opened.wait, 3):
+                raise Refused(503, "unavailable", f"The server is not ready. {self.watcher.obstacle}")
+
 
 class ApiRequest(NamedTuple):
     """A request that has been admitted. `query` is of its route's type."""
@@ -97,10 +104,8 @@ class Route(NamedTuple):
             given = self.query and msgspec.convert(dict(query), self.query, strict=False)
         except msgspec.ValidationError as error:
             raise Refused(400, "invalid_request", f"The request's query is not valid: {error}") from None
-        if self.watches and not services.watcher.opened.is_set():
-            services.watcher.start()
-            if not await asyncio.to_thread(services.watcher.opened.wait, 3):
-                raise Refused(503, "unavailable", f"The server is not ready. {services.watcher.obstacle}")
+        if self.watches:
+            await services.opened()
         if self.watches and services.patience:
             await asyncio.to_thread(services.watcher.catch_up, services.patience)
         answer = msgspec.json.encode(await self.handler(ApiRequest(caller, body, given, services)))

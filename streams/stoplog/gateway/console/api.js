@@ -11,6 +11,10 @@ export const token = {
   },
 };
 
+// No other site's page can send this header, so the server takes the sign-in's cookie only with it.
+const OWN_PAGE = { "Stoplog-Console": "1" };
+export const endSignIn = () => fetch("auth/sign-out", { method: "POST", headers: OWN_PAGE }).then((reply) => reply.ok, () => false);
+
 export const given = (query) => Object.entries(query).filter(([, value]) => value || value === 0);
 
 export async function api(route, query = {}, body = undefined) {
@@ -18,7 +22,7 @@ export async function api(route, query = {}, body = undefined) {
   try {
     response = await fetch(`api/v2/${route}?${new URLSearchParams(given(query))}`, {
       method: body ? "POST" : "GET",
-      headers: token.get() ? { Authorization: `Bearer ${token.get()}` } : {},
+      headers: { ...OWN_PAGE, ...(token.get() && { Authorization: `Bearer ${token.get()}` }) },
       body: body && JSON.stringify(body),
       signal: AbortSignal.timeout(route === "status" ? 5_000 : 120_000),
     });
@@ -27,11 +31,13 @@ export async function api(route, query = {}, body = undefined) {
     throw new Error("The server does not answer. Check your connection, or that it is running.");
   }
   if (!response.ok) {
-    throw Object.assign(new Error(answer.error?.message ?? "The server refused. Try again."), { status: response.status });
+    throw Object.assign(new Error(answer.error?.message ?? "The server refused. Try again."), {
+      status: response.status, code: answer.error?.code, signIn: response.headers.get("Stoplog-Sign-In"),
+    });
   }
   return answer;
 }
 
 // A long number keeps its digits, so that an approver sees the argument that will run.
-const exact = (_, value, parsed) =>
+export const exact = (_, value, parsed) =>
   Number.isInteger(value) && !Number.isSafeInteger(value) && JSON.rawJSON ? JSON.rawJSON(parsed.source) : value;

@@ -1,10 +1,11 @@
 // The queue of held calls. Whatever the server says changes words within a box of fixed size, and moves nothing.
 
 import { api } from "./api.js";
+import { argumentFields } from "./changing.js";
 import { el } from "./dom.js";
 import * as parts from "./parts.js";
 import { Queue, outcomeOf } from "./queue.js";
-import { chooseKey, keyName } from "./signing.js";
+import { chooseKey, forgetKey, keyName } from "./signing.js";
 
 const { age, button, counted, dim, empty, field, link, oneLine, prose, tag, values, visible } = parts;
 const PAGE = 500;
@@ -32,24 +33,38 @@ export function held(query, redraw) {
     redraw();
   }
 
+  function change(row) {
+    const { call } = row, { content, read } = argumentFields(call.args);
+    const how = "The changed call is judged again, and runs only if no rule denies it or asks about something else.";
+    parts.ask(["Change and approve ", visible(call.tool)], [el("p", { class: "dim" }, how), content, field("Reason", "reason", "", { maxlength: 1000 }), parts.chordHint()],
+      "Approve with this change", "answers allow", async ({ reason }) => {
+        if (row.call !== call || !Queue.isOpenToAnswers(row)) return stateOf(row, mayAnswer);
+        await Queue.answer(row, true, { reason, args: read() });
+        moved();
+        if (row.call === call && Queue.isOpenToAnswers(row)) throw new Error(row.note);
+        return row.outcome?.kind === "allow" ? null : stateOf(row, mayAnswer);
+      });
+  }
+
   async function answerSelected(approved) {
     const chosen = selected();
     await Promise.allSettled(chosen.filter((row) => !row.isRead).map(Queue.read));
     const rows = chosen.filter((row) => row.isRead);
-    const listed = ({ call }) => el("li", {}, el("b", {}, visible(call.tool)), " ", dim(whoOf(call)), call.reasons.map((each) => el("div", {}, prose(each))), values(call.args));
+    const listed = ({ call }) => el("li", {}, el("b", {}, visible(call.tool)), " ", dim(whoOf(call)), call.reasons.map((each) => el("div", {}, prose(each))), argumentsOf(call));
     const verb = `${approved ? "Approve" : "Refuse"} ${counted(rows.length, "call")}`;
     const content = [el("ol", { class: "chosen", tabindex: 0 }, rows.map(listed)), field("Reason", "reason", "", { maxlength: 1000 }), parts.chordHint()];
     parts.ask(`${verb}?`, content, verb, `answers ${approved ? "allow" : "deny"}`, async (given) => {
       await Promise.all(rows.filter(Queue.isOpenToAnswers).map((row) => Queue.answer(row, approved, given)));
       redraw();
-      const left = rows.filter((row) => !row.outcome).length;
-      return left > 0 && `${counted(left, "call")} of these still wait${left === 1 ? "s" : ""}. Open each to see why.`;
+      const others = chosen.filter((row) => row.outcome?.label !== (approved ? "approved" : "refused"));
+      const told = others.slice(0, 5).map((row) => `\`${oneLine(row.call.action).replaceAll("`", "'")}\`: ${stateOf(row, mayAnswer) || "It still waits."}`);
+      return others.length > 0 && [`${others.length} of the ${counted(chosen.length, "call")} did not end as you meant.`, ...told].join("\n");
     });
   }
 
   function onkeydown(event) {
-    if (!main.querySelector(".toolbar") || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
-    if (event.target.matches("input:not([type=checkbox]), select") || document.querySelector("dialog").open) return;
+    if (!main.querySelector(".held") || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
+    if (event.target.matches("input:not([type=checkbox]), select, textarea") || document.querySelector("dialog").open) return;
     const rows = queue.groups().flatMap(([, each]) => each);
     const cards = [...main.querySelectorAll("article")];
     const at = cards.indexOf(event.target.closest("article"));
@@ -84,23 +99,27 @@ export function held(query, redraw) {
       event.target.value = "";
       redraw();
     };
+    const needed = (need, at) => el("p", {}, `It needs ${need.quorum} of ${visible(need.people?.join(", ") ?? "anyone whose name is proven")}${need.not_requester ? ", and not its own user" : ""}`,
+      `, and has ${need.quorum - (row.now.missing[at] ?? need.quorum)}.`);
     return el("div", { class: "details" },
-      call.reasons.map((reason) => el("p", {}, prose(reason))),
-      call.needs.map((need) => el("p", {}, `It needs ${need.quorum} of ${visible(need.people?.join(", ") ?? "anyone whose name is proven")}${need.not_requester ? ", and not its own user" : ""}.`)),
-      call.args && values({ ...call.args, ...(call.subject.cwd && { "(in directory)": call.subject.cwd }) }),
+      el("div", { class: "about" },
+        el("div", { class: "verdict ask" }, call.reasons.map((reason) => el("p", {}, prose(reason))), call.needs.map(needed)),
+        argumentsOf(call),
+        call.context && el("details", { ontoggle: moved }, el("summary", {}, "Latest in this session"), parts.decisionTable(call.context, false))),
       el("form", { class: "answering", key: "answering", onsubmit: (event) => event.preventDefault() },
         field("Reason, which the agent is told if you refuse", "reason", "", { maxlength: 1000 }),
         call.covers.length > 0 && el("label", { class: "check", key: JSON.stringify(call.covers) }, el("input", { type: "checkbox", name: "remember" }),
           el("span", {}, "For the rest of the session, also approve ", prose(call.covers.join("; ")))),
-        (call.signed || call.needs.length > 0) && el("label", { key: "key" }, el("span", { class: "cut" }, keyName ? `Signing with ${visible(keyName)}` : "Sign with your key file, which stays in this browser"),
-          el("input", { type: "file", onchange })),
-        el("div", { class: "actions" },
+        (call.signed || call.needs.length > 0) && el("div", { class: "key", key: "key" },
+          el("label", {}, el("span", { class: "cut" }, keyName ? `Signing with ${visible(keyName)}` : "Your key file, which stays in this browser"), el("input", { type: "file", onchange })),
+          button("Drop", () => { forgetKey(); redraw(); }, { off: !keyName, "aria-label": "Drop this key" })),
+        el("div", { class: "choices" },
           button("Approve", (event) => answer(row, true, event.target), { kind: kind("allow"), off }),
-          button("Refuse", (event) => answer(row, false, event.target), { kind: kind("deny"), off }),
-          link("decision", { session: call.session, event: call.ask }, "Look into it"), parts.chordHint()),
-        el("div", { class: "state", role: "status", tabindex: 0 }, prose(stateOf(row, mayAnswer)),
-          row.isChanged && !row.outcome && [" ", button("Read it again", () => open(row), { kind: "plain" })])),
-      call.context && el("details", { ontoggle: moved }, el("summary", {}, "Latest in this session"), parts.decisionTable(call.context, false)));
+          button("Change…", () => change(row), { off: off || !Object.keys(call.args ?? {}).length }),
+          button("Refuse", (event) => answer(row, false, event.target), { kind: kind("deny"), off })),
+        el("div", { class: "actions small apart" }, link("decision", { session: call.session, event: call.ask }, "Look into it"), parts.chordHint())),
+      el("div", { class: "state", role: "status", key: "state", tabindex: 0 }, prose(stateOf(row, mayAnswer)),
+        row.isChanged && !row.outcome && [" ", button("Read it again", () => open(row), { kind: "plain" })]));
   }
 
   function card(row) {
@@ -108,7 +127,7 @@ export function held(query, redraw) {
     return el("article", { key: row.key, class: outcome ? "call done" : "call" },
       el("div", { class: "line" }, checkbox(`Select ${oneLine(call.action)}`, [row]),
         el("button", { type: "button", class: "opener", "aria-expanded": String(Boolean(row.isOpen)), onclick: (event) => event.detail > 1 || open(row, !row.isOpen) },
-          el("span", { class: "cut action" }, oneLine(call.action)),
+          el("span", { class: "action" }, el("b", {}, oneLine(call.tool)), call.gist.map(([name, text]) => [" ", el("span", { class: "argument" }, name && dim(`${oneLine(name)} `), oneLine(text))])),
           el("span", { class: "cut dim" }, outcome ? oneLine(outcome.text) : `${age(call.time)} · ${whoOf(call)}`),
           badgeOf(row))),
       row.isOpen && details(row));
@@ -127,6 +146,7 @@ export function held(query, redraw) {
       const listed = await api("approvals", { ...query, limit: PAGE, brief: true });
       const wasEmpty = !queue.rows.size;
       queue.take(listed, !listed.behind && listed.held.length === listed.total);
+      for (const row of queue.rows.values()) if (row.isOpen && !row.isRead && !row.outcome) await open(row); // it was opened offline
       if (wasEmpty && query.ask && queue.rows.size === 1) await open([...queue.rows.values()][0]);
       return listed;
     },
@@ -136,18 +156,18 @@ export function held(query, redraw) {
       const done = [...queue.rows.values()].filter((row) => row.outcome).length;
       const linked = answers.find((each) => each.ask === query.ask);
       return [
-        parts.heading("Held calls", el("span", { class: "dim keys" }, "Keys: j next · k back · a or r, then Ctrl+Enter, to approve or refuse · x select · n new")),
-        parts.filters("held", query, field("Search", "text", query.text), ["agent", "user", "tool", "rule", "workspace"].map((name) => field(name, name, query[name]))),
-        el("div", { class: "toolbar", key: "toolbar" },
-          button(fresh ? `Show ${fresh} new` : done ? `Clear ${done} done` : "No new calls", refresh, { kind: fresh ? "primary" : "", off: !fresh && !done }),
-          button(`Approve${chosen ? ` ${chosen}` : ""}…`, () => answerSelected(true), { off: !chosen || !mayAnswer, "aria-label": "Approve the selection" }),
-          button(`Refuse${chosen ? ` ${chosen}` : ""}…`, () => answerSelected(false), { off: !chosen || !mayAnswer, "aria-label": "Refuse the selection" })),
+        parts.heading("Held calls", button(fresh ? `Show ${fresh} new` : `Clear ${done} done`, refresh, { kind: `fresh ${fresh ? "primary" : done ? "" : "absent"}`, off: !fresh && !done })),
+        parts.filters("held", query, parts.search(query, "Search the held calls"), [["agent"], ["user"], ["tool"], ["rule"], ["workspace"], ["session"]]),
         queue.groups().map(group),
         !queue.rows.size && empty(
           behind || status.behind ? "Whether a call waits is not known just now. This page keeps trying."
             : linked ? prose(`That call no longer waits. ${outcomeOf(linked).text}`)
               : Object.keys(query).length ? "No waiting call matches." : "No call is waiting for approval."),
         total > next && el("p", { key: "more" }, link("held", { ...query, skip: next }, `The next of ${counted(total, "call")}`)),
+        queue.rows.size > 0 && el("p", { class: "dim small keys", key: "keys" }, prose("`j` and `k` move, `x` selects, and `n` shows new calls. `a` or `r`, then `Ctrl+Enter`, approves or refuses.")),
+        chosen > 0 && el("div", { class: "selection", key: "selection" }, el("b", {}, `${chosen} selected`),
+          button("Approve…", () => answerSelected(true), { kind: "allow", off: !mayAnswer, "aria-label": "Approve the selection" }),
+          button("Refuse…", () => answerSelected(false), { kind: "deny", off: !mayAnswer, "aria-label": "Refuse the selection" })),
       ];
     },
   };
@@ -155,6 +175,12 @@ export function held(query, redraw) {
 
 const whoOf = ({ subject: { workspace, agent, subagent, user }, session }) =>
   oneLine([workspace, agent, subagent, user, session].filter(Boolean).join(" · "));
+const argumentsOf = ({ args, first_args, subject }) => args && [
+  values(args),
+  subject.cwd && el("p", { class: "dim small" }, "In the directory ", el("code", {}, visible(subject.cwd))),
+  first_args && [el("h3", {}, "Before an approver changed it"),
+    values(Object.fromEntries(Object.entries(first_args).filter(([name, value]) => JSON.stringify(value) !== JSON.stringify(args[name]))))],
+];
 const seemsGivenUp = ({ now }) => now.later > 0 || Date.now() - Date.parse(now.time) > LONG_WAIT;
 
 function badgeOf(row) {
@@ -162,18 +188,19 @@ function badgeOf(row) {
   if (outcome) return tag(outcome.kind, outcome.label);
   if (row.isChanged) return tag("deny", "changed");
   if (row.isSending || row.sentWith !== undefined) return tag("quiet", "sent");
-  if (now.needs.length) return tag("ask", `${now.granted_by.length} of ${Math.max(...now.needs.map((need) => need.quorum))}`);
+  const sum = (numbers) => numbers.reduce((all, each) => all + each, 0), wanted = sum(now.needs.map((need) => need.quorum));
+  if (wanted) return tag("ask", `${wanted - sum(now.missing)} of ${wanted}`);
   return tag("ask", now.signed ? "to sign" : "waiting");
 }
 
 function stateOf(row, mayAnswer) {
   if (row.outcome) return row.outcome.text;
-  if (row.isChanged) return "The reasons for this ask have changed.";
+  if (row.isChanged) return row.now.change !== row.call.change ? "An approver has changed this call." : "The reasons for this ask have changed.";
   if (row.isSending) return "Sending your answer…";
   const { granted_by: people, later } = row.now;
   return [
     row.note,
-    !mayAnswer && "Only a token with the role approver can answer.",
+    !mayAnswer && "Only someone with the role approver can answer.",
     people.length > 0 && `Approved so far by ${people.map((name) => parts.author(name, true)).join(", ")}.`,
     seemsGivenUp(row) && `Its agent may have stopped waiting: ${later > 0 ? `it has sent ${counted(later, "event")} since` : `it asked ${age(row.now.time)}`}.`,
   ].filter(Boolean).join(" ");

@@ -2,7 +2,7 @@
 
 import { api } from "./api.js";
 import { el } from "./dom.js";
-import { ask, button, card, choice, counted, dim, empty, field, heading, link, table, tag, visible, when } from "./parts.js";
+import { ask, button, card, choice, counted, dim, empty, field, heading, link, moment, table, tag, visible } from "./parts.js";
 
 const SCOPE = ["agent", "user", "workspace", "session", "api_key"];
 const KINDS = { halt: "deny", exempt: "ask", "top-up": "allow" };
@@ -12,7 +12,7 @@ const options = (names) => names.map((name) => [name]);
 
 function scopeFields(scope, withAll) {
   return el("fieldset", {}, el("legend", {}, "For those who match all of"),
-    SCOPE.map((name) => field(name.replace("_", " "), name, scope[name])),
+    [...SCOPE, ...(scope.principal ? ["principal"] : [])].map((name) => field(name.replace("api_key", "API key"), name, scope[name])),
     withAll && el("label", { class: "check" }, el("input", { type: "checkbox", name: "all" }), "Or everyone"));
 }
 
@@ -22,28 +22,33 @@ async function order(kind, wish) {
     return `It is recorded, but NOT yet in force in partition ${made.unadopted.join(", ")}. Check the workers.`;
   }
   if (!made.scope) return null;
-  const matches = await api("overrides/matches", made.scope).catch(() => null);
-  const hint = matches?.sessions === 0 ? " Check the spelling." : "";
+  const matches = await api("overrides/matches", { ...made.scope, tool: wish.tool }).catch(() => null);
+  const hint = matches?.tool_called === false ? ` No tool named \`${wish.tool}\` was called in that time. Check the spelling.`
+    : matches?.sessions === 0 ? " Check the spelling." : "";
   return `${made.id} is in force.${matches ? ` It matches ${counted(matches.sessions, "session")} of the last day.${hint}` : ""}`;
 }
 
-const scoped = (kind) => (wish) => order(kind, { ...wish, all: "all" in wish });
+// One dialog makes one request, however often it is sent: after a lost answer, a second press adds nothing.
+function once(kind, completed = (wish) => ({ all: "all" in wish })) {
+  const request_id = crypto.getRandomValues(new Uint32Array(4)).join("-");
+  return (wish) => order(kind, { ...wish, ...completed(wish), request_id });
+}
 
 export const askToHalt = (scope) => ask("Halt",
   [el("p", { class: "dim" }, "Every action in scope is denied until the halt is lifted, and held calls are ended."),
     reason(), scopeFields(scope, true), field("Only this tool", "tool")],
-  "Halt", "deny", scoped("halt"));
+  "Halt", "deny", once("halt"));
 
 export const askToExempt = (rules, scope) => ask("Exempt from a rule",
   [el("p", { class: "dim" }, "The rule's objections are recorded and waived. Its rewrites stay."),
     reason(), choice("Rule", "rule", rules[0], options(rules)), choice("For", "for", "1h", options(["15m", "1h", "4h", "1d", "7d", "30d"])), scopeFields(scope, true)],
-  "Exempt", "primary", scoped("exempt"));
+  "Exempt", "primary", once("exempt"));
 
 export const askToTopUp = (budgets, scope) => ask("Top up a budget",
   [el("p", { class: "dim" }, "The budget is higher for this subject until its window ends."),
     reason(), choice("Budget", "rule", budgets[0], options(budgets)),
     field("Amount, in the budget's dollars or tokens", "amount", "", { type: "number", min: 0, step: "any", required: true }), scopeFields(scope, false)],
-  "Top up", "primary", (wish) => order("top-up", { ...wish, amount: Number(wish.amount) }));
+  "Top up", "primary", once("top-up", (wish) => ({ amount: Number(wish.amount) })));
 
 const askToLift = ({ id, about }) => ask(`Lift ${id}?`,
   [el("p", {}, visible(about)), field("Reason", "reason", "", { maxlength: 1000 })],
@@ -63,20 +68,22 @@ export function overrides(query) {
       const off = !roles.includes("admin");
       const named = (fits) => rules.filter(fits).map((rule) => rule.name);
       const [exemptable, budgets] = [named((rule) => !rule.why_not_exempt), named((rule) => rule.is_budget)];
-      const state = (each) => (each.lifted ? `Lifted by ${visible(each.lifted.author)}` : each.state === "ended" ? "Ended" : each.state === "done" ? "Done" : `Until ${when(each.ends) || "it is lifted"}`);
+      const state = (each) => (each.lifted ? [`Lifted by ${visible(each.lifted.author)}`, el("div", { class: "dim" }, visible(each.lifted.reason))]
+        : each.state === "ended" ? "Ended" : each.state === "done" ? "Done" : ["Until ", moment(each.ends) ?? "it is lifted"]);
       return [
-        heading("Overrides", query.all ? link("overrides", {}, "Only those in force") : link("overrides", { all: true }, "Also past ones")),
-        el("div", { class: "actions" },
-          button("Halt…", () => askToHalt({}), { kind: "deny", off }),
+        heading("Overrides",
           button("Exempt…", () => askToExempt(exemptable, {}), { off: off || !exemptable.length }),
           button("Top up…", () => askToTopUp(budgets, {}), { off: off || !budgets.length }),
-          off && dim("Only an admin can make or lift one.")),
+          button("Halt…", () => askToHalt({}), { kind: "deny", off })),
+        el("p", { class: "dim" }, `Halts, exemptions and top-ups apply beside the policy.${off ? " Only an admin can make or lift one." : ""} `,
+          query.all ? link("overrides", {}, "Show only those in force") : link("overrides", { all: true }, "Show past ones too")),
         listed.length ? card(null, table([
           ["Override", "narrow", (each) => tag(each.state === "in force" ? KINDS[each.type] : "quiet", each.id)],
-          ["For", "wide", (each) => [el("b", {}, visible(each.about)), el("div", { class: "dim" }, visible(each.reason))]],
-          ["Made", "who", (each) => [visible(each.author), el("div", { class: "dim" }, when(each.time))]],
-          ["State (UTC)", "who", state],
-          ["Lift", "narrow", (each) => button("Lift…", () => askToLift(each), { off: off || each.state !== "in force", "aria-label": `Lift ${each.id}` })],
+          ["For", "wide", (each) => [el("b", {}, visible(each.about)), el("div", { class: "dim" }, visible(each.reason)),
+            each.is_wider && el("div", { class: "dim" }, "It reaches beyond your workspaces, so only an admin of all of them can lift it.")]],
+          ["Made", "who after", (each) => [visible(each.author), el("div", { class: "dim" }, moment(each.time))]],
+          ["State", "who after", state],
+          [el("span", { class: "unseen" }, "Lift"), "narrow after", (each) => button("Lift…", () => askToLift(each), { off: off || each.is_wider || each.state !== "in force", "aria-label": `Lift ${each.id}` })],
         ], listed, (each) => each.id)) : empty(behind ? "The overrides are not known just now." : "No override is in force."),
       ];
     },

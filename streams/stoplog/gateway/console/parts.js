@@ -12,14 +12,21 @@ export const prose = (text) =>
 export const tag = (kind, text = kind) => el("span", { class: `tag ${kind}` }, text);
 export const dim = (...text) => el("span", { class: "dim" }, text);
 export const empty = (...text) => el("p", { class: "empty" }, text);
-export const when = (time) => (time ?? "").slice(0, 19).replace("T", " ");
+export const when = (time) => (time ? `${time.slice(0, 19).replace("T", " ")} UTC` : "");
+// The date is left out for today's.
+export const moment = (time) => time && el("time", { datetime: time, title: when(time) },
+  when(time).replace(`${new Date().toISOString().slice(0, 10)} `, ""));
 export const address = (page, query = {}) => `#${page}?${new URLSearchParams(given(query))}`;
 export const link = (page, query, text) => el("a", { href: address(page, query) }, visible(text));
 export const counted = (number, noun) => `${amount(number)} ${noun}${number === 1 ? "" : "s"}`;
 export const amount = (value, unit) =>
   Number(value.rawJSON ?? value).toLocaleString("en", unit === "usd" ? { style: "currency", currency: "USD" } : {});
 export const author = (name, proven) => `${visible(name)} (${proven ? "proven" : "claimed"})`;
-export const heading = (title, ...beside) => el("div", { class: "heading" }, el("h1", {}, title), beside);
+export const heading = (title, ...beside) => el("div", { class: "heading" }, el("h1", {}, title), el("div", { class: "actions" }, beside));
+export const cost = (row) => `${amount(row.usd, "usd")}${row.unpriced ? " + unpriced" : ""}`;
+export const meter = (share, kind = "") => el("div", { class: `meter ${kind}` }, el("div", { style: `width: ${Math.min(100 * share, 100)}%` }));
+export const facts = (pairs) => el("dl", { class: "facts" },
+  pairs.filter(([, value]) => value).map(([name, value]) => el("div", {}, el("dt", {}, name), el("dd", {}, value instanceof Node ? value : visible(value)))));
 export const card = (title, ...content) => el("section", { class: "card" }, title && el("h2", {}, title), content);
 export const block = (...content) => el("pre", { tabindex: 0 }, content);
 
@@ -44,7 +51,7 @@ export function button(text, onclick, { kind = "", off = false, key, ...attribut
   } }, text);
 }
 
-const capital = (text) => text[0].toUpperCase() + text.slice(1);
+export const capital = (text) => text[0].toUpperCase() + text.slice(1);
 
 export function field(label, name, value, attributes = {}) {
   return el("label", {}, capital(label), el("input", { name, value, autocomplete: "off", ...attributes }));
@@ -52,31 +59,46 @@ export function field(label, name, value, attributes = {}) {
 
 export function choice(label, name, value, options, attributes = {}) {
   const option = ([each, text = each]) => el("option", { value: each || " ", selected: each === (value ?? "") }, text);
-  return el("label", {}, label, el("select", { name, ...attributes }, options.map(option)));
+  return el("label", {}, el("span", {}, label), el("select", { name, ...attributes }, options.map(option)));
 }
 
 export const valuesOf = (form) =>
   Object.fromEntries(given(Object.fromEntries([...new FormData(form)].map(([name, value]) => [name, value.trim()]))));
 
-// A page's filters are its address, so that they can be shared.
-export function filters(page, query, ...fields) {
+// A page's filters are its address, so that they can be shared. `main` are always in view. The others are in a menu,
+// each given by its name, label and attributes, and those that are set show as chips.
+export function filters(page, query, main, others = []) {
   const onsubmit = (event) => {
     event.preventDefault();
     location.hash = address(page, valuesOf(event.target));
   };
-  const active = Object.keys(query).length;
-  return el("details", { class: "filters", key: "filters", open: active > 0 || innerWidth > 720 },
-    el("summary", {}, "Filters"),
-    el("form", { onsubmit, key: JSON.stringify(query) }, fields,
-      el("div", { class: "actions" }, el("button", {}, "Filter"), active > 0 && link(page, {}, "Clear"))));
+  const onchange = (event) => event.target.matches("select") && event.target.form.requestSubmit();
+  const chip = ([name, label = name]) => query[name] && el("a", { class: "chip", href: address(page, { ...query, [name]: "", skip: "", before: "" }), title: "Remove this filter" },
+    dim(label), " ", el("b", {}, oneLine(query[name])), el("span", { "aria-hidden": true }, " ×"));
+  return el("div", { class: "filters", key: "filters" }, el("form", { onsubmit, onchange, key: JSON.stringify(query) }, main,
+    others.length > 0 && el("details", { class: "menu" }, el("summary", { class: "button" }, "Filter"),
+      el("div", { class: "panel" }, others.map(([name, label = name, attributes]) => field(label, name, query[name], attributes)), el("button", { class: "primary" }, "Apply"))),
+    others.map(chip), others.length > 0 && Object.keys(query).length > 0 && link(page, {}, "Clear")));
 }
 
-// A column is its heading, its class, and what it shows of a row. On a phone each row becomes a block.
-export function table(columns, rows, keyOf) {
-  const cell = (row) => ([name, kind, show]) => el("td", { class: kind, "data-name": name }, show(row));
-  return el("table", {},
+export const search = (query, placeholder) =>
+  el("input", { type: "search", class: "search", name: "text", value: query.text, placeholder, "aria-label": "Search", autocomplete: "off" });
+
+// A column is its heading, its class, and what it shows of a row. On a phone each row becomes a block, unless the
+// table is of the kind `figures`.
+export function table(columns, rows, keyOf, kind = "rows") {
+  const cell = (row) => ([, kind, show]) => el("td", { class: kind }, show(row));
+  return el("table", { class: kind },
     el("thead", {}, el("tr", {}, columns.map(([name, kind]) => el("th", { class: kind, scope: "col" }, name)))),
     el("tbody", {}, rows.map((row) => el("tr", { key: keyOf(row) }, columns.map(cell(row))))));
+}
+
+// A column has a `title`, and `parts`, each a class and a size.
+export function chart(description, columns, axis) {
+  const tallest = Math.max(...columns.map(({ parts }) => parts.reduce((sum, [, size]) => sum + size, 0)), 1e-9);
+  const column = ({ title, parts }) => el("div", { title }, parts.map(([kind, size]) => size > 0 && el("div", { class: kind, style: `height: ${(100 * size) / tallest}%` })));
+  return [el("div", { class: "chart", role: "img", "aria-label": description }, columns.map(column)),
+    el("div", { class: "axis dim" }, axis.map((label) => el("span", {}, label)))];
 }
 
 // Each argument by its name, whole.
@@ -100,20 +122,20 @@ export function hitTag({ rule, mode, verdict, waived }) {
 
 export function decisionTable(rows, withSession) {
   const action = (row) => [
-    el(row.event ? "a" : "span", { class: "action", href: row.event && address("decision", { session: row.session, event: row.event }) },
+    el(row.event ? "a" : "span", { class: "action", href: row.event && address("decision", { session: row.session, event: row.event, offset: row.offset }) },
       oneLine(row.action)),
     row.reason && el("div", { class: "dim reason" }, prose(row.reason)),
   ];
   const who = (row) => [
-    visible([row.agent, row.user].filter(Boolean).join(" · ")),
-    el("div", { class: "cut" }, row.session && link("session", { session: row.session }, row.session)),
+    el("div", { class: "cut" }, visible([row.agent, row.user].filter(Boolean).join(" · "))),
+    el("div", { class: "cut small" }, row.session && link("session", { session: row.session }, row.session)),
   ];
   return table([
     ["Verdict", "narrow", (row) => tag(row.verdict)],
     ["Action", "wide", action],
     ...(withSession ? [["Who", "who", who]] : []),
     ["Rules", "rules", (row) => [row.hits.map(hitTag), row.overrides.map((id) => [tag("quiet", id), " "])]],
-    ["Time (UTC)", "narrow dim", (row) => when(row.time)],
+    ["Time", "narrow dim last", (row) => moment(row.time)],
   ], rows, (row) => `${row.id}`);
 }
 

@@ -2,7 +2,7 @@
 
 import { api } from "./api.js";
 import { el } from "./dom.js";
-import { amount, card, counted, dim, empty, heading, oneLine, prose, table, tag, visible, when } from "./parts.js";
+import { amount, card, counted, dim, empty, heading, moment, oneLine, prose, table, tag, visible } from "./parts.js";
 
 const SHOWN = 5;
 
@@ -20,10 +20,10 @@ export function points() {
     show: ({ points: found, total, bytes }) => [
       heading("Save points", dim(`${(bytes / 2 ** 20).toFixed(1)} MiB in the store`)),
       found.length === 0 ? empty("No call has changed or removed anything yet.") : card(null, table([
-        ["Time (UTC)", "narrow dim", (point) => when(point.time)],
+        ["Time", "narrow dim", (point) => moment(point.time)],
         ["Call", "wide", (point) => [el("div", { class: "action" }, oneLine(point.summary)), dim(visible(`${point.agent} in ${point.cwd}`))]],
         ["Changed", "wide", changes],
-        ["To take it back", "narrow", command],
+        ["To take it back", "narrow after", command],
       ], found, (point) => point.point)),
       total > found.length && el("p", { class: "dim" }, `The newest ${found.length} of ${counted(total, "point")}. `, prose("`stoplog undo --list` has all of a project's.")),
     ],

@@ -1,5 +1,7 @@
 // An approver's private key. It stays in this tab, and cannot be read back out of it.
 
+import { api } from "./api.js";
+
 let key = null;
 export let keyName = null;
 
@@ -18,9 +20,10 @@ export async function chooseKey(file) {
   }
 }
 
-export async function signature(call, approved) {
+export async function signature(call, approved, args) {
   if (!key && call.signed) throw new Error("This call needs your signature. Choose your key file first.");
   if (!key) return undefined;
-  const statement = new TextEncoder().encode(`stoplog approval v1\n${call.digest}\n${approved ? "approve" : "refuse"}`);
+  const said = args ? (await api("approvals/change", {}, { session: call.session, ask: call.ask, args })).answer : approved ? "approve" : "refuse";
+  const statement = new TextEncoder().encode(`stoplog approval v1\n${call.digest}\n${said}`);
   return btoa(String.fromCharCode(...new Uint8Array(await crypto.subtle.sign("Ed25519", key, statement))));
 }

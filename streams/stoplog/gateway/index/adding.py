@@ -2,23 +2,30 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 from typing import Any, NamedTuple
-from unicodedata import normalize
 
 import msgspec
 from msgspec.structs import astuple
 
 from stoplog.gateway.index.database import Database
+from stoplog.gateway.index.words import searchable
 from stoplog.history.views.showing import fields_of, masked, summary
 from stoplog.history.views.subjects import subject_after
-from stoplog.records.clock import DAY, MINUTE, parse_stamp, stamp
+from stoplog.records.clock import DAY, HOUR, MINUTE, parse_stamp, stamp
 from stoplog.records.decisions import Decision, decode_decision
+from stoplog.records.limits import ID_CHARACTERS
 from stoplog.records.log import DUPLICATE, LogPosition, Record, position_after
 from stoplog.rules.context import Subject
 
 DAYS_KEPT, DECISIONS_KEPT = 32, 5_000_000  # so that a month's spend is whole
 
+ADD_ACTIVITY = """insert into activity values (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) on conflict do update
+    set calls = calls + ?5, asks = asks + ?6, denials = denials + ?7,
+    cost = cost + ?8, tokens = tokens + ?9, unpriced = unpriced or ?10"""
+
 _encode = msgspec.json.Encoder().encode
+_masked_name = lru_cache(maxsize=1_024)(masked)
 
 
 class IndexedEvent(NamedTuple):
@@ -30,6 +37,12 @@ class IndexedEvent(NamedTuple):
     decision: Decision
     subject: Subject
     clock: int
+    attached: tuple[str, ...] = ()  # the rules that its session has switched on
+    project: str | None = None  # the last that its session named
+
+    @property
+    def activity_key(self) -> tuple[int, str, str, str]:
+        return self.clock // HOUR, self.subject.workspace or "", self.subject.agent or "", self.project or ""
 
 
 class DecisionIndexer:
@@ -46,8 +59,19 @@ class DecisionIndexer:
         """The caller commits. `ttl` is how long an idle session lasts."""
         sessions: dict[str, IndexedEvent] = {}
         batch = list(self._seen(pairs, sessions))
-        rows = [(name, *astuple(each.subject), each.event.time, each.clock + ttl) for name, each in sessions.items()]
-        self._db.executemany("replace into sessions values (?, ?, ?, ?, ?, ?, ?, ?)", rows)
+        rows = [
+            (
+                name,
+                *astuple(each.subject),
+                each.event.time,
+                each.clock + ttl,
+                _encode(each.attached).decode(),
+                each.project,
+            )
+            for name, each in sessions.items()
+        ]
+        self._db.executemany("replace into sessions values (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
+        self._count([each for each in batch if each.fields.get("type") != "approval"])
         self._list([each for each in batch if self._keeps(each.decision.session or "")])
         return batch
 
@@ -62,18 +86,31 @@ class DecisionIndexer:
                 continue
             decision, fields = decode_decision(record.value or b""), fields_of(event.value)
             name = decision.session or ""
-            before = sessions[name].subject if name in sessions else self._of(name)
+            last = sessions.get(name)
+            before, attached, project = (last.subject, last.attached, last.project) if last else self._of(name)
+            if decision.seq is not None:  # or else its fields may be of any form
+                attached, project = ((), None) if decision.seq == 1 else (attached, project)
+                attached = tuple(sorted({*attached, *(fields.get("guardrails") or ())}))
+                if type(named := fields.get("project")) is str and 0 < len(named) <= ID_CHARACTERS:
+                    project = _masked_name(named)
+            clock = parse_stamp(decision.time) if decision.time else event.time
             subject = subject_after(before, fields, decision)
-            seen = IndexedEvent(
-                event, record, fields, decision, subject, parse_stamp(decision.time) if decision.time else event.time
-            )
+            seen = IndexedEvent(event, record, fields, decision, subject, clock, attached, project)
             if decision.seq is not None:
                 sessions[name] = seen
             yield seen
 
-    def _of(self, session: str) -> Subject:
-        query = "select workspace, agent, user, api_key, model from sessions where session = ?"
-        return Subject(*(self._db.execute(query, [session]).fetchone() or ()))
+    def _of(self, session: str) -> tuple[Subject, tuple[str, ...], str | None]:
+        query = "select attached, project, workspace, agent, user, api_key, model from sessions where session = ?"
+        attached, project, *subject = self._db.execute(query, [session]).fetchone() or ("[]", None)
+        return Subject(*subject), tuple(msgspec.json.decode(attached)), project
+
+    def _count(self, batch: list[IndexedEvent]) -> None:
+        sums: dict[tuple[int, str, str, str], Counter[str]] = {}
+        for seen in batch:
+            is_call = seen.fields.get("type") == "tool_call"
+            sums.setdefault(seen.activity_key, Counter()).update([seen.decision.verdict] + ["call"] * is_call)
+        self._db.executemany(ADD_ACTIVITY, ((*key, n["call"], n["ask"], n["deny"], 0, 0, 0) for key, n in sums.items()))
 
     def _list(self, batch: list[IndexedEvent]) -> None:
         rows, hits, minutes, counts = [], {}, dict[int, list[int]](), Counter[tuple[str, ...]]()
@@ -86,7 +123,7 @@ class DecisionIndexer:
                 hits[hit.rule, self._last] = hit.verdict if hit.counts else mode
                 counts[stamp(seen.clock)[:10], seen.subject.workspace or "", hit.rule, hit.kind, mode, hit.verdict] += 1
         add = self._db.executemany
-        add(f"insert into decisions values ({', '.join('?' * 22)})", rows)
+        add(f"insert into decisions values ({', '.join('?' * 23)})", rows)
         add("insert into hits values (?, ?, ?)", ((*key, verdict) for key, verdict in hits.items()))
         add(
             "insert into minutes values (?, ?, ?) on conflict do update set last = ?3",
@@ -104,24 +141,20 @@ class DecisionIndexer:
         first = max(recent or 0, self._last - DECISIONS_KEPT)
         for table, column in (("decisions", "id"), ("hits", "id"), ("minutes", "last")):
             self._db.execute(f"delete from {table} where {column} < ?", [first])
+        self._db.execute("delete from activity where hour < ?", [oldest // 60])
 
 
 def _row(seen: IndexedEvent) -> tuple[object, ...]:
-    event, record, fields, decision, who, clock = seen
+    event, record, fields, decision, who, clock, _, project = seen
     hits = [{"rule": h.rule, "mode": h.mode, "verdict": h.verdict, "waived": h.waived} for h in decision.hits]
     action, reason = summary(fields, 400, decision.proven), decision.reason and masked(decision.reason)
     tool = fields.get("tool") if decision.seq else None
-    names = filter(None, (decision.session, decision.event, who.workspace, who.agent, who.user))
-    words = (masked(" ".join(names)), action, reason)
+    words = (decision.session, decision.event, who.workspace, who.agent, who.user, project, action, reason)
     return (
         *(event.partition, event.offset, record.offset, clock, decision.session or "", decision.event, decision.seq),
         *(decision.time or stamp(clock), fields.get("type") if decision.seq else None),
         *(who.workspace, who.agent, who.user, tool if type(tool) is str else None, action, decision.verdict, reason),
         *(_encode(hits).decode(), decision.shadow_verdict),
         *(_encode(decision.overrides.applied if decision.overrides else ()).decode(), decision.resolves),
-        folded(" ".join(filter(None, words))),
+        *(searchable(fields, words), project),
     )
-
-
-def folded(text: str) -> str:
-    return text.lower() if text.isascii() else normalize("NFKC", text).casefold()

@@ -34,8 +34,8 @@ class AskIndex:
         for time, event, decision, subject in self._db.execute("select time, event, decision, subject from asks"):
             self._observe(time, event, decode_decision(decision), msgspec.json.decode(subject, type=Subject))
 
-    def take(self, seen: IndexedEvent) -> OpenAsk | None:
-        """The ask that this opens."""
+    def take(self, seen: IndexedEvent) -> OpenAsk | EndedAsk | None:
+        """The ask that this shows or ends."""
         decision = seen.decision
         is_followed = self.open.follows(decision.session)
         if decision.verdict == "ask" or (is_followed and (decision.resolves or decision.seq == 1)):
@@ -53,15 +53,18 @@ class AskIndex:
             return None
         return self._observe(seen.event.time, seen.event.value, decision, seen.subject)
 
-    def _observe(self, time: int, event: bytes | None, decision: Decision, subject: Subject) -> OpenAsk | None:
-        key = ask_of(decision)
+    def _observe(
+        self, time: int, event: bytes | None, decision: Decision, subject: Subject
+    ) -> OpenAsk | EndedAsk | None:
+        key, answered = ask_of(decision), None
         if decision.resolves and decision.verdict != "ask" and (ended := self.open.get(key)):
-            self.answers[key] = EndedAsk(ended.subject, answer_described(fields_of(event), decision))
+            answered = self.answers[key] = EndedAsk(ended.subject, answer_described(fields_of(event), decision))
             if len(self.answers) > _ANSWERS_KEPT:
                 self.answers.popitem(last=False)
         if opened := self.open.observe(decision, Record(0, 0, time, None, [], None)):
             opened.event, opened.subject = event, subject
-        return opened
+        shown = self.open.get(key) if decision.verdict == "ask" and not decision.recheck else None
+        return shown if shown and shown.event else answered
 
     def prune(self, oldest: int) -> None:
         self._db.execute("delete from asks where time < ?", [oldest])

@@ -11,9 +11,10 @@ from typing import Any
 
 from stoplog.kernel.rows import HEAD, SHARE, part
 from stoplog.kernel.session import Session
+from stoplog.records.clock import HOUR
 from stoplog.storage.cache import CachedRows
 
-VERSION = 2
+VERSION = 3
 
 IndexRow = dict[str, Any]
 
@@ -40,25 +41,40 @@ create table asks (id integer primary key, time, session, event, decision, subje
 create table spend (
     day, workspace, user, agent, cost real, tokens real, unpriced, primary key (day, workspace, user, agent)
 );
-create table spenders (
-    budget, period, workspace, owner, subagent, who, session, subject, spent real, ends,
-    primary key (budget, period, workspace, owner, subagent)
-);
-create index by_spender_session on spenders (session);
 create table erased (read);
 insert into erased values (0);
 """
-# Format 2 has these in place of a table of the kernel's rows. A spender's `verdict` is the budget's latest, and
-# `overrides` says how many had been read by then, or is null if there has been usage since.
-_SUMS = """
-alter table spenders add verdict default 'allow';
-alter table spenders add reason;
-alter table spenders add overrides;
+# What format 1 lacked. No table holds a verdict of a budget, or anything else that a new policy would make untrue.
+# A spender has acted in a session. `tool`, `labels` and `hits` are those of their latest action, under `policy`.
+_SINCE_FORMAT_1 = """
+alter table decisions add project;
+alter table sessions add attached default '[]';
+alter table sessions add project;
+create index by_project on decisions (project) where project is not null;
+create table spenders (
+    session, workspace, agent, user, api_key, subagent, seen, ends, tool, labels, hits, policy,
+    primary key (session, workspace, agent, user, api_key, subagent)
+);
+create table activity (
+    hour, workspace, agent, project, calls, asks, denials, cost real, tokens real, unpriced,
+    primary key (hour, workspace, agent, project)
+);
 create table totals (
     key blob primary key, session, ends, cost real, tokens real, estimate real, unpriced
 ) without rowid;
 create index totals_by_session on totals (session) where session is not null;
 create table calls (session, call, highest, primary key (session, call)) without rowid;
+"""
+_OLD_SUBJECT = ", ".join(f"coalesce(json_extract(cast(subject as text), '$[{index}]'), '')" for index in range(4))
+_FROM_FORMAT_1 = f"""
+insert into spenders (session, workspace, agent, user, api_key, subagent, seen, ends)
+    select session, coalesce(workspace, ''), coalesce(agent, ''), coalesce(user, ''), coalesce(api_key, ''), '',
+    seen, ends from sessions;
+insert or ignore into spenders (session, workspace, agent, user, api_key, subagent, seen, ends)
+    select session, {_OLD_SUBJECT}, subagent, 0, ends from old_spenders;
+drop table old_spenders;
+insert into activity select clock / {HOUR}, coalesce(workspace, ''), coalesce(agent, ''), '', sum(type = 'tool_call'),
+    sum(verdict = 'ask'), sum(verdict = 'deny'), 0, 0, 0 from decisions where type != 'approval' group by 1, 2, 3;
 """
 
 log = logging.getLogger("stoplog")
@@ -130,7 +146,7 @@ def session_key(session: str, subagent: str = "") -> bytes:
 
 def _migrate(db: sqlite3.Connection) -> None:
     """From format 1. The log may no longer hold the events, so the totals come from that format's own rows."""
-    db.executescript(f"begin; {_SUMS}")
+    db.executescript(f"begin; alter table spenders rename to old_spenders; {_SINCE_FORMAT_1} {_FROM_FORMAT_1}")
     rows = CachedRows(
         lambda key: (db.execute("select value from kernel where key = ?", [key]).fetchone() or [None])[0], 0
     )
@@ -157,7 +173,7 @@ def _opened(path: Path | None) -> sqlite3.Connection:
         db.executescript("pragma journal_mode = wal; pragma synchronous = normal; pragma cache_size = -32768")
         db.execute("pragma secure_delete = on")  # or a row that was replaced would outlast its erasure
         if not (version := db.execute("pragma user_version").fetchone()[0]):
-            db.executescript(f"begin; {_TABLES} {_SUMS} pragma user_version = {VERSION}; commit")
+            db.executescript(f"begin; {_TABLES} {_SINCE_FORMAT_1} pragma user_version = {VERSION}; commit")
         elif version == 1:
             _migrate(db)
         elif version != VERSION:

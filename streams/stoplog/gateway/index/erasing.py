@@ -47,7 +47,4 @@ def _erase_names(db: sqlite3.Connection, people: set[str]) -> None:
     )
     db.execute("delete from spend where is_erased(user)")
     db.execute("delete from totals where is_their_account(key)")
-    db.execute("delete from spenders where owner = 'u' || who and is_erased(who)")
-    last_user = "json_extract(cast(subject as text), '$[2]')"
-    without = "cast(json_set(cast(subject as text), '$[2]', null) as blob)"
-    db.execute(f"update spenders set subject = {without} where is_erased({last_user})")
+    db.execute("update or replace spenders set user = '', labels = null, seen = 0 where is_erased(user)")

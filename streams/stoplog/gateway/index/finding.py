@@ -6,8 +6,8 @@ import msgspec
 from msgspec import Meta, Struct
 
 from stoplog.gateway.callers import Caller
-from stoplog.gateway.index.adding import folded
 from stoplog.gateway.index.database import Database, IndexRow
+from stoplog.gateway.index.words import folded, terms_of
 from stoplog.gateway.refusals import Refused
 from stoplog.host.clock import wall_clock
 from stoplog.records.clock import MINUTE, time_or_age
@@ -15,13 +15,14 @@ from stoplog.records.decisions import Decision, Verdict
 from stoplog.records.overrides import Scope
 from stoplog.rules.context import Subject
 
-Column = Literal["rule", "user", "agent", "tool", "workspace", "session"]
+Column = Literal["rule", "user", "agent", "tool", "workspace", "session", "project"]
 RowId = Annotated[int, Meta(ge=0, le=2**62)]
 When = Annotated[str, Meta(description="A date, a time, or an age such as 1h.")]
 
 _SHOWN = "id, session, event, seq, time, type, workspace, agent, user, tool, action, decisions.verdict, reason, hits"
-_CONDITIONS = {name: f"{name} = :{name}" for name in ("session", "workspace", "agent", "user", "tool", "event")} | {
-    "text": "instr(folded, :text)",
+_CONDITIONS = {
+    name: f"{name} = :{name}" for name in ("session", "workspace", "agent", "user", "tool", "event", "project")
+} | {
     "before": "id < :before",
     "after": "id > :after",
     "since": "clock >= :since and id >= (select min(first) from minutes where minute >= :since / :minute)",
@@ -34,7 +35,7 @@ class Filters(Struct, kw_only=True, forbid_unknown_fields=True):
     session: str | None = None
     verdict: Verdict | None = None
     rule: Annotated[str | None, Meta(description="A name, or a part of one.")] = None
-    text: str | None = None
+    text: Annotated[str | None, Meta(description="Words, each of which must be somewhere in the event.")] = None
     before: RowId | None = None
     after: Annotated[RowId | None, Meta(description="With it, the oldest come first.")] = None
     workspace: str | None = None
@@ -42,6 +43,7 @@ class Filters(Struct, kw_only=True, forbid_unknown_fields=True):
     user: str | None = None
     tool: str | None = None
     event: str | None = None
+    project: str | None = None
     since: When | None = None
     until: When | None = None
 
@@ -70,7 +72,8 @@ class IndexSearch:
         """Newest first, unless `after` is given."""
         source, values = self._source(filters)
         order = f"{'hits.' * ('one_rule' in values)}id {'desc' * (filters.after is None)}"
-        query = f"select {_SHOWN}, shadow_verdict, overrides, resolves from {source} order by {order} limit :limit"
+        query = f"select {_SHOWN}, shadow_verdict, overrides, resolves, project, event_offset offset"
+        query += f" from {source} order by {order} limit :limit"
         decode = msgspec.json.decode
         return [row | {name: decode(row[name]) for name in ("hits", "overrides")} for row in self._rows(query, values)]
 
@@ -87,7 +90,9 @@ class IndexSearch:
         values = {name: value for name, value in values.items() if value is not None} | {"minute": MINUTE}
         values |= {name: clock_of(values[name], name) for name in ("since", "until") if name in values}
         conditions = [_CONDITIONS[name] for name in values if name in _CONDITIONS] + [self._visible(values)]
-        values["text"] = folded(filters.text or "")
+        for number, term in enumerate(terms_of(filters.text or "")):
+            values[f"term{number}"] = term
+            conditions.append(f"instr(folded, :term{number})")
         if filters.verdict:  # the second part lets the partial index serve
             conditions.append(
                 "decisions.verdict = :verdict" + " and decisions.verdict != 'allow'" * (filters.verdict != "allow")
@@ -126,11 +131,14 @@ class IndexSearch:
         rows = self._rows("select distinct workspace, user from decisions where session = ? and seq", [session])
         return [Subject(**row) for row in rows]
 
-    def stretch(self, session: str, event: str | None, later: int) -> tuple[int, range, range] | None:
+    def stretch(
+        self, session: str, event: str | None, later: int, offset: int | None = None
+    ) -> tuple[int, range, range] | None:
         """The partition, and the offsets of events and of decisions that explain this one. None if some are older."""
         query = "select part, event_offset, decision_offset, seq, event from decisions where session = ? order by id"
         rows = self._rows(query, [session])
-        at = next((number for number, row in enumerate(rows) if event in (None, row["event"])), None)
+        fits = (event in (None, row["event"]) and offset in (None, row["event_offset"]) for row in rows)
+        at = next((number for number, is_it in enumerate(fits) if is_it), None)
         if at is None or next((row["seq"] for row in rows if row["seq"]), None) != 1:
             return None
         first, last = rows[0], rows[-1 if event is None else min(at + later, len(rows) - 1)]
@@ -139,9 +147,34 @@ class IndexSearch:
 
     def sessions(self, scope: Scope, since: int) -> int:
         values: dict[str, Any] = scope.given | {"since": since}
-        conditions = [*(f"{name} = :{name}" for name in scope.given), "seen >= :since", within(self._caller, values)]
+        columns = {"principal": "coalesce(nullif(user, ''), nullif(api_key, ''), agent)"}
+        conditions = [
+            *(f"{columns.get(name, name)} = :{name}" for name in scope.given),
+            "seen >= :since",
+            within(self._caller, values),
+        ]
         return int(
             self._rows(f"select count(*) found from sessions where {' and '.join(conditions)}", values)[0]["found"]
+        )
+
+    def has_called(self, tool: str, since: int) -> bool:
+        """In any case of its letters."""
+        values: dict[str, Any] = {"since": since, "minute": MINUTE}
+        where = f"tool is not null and {_CONDITIONS['since']} and {within(self._caller, values)}"
+        called = self._rows(f"select distinct tool from decisions where {where}", values)
+        return any(row["tool"].casefold() == tool.casefold() for row in called)
+
+    def stopping_rules(self, since: int, limit: int) -> list[IndexRow]:
+        """The enforced rules, by how many actions each has stopped."""
+        values: dict[str, Any] = {"since": since, "minute": MINUTE, "limit": limit}
+        rule, mode, said, waived = (f"json_extract(hit.value, '$.{n}')" for n in ("rule", "mode", "verdict", "waived"))
+        stops = f"verdict != 'allow' and decisions.type != 'approval' and {mode} = 'enforce' and {waived} is null"
+        recent = _CONDITIONS["since"].replace(" id ", " decisions.id ")
+        return self._rows(
+            f"select {rule} name, sum(verdict = 'ask') asks, sum(verdict = 'deny') denials "
+            f"from decisions, json_each(hits) hit where {stops} and {said} = verdict and {recent} "
+            f"and {within(self._caller, values)} group by 1 order by count(*) desc, 1 limit :limit",
+            values,
         )
 
     def hit_counts(self, since_day: str) -> list[IndexRow]:

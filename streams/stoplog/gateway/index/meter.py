@@ -1,4 +1,4 @@
-"""Spend by day, by session and against each budget: the sums of what decisions say that they cost."""
+"""The sums of what decisions say that they cost, and who has acted. None of it depends on the policy."""
 
 from collections.abc import Callable, Iterator
 from typing import NamedTuple, get_args
@@ -6,21 +6,21 @@ from typing import NamedTuple, get_args
 import msgspec
 
 from stoplog.facts.recorded import RecordedFacts
-from stoplog.gateway.index.adding import IndexedEvent
+from stoplog.gateway.index.adding import ADD_ACTIVITY, IndexedEvent
 from stoplog.gateway.index.database import Database, session_key
+from stoplog.history.views.showing import masked
 from stoplog.kernel import ledger, usage
 from stoplog.kernel.rows import part
 from stoplog.kernel.session import Session
 from stoplog.policy.policy import Policy
 from stoplog.policy.rule import Rule
-from stoplog.records.canonical import fingerprint
 from stoplog.records.clock import Window, stamp
 from stoplog.records.decisions import Cost
-from stoplog.records.events import Approval, ToolCall, Usage
+from stoplog.records.events import PRE_PHASES, Usage
 from stoplog.records.intake import InvalidEvent, read_event
 from stoplog.records.money import DOLLAR
 from stoplog.rules.conditions.trees import Condition
-from stoplog.rules.context import Per, RuleContext
+from stoplog.rules.context import Per, RuleContext, Subject
 from stoplog.rules.kind import Ceiling
 from stoplog.rules.questions import FactRecorder, RuleFailure
 
@@ -28,13 +28,13 @@ _ADD_TO_DAY = """insert into spend values (?, ?, ?, ?, ?, ?, ?) on conflict do u
     set cost = cost + ?5, tokens = tokens + ?6, unpriced = unpriced or ?7"""
 _ADD_TO_TOTAL = """insert into totals values (?, ?, ?, ?, ?, ?, ?) on conflict do update
     set cost = cost + ?4, tokens = tokens + ?5, estimate = estimate + ?6, unpriced = unpriced or ?7"""
-_SPENDER = "(budget, period, workspace, owner, subagent) = (?, ?, ?, ?, ?)"
+_NOTE_SPENDER = """insert into spenders values (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) on conflict do update
+    set seen = max(seen, ?7), ends = max(ends, ?8), tool = coalesce(?9, tool), labels = iif(?11 is null, labels, ?10),
+    hits = coalesce(?11, hits), policy = iif(?11 is null, policy, ?12)"""
+_encode = msgspec.json.Encoder().encode
 
 
 class BudgetRule(NamedTuple):
-    """`name` stays while only its amounts change, and so do its spenders."""
-
-    name: str
     rule: Rule
     ceiling: Ceiling
 
@@ -46,13 +46,7 @@ class BudgetRule(NamedTuple):
 
 
 def budgets_of(policy: Policy) -> list[BudgetRule]:
-    found = [(rule, ceiling) for rule in policy.rules if rule.enabled and (ceiling := rule.kind.ceiling())]
-    return [
-        BudgetRule(
-            fingerprint([rule.key, rule.scope, rule.workspace, rule.written.get("when"), ceiling[:3]]), rule, ceiling
-        )
-        for rule, ceiling in found
-    ]
+    return [BudgetRule(rule, ceiling) for rule in policy.rules if rule.enabled and (ceiling := rule.kind.ceiling())]
 
 
 class BudgetRise(NamedTuple):
@@ -87,16 +81,34 @@ class Meter:
         policy, budgets = self._policies[decision.policy]
         if decision.seq == 1:
             self.forget(decision.session or "")
-        if not (budgets or seen.fields.get("type") == "usage") or (context := _context_of(seen, policy)) is None:
+        self._note_spender(seen, policy)
+        context = _context_of(seen, policy) if seen.fields.get("type") == "usage" else None
+        if context is None or type(event := context.event) is not Usage:
             return
-        event, cost = context.event, None
-        if type(event) is Usage:
-            self._add(seen, event, cost := decision.cost or self._unrecorded_cost(event, context))
-        attached = tuple(sorted(event.guardrails or ()))
-        in_scope = policy.plan("request", None, seen.subject, event.subagent, attached, seen.clock).in_scope
+        self._add(seen, event, cost := decision.cost or self._unrecorded_cost(event, context))
+        in_scope = policy.plan("request", None, seen.subject, event.subagent, seen.attached, seen.clock).in_scope
         for budget in budgets:
-            ends = seen.clock + policy.session_ttl
-            yield from self._note(budget, seen, context, budget.rule in in_scope, cost, ends)
+            (window, per, *_), rule = budget.ceiling, budget.rule
+            if window == "session" or per in ("session", "subagent") or rule not in in_scope:
+                continue
+            if rule.when is None or holds(rule.when, context):
+                spent = budget.amount(self.total(ledger.account_key(context.account(per, window))))
+                yield BudgetRise(
+                    budget, seen, owner_of(seen.subject, per), round(spent - budget.amount(cost), 9), spent
+                )
+
+    def _note_spender(self, seen: IndexedEvent, policy: Policy) -> None:
+        fields, who = seen.fields, seen.subject
+        if fields.get("type") == "approval":
+            return
+        names = seen.decision.session, who.workspace, who.agent, who.user, who.api_key, fields.get("subagent")
+        latest: list[str | None] = [None] * 3
+        if fields.get("type") in PRE_PHASES:
+            labels, hits = fields.get("labels"), sorted({hit.rule for hit in seen.decision.hits})
+            tool = fields["tool"] if fields["type"] == "tool_call" else None
+            latest = [tool, _encode(masked(labels)).decode() if labels else None, _encode(hits).decode()]
+        times = seen.clock, seen.clock + policy.session_ttl
+        self._db.execute(_NOTE_SPENDER, [*(name or "" for name in names), *times, *latest, seen.decision.policy])
 
     def _unrecorded_cost(self, event: Usage, context: RuleContext) -> Cost:
         """A decision from before revision 3 has no `cost`, but it has the price that it used."""
@@ -115,53 +127,21 @@ class Meter:
         who, amounts = seen.subject, (float(cost.nano_usd), float(cost.tokens), float(cost.estimate), cost.unpriced)
         day = stamp(seen.clock)[:10], who.workspace or "", who.user or "", who.agent or ""
         self._db.execute(_ADD_TO_DAY, [*day, cost.nano_usd / DOLLAR, float(cost.tokens), cost.unpriced])
+        self._db.execute(ADD_ACTIVITY, [*seen.activity_key, 0, 0, 0, cost.nano_usd / DOLLAR, amounts[1], cost.unpriced])
         accounts = [who.account(per, window, seen.clock) for per in get_args(Per) for window in get_args(Window)]
         shared = [(ledger.account_key(account), None, account.ends) for account in accounts]
         own = [(session_key(event.session, name), event.session, None) for name in {"", event.subagent or ""}]
         self._db.executemany(_ADD_TO_TOTAL, (total + amounts for total in [*shared, *own]))
 
-    def _note(
-        self, budget: BudgetRule, seen: IndexedEvent, context: RuleContext, in_scope: bool, cost: Cost | None, ends: int
-    ) -> Iterator[BudgetRise]:
-        """Keeps a row for each spender to whom the budget applies, with what the budget last said to them."""
-        (window, per, *_), rule, event, decision = budget.ceiling, budget.rule, context.event, seen.decision
-        subagent = event.subagent or "" if per == "subagent" else ""
-        if window == "session" or per in ("session", "subagent"):
-            period, owner, who, total = "", event.session, event.session, session_key(event.session, subagent)
-        else:
-            account = context.account(per, window)
-            (_, owner, period), ends, total = account.owner, account.ends, ledger.account_key(account)
-            who = {"principal": seen.subject.principal, "agent": seen.subject.agent, "workspace": ""}[per] or ""
-        hit = next((hit for hit in decision.hits if hit.rule == rule.name), None)
-        is_judged = event.type in rule.phases
-        is_meant = (is_judged or cost is not None) if rule.when is None else is_judged and _holds(rule.when, context)
-        applies = hit is not None or (in_scope and is_meant)
-        key = [budget.name, period, seen.subject.workspace or "", owner, subagent]
-        row = self._db.execute(f"select verdict, reason, overrides from spenders where {_SPENDER}", key).fetchone()
-        if (per == "subagent" and not subagent) or not (applies or (row and (cost or rule.when is None))):
-            return
-        (verdict, reason, overrides), spent = row or ("allow", None, None), budget.amount(self.total(total))
-        if cost is not None:
-            before, overrides = spent - budget.amount(cost), None
-            if verdict == "allow" and any(before < each <= spent for each in budget.ceiling.thresholds):
-                verdict = "ask"
-            if period:
-                yield BudgetRise(budget, seen, who, round(before, 9), spent)
-        elif hit or (type(event) in (ToolCall, Approval) and decision.verdict == "allow"):
-            verdict, reason = (hit.verdict, hit.reason) if hit else ("allow", None)
-            overrides = decision.overrides.read if decision.overrides else 0
-        named = [who, event.session, msgspec.json.encode(seen.subject)]
-        values = [*key, *named, spent, ends, verdict, reason, overrides]
-        self._db.execute(f"replace into spenders values ({', '.join('?' * len(values))})", values)
-
     def forget(self, session: str) -> None:
         for table in ("totals", "calls"):
             self._db.execute(f"delete from {table} where session = ?", [session])
-        self._db.execute("delete from spenders where session = ? and period = ''", [session])
 
     def erase(self, session: str) -> None:
         self.forget(session)
-        self._db.execute("update spenders set session = '' where session = ?", [session])
+        self._db.execute(
+            "update or replace spenders set session = '', tool = null, labels = null where session = ?", [session]
+        )
 
     def prune(self, now: int) -> None:
         """Of sessions that have expired, and of windows that ended long ago."""
@@ -171,6 +151,10 @@ class Meter:
         self._db.execute("delete from sessions where ends < ? and seen < ?", [now, oldest])
         for table in ("spenders", "totals"):
             self._db.execute(f"delete from {table} where ends < ?", [oldest])
+
+
+def owner_of(who: Subject, per: Per) -> str:
+    return {"principal": who.principal, "agent": who.agent, "workspace": ""}[per] or ""
 
 
 def _context_of(seen: IndexedEvent, policy: Policy) -> RuleContext | None:
@@ -184,8 +168,7 @@ def _context_of(seen: IndexedEvent, policy: Policy) -> RuleContext | None:
     return RuleContext(event, seen.clock, seen.subject, past, policy.settings, FactRecorder(facts), policy.masks)
 
 
-def _holds(when: Condition, context: RuleContext) -> bool:
-    """Where a condition turns on the session's past, only a hit shows that it held."""
+def holds(when: Condition, context: RuleContext) -> bool:
     try:
         return when.is_true(context)
     except RuleFailure:

@@ -41,6 +41,11 @@ class _OnTime(Guard):
         return None
 
 
+class _WithoutModels(_OnTime):
+    def decide(self, raw: bytes) -> Decision:
+        return self._decide(raw, {})
+
+
 def read_cases(path: Path) -> list[Case]:
     """Raises `PolicyError` for a file that is not a list of cases."""
     return cases_in(parse(read_text(path, _FILE_BYTES), str(path)))
@@ -135,8 +140,9 @@ def _source_of(case: Case) -> str:
     return str(Path(source).parent / own) if isinstance(own, str) else source
 
 
-def decisions_of(case: Case, policy: Policy) -> Iterator[Decision]:
-    guard = _OnTime(policy)
+def decisions_of(case: Case, policy: Policy, asks_models: bool = True) -> Iterator[Decision]:
+    """Without `asks_models`, it raises `Suspended` where a rule needs a judge or a classifier."""
+    guard = _OnTime(policy) if asks_models else _WithoutModels(policy)
     return (guard.check(event_of(step, number)) for number, step in enumerate(case.written.steps, 1))
 
 

@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+import msgspec
 from msgspec import Struct
 
 from stoplog.history.trial.candidate import is_unevaluated
@@ -11,6 +12,7 @@ from stoplog.history.views.showing import masked, shown, summary_of
 from stoplog.policy.requirements import implies
 from stoplog.records.clock import HOUR
 from stoplog.records.decisions import STRICTNESS, Decision, Verdict
+from stoplog.records.events import UNTIMED
 
 Direction = Literal["loosened", "tightened", "rewritten", "unevaluated"]
 DIRECTIONS: tuple[Direction, ...] = ("loosened", "tightened", "rewritten", "unevaluated")
@@ -39,6 +41,16 @@ class Example(Struct, order=True):
     was: str | None
     now: str | None
     rewritten: tuple[str, str] | None = None  # what the event was rewritten to, before and now
+    is_timed: bool = True  # or else an importer made its time up
+
+
+class _Marked(Struct, gc=False):
+    untimed: object = None
+
+
+def has_own_time(raw: bytes | None) -> bool:
+    """Of a valid event."""
+    return raw is None or UNTIMED.encode() not in raw or msgspec.json.decode(raw, type=_Marked).untimed is not True
 
 
 def shift_between(before: Decision, after: Decision) -> Shift | None:
@@ -99,26 +111,29 @@ class ChangeCounts:
 
     def __init__(self, examples: int) -> None:
         self._most = examples
-        self.compared = self.passed_over = 0
+        self.compared = self.passed_over = self.untimed = 0
         self.groups: dict[Shift, Group] = {}
         self.hours: Counter[tuple[int, Direction]] = Counter()
         self.span: tuple[int, int] | None = None  # the first and the last hour that was compared
 
-    def count(self, clock: int) -> None:
+    def count(self, clock: int, is_timed: bool) -> None:
         self.compared += 1
+        self.untimed += not is_timed
         hour = clock // HOUR
-        if self.span is None or not self.span[0] <= hour <= self.span[1]:
+        if is_timed and (self.span is None or not self.span[0] <= hour <= self.span[1]):
             self._widen((hour, hour))
 
     def add(self, shift: Shift, clock: int, raw: bytes | None, before: Decision, after: Decision) -> None:
         group = self.groups.setdefault(shift, Group())
         group.events += 1
         group.sessions.add(after.session or before.session or "")
-        self.hours[clock // HOUR, shift.direction] += 1
+        if is_timed := has_own_time(raw):
+            self.hours[clock // HOUR, shift.direction] += 1
         example = Example(after.time or "", after.session or "", after.event or "", "", before.reason, after.reason)
         if len(group.examples) < self._most or (self._most and example < group.examples[-1]):
             example.session, example.event = masked([example.session, example.event])
             example.action, example.was, example.now = summary_of(raw), masked(example.was), masked(example.now)
+            example.is_timed = is_timed
             if before.obligations != after.obligations:
                 was, now = (shown(each.obligations or "(nothing)", 4_000) for each in (before, after))
                 example.rewritten = was, now
@@ -126,6 +141,7 @@ class ChangeCounts:
 
     def merge(self, other: "ChangeCounts") -> None:
         self.compared += other.compared
+        self.untimed += other.untimed
         self.passed_over += other.passed_over
         self.hours += other.hours
         if other.span is not None:

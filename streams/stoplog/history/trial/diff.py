@@ -11,7 +11,7 @@ from stoplog.history.log.parallel import Tick, by_partition, by_session, ticking
 from stoplog.history.log.recorded import RecordedOverrides, RecordedPolicies
 from stoplog.history.log.source import Period, Source
 from stoplog.history.trial.candidate import Candidate, recorded_decision
-from stoplog.history.trial.changes import ChangeCounts, Shift, shift_between
+from stoplog.history.trial.changes import ChangeCounts, Shift, has_own_time, shift_between
 from stoplog.history.trial.replay import spans_sessions
 from stoplog.kernel.situation import EncodedDecision
 from stoplog.policy.policy import Policy
@@ -23,7 +23,7 @@ _ALLOWED = Decision(v=VERSION, verdict="allow")
 
 _Difference = tuple[Shift, bytes | None, Decision, Decision]
 # An event's decision clock and its change, if any; None for one that is not compared.
-_Seen = tuple[int, _Difference | None] | None
+_Seen = tuple[int, _Difference | None, bool] | None  # its time, what differs, and whether that time is its own
 
 
 class Comparison(NamedTuple):
@@ -57,8 +57,8 @@ def _tallied(comparison: Comparison, events: Iterable[_Seen]) -> ChangeCounts:
         if seen is None:
             tally.passed_over += 1
         elif comparison.period.has(seen[0]):
-            clock, change = seen
-            tally.count(clock)
+            clock, change, is_timed = seen
+            tally.count(clock, is_timed)
             if change is not None:
                 tally.add(change[0], clock, *change[1:])
     return tally
@@ -69,7 +69,8 @@ def compare(raw: bytes | None, before: Decision, after: EncodedDecision) -> _See
     if after.duplicate or after.decision.time is None or after.is_approval:
         return None
     shift = shift_between(before, after.decision)
-    return parse_stamp(after.decision.time), None if shift is None else (shift, raw, before, after.decision)
+    change = None if shift is None else (shift, raw, before, after.decision)
+    return parse_stamp(after.decision.time), change, has_own_time(raw)
 
 
 def _diff_partitions(

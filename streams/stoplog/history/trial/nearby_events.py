@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from stoplog.history.log.source import Source
 from stoplog.history.trial.changes import ChangeCounts
-from stoplog.history.views.showing import fields_of, shown, summary_of
+from stoplog.history.views.showing import fields_of, masked, shown, summary_of
+from stoplog.records.events import UNTIMED
 from stoplog.records.intake import names_in
 from stoplog.records.placement import partition_of
 
@@ -22,9 +23,13 @@ class NearbyEvents(NamedTuple):
 
 def _whole(raw: bytes) -> str:
     """What matched may be anywhere in it."""
-    fields = fields_of(raw)
-    about = {name: value for name, value in fields.items() if name not in ("id", "session", "time", "type", "tool")}
-    lines = (f"{name}: {shown(value, _WHOLE, chr(10))}" for name, value in (about.pop("args", {}) | about).items())
+    fields = masked(fields_of(raw))  # whole, since a name may be all that marks a value as a secret
+    about = {
+        name: value for name, value in fields.items() if name not in ("id", "session", "time", "type", "tool", UNTIMED)
+    }
+    args = about.pop("args") if isinstance(about.get("args"), dict) else {}
+    named = [*args.items(), *((f"(event's {name})", value) for name, value in about.items())]
+    lines = (f"{shown(name)}: {shown(value, _WHOLE, chr(10))}" for name, value in named)
     return "\n".join([shown(fields.get("tool") or fields.get("type")), *lines])
 
 

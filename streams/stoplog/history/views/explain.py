@@ -105,8 +105,10 @@ class Explanation(Struct):
     later: list[SessionStep] = []
 
 
-def explain(source: Source, name: str, event_id: str | None, tick: Tick, later: int = 0) -> Explanation:
-    """`later` is how many of the steps after that event are wanted."""
+def explain(
+    source: Source, name: str, event_id: str | None, tick: Tick, later: int = 0, offset: int | None = None
+) -> Explanation:
+    """`later` is how many of the steps after that event are wanted. `offset` tells apart two events with one id."""
     key, policies = name.encode(errors="replace"), RecordedPolicies(source)
     rows: dict[bytes, Any] = {}
     latest: Policy | None = None
@@ -128,7 +130,7 @@ def explain(source: Source, name: str, event_id: str | None, tick: Tick, later: 
         session = Session(rows, part(name))
         subjects[session.head.subject] = None
         (found.later if found else steps).append(_step(event, fields, record, claim, agreement != "differs"))
-        if found is None and event_id is not None and fields.get("id") == event_id:
+        if found is None and event_id is not None and fields.get("id") == event_id and offset in (None, event.offset):
             if answer is None or policy is None or record is None:
                 raise InputError(
                     f"The event {backticked(event_id)} has no decision yet, or its policy is not recorded."

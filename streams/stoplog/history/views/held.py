@@ -5,8 +5,9 @@ from typing import Any
 from msgspec import structs
 
 from stoplog.client.open_asks import OpenAsk
-from stoplog.history.views.showing import fields_of, masked, summary
+from stoplog.history.views.showing import fields_of, masked, shown, summary
 from stoplog.policy.requirements import grants_towards
+from stoplog.records.canonical import fingerprint
 from stoplog.records.decisions import Decision, Requirement
 
 
@@ -14,24 +15,37 @@ def described(ask: OpenAsk) -> dict[str, Any]:
     """With secrets masked. What is approved must be seen whole, so the arguments are not cut."""
     decision, event = ask.newest, fields_of(ask.event) | (ask.newest.obligations or {})
     asking = [hit for hit in decision.hits if hit.verdict == "ask" and hit.counts]
+    args = masked(event.get("args", {}))
     return {
         "session": ask.first.session,
         "ask": ask.first.event,
         "time": ask.first.time,
         "tool": event.get("tool"),
-        "args": masked(event.get("args", {})),
+        "args": args,
+        "gist": _gist(args),
+        "change": fingerprint(args) if decision.changed else None,
         "reasons": list(dict.fromkeys(masked(hit.reason) for hit in asking)),
         "signed": decision.signed,
         "digest": decision.digest,
         "action": summary(event),
         "rules": list(dict.fromkeys(hit.rule for hit in asking)),
-        "subject": masked(structs.asdict(ask.subject) | {name: event.get(name) for name in ("subagent", "cwd")}),
+        "subject": masked(
+            structs.asdict(ask.subject) | {name: event.get(name) for name in ("subagent", "cwd", "project")}
+        ),
         "needs": decision.needs,
         "granted_by": decision.granted_by,
         "covers": masked(list(decision.covers)),
         "missing": [_missing(need, list(decision.granted_by), ask.subject.user) for need in decision.needs],
         "first_args": masked(fields_of(ask.event).get("args", {})) if decision.changed else None,
     }
+
+
+def _gist(args: dict[str, Any]) -> list[tuple[str, str]]:
+    """For a row of a list. Numbers come first, so that no long text can push an amount out of sight."""
+    if isinstance(args.get("command"), str):
+        return [("", shown(args["command"], 240, "\n"))]
+    ordered = sorted(args.items(), key=lambda pair: type(pair[1]) not in (int, float))
+    return [(shown(name, 40), shown(value, 80, "\n")) for name, value in ordered[:8]]
 
 
 def _missing(need: Requirement, granted_by: list[str], requester: str | None) -> int:
@@ -51,6 +65,7 @@ def answer_described(event: dict[str, Any], decision: Decision) -> dict[str, Any
         "time": decision.time,
         "approved": bool(event.get("approved")),
         "changed": decision.changed,
+        "gist": _gist(masked((decision.obligations or {}).get("args", {}))) if decision.changed else [],
         "denied_by": [hit.rule for hit in decision.hits if hit.counts and hit.verdict == "deny"],
         "withdrawn": bool(event.get("withdrawn")),
         "by": decision.proven or event.get("by"),

@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 
 from stoplog.history.views.showing import author, masked
-from stoplog.kernel.overrides import Adopted, adopted, id_of
+from stoplog.kernel.overrides import NO_OVERRIDES, Adopted, adopted, id_of
 from stoplog.records.clock import stamp
 from stoplog.records.log import Record
 from stoplog.records.overrides import Erasure, Exemption, Halt, Lift, Order, Override, TopUp, order_in
@@ -16,13 +16,17 @@ def author_of(order: Order) -> str:
     return author(order.by or "nobody named", order.by if order.proven else None)
 
 
+def _in_full(amount: float) -> str:
+    return f"{amount:,.9f}".rstrip("0").rstrip(".")
+
+
 def described_override(each: Adopted) -> dict[str, Any]:
     order = each.override
     what = ""
     if isinstance(order, Halt) and order.tool:
         what = f"the tool {order.tool} for "
     elif isinstance(order, Exemption | TopUp):
-        what = f"{order.rule}{f' by {order.amount:,g}' if isinstance(order, TopUp) else ''} for "
+        what = f"{order.rule}{f' by {_in_full(order.amount)}' if isinstance(order, TopUp) else ''} for "
     fields: dict[str, Any] = msgspec.to_builtins(order) | {"reason": masked(order.reason), "proven": order.proven}
     times = {"time": stamp(each.time), "ends": each.ends and stamp(each.ends)}
     return {"id": each.id} | fields | times | {"about": f"{what}{order.scope}", "author": author_of(order)}
@@ -38,10 +42,10 @@ def _described_erasure(order: Erasure, record: Record) -> dict[str, Any]:
 
 def every_override(records: Iterable[Record], now: int) -> list[dict[str, Any]]:
     """Oldest first. Its `state` is in force, ended or lifted, and that of an erasure is done."""
-    found = {}
+    found, read = {}, NO_OVERRIDES
     for record in records:
-        order = order_in(record.value)
-        if isinstance(order, Override):
+        order, requests, read = order_in(record.value), read.requests, read.after([record])
+        if isinstance(order, Override) and order.request not in requests:
             each = adopted(order, record)
             found[each.id] = described_override(each) | {"state": "in force" if each.holds_at(now) else "ended"}
         elif isinstance(order, Erasure):
