@@ -144,3 +144,28 @@ def test_a_call_that_a_grant_frees_is_still_judged():
     asks = [guard.check(call("s", "refund", f"e{n}", amount=120 + n)) for n in (1, 2, 3)]
     grant(guard, remember="session")
     assert [guard.wait(ask, 0).verdict for ask in asks] == ["allow", "allow", "deny"]
+
+
+@pytest.mark.parametrize(("amount", "paid"), [(100, [100]), (301, [])])
+def test_an_edit_at_langchains_own_prompt_is_judged_as_a_change(amount, paid):
+    from langchain.agents import create_agent
+    from langchain_core.messages import AIMessage
+    from langgraph.checkpoint.memory import InMemorySaver
+    from langgraph.types import Command
+
+    from stoplog.adapters.langchain import Stoplog
+    from tests.adapters.runtimes import scripted_chat_model
+
+    def refund(amount: int) -> str:
+        """Refunds."""
+        ran.append(amount)
+        return "Refunded."
+
+    ran, config = [], {"configurable": {"thread_id": "s"}}
+    calling = AIMessage("", tool_calls=[{"id": "c1", "name": "refund", "args": {"amount": 250}}])
+    model, middleware = scripted_chat_model([calling, "Done."]), [Stoplog(guarding(BIG, CAP))]
+    agent = create_agent(model, [refund], middleware=middleware, checkpointer=InMemorySaver())
+    assert agent.invoke({"messages": ["Go."]}, config)["__interrupt__"]
+    edit = {"type": "edit", "edited_action": {"name": "refund", "args": {"amount": amount}}}
+    agent.invoke(Command(resume={"decisions": [edit]}), config)
+    assert ran == paid

@@ -104,7 +104,6 @@ async function open() {
   const name = Object.hasOwn(pages, written) ? written : await firstPage();
   if (mine !== visit) return;
   for (const tab of document.querySelectorAll("nav a")) tab.ariaCurrent = tab.hash === `#${tabs[name] ?? name}` ? "page" : null;
-  document.querySelector("nav").scrollLeft = document.querySelector("nav [aria-current]")?.offsetLeft > innerWidth / 2 ? innerWidth : 0;
   document.querySelector("dialog").close();
   const isSamePage = place?.name === name;
   const here = (place = placeOf(name, search));
@@ -120,6 +119,7 @@ async function open() {
       const status = await api("status");
       if (mine !== visit) break;
       showStatus((here.status = status));
+      if (!here.data) document.querySelector("nav").scrollLeft = name === "points" ? innerWidth : 0; // a phone has no room for that tab
       if (status.erased > (erased ??= status.erased)) return dropErased(status);
       if (!here.data || (!page.still && performance.now() - loadedAt > 1000 * ((page.every ?? 1) - 1))) {
         here.data = await page.load(status);

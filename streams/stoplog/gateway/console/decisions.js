@@ -54,7 +54,7 @@ export function decisions(query, redraw) {
       filters("decisions", query, [search(query, "Search events and reasons"),
         choice("Verdict", "verdict", query.verdict, [["", "any"], ["allow"], ["ask"], ["deny"]])],
       [["rule"], ["agent"], ["user"], ["tool"], ["workspace"], ["project"], ["session"],
-        ["since", "since (UTC)", { placeholder: "today, 2h or a date" }], ["until", "until (UTC)"]]),
+        ["since", "since (UTC)", { placeholder: "today, or 2h" }], ["until", "until (UTC)"]]),
       listing.show("decisions", true, behind),
     ],
   };

@@ -89,6 +89,8 @@ def plain_webhook(url: str) -> Channel:
 
 def channels_in(path: Path) -> list[Channel]:
     document = parse(read_text(path, MIB), str(path))
+    if not isinstance(document.value, dict):
+        raise InputError(f"{path}: the file must hold `channels`, with a list of at least one channel.")
     try:
         written = checked(_with_variables(document.value, ()), _WrittenChannels).channels
         return [_channel(each, index, document.locate(("channels", index))) for index, each in enumerate(written)]
