@@ -153,6 +153,15 @@ def test_a_phone_shows_the_amount_and_keeps_the_bulk_buttons_in_view(module_clus
         expect(page.get_by_label("Refuse the selection")).to_be_in_viewport(ratio=1)
 
 
+def test_a_secret_that_its_sender_masked_is_back_in_the_changed_call(module_cluster, url):
+    client, token = module_cluster.client(), "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
+    asked = client.check(call("masked", "refund", "e1", amount=250, note=f"Use {token}") | {"agent": "masked"})
+    approve = ("approvals", "approve", "masked", "e1", "--set")
+    assert "holds a masked value" in module_cluster.run(*approve, "note=Another.", status=2).err
+    assert token not in module_cluster.run(*approve, "amount=60", "--json").out
+    assert client.wait(asked, 60).obligations == {"args": {"amount": 60, "note": f"Use {token}"}}
+
+
 def test_the_log_of_all_that_audits(module_cluster, url):
     held(module_cluster, url, "last", 250)
     module_cluster.run("approvals", "approve", "last", "e1", "--set", "amount=60")

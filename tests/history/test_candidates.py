@@ -138,7 +138,7 @@ def test_the_report_shows_changes_in_context_as_text(hostile, tmp_path, page):
     assert page.title() == "What candidate.json would change" and requests == [report.as_uri()]
     assert page.locator("svg rect.tightened").count() == 1
     before, itself = page.locator("details li").all_inner_texts()
-    assert before.startswith("look") and "<script>document.title='x'</script> [SECRET]" in itself
+    assert before.startswith("look") and "<script>document.title='x'</script> ghp_[SECRET]" in itself
     assert token not in report.read_text() and page.locator("script, details b:text-is('s')").count() == 0
 
 

@@ -114,3 +114,15 @@ test("bad options are refused at once", () => {
   assert.throws(() => new Client({ url, token: "one\n" }), /no line break/);
   assert.throws(() => new Client({ url, timeout: 0 }), /positive number/);
 });
+
+test("a change is sent in a form that an older worker cannot take for a grant", async () => {
+  const sent: unknown[] = [];
+  const watched = new Client({
+    transport(route, body, signal) {
+      sent.push(JSON.parse(body).approved);
+      return http(url, token)(route, body, signal);
+    },
+  });
+  await watched.check({ session: "changed", type: "approval", ask: "e1", approved: true, args: { command: "ls" } });
+  assert.deepEqual(sent, ["changed"]);
+});
