@@ -18,6 +18,7 @@ from stoplog.kafka.connection import Connection, KafkaError
 CREATE = "CREATE DESCRIBE DESCRIBE_CONFIGS"
 HISTORY = [("READ", "TOPIC", f"{{prefix}}.{topic}") for topic in ("events", "decisions", "policies", "overrides")]
 SEND = [("WRITE", "TOPIC", "{prefix}.events")]
+RESTORED = (".events", ".decisions", ".policies", ".overrides", ".restore", "-sessions-changelog", "-budgets-changelog")
 ROLES = {
     "worker": [
         (f"READ {CREATE} ALTER_CONFIGS", "TOPIC", "{prefix}.events"),
@@ -32,13 +33,14 @@ ROLES = {
     ],
     "runtime": [*SEND, ("READ", "TOPIC", "{prefix}.replies.{name}")],
     "approver": [*SEND, *HISTORY],  # a gateway's too
-    "auditor": HISTORY,
+    "auditor": [*HISTORY, ("READ", "TOPIC", "{prefix}-budgets-changelog")],  # `export` keeps the totals
     "forwarder": [*HISTORY, ("READ", "GROUP", "{prefix}.forward.*")],  # a gateway's too, if a forwarder uses it
     "shadow": [
         *HISTORY,
         (f"READ WRITE {CREATE}", "TOPIC", "{prefix}.shadow.*"),
         ("WRITE", "TRANSACTIONAL_ID", "{prefix}.shadow.*"),
     ],
+    "restorer": [(f"READ WRITE {CREATE} ALTER_CONFIGS", "TOPIC", f"{{prefix}}{topic}") for topic in RESTORED],
     "admin": [  # a gateway's too, if administrators use it
         (f"READ WRITE {CREATE}", "TOPIC", "{prefix}.policies"),
         (f"READ WRITE {CREATE}", "TOPIC", "{prefix}.overrides"),

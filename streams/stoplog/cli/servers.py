@@ -44,7 +44,7 @@ def worker(
             envvar="STOPLOG_PARTITIONS",
             min=1,
             max=1_000,
-            help="It cannot change later. By default 4 a broker, at most 12.",
+            help="Only `stoplog restore` changes it. By default 4 a broker, at most 12.",
         ),
     ] = None,
     replication: Annotated[

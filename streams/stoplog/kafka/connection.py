@@ -71,6 +71,7 @@ class Connection:
         self.decisions = f"{prefix}.decisions"
         self.policies = f"{prefix}.policies"
         self.overrides = f"{prefix}.overrides"
+        self.restore = f"{prefix}.restore"  # how far `stoplog restore` has got
         self.replies = f"{prefix}.replies."
         self.shadows = f"{prefix}.shadow."
         self.forwarders = f"{prefix}.forward."  # consumer groups

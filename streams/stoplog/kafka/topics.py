@@ -90,13 +90,11 @@ class Topics:
             connection.decisions: ("decisions", kept),
             **{connection.changelog(table): ("changelog", _CHANGELOG) for table in TABLES},
         }
-        existing = [len(self.cluster.topics[topic].partitions) for topic in roles if topic in self.cluster.topics]
-        if existing and topic_options.partitions not in (None, existing[0]):
-            raise KafkaError(changed_partitions(connection, existing[0], topic_options.partitions or 0))
-        # Each partition commits by itself, so more of them cost more; and their number can never be raised.
-        count = existing[0] if existing else topic_options.partitions or min(4 * len(self.cluster.brokers), 12)
+        if connection.restore in self.cluster.topics and self.is_closed:
+            raise KafkaError(f"`stoplog restore` has not finished with the prefix {connection.prefix}. Run it again.")
+        count = self.partition_count()
         self.ensure_policies()
-        if not existing:
+        if not roles.keys() & self.cluster.topics.keys():
             _say_what_is_kept(topic_options.retention)
         for topic, (_, config) in roles.items():
             self._create(topic, count, config)
@@ -104,6 +102,40 @@ class Topics:
         for topic in (connection.events, connection.decisions):
             self._settle_retention(topic, kept["retention.ms"])
         return Layout(count, {table: self._changelog(connection.changelog(table)) for table in TABLES})
+
+    def partition_count(self) -> int:
+        """Of the topics that exist, or for new ones."""
+        connection, wanted, topics = self.connection, self.topic_options.partitions, self.cluster.topics
+        names = (connection.events, connection.decisions, *map(connection.changelog, TABLES))
+        existing = next((len(topics[name].partitions) for name in names if name in topics), None)
+        if existing and wanted not in (None, existing):
+            raise KafkaError(changed_partitions(connection, existing, wanted or 0))
+        # Each partition commits by itself, so more of them cost more; and only a restore can raise their number.
+        return existing or wanted or min(4 * len(self.cluster.brokers), 12)
+
+    @property
+    def is_closed(self) -> bool:
+        """Whether the events topic is one that no worker would use, as it is while a restore fills it."""
+        events = self.connection.events
+        return events in self.cluster.topics and self._config(events)["message.timestamp.type"] == "CreateTime"
+
+    def ensure_closed(self, partitions: int) -> None:
+        """For a restore. It chooses the timestamps, and reads older rows back, so nothing is compacted yet."""
+        connection, own_times = self.connection, {"message.timestamp.type": "CreateTime"}
+        for topic in (connection.events, connection.decisions):
+            self._create(topic, partitions, _TRIMMED | own_times)
+        for topic in (connection.restore, connection.policies, connection.overrides):
+            self._create(topic, 1, _LOG | own_times)
+        for table in TABLES:
+            self._create(connection.changelog(table), partitions, _CHANGELOG | _LOG)
+
+    def open(self) -> None:
+        """Ends a restore. The events topic comes last, since it lets the workers in."""
+        connection = self.connection
+        for table in TABLES:
+            self._set(connection.changelog(table), "cleanup.policy", "compact")
+        for topic in (connection.overrides, connection.events):
+            self._set(topic, "message.timestamp.type", "LogAppendTime")
 
     def topic_id(self, topic: str) -> str:
         return topic_id(self.admin, self.connection, topic)
@@ -164,7 +196,8 @@ class Topics:
                     remedy = "cleanup.policy to compact" if role == "changelog" else "it to -1"
                     yield f"{topic} has {limit}={config[limit]}, which would drop what is still needed: set {remedy}"
         if role in ("events", "overrides") and config["message.timestamp.type"] != "LogAppendTime":
-            yield f"{topic} lets producers choose its timestamps: set message.timestamp.type to LogAppendTime"
+            remedy = "unless `stoplog restore` is still filling it, set message.timestamp.type to LogAppendTime"
+            yield f"{topic} lets producers choose its timestamps: {remedy}"
         if role in ("decisions", "changelog") and int(config["max.message.bytes"]) < RECORD_BYTES:
             yield f"{topic} would stall on a large record: set max.message.bytes to {RECORD_BYTES}"
         if config.get("unclean.leader.election.enable") == "true":
@@ -181,11 +214,12 @@ class Topics:
         if self.topic_options.retention is None:
             log.warning("%s has retention.ms=%s; an audit reaches no further back unless you export.", topic, found)
             return
-        entry = ConfigEntry("retention.ms", wanted, incremental_operation=AlterConfigOpType.SET)
+        self._set(topic, "retention.ms", wanted)
+
+    def _set(self, topic: str, name: str, value: str) -> None:
+        entry = ConfigEntry(name, value, incremental_operation=AlterConfigOpType.SET)
         resource = ConfigResource(ResourceType.TOPIC, topic, incremental_configs=[entry])
-        self.connection.result(
-            f"set the retention of {topic}", self.admin.incremental_alter_configs([resource])[resource]
-        )
+        self.connection.result(f"set {name} of {topic}", self.admin.incremental_alter_configs([resource])[resource])
 
     def _changelog(self, topic: str) -> Changelog:
         kept = self._config(topic).get("delete.retention.ms") or _A_DAY  # Kafka's own default, where none is told
@@ -214,5 +248,5 @@ def topic_id(admin: AdminClient, connection: Connection, topic: str) -> str:
 def changed_partitions(connection: Connection, before: int, now: int) -> str:
     return (
         f"The partition count of {connection.events} cannot change from {before} to {now}: sessions would move away "
-        "from their state. Use a new --prefix for more partitions."
+        "from their state. To change it, run `stoplog export`, and `stoplog restore` with a new --prefix."
     )

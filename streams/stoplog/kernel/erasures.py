@@ -9,7 +9,7 @@ from stoplog.kernel.overrides import id_of
 from stoplog.kernel.rows import HEAD, SHARE, Rows, decode_row
 from stoplog.kernel.session import Session
 from stoplog.records.log import Record
-from stoplog.records.overrides import ErasedSession, Erasure, order_in
+from stoplog.records.overrides import ErasedSession, Erasure, is_restoration, order_in
 
 
 def hashed(key: bytes) -> str:
@@ -26,6 +26,8 @@ class Erasures:
         self._orders: list[tuple[int, Erasure]] = []
         self._newest: dict[int, int] = {}
         self._newest_person = 0
+        self.restored = 0  # the offset after the last restore. Earlier orders name the places of an earlier log
+        self._in_earlier_logs: dict[str, int] = {}  # by hash: the last offset that was erased there
         self.take(records)
 
     def take(self, records: Iterable[Record]) -> None:
@@ -42,6 +44,13 @@ class Erasures:
                 if order.person:
                     self._newest_person = record.offset + 1
                 self.read = record.offset + 1
+            elif record.offset >= max(self.read, self.restored) and is_restoration(record.value):
+                self._in_earlier_logs |= {e.hash: e.last for known in self.sessions.values() for e in known.values()}
+                self.sessions, self._newest, self.restored = {}, {}, record.offset + 1
+
+    def left_behind(self, name: str, offset: int = 0) -> bool:
+        """Whether a restore did not copy that event of the session with this hash, because it had been erased."""
+        return offset <= self._in_earlier_logs.get(name, -1)
 
     def of(self, key: bytes | None, partition: int) -> ErasedSession | None:
         known = self.sessions.get(partition)
@@ -73,8 +82,13 @@ class Erasures:
         """The hashes that the orders from offset `start` to just before `end` name."""
         if start >= self.read:
             return set()
-        orders = (order for offset, order in self._orders if start <= offset < end and not order.keeps_state)
-        return {each.hash for order in orders for each in order.sessions if partition in (None, each.partition)}
+        return {
+            each.hash
+            for offset, order in self._orders
+            if start <= offset < end and not order.keeps_state
+            for each in order.sessions
+            if partition in (None, each.partition) or offset < self.restored
+        }
 
     def people(self, start: int, end: int) -> set[str]:
         """The hashes of the users that those orders name."""

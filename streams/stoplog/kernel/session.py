@@ -42,6 +42,12 @@ def _remembered_key(prefix: bytes, generation: int, name: bytes) -> bytes:
     return b"".join((REMEMBERED, prefix, b"\0\4", generation.to_bytes(4), name))
 
 
+def owner_of(key: bytes) -> bytes:
+    """The id of the session that has a row with this key."""
+    start = 9 if key[1:3] == b"\xff\xff" else 3
+    return key[start : start + int.from_bytes(key[start - 2 : start])]
+
+
 class Session:
     """Reading changes nothing. It is the `Past` that rules see."""
 

@@ -100,9 +100,31 @@ class Erasure(Order, frozen=True, kw_only=True, tag="erase"):
     person: Annotated[str, Meta(pattern="^[0-9a-f]{64}$")] | None = None  # the SHA-256 of a user whose totals go too
 
 
+class Restoration(Struct, frozen=True, tag="restore"):
+    """The first record that is a restored log's own. It orders nothing, and every later decision's digest covers it."""
+
+    v: Literal[1]
+    log: str  # the id of the archive's events topic
+    partitions: int  # of that log, to which the partitions and offsets in all earlier records refer
+    files: str  # a digest of the checksums of the archive's files
+    heads: str  # a digest of each session's last digest
+
+
 AnyOrder = Halt | Exemption | TopUp | Lift | Erasure
 
+
+class _OrderType(Struct):
+    type: str
+
+
 _decode = msgspec.json.Decoder(AnyOrder).decode
+
+
+def is_restoration(value: bytes | None) -> bool:
+    try:
+        return bool(msgspec.json.decode(value or b"", type=_OrderType).type == "restore")
+    except (msgspec.MsgspecError, ValueError, RecursionError):
+        return False
 
 
 def order_in(value: bytes | None) -> AnyOrder | None:

@@ -6,6 +6,7 @@ From a session's first decision of another revision on, the wording may differ, 
 as changed. The rest must not.
 """
 
+from collections import defaultdict
 from typing import Literal
 
 from msgspec import Struct
@@ -19,11 +20,12 @@ from stoplog.history.log.recorded import RecordedOverrides, RecordedPolicies
 from stoplog.history.log.selection import SelectedSessions
 from stoplog.history.log.source import Source
 from stoplog.kernel.erasures import hashed
-from stoplog.kernel.rows import part
+from stoplog.kernel.rows import Rows, part
 from stoplog.kernel.session import Session
 from stoplog.records.intake import names_in
 from stoplog.records.limits import KEY_BYTES
 from stoplog.records.log import DUPLICATE, PARTITION, Record
+from stoplog.records.placement import partition_of
 from stoplog.rules.revision import NUMBER
 from stoplog.storage.local_rows import LocalRows
 
@@ -60,17 +62,24 @@ class Auditor:
         overrides: RecordedOverrides,
         rows: LocalRows,
         kept: list[ChainTip],
+        budgets: Rows | None = None,
+        goes_on: bool = False,
     ):
+        """`budgets` takes what the decisions add to the ledger. With `goes_on`, chains go on from those in `rows`."""
+        self._goes_on = goes_on
         self.findings = AuditResult()
         self._number, self._policies, self._rows = number, policies, rows
-        self._recomputer = Recomputer(rows, source.partitions, overrides)
-        self._overrides, self._adopted_overrides = overrides, AdoptedOverrides(overrides, rows)
+        self._recomputer = Recomputer(rows, source.partitions, overrides, budgets)
+        self._overrides = overrides
+        # Restored decisions come from several partitions, each of which adopted orders in its own time.
+        self._adopted_overrides = defaultdict[bytes, AdoptedOverrides](lambda: AdoptedOverrides(overrides, rows))
+        self._adopted_policies: dict[bytes, int] = {}
         self._revisions = self.findings.revisions.setdefault(number, set())
         self._first = source.start("events", number)  # of the events that can have a decision
         self._is_cut = bool(self._first or source.start("decisions", number))
         self._chains: dict[bytes | None, _Chain] = {}  # by record key, which no edit of a value can move
         self._kept = {head.session.encode(): head for head in kept if _is_expected(source, number, head)}
-        self._adopted, self._source, self._erasures = -1, source, source.erasures
+        self._source, self._erasures = source, source.erasures
 
     def take(self, pair: Pair) -> None:
         event, decision, flaw, _ = pair
@@ -79,7 +88,7 @@ class Auditor:
         if flaw == "pending":
             self.findings.counts["pending"] += 1
             return
-        chain = self._chains.get(record.key) or self._chains.setdefault(record.key, _Chain())
+        chain = self._chains.get(record.key) or self._chains.setdefault(record.key, self._first_of(record))
         if flaw == "deleted":
             self._first = max(self._first, event.offset + 1 if event else 0)
             outcome = self._links_only(chain, pair, "incomplete", "The start of the session has been deleted.")
@@ -92,6 +101,13 @@ class Auditor:
             outcome = self._check(chain, pair, event, decision)
         self.findings.counts[outcome] += 1
 
+    def _first_of(self, record: Record) -> _Chain:
+        key = record.key or b""
+        if self._goes_on and len(key) <= KEY_BYTES and partition_of(key, self._source.partitions) == self._number:
+            head = Session(self._rows, part(key.decode(errors="replace"))).head
+            return _Chain(head.seq, head.digest, has_other=bool(head.seq))  # its revisions are not stored
+        return _Chain()
+
     def _check(self, chain: _Chain, pair: Pair, event: Record, decision: Record) -> str:
         claim = claim_in(decision)
         if claim is None:
@@ -100,6 +116,10 @@ class Auditor:
             return self._broken(chain, pair, "changed", "The decision's key is not its event's.")
         if decision.header(PARTITION) != b"%d" % self._number:
             return self._broken(chain, pair, "changed", "The decision's `partition` header is not its event's.")
+        first = decision.first_place
+        if first and (claim.overrides.read if claim.overrides else 0) >= self._erasures.restored:
+            return self._broken(chain, pair, "changed", "The decision says that it was restored, and it was not.")
+        route = first.route if first else b""
         is_resend = decision.header(DUPLICATE) is not None
         is_link = claim.seq is not None and not is_resend
         self.findings.activity.note(event, decision, claim, is_resend)
@@ -113,7 +133,7 @@ class Auditor:
         elif (
             not (chain.seq or chain.links_only)
             and _needs_a_past(claim, is_resend)
-            and (self._is_cut or self._erasures.of(event.key, self._number))
+            and (self._is_cut or self._has_erased_past(event, first is not None))
         ):
             self._links_only(chain, pair, "incomplete", "The start of the session has been deleted.")
         self._revisions.add(claim.revision)
@@ -123,8 +143,8 @@ class Auditor:
             self.findings.note_old(claim.session or "", OldDecision(claim.revision, self._number, event.offset))
         if not self._overrides.has(claim.overrides):
             return self._broken(chain, pair, "changed", "The overrides that it had read are not the recorded ones.")
-        outcome = chain.links_only or self._recompute(chain, event, decision, claim, is_resend, pair.watermark)
-        adopted = self._adopted_overrides
+        outcome = chain.links_only or self._recompute(chain, event, decision, claim, is_resend, pair.watermark, route)
+        adopted = self._adopted_overrides[route]
         if is_link and (adopted.read or claim.overrides) and (flaw := adopted.flaw(event, claim)):
             return self._broken(chain, pair, *flaw)
         if is_link and (outcome != "verified" or chain.has_other) and not self._is_linked(chain, pair, claim):
@@ -145,12 +165,17 @@ class Auditor:
             chain.seq, chain.digest, chain.offset = claim.seq or 0, claim.digest or "", event.offset
             chain.overrides_read = claim.overrides.read if claim.overrides else 0
             kept = self._kept.get(event.key or b"") if self._kept else None
-            if kept is not None and event.offset >= kept.offset >= self._first:
+            if kept is not None and kept.digest == chain.digest and (first or kept.offset == chain.offset):
+                del self._kept[kept.session.encode()]  # a restore has changed the offsets, and no digest
+            elif kept is not None and not first and event.offset >= kept.offset >= self._first:
                 del self._kept[kept.session.encode()]
-                if (kept.offset, kept.digest) != (chain.offset, chain.digest):
-                    message = f"Decision {kept.seq} of this session has changed since your last audit."
-                    return self._broken(chain, pair, "rewritten", message)
+                message = f"Decision {kept.seq} of this session has changed since your last audit."
+                return self._broken(chain, pair, "rewritten", message)
         return outcome
+
+    def _has_erased_past(self, event: Record, is_restored: bool) -> bool:
+        was_left = is_restored and self._erasures.left_behind(hashed(event.key or b""))
+        return was_left or self._erasures.of(event.key, self._number) is not None
 
     def _was_erased(self, chain: _Chain, event: Record, claim: Claim) -> bool:
         """Whether its partition adopted an order to erase the session between its last decision and this one."""
@@ -160,7 +185,14 @@ class Auditor:
         return hashed(event.key or b"") in ordered
 
     def _recompute(
-        self, chain: _Chain, event: Record, decision: Record, claim: Claim, is_resend: bool, watermark: int
+        self,
+        chain: _Chain,
+        event: Record,
+        decision: Record,
+        claim: Claim,
+        is_resend: bool,
+        watermark: int,
+        route: bytes,
     ) -> str:
         policy = self._policies.by_digest.get(claim.policy)
         if policy is None:
@@ -169,11 +201,12 @@ class Auditor:
         may_differ = (chain.has_other or claim.revision != NUMBER) and not is_resend and agreement != "differs"
         if answer is None or answer.duplicate != is_resend or not (agreement == "same" or may_differ):
             return "differs"
-        if not is_resend and self._adopted not in (offsets := self._policies.offsets[claim.policy]):
-            later = [offset for offset in offsets if offset > self._adopted]
+        adopted = self._adopted_policies.get(route, -1)
+        if not is_resend and adopted not in (offsets := self._policies.offsets[claim.policy]):
+            later = [offset for offset in offsets if offset > adopted]
             if not later:
                 return "old policy"
-            self._adopted = later[0]
+            self._adopted_policies[route] = later[0]
         return "corrected" if agreement == "corrected" else "verified"
 
     def _is_linked(self, chain: _Chain, pair: Pair, claim: Claim) -> bool:
@@ -246,7 +279,10 @@ class Auditor:
 def _is_expected(source: Source, number: int, head: ChainTip) -> bool:
     key = head.session.encode()
     is_left_out = isinstance(source, SelectedSessions) and key not in source.keys(number)
-    return not is_left_out and not source.erasures.covers(key, number, head.offset)
+    is_erased = source.erasures.covers(key, number, head.offset) or source.erasures.left_behind(
+        hashed(key), head.offset
+    )
+    return not is_left_out and not is_erased
 
 
 def _needs_a_past(claim: Claim, is_resend: bool) -> bool:

@@ -75,8 +75,9 @@ class _Unwritten:
 class Recomputer:
     """For the events of one partition, in order."""
 
-    def __init__(self, rows: Rows, partitions: int, overrides: RecordedOverrides) -> None:
-        self._kernel, self._partitions, self._overrides = Kernel(rows, _Unwritten()), partitions, overrides
+    def __init__(self, rows: Rows, partitions: int, overrides: RecordedOverrides, budgets: Rows | None = None) -> None:
+        self._kernel = Kernel(rows, _Unwritten() if budgets is None else budgets)
+        self._partitions, self._overrides = partitions, overrides
         self._old_sessions: dict[bytes | None, OldSession] = {}
 
     def decide(
@@ -90,7 +91,8 @@ class Recomputer:
             return next(((denial, "same") for denial in denials if _is_same(denial, decision)), (None, "differs"))
         raw = event.value if claim.revision >= NUMBER else as_it_was_read(event.value, claim.revision)
         facts, overrides = RecordedFacts(claim.facts or {}), self._overrides.as_read(claim.overrides, claim.error)
-        inputs = Inputs(policy, raw, facts, arrival_of(event, self._partitions), watermark, overrides, None, trail)
+        arrival = arrival_of(event, self._partitions, decision.first_place)
+        inputs = Inputs(policy, raw, facts, arrival, watermark, overrides, None, trail)
         evaluation = self._evaluate(inputs, claim)
         if evaluation is None or policy.written["version"] in corrections_since(claim.revision).new_policy_versions:
             return None, "differs"

@@ -13,6 +13,7 @@ import msgspec
 from msgspec import Meta, Raw, Struct
 
 from stoplog.history.log.source import OnDamage, Selection, Source, Topic
+from stoplog.history.log.totals import AccountSums, TotalsEntry, read_totals
 from stoplog.host.files import InputError
 from stoplog.records.clock import instant, moment
 from stoplog.records.intake import is_json_object
@@ -55,6 +56,7 @@ class Manifest(Struct):
     unfinished: bool = False  # an export is under way or was interrupted, so there may be files that are not listed
     choice: Selection | None = None  # where it has only some sessions
     is_closed: bool = False  # it has an order of its own, so it no longer continues the log that it was taken from
+    totals: TotalsEntry | None = None  # where sessions have been erased
 
     def of(self, topic: Topic, partition: int) -> list[Segment]:
         return [each for each in self.segments if each.partition == partition and each.file.startswith(topic)]
@@ -166,6 +168,9 @@ class Archive(Source):
 
     def size(self, partition: int) -> int:
         return sum(segment.records for segment in self.manifest.of("events", partition))
+
+    def totals(self) -> list[AccountSums] | None:
+        return read_totals(self.folder, self.manifest.totals, self.erasures) if self.manifest.totals else None
 
     def losses(self, partition: int) -> Iterator[str]:
         ordered = self.erasures.sessions.get(partition, {})

@@ -10,6 +10,7 @@ import msgspec
 from stoplog.history.log.archive import MANIFEST, Manifest, Segment, read_manifest, segment_file
 from stoplog.history.log.parallel import Tick, by_partition, ticking
 from stoplog.history.log.source import Source, Topic
+from stoplog.history.log.totals import write_totals
 from stoplog.history.log.writing import changing, fill, save
 from stoplog.host.files import InputError
 from stoplog.records.limits import MIB
@@ -48,6 +49,8 @@ def export(source: Source, folder: Path, jobs: int, tick: Tick) -> Exported:
                 added.lost += segment.start - before[-1].end if before else 0
                 manifest.segments.append(segment)
             save(folder, manifest)
+        if source.choice is None and source.erasures.read and (totals := source.totals()) is not None:
+            manifest.totals = write_totals(folder, totals, source.erasures)
     return added
 
 

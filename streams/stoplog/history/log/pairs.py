@@ -74,7 +74,8 @@ def pairs(source: Source, partition: int, on_damage: OnDamage | None = None) -> 
             decision, misplaced = ahead.pop(offset)
             if parked:
                 yield from overdue(decision)
-            yield Pair(event, decision, "reordered" if misplaced else None, watermark)
+            first = decision.first_place
+            yield Pair(event, decision, "reordered" if misplaced else None, first.watermark if first else watermark)
             may_be_deleted = may_be_deleted and decision.header(PARKED) is not None
         elif not ahead:
             while parked:

@@ -10,12 +10,13 @@ from typing import Annotated, Literal, NamedTuple, Self
 
 from msgspec import Meta, Struct
 
-from stoplog.kafka.connection import Connection
+from stoplog.history.log.totals import AccountSums, summed
+from stoplog.kafka.connection import Connection, KafkaError, Unreachable
 from stoplog.kafka.overrides import has_topic
 from stoplog.kafka.tail import Offsets, read
 from stoplog.kafka.topics import topic_id
 from stoplog.kernel.erasures import Erasures
-from stoplog.records.log import REPLY_TO, Record
+from stoplog.records.log import REPLY_TO, FirstPlace, Record
 from stoplog.records.placement import Arrival
 
 Topic = Literal["events", "decisions", "policies", "overrides"]
@@ -92,6 +93,10 @@ class Source(ABC):
         """What it can tell of events that were taken out of it with no order."""
         return iter(())
 
+    def totals(self) -> list[AccountSums] | None:
+        """The ledger's sums, if it can tell them."""
+        return None
+
 
 class Extent(Struct):
     """Where each partition of each topic begins and ends, at one moment."""
@@ -151,15 +156,26 @@ class TopicSource(LiveSource):
     def between(self, topic: Topic, partition: int, start: int, end: int) -> Iterator[Record]:
         return read(self.connection, getattr(self.connection, topic), {partition: start}, {partition: end})
 
+    def totals(self) -> list[AccountSums] | None:
+        offsets, topic, numbers = Offsets(self.connection), self.connection.changelog("budgets"), range(self.partitions)
+        try:
+            offsets.partitions(topic)
+        except Unreachable:
+            raise
+        except KafkaError:  # this Kafka user may read only the log
+            return None
+        return summed(read(self.connection, topic, offsets.starts(topic, numbers), offsets.ends(topic, numbers)))
+
 
 def total_size(source: Source) -> int:
     return sum(map(source.size, range(source.partitions)))
 
 
-def arrival_of(event: Record, partitions: int) -> Arrival:
+def arrival_of(event: Record, partitions: int, first: FirstPlace | None = None) -> Arrival:
     reply_to = event.header(REPLY_TO) if event.headers else None
     listener = None if reply_to is None else reply_to[:250].decode(errors="replace")
-    return Arrival(event.key, event.partition, partitions, event.time, listener)
+    partition, partitions = (first.partition, first.partitions) if first else (event.partition, partitions)
+    return Arrival(event.key, partition, partitions, event.time, listener)
 
 
 def by_append_time(partitions: Iterable[Iterator[Record]]) -> Iterator[Record]:

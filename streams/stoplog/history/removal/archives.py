@@ -9,6 +9,7 @@ from stoplog.history.log.archive import Archive, Segment, records_of, segment_fi
 from stoplog.history.log.export import new_orders
 from stoplog.history.log.parallel import Tick, ticking
 from stoplog.history.log.source import Source, Topic
+from stoplog.history.log.totals import read_totals, write_totals
 from stoplog.history.log.writing import changing, fill, save, settle
 from stoplog.host.clock import wall_clock
 from stoplog.kernel.erasures import Erasures
@@ -49,4 +50,6 @@ def rewrite(folder: Path, tick: Tick) -> int:
                     removed += old.records - segment.records if topic == "events" else 0
                     save(folder, manifest)
                     settle(folder, manifest)
+        if manifest.totals is not None:
+            manifest.totals = write_totals(folder, read_totals(folder, manifest.totals, erasures), erasures)
     return removed

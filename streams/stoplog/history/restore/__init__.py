@@ -1,0 +1,1 @@
+"""Building a new log, and the workers' state, from an archive."""
