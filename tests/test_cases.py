@@ -60,6 +60,6 @@ def test_acceptance_cases_of_version_1():
 
 
 @needs_cases
-@pytest.mark.parametrize("name", ["detecting", "defaults", "saving", "edits"])
+@pytest.mark.parametrize("name", ["detecting", "defaults", "saving", "edits", "calendar"])
 def test_acceptance_cases_of_version_2(name):
     assert failures(read_cases(SHARED / f"cases/v2/{name}.yaml")) == {}

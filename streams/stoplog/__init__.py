@@ -21,6 +21,9 @@ if TYPE_CHECKING:
         ToolResult,
         Usage,
     )
+    from stoplog.rules.context import RuleContext
+    from stoplog.rules.kind import Finding, Kind
+    from stoplog.rules.state import RuleState, Table, Value
 
 __version__ = "0.3.0"
 __all__ = [
@@ -28,18 +31,24 @@ __all__ = [
     "AsyncClient",
     "Client",
     "Decision",
+    "Finding",
     "Guard",
     "KafkaError",
+    "Kind",
     "LlmRequest",
     "LlmResponse",
     "Policy",
     "PolicyError",
     "Request",
     "Response",
+    "RuleContext",
+    "RuleState",
     "SkillLoad",
+    "Table",
     "ToolCall",
     "ToolResult",
     "Usage",
+    "Value",
     "mask_secrets",
 ]
 
@@ -52,6 +61,12 @@ _HOMES = {
     "KafkaError": "kafka.connection",
     "Policy": "policy.policy",
     "PolicyError": "policy.document",
+    "Finding": "rules.kind",
+    "Kind": "rules.kind",
+    "RuleContext": "rules.context",
+    "RuleState": "rules.state",
+    "Table": "rules.state",
+    "Value": "rules.state",
 }
 
 

@@ -168,7 +168,7 @@ def test_a_log_from_before_masking_shows_none(home, tmp_path):
     shown += [json.dumps(home.ask("console", page), ensure_ascii=False) for page in ("decisions", "approvals", "spend")]
     shown += [(tmp_path / name).read_text() for name in ("report", "summary")]
     assert [(text[:200], found) for text in shown if (found := planter.found_in(text))] == []
-    assert home.stoplog("log", "--local", "--json", "--search", events[0]["user"][-16:]).stdout == ""
+    assert home.stoplog("log", "--local", "--json", "--text", events[0]["user"][-16:]).stdout == ""
 
 
 def test_an_erased_name_is_only_where_the_check_lists_it(cluster):

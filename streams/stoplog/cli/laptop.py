@@ -1,14 +1,17 @@
-"""`setup`, `doctor` and `console`: stoplog on one machine."""
+"""`setup`, `trust`, `doctor` and `console`: stoplog on one machine."""
 
 import html
 import os
+import shlex
+import subprocess
+import sys
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Exit, Option, Typer
+from typer import Argument, Exit, Option, Typer, confirm
 
-from stoplog.cli.options import JsonOption, confirmed
+from stoplog.cli.options import JsonOption, confirmed, load_policy
 from stoplog.cli.printing import announce, emit, say, show
 from stoplog.cli.runtimes import ApprovalTimeout, Timeout, UrlOption, WaitOption
 from stoplog.hooks.command import RUNTIMES
@@ -88,6 +91,8 @@ def setup(
         if not os.path.exists(places.engine(False, places.PIPE)):  # another installation's engine may take no hooks
             local.end_engines()
         say(f"Restart {', '.join(names)} to load the hooks. `stoplog doctor` checks that they work.")
+        if not url and not json:
+            _offer_a_look_back(policy)
     elif not kept:
         local.end_engines()
         Path(token_file).unlink(missing_ok=True)
@@ -106,6 +111,43 @@ def _make(changes: "list[tuple[str, SettingsEdit]]", yes: bool, as_json: bool) -
         confirmed("Make these changes?", yes)
     for _, change in changes:
         change.make()
+
+
+def _offer_a_look_back(policy: Path) -> None:
+    """Transcripts are private, so none is opened without a yes to this very question."""
+    homes = (("CLAUDE_CONFIG_DIR", ".claude", "projects"), ("CODEX_HOME", ".codex", "sessions"))
+    found = (Path(os.environ.get(variable) or Path.home() / home, folder) for variable, home, folder in homes)
+    if folders := [str(each) for each in found if each.is_dir()]:
+        words = ["diff", "--policy", str(policy), *folders]
+        question = "Read your past transcripts, and show what this policy would have stopped?"
+        if sys.stdin.isatty() and confirm(question, err=True):
+            subprocess.run([sys.executable, "-P", "-m", "stoplog", *words], check=False)
+        else:
+            say(f"To see what this policy would have stopped in your past sessions, run `stoplog {shlex.join(words)}`.")
+
+
+@commands.command()
+def trust(
+    folder: Annotated[Path, Argument(metavar="[FOLDER]", help="In the project. By default, this one.")] = Path(),
+    yes: Annotated[bool, Option("--yes", "-y", help="Trust it without asking.")] = False,
+    remove: Annotated[bool, Option("--remove", help="Withdraw the trust.")] = False,
+) -> None:
+    """Let a project's .stoplog.yaml loosen and change your policy there, until the file changes."""
+    from stoplog.local import projects
+    from stoplog.policy.applied import changes
+    from stoplog.policy.project_file import ProjectFile
+    from stoplog.saving.repository import project_path_of
+
+    project, users_file = project_path_of(str(folder)), Path(places.policy(False))
+    if remove:
+        projects.trust(project, None)
+        return say(f"The policy of {project} can only ask and deny.")
+    file = ProjectFile.of(project)
+    show(f"{file.document.source}: {changes(load_policy(users_file), file.trusted(users_file))}.")
+    if sys.stdin.isatty():
+        confirmed("Trust this file?", yes)
+    projects.trust(project, file)
+    return say(f"It is trusted in {project} until it changes.")
 
 
 @commands.command()

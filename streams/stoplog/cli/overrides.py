@@ -1,4 +1,4 @@
-"""`halt`, `exempt`, `top-up` and `overrides …`."""
+"""`halt`, `exempt`, `top-up`, `allow` and `overrides …`."""
 
 import uuid
 from typing import Annotated, Any
@@ -14,7 +14,10 @@ from stoplog.host.files import InputError
 from stoplog.kafka.connection import KafkaError, Unreachable
 from stoplog.records.clock import DAY
 
-commands, group = Typer(), Typer(no_args_is_help=True, help="List and lift halts, exemptions and top-ups.")
+commands, group = (
+    Typer(),
+    Typer(no_args_is_help=True, help="List and lift halts, exemptions, top-ups and standing grants."),
+)
 commands.add_typer(group, name="overrides")
 
 OverrideReason = Annotated[str, Option("--reason", metavar="TEXT")]
@@ -94,6 +97,24 @@ def top_up(
         request_id,
         json,
     )
+
+
+@commands.command()
+@located
+def allow(
+    where: Where,
+    session: Annotated[str, Argument(metavar="SESSION")],
+    event: Annotated[str, Argument(metavar="EVENT", help="A call that was asked about.")],
+    reason: OverrideReason = "",
+    json: JsonOption = False,
+) -> None:
+    """Stop asking about this in the call's project, in every session, until the grant is lifted."""
+    with where.api(0, lambda name: name == session) as api:
+        made = api.post("overrides/allow", {"session": session, "event": event, "reason": reason})
+    place = f" in {made['project_path']}" if made["project_path"] else ""
+    allowed = f"{made['id']} allows {'; '.join(made['covers'])}{place}."
+    announce(json, made, f"{allowed} `stoplog overrides lift {made['id']}` ends it.")
+    require_adoption(made)
 
 
 def _order(where: Where, kind: str, wanted: dict[str, Any], request_id: str | None, as_json: bool) -> None:

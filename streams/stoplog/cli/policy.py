@@ -9,6 +9,7 @@ from typer import Argument, Exit, Option, Typer
 
 from stoplog.cli.options import JsonOption, load_policy
 from stoplog.cli.printing import counted, emit, say, show, table
+from stoplog.cli.suggest import suggest
 from stoplog.cli.where import Where, located
 from stoplog.host.files import STDIN, InputError, replace_file
 from stoplog.policy.document import PolicyError, read_text
@@ -16,6 +17,7 @@ from stoplog.records.limits import POLICY_BYTES
 
 commands, group = Typer(), Typer(no_args_is_help=True, help="Write, check, test and apply policies.")
 commands.add_typer(group, name="policy")
+group.command()(suggest)
 
 Files = Annotated[list[Path], Argument(metavar="FILE…")]
 

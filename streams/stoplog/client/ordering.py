@@ -10,7 +10,7 @@ from stoplog.policy.policy import Policy
 from stoplog.policy.rule import Rule
 from stoplog.records.clock import DAY, duration
 from stoplog.records.limits import EXEMPTION_DAYS
-from stoplog.records.overrides import VERSION, Exemption, Halt, Lift, Order, Scope, TopUp
+from stoplog.records.overrides import VERSION, Exemption, Halt, Lift, Order, Scope, StandingGrant, TopUp
 from stoplog.rules.validation import unknown
 
 T = TypeVar("T", bound=Order)
@@ -92,8 +92,30 @@ class TopUpRequest(OverrideRequest, kw_only=True):
         if budgets[rule].unit == "tokens" and self.amount % 1:
             raise RefusedOrder(f"The budget `{rule.name}` counts tokens, so the amount is a whole number.")
         window = budgets[rule].window
-        ends = {"lasts": policy.settings.session_ttl} if window == "session" else {"window": window}
+        ends = {"window": window, "timezone": budgets[rule].timezone}
+        ends = {"lasts": policy.settings.session_ttl} if window == "session" else ends
         return _made(TopUp, fields | ends | {"rule": rule.name, "amount": self.amount})
+
+
+class GrantRequest(Struct, kw_only=True, forbid_unknown_fields=True):
+    """It names a call that was asked about. With the same `request_id`, a retry has no further effect."""
+
+    session: str
+    event: str
+    reason: str = ""
+    request_id: str | None = None
+
+    def order(self, author: Author, who: dict[str, str], project: str | None, things: dict[str, str]) -> StandingGrant:
+        """It is for the same user in the same project. Where a call names no project, it is for the same agent."""
+        if not things:
+            raise RefusedOrder(
+                "This event cannot be allowed for good. Only an ask can be, and none that needs a signature, is about "
+                "a budget, could ruin the machine or would change the guard."
+            )
+        names = ("workspace", "user") if project else ("workspace", "user", "agent", "api_key")
+        fields = {"scope": {name: who[name] for name in names if name in who}, "request": self.request_id}
+        covered = {"project_path": project, "things": list(things), "covers": list(dict.fromkeys(things.values()))}
+        return _made(StandingGrant, _signed(author, self.reason) | fields | covered)
 
 
 def lifting(id: str, reason: str, author: Author, overrides: Overrides, now: int) -> Lift:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
-from stoplog.rules.questions import JudgeQuestion, SlowQuestion, Suspended
+from stoplog.rules.questions import JudgeQuestion, LookupQuestion, SlowQuestion, Suspended
 
 T = TypeVar("T")
 Scores = dict[SlowQuestion, Any]
@@ -24,10 +24,15 @@ def with_slow_facts(attempt: Callable[[Scores], T]) -> T:
 
 def fetch(question: SlowQuestion, asked_at: float | None = None) -> Any:
     """Blocks until at most the model's timeout after `asked_at`, so that a wait in a queue counts. It never raises."""
+    waited = time.monotonic() - asked_at if asked_at else 0
     if isinstance(question, JudgeQuestion):
         from stoplog.facts import judge
 
-        return judge.score(question, time.monotonic() - asked_at if asked_at else 0)
+        return judge.score(question, waited)
+    if isinstance(question, LookupQuestion):
+        from stoplog.facts import lookup
+
+        return lookup.answer(question, waited)
     from stoplog.facts import classifier
 
-    return classifier.score(question, time.monotonic() - asked_at if asked_at else 0)
+    return classifier.score(question, waited)

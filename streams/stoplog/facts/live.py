@@ -8,6 +8,7 @@ from stoplog.kernel import ledger
 from stoplog.kernel.rows import Rows, Share
 from stoplog.rules.questions import (
     DeadlineQuestion,
+    PackageQuestion,
     PriceQuestion,
     Question,
     RuleFailure,
@@ -29,14 +30,15 @@ class LiveFacts(NamedTuple):
     def answer(self, question: Question) -> Any:
         if isinstance(question, TotalQuestion):
             try:
-                shares = self.shares(ledger.account_key(question.account))
+                return question.summarise(ledger.total_for(question, self.shares))
             except RuleFailure as failure:
                 return {"error": str(failure)}
-            return question.summarise(ledger.total(shares, question.clock))
         if isinstance(question, PriceQuestion):
             return _price_list()(question)
         if isinstance(question, DeadlineQuestion):
             return self.clock is not None and self.clock() > question.deadline
+        if isinstance(question, PackageQuestion):
+            return {"error": question.missing} if question.missing else True
         if question not in self.fetched:
             raise Suspended([question])
         return self.fetched[question]

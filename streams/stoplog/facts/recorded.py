@@ -4,7 +4,7 @@ from collections.abc import Container, Mapping
 from typing import Any, NamedTuple
 
 from stoplog.facts.live import LiveFacts, Shares
-from stoplog.rules.questions import PriceQuestion, Question, TotalQuestion
+from stoplog.rules.questions import PackageQuestion, PriceQuestion, Question, TotalQuestion
 
 NEVER_RECORDED = {"error": "its answer was never recorded"}
 
@@ -33,6 +33,6 @@ class CandidateFacts(NamedTuple):
         owner = question.rule if isinstance(question, TotalQuestion) else None
         if name in self.recorded and (not owner or owner in self.unchanged):
             return self.recorded[name]
-        if isinstance(question, TotalQuestion | PriceQuestion):
+        if isinstance(question, TotalQuestion | PriceQuestion | PackageQuestion):
             return LiveFacts(self.shares).answer(question)
         return NEVER_RECORDED

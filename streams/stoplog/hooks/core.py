@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import json
 import os
+import shlex
 import time
 
 from stoplog.client.reporter import Call, Ruling
 from stoplog.hooks.large_results import cut_to_fit
 from stoplog.hooks.session_points import SessionPoints
+from stoplog.saving.repository import project_path_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -37,9 +39,10 @@ class Hook:
         self._points = points or SessionPoints(None, notes, session)
         reporter.withdraws = approving is None
 
-    def prompt(self, text: str) -> Ruling:
+    def prompt(self, text: str, cwd: object = None) -> Ruling:
         self._points.end_turn()
-        return _signed(self.reporter.report(self.session, "request", text=text))
+        path = project_path_of(cwd) if isinstance(cwd, str) and os.path.isabs(cwd) and "\0" not in cwd else None
+        return _signed(self.reporter.report(self.session, "request", text=text, project_path=path))
 
     def before(
         self,
@@ -58,11 +61,11 @@ class Hook:
             raise ValueError("the tool's arguments are not an object")
         is_unnamed = id is None
         if id is None:
-            self.notes.put(f"id-{_likeness(tool, args)}", id := self._points.step or os.urandom(8).hex())
+            self.notes.put(f"id-{likeness(tool, args)}", id := self._points.step or os.urandom(8).hex())
         here = None if is_remote else cwd  # this disk says nothing of another machine's
         place = {"cwd": cwd} if is_remote else self._points.before(id[:128], tool, args, here, subagent)
         call = Call(self.session, id, tool, args, subagent=subagent, **place)
-        left_open = f"open-{_likeness(tool, {key: args[key] for key in args if key != 'description'}, cwd)}"
+        left_open = f"open-{likeness(tool, {key: args[key] for key in args if key != 'description'}, cwd)}"
         if granted := self._granted_meanwhile(left_open, can_rewrite):
             return granted
         ruling = _signed(self.reporter.call(call, can_rewrite, can_ask))
@@ -71,10 +74,10 @@ class Hook:
         elif ruling.verdict == "allow" and (ruling.decision.get("resolves") or ruling.decision.get("releases")):
             self._points.before(call.id, tool, ruling.changes.get("args", args), here, subagent)  # it was held
         if is_unnamed and "args" in ruling.changes:  # its result will come with the new arguments
-            self.notes.put(f"id-{_likeness(tool, ruling.changes['args'])}", id)
+            self.notes.put(f"id-{likeness(tool, ruling.changes['args'])}", id)
         if ruling.verdict == "ask":
-            note = {"id": call.id, "tool": tool, "args": args, "asked": ruling.decision, "subagent": subagent}
-            self.notes.put(f"ask-{call.id}", note)
+            note = {"id": call.id, "tool": tool, "like": likeness("", args), "subagent": subagent}
+            self.notes.put(f"ask-{call.id}", note | {"asked": ruling.decision})
         elif ruling.error == "timeout" and self._approving and "asked" in ruling.decision:
             self.notes.put(left_open, ruling.decision["asked"])
             ruling.reason += f" {self._approving} The same call may then be made once more, within ten minutes."
@@ -97,7 +100,7 @@ class Hook:
         self, id: str | None, tool: str, args: Fields, result: Any, failed: bool | None, subagent: str | None = None
     ) -> Ruling:
         """A call that was asked about has run, so its user approved it."""
-        id = id or self.notes.take(f"id-{_likeness(tool, args)}") or os.urandom(8).hex()
+        id = id or self.notes.take(f"id-{likeness(tool, args)}") or os.urandom(8).hex()
         self._points.after(id[:128])
         if asked := self.take_ask(id):
             self.reporter.ran(asked[0])
@@ -112,7 +115,7 @@ class Hook:
         note = self.notes.take(f"ask-{id[:128]}")
         if note is None:
             return None
-        return Call(self.session, note["id"], note["tool"], note["args"]), Ruling(note["asked"], ("args",))
+        return Call(self.session, note["id"], note["tool"], {}), Ruling(note["asked"], ("args",))
 
     def refused(self, id: str) -> None:
         """For a call that has ended, and has had no result."""
@@ -158,7 +161,7 @@ class Hook:
         return lines
 
 
-def _likeness(tool: str, args: Fields, cwd: str | None = None) -> str:
+def likeness(tool: str, args: Fields, cwd: str | None = None) -> str:
     from hashlib import sha256
 
     return sha256(json.dumps([tool, args, cwd], sort_keys=True).encode()).hexdigest()[:32]
@@ -170,6 +173,9 @@ def _signed(ruling: Ruling) -> Ruling:
         hits = (hit for hit in decision.get("hits", ()) if hit["mode"] == "enforce" and not hit.get("waived"))
         stops = (hit for hit in hits if hit["verdict"] != "allow")
         rules = "".join(f"rule {name}, " for name in dict.fromkeys(hit["rule"] for hit in stops))
+        if decision.get("covers") and ruling.decision.get("resolves") is None:
+            names = shlex.join([decision["session"], decision["event"]])
+            ruling.reason += f" The user can allow it for good in this project with `stoplog allow {names}`."
         ruling.reason += f" (stoplog: {rules}session {decision['session']}, event {decision['event']})"
     elif ruling.verdict != "allow" and "stoplog" not in ruling.reason:
         ruling.reason = f"stoplog: {ruling.reason}"

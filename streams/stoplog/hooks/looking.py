@@ -18,7 +18,7 @@ from stoplog.calls.tools import TOOLS
 from stoplog.records.limits import DISK_PATHS
 from stoplog.saving.claims import NamedPath, claim_of
 from stoplog.saving.points import SavePoint
-from stoplog.saving.repository import is_too_wide, project_of
+from stoplog.saving.repository import is_too_wide, project_of, project_path_of
 from stoplog.saving.saver import Saver
 from stoplog.text.paths import folded, is_inside
 
@@ -52,6 +52,7 @@ def looked_at(tool: str, args: dict[str, Any], cwd: str, saver: Saver, point: Sa
     branch, clean = saver.facts(start, list(files))
     fields = {"cwd": cwd, "disk": disk, "clean": [files[each] for each in clean] or None, "branch": branch}
     fields["project"] = saver.project_name(os.path.realpath(cwd))
+    fields["project_path"] = project_path_of(cwd)
     if point is None or only_reads(known, args, commands):
         return fields
     entered = (paths.real(each) for each in reach.others[:_MOST_WORDS] if disk.get(each) in ("directory", "link"))

@@ -99,7 +99,11 @@ class Kernel(NamedTuple):
         if event.deadline and (late := _late(event, inputs.facts, policy)):
             return late
 
-        # Who acts, and under which rules.
+        # Who acts, and under which rules. A session stays with the first project that has a policy of its own.
+        if policy.projects:
+            policy = policy.of_project(
+                head.project_path if head.project_path in policy.projects else event.project_path
+            )
         attached = head.attached
         if event.guardrails:
             attached = tuple(sorted({*attached, *event.guardrails}))
@@ -288,6 +292,7 @@ def apply(evaluation: Evaluation, sealed: EncodedDecision, budgets: Rows) -> Non
     head.deadline = situation.clock + policy.session_ttl
     head.sweep_at = watermark and watermark + policy.session_ttl
     head.subject, head.attached = situation.subject, situation.attached
+    head.project_path = policy.project_path
     if head.policy != policy.digest[-16:]:
         head.policy = policy.digest[-16:]
         head.values = {key: value for key, value in head.values.items() if key in policy.state_keys}

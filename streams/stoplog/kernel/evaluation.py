@@ -1,6 +1,7 @@
 """Running a plan's rules on one event, and combining what they find. It alters nothing."""
 
 from collections.abc import Container, Sequence
+from contextlib import suppress
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -27,6 +28,7 @@ class Trail(dict[str, str]):
     def __init__(self) -> None:
         self.memory_reads: list[tuple[str, Any, Any]] = []
         self.matched: list[str] = []
+        self.things: dict[str, str] = {}  # what a standing grant would cover, with the words for each
 
 
 class RuleAsk(Struct, frozen=True, gc=False):
@@ -39,6 +41,7 @@ class RuleAsk(Struct, frozen=True, gc=False):
     requirement: Requirement | None
     things: dict[str, Reason | str]  # by fingerprint
     about: Sequence[Grantable] | None = None  # as the rule found it
+    may_stand: bool = True  # whether a standing grant can waive it
 
 
 class RuleFindings(Struct, frozen=True):
@@ -95,7 +98,7 @@ def run_rules(
         run.observe(plan, followed)
     if run.missing:
         raise Suspended(list(dict.fromkeys(run.missing)))
-    return RuleFindings(
+    found = RuleFindings(
         run.context,
         state.changes,
         run.verdict,
@@ -106,6 +109,9 @@ def run_rules(
         run.signed,
         run.overrides,
     )
+    if trail is not None and run.verdict == "ask" and all(each.may_stand for each in run.asks if each.is_enforced):
+        trail.things = {name: run.context.worded(words) for name, words in found.things.items()}
+    return found
 
 
 class _RuleRun(Struct, eq=False):
@@ -242,6 +248,10 @@ class _RuleRun(Struct, eq=False):
             if self.trail is not None:  # the rule's own words may be about to go
                 self.trail.matched += rule.kind.matched(self.context, finding)
             return Finding("deny", rule.kind.denial() or finding.reason)
+        if rule.skip_ask_when is not None:
+            with suppress(RuleFailure):  # a call that the condition cannot read is asked about
+                if rule.skip_ask_when.is_true(self.context):
+                    return None
         if rule.requirement is not None and rule.requirement.not_requester and not self.context.subject.user:
             return Finding("deny", "This call needs the approval of someone other than its user, and names no `user`.")
         return finding
@@ -272,12 +282,17 @@ class _RuleRun(Struct, eq=False):
     def _count(self, rule: Rule, finding: Finding, in_shadow_too: bool = True) -> None:
         if finding.verdict == "ask":
             things, is_enforced = _things_of(rule, finding, self.context), rule.mode == "enforce"
-            if things and all(map(self.context.past.is_granted, things)):
+            may_stand = rule.is_overridable and not finding.is_grave
+            wanted = [thing for thing in things if not self.context.past.is_granted(thing)]
+            standing = self.in_force.grants(self.context.event, wanted) if self.in_force and may_stand else ()
+            if things and (standing or not wanted):
                 self._record(rule, finding, "grant")
+                self.overrides += standing
                 return
             is_shared = finding.is_shared and rule.requirement is None
             name = _name_of_ask(rule, finding)
-            self.asks += (RuleAsk(rule.key, name, is_enforced, is_shared, rule.requirement, things, finding.about),)
+            about = finding.about
+            self.asks += (RuleAsk(rule.key, name, is_enforced, is_shared, rule.requirement, things, about, may_stand),)
         self._record(rule, finding)
         if in_shadow_too:
             self.shadow_verdict = _stricter(self.shadow_verdict, finding.verdict)

@@ -3,16 +3,17 @@
 Each partition writes only its own share of an account. Sums and holds add over the shares, and peaks take the maximum.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 from typing import get_args
 
 from stoplog.kernel.rows import SHARE, Rows, Share, part
-from stoplog.records.clock import DAY, HOUR, Window
+from stoplog.records.calendars import QUARTER, QUARTERS_PER_DAY, Window
+from stoplog.records.clock import DAY, HOUR
 from stoplog.records.limits import HOLDS_PER_ROW
 from stoplog.records.money import Spend
 from stoplog.rules.context import Per, Subject
-from stoplog.rules.questions import Account, Total
+from stoplog.rules.questions import Account, Total, TotalQuestion
 from stoplog.rules.state import Change, owned_by
 
 KEPT_FOR = 35 * DAY
@@ -37,11 +38,43 @@ def total(shares: Iterable[Share], clock: int) -> Total:
     return Total(sums, peaks, held)
 
 
+def total_for(question: TotalQuestion, shares: Callable[[bytes], Iterable[Share]]) -> Total:
+    if not question.parts:
+        return total(shares(account_key(question.account)), question.clock)
+    parts = ((share, first, end) for account, first, end in question.parts for share in shares(account_key(account)))
+    return total((_between(*each) for each in parts), question.clock)
+
+
+def _between(share: Share, first: int, end: int) -> Share:
+    """Spend that an earlier release recorded has no quarter, so it counts in each part of its day."""
+    if end - first == QUARTERS_PER_DAY:
+        return share
+    outside = {name: sum(each[:first]) + sum(each[end:]) for name, each in share.quarters.items()}
+    unpriced = share.quarters.get("unpriced")
+    peaks = share.peaks if unpriced is None or any(unpriced[first:end]) else {}
+    return Share(0, {name: amount - outside.get(name, 0) for name, amount in share.sums.items()}, peaks)
+
+
+def add_to_quarter(share: Share, quarter: int, amounts: dict[str, int]) -> None:
+    for name, amount in amounts.items():
+        if amount:
+            counts = share.quarters.setdefault(name, [])
+            counts += [0] * (quarter + 1 - len(counts))
+            counts[quarter] += amount
+
+
+def quarter_of(clock: int) -> int:
+    return clock % DAY // QUARTER
+
+
 def record_spend(budgets: Rows, subject: Subject, added: Spend, clock: int, now: int) -> None:
     """Under any policy and for every `per`, so that a rule added later sees it."""
     tokens, cost = added.tokens, added.cost
-    for key, ends in _spend_accounts(subject, clock // DAY):
+    amounts = {"tokens": tokens, "cost": cost, "estimate": added.estimate, "unpriced": int(added.unpriced)}
+    for key, ends, window in spend_accounts(subject, clock // DAY):
         share = budgets.get(key) or Share()
+        if window == "day":
+            add_to_quarter(share, quarter_of(clock), amounts)
         sums = share.sums
         sums["tokens"] = sums.get("tokens", 0) + tokens
         sums["cost"] = sums.get("cost", 0) + cost
@@ -53,9 +86,11 @@ def record_spend(budgets: Rows, subject: Subject, added: Spend, clock: int, now:
 
 
 @lru_cache(maxsize=1_024)
-def _spend_accounts(subject: Subject, day: int) -> list[tuple[bytes, int]]:
-    accounts = [subject.account(per, window, day * DAY) for per in get_args(Per) for window in get_args(Window)]
-    return [(account_key(account), account.ends) for account in accounts]
+def spend_accounts(subject: Subject, day: int) -> list[tuple[bytes, int, Window]]:
+    """The key, the end and the window of each account that spend on this day is added to."""
+    windows: tuple[Window, ...] = ("day", "month")
+    accounts = [(subject.account(per, window, day * DAY), window) for per in get_args(Per) for window in windows]
+    return [(account_key(account), account.ends, window) for account, window in accounts]
 
 
 def apply(budgets: Rows, change: Change, clock: int, now: int) -> None:

@@ -8,12 +8,13 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from stoplog.policy.rule import Rule
-from stoplog.records.clock import DAY, calendar_window, duration
+from stoplog.records.calendars import calendar_window
+from stoplog.records.clock import DAY, duration
 from stoplog.records.decisions import Error, OverridesRead
-from stoplog.records.events import PRE_PHASES
+from stoplog.records.events import PRE_PHASES, Event
 from stoplog.records.limits import OVERRIDES_STALE_SECONDS, REQUESTS_REMEMBERED
 from stoplog.records.log import Record
-from stoplog.records.overrides import Exemption, Halt, Lift, Order, Override, Scope, TopUp, order_in
+from stoplog.records.overrides import Exemption, Halt, Lift, Order, Override, Scope, StandingGrant, TopUp, order_in
 from stoplog.rules.context import Subject
 from stoplog.rules.reason import Masks, Reason, unquoted
 
@@ -48,7 +49,7 @@ def id_of(order: Order, offset: int) -> str:
 def adopted(override: Override, record: Record) -> Adopted:
     ends = None if override.lasts is None else record.time + duration(override.lasts)
     if isinstance(override, TopUp) and override.window:
-        ends = calendar_window(override.window, record.time // DAY)[1]
+        ends = calendar_window(override.window, record.time, override.timezone).end
     from stoplog.detectors.masking import with_tokens_masked
 
     scope = override.scope.with_names(with_tokens_masked)
@@ -122,6 +123,16 @@ class OverridesInForce(list[Adopted]):
         ids = (each.id for each in self if type(each.override) is Exemption and each.override.rule == rule.name)
         return None if rule.why_not_exempt else next(ids, None)
 
+    def grants(self, call: Event, things: list[str]) -> tuple[str, ...]:
+        """The ids of the standing grants that together cover all of these things in the call's project, if some do."""
+        by_thing = {
+            thing: each.id
+            for each in self
+            if type(grant := each.override) is StandingGrant and grant.project_path == call.project_path
+            for thing in grant.things
+        }
+        return tuple(by_thing[thing] for thing in things) if by_thing.keys() >= set(things) else ()
+
     def top_ups(self, rule: Rule, clock: int) -> dict[str, float]:
         """Their amounts by id. An event whose own time lies in another window does not get them."""
         return {
@@ -130,7 +141,7 @@ class OverridesInForce(list[Adopted]):
             if type(top_up := each.override) is TopUp
             and top_up.rule == rule.name
             and rule.is_overridable
-            and (top_up.window is None or calendar_window(top_up.window, clock // DAY)[1] == each.ends)
+            and (top_up.window is None or calendar_window(top_up.window, clock, top_up.timezone).end == each.ends)
         }
 
 

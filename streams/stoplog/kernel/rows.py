@@ -56,6 +56,7 @@ class SessionRow(Struct, array_like=True):
     last_subagent: str | None = None
     chain: int = 0  # above 0, it is in the keys of the other rows, and sets them apart from retired ones
     retired: tuple[Retired, ...] = ()
+    project_path: str = ""  # of the project whose own policy it is under
 
 
 class Remembered(Struct, array_like=True, gc=False):
@@ -112,6 +113,7 @@ class Share(Struct, array_like=True):
     sums: dict[str, int] = field(default_factory=dict)
     peaks: dict[str, int] = field(default_factory=dict)
     holds: dict[str, tuple[int, int]] = field(default_factory=dict)  # amount and deadline
+    quarters: dict[str, list[int]] = field(default_factory=dict)  # of a day's spend: each sum by quarter of an hour
 
 
 class PartitionProgress(Struct, array_like=True):

@@ -20,8 +20,10 @@ from stoplog.history.log.source import Extent, LiveSource, Topic
 from stoplog.host.files import replace_file
 from stoplog.kafka.resolutions import follow
 from stoplog.local.engine import Engine
+from stoplog.local.projects import project_with_policy, with_projects
 from stoplog.policy.applied import Applied, Changes, Origin
 from stoplog.policy.policy import Policy
+from stoplog.policy.project_file import NAME
 from stoplog.records.decisions import Decision, Error, unjudged
 from stoplog.records.intake import names_in
 from stoplog.records.log import LogPosition, Record
@@ -35,7 +37,14 @@ class _ForwarderPositions(msgspec.Struct):
 
 
 class LocalLog(AsyncChecker):
-    def __init__(self, engine: Engine, policy_file: Path, watched: list[Path], masking: Masking | None = None) -> None:
+    def __init__(
+        self,
+        engine: Engine,
+        policy_file: Path,
+        watched: list[Path],
+        masking: Masking | None = None,
+        has_projects: bool = True,
+    ) -> None:
         """The policy is loaded again after a change to a file in or under `watched`, or to one that it includes."""
         self.masking = masking or Masking()
         super().__init__(MaskingTransport(self, self.masking))  # it is its own transport
@@ -43,17 +52,21 @@ class LocalLog(AsyncChecker):
         self._stamps: object = None
         self._included: list[Path] = []
         self._refusal = ""
+        self._has_projects = has_projects
+        self._projects = set(engine.applied[-1].policy.projects if engine.applied else ())
 
     def take_saved_policy(self) -> None:
         """One that is refused leaves the last good one in force."""
         with self._engine.lock:
             try:
                 paths = [each for path in self._watched for each in (path, *path.rglob("*"))] + self._included
+                paths += [Path(project, NAME) for project in sorted(self._projects)]
                 stamps = [(path, (found := path.stat()).st_mtime_ns, found.st_size) for path in paths if path.is_file()]
                 if stamps != self._stamps or self._refusal:  # the mistake may be in a file that is not known yet
                     self._stamps, policy = stamps, Policy.load(self._policy_file)
                     self._included = sorted(map(Path, set(policy.document.sources.values())))
-                    self._engine.apply(policy, Origin())
+                    whole = with_projects(self._policy_file, policy, self._projects, self._engine.notices)
+                    self._engine.apply(whole, Origin())
                     self._refuse("")
             except Exception as error:  # whatever the cause, it must not stop the calls or go untold
                 self._refuse(str(error) or type(error).__name__)
@@ -64,6 +77,9 @@ class LocalLog(AsyncChecker):
         self._engine.notices.state("policy", text if cause and self._engine.applied else None)
 
     def decide(self, raw: bytes) -> Decision:
+        if self._has_projects and (project := project_with_policy(raw)) and project not in self._projects:
+            with self._engine.lock:
+                self._projects, self._stamps = self._projects | {project}, None
         self.take_saved_policy()
         if not self._engine.applied:
             return unjudged(Error("unavailable", f"There is no policy. {self._refusal}"), *names_in(raw))

@@ -34,7 +34,8 @@ def serve(hooks: socket.socket, is_offline: bool, life: Lifetime, on_failure: Ca
     authenticator = _authenticator(folder)
     settings = life.settings
     engine = Engine(folder, settings.log_megabytes * MIB, on_failure)
-    source = LocalLog(engine, policy_file, [policy_file if is_offline else policy_file.parent], Masking(settings.mask))
+    watched = [policy_file if is_offline else policy_file.parent]
+    source = LocalLog(engine, policy_file, watched, Masking(settings.mask), has_projects=not is_offline)
     watcher = Watcher(source, None, folder / "index")
     services = Services(source, watcher, set(), patience=_INDEX_PATIENCE, has_points=True)
     server = server_for(services, authenticator, more=points_api.routes)

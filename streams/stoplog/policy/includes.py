@@ -14,7 +14,7 @@ from stoplog.records.limits import POLICY_BYTES
 from stoplog.rules.validation import unknown
 
 _MOST_FILES = 64
-_BY_NAME = ("agents", "approvers", "gateways", "groups", "memory")
+_BY_NAME = ("agents", "approvers", "gateways", "groups", "memory", "lookups", "packages")
 _FIRST_MATCH_COUNTS = ("models", "tools")
 
 

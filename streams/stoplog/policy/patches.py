@@ -12,7 +12,7 @@ from stoplog.rules.lists import ListChange
 from stoplog.rules.registry import KINDS
 from stoplog.rules.validation import InvalidPolicy, checked
 
-PATCHABLE = {"name", "enabled", "mode", "params", "expires", "overridable", "approval"}
+PATCHABLE = {"name", "enabled", "mode", "params", "expires", "overridable", "approval", "skip_ask_when"}
 
 
 def patched_rule(rule: Piece, patch: Piece, overwrites: bool) -> Piece:

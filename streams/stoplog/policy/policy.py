@@ -1,5 +1,6 @@
 """A policy: checked whole, named by its digest, and compiled into plans."""
 
+import logging
 import math
 import os
 from bisect import bisect_left
@@ -12,8 +13,9 @@ import msgspec
 from stoplog.policy.document import Document, PolicyError, parse, read_text
 from stoplog.policy.includes import flattened
 from stoplog.policy.memories import Memories, compile_memories
+from stoplog.policy.packages import GUARD_RULE, PackagesAtHand, kinds_with
 from stoplog.policy.plan import Plan, layers, plan
-from stoplog.policy.rule import Rule, compile_rule, name_of
+from stoplog.policy.rule import Rule, compile_rule, kind_in, name_of
 from stoplog.policy.versions import VERSION, as_stored, as_written, translated
 from stoplog.records import limits
 from stoplog.records.canonical import content_digest
@@ -38,6 +40,8 @@ class WrittenPolicy(Settings, kw_only=True):
     )
     version: Annotated[int, msgspec.Meta(ge=1, le=VERSION)] = VERSION
     overwrites: Annotated[bool, UNLISTED] = False  # see `includes.py`
+    # On a laptop: the whole policy of each project that has its own, by the real path.
+    projects: Annotated[dict[str, dict[str, Any]], UNLISTED] = msgspec.field(default_factory=dict)
     schema: str = msgspec.field(default="", name="$schema")
 
 
@@ -51,7 +55,8 @@ class Policy:
         self.document = document = flattened(document)
         try:
             self.written: dict[str, Any] = _normal_form(document.value)  # it always names its version
-            self.settings, self.rules, self.memories = _compile(translated(document._replace(value=self.written)).value)
+            value = translated(document._replace(value=self.written)).value
+            self.settings, self.rules, self.memories = _compile(value, is_stored=stored is not None)
         except InvalidPolicy as invalid:
             raise PolicyError(describe(document, invalid.problems)) from None
         self.stored = {key: value for key, value in self.written.items() if stored is None or key in stored}
@@ -69,6 +74,11 @@ class Policy:
         self._workspaces = frozenset(rule.workspace for rule in self.rules)
         self._expiries = tuple(sorted(rule.expires for rule in self.rules if rule.expires is not None))
         self._plans: dict[object, Plan] = {}
+        self.project_path = ""
+        self.projects: dict[str, dict[str, Any]] = self.stored.get("projects", {})
+        self._of_projects = {path: Policy.from_stored(each) for path, each in self.projects.items()}
+        for path, own in self._of_projects.items():
+            own.digest, own.project_path = self.digest, path
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Policy":
@@ -93,6 +103,10 @@ class Policy:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Policy.from_stored, (self.stored,)
+
+    def of_project(self, path: str | None) -> "Policy":
+        """That project's own policy, under this one's digest, or else this one."""
+        return self._of_projects.get(path or "", self)
 
     def plan(
         self,
@@ -154,7 +168,8 @@ def _normal_form(value: Any) -> dict[str, Any]:
         if len(path) > limits.JSON_DEPTH:
             raise InvalidPolicy([Problem(path[:3], f"too_large: nested more than {limits.JSON_DEPTH} levels deep")])
         if isinstance(item, Mapping) and all(isinstance(key, str) for key in item):
-            keys = list(item) if len(path) == 1 and path[0] in _CATALOGUES else sorted(item)
+            within = path[2:] if path[:1] == ("projects",) else path
+            keys = list(item) if len(within) == 1 and within[0] in _CATALOGUES else sorted(item)
             return {key: normal(item[key], (*path, key)) for key in keys}
         if isinstance(item, list | tuple):
             return [normal(child, (*path, index)) for index, child in enumerate(item)]
@@ -179,7 +194,8 @@ def _normal_form(value: Any) -> dict[str, Any]:
     return written
 
 
-def _compile(written: dict[str, Any]) -> tuple[Settings, list[Rule], Memories]:
+def _compile(written: dict[str, Any], is_stored: bool) -> tuple[Settings, list[Rule], Memories]:
+    """A stored policy is in force, so where one of its packages is missing it is not refused. It denies instead."""
     problems: list[Problem] = []
     try:
         settings = checked(written, WrittenPolicy)
@@ -187,7 +203,15 @@ def _compile(written: dict[str, Any]) -> tuple[Settings, list[Rule], Memories]:
         problems = invalid.problems
         faulty = {problem.path[0] for problem in problems if problem.path}
         settings = checked({"rules": []} | {k: v for k, v in written.items() if k not in faulty}, WrittenPolicy)
-    environment = Environment(settings, (), KINDS)
+    kinds, missing = kinds_with(settings.packages)
+    environment = Environment(settings, (), kinds)
+    if missing and not is_stored:
+        raise InvalidPolicy(problems + [Problem(("packages", name), why) for name, why in missing.items()])
+    for why in missing.values():
+        logging.getLogger("stoplog").warning("No event can pass or be verified here, because %s.", why)
+    problems += [
+        Problem(("lookups", name), "a memory has this name too") for name in settings.lookups if name in settings.memory
+    ]
     if any(problem.path[:1] == ("memory",) for problem in problems):
         raise InvalidPolicy(problems)  # or every rule that reads a memory would be called wrong too
     try:
@@ -196,16 +220,24 @@ def _compile(written: dict[str, Any]) -> tuple[Settings, list[Rule], Memories]:
         raise InvalidPolicy(problems + invalid.problems) from None
     environment = environment._replace(memories=memories)
     rules: list[Rule] = []
-    names: set[str] = set()
+    if settings.packages:
+        guard = GUARD_RULE | {"params": {"missing": "; ".join(missing.values())}}
+        rules.append(compile_rule(guard, environment._replace(kinds={"packages": PackagesAtHand})))
+    names = {rule.name for rule in rules}
     for index, entry in enumerate(settings.rules):
         if (name := name_of(entry)) in names:
             problems.append(Problem(("rules", index), f"two rules are named `{name}`; give each its own `name`"))
         elif name is not None:
             names.add(name)
+        is_foreign = bool(settings.packages) and isinstance(entry, dict) and kind_in(entry) not in KINDS
         try:
-            rules.append(compile_rule(entry, environment))
+            rules += [] if missing and is_foreign else [compile_rule(entry, environment)]
         except InvalidPolicy as invalid:
             problems += invalid.below("rules", index)
+        except Exception as error:
+            if not is_foreign:
+                raise
+            problems.append(Problem(("rules", index), f"its kind raised {type(error).__name__}: {error}"))
         if len(problems) > _MOST_PROBLEMS:
             raise InvalidPolicy(problems)
     for agent, listed in settings.agents.items():

@@ -31,21 +31,24 @@ under the other budgets, stoplog learns the cost afterwards, so the calls that a
 
 | You want to | Use | It counts |
 | --- | --- | --- |
-| Stop at a fixed amount | [MaxSpend](#maxspend) | Dollars or tokens, in a session, a UTC day or a UTC month |
+| Stop at a fixed amount | [MaxSpend](#maxspend) | Dollars or tokens, in a session, a day, a week or a month |
 | Ask a person as a session gets costly, or leave it only cheap models | [cost_budget](#cost_budget) | Dollars in a \
 session, with its subagents |
 | Do the same for each subagent | [subagent_cost_budget](#subagent_cost_budget) | Dollars of one subagent in a session |
-| Do the same for each user's day | [user_daily_cost_budget](#user_daily_cost_budget) | Dollars of one user in a UTC \
+| Do the same for each user's day | [user_daily_cost_budget](#user_daily_cost_budget) | Dollars of one user in a \
 day, across sessions |
 | Ask or stop in a session whose models have no price | [token_budget](#token_budget) | Tokens in a session, with its \
 subagents |
 | Stop at a daily number of tokens | [MaxTokensPerDay](#maxtokensperday) | Tokens of a user, agent or workspace in a \
-UTC day |
+day |
 | Refuse a single request that is too large | [MaxTokensPerRequest](#maxtokensperrequest) | The input and `max_tokens` \
 of one request |
 
 A budget for a session starts from zero in each new session. To bound what a person can spend, add one for a day or a
-month. Budgets know what was spent only from the `usage` events that your runtime sends."""
+month. Budgets know what was spent only from the `usage` events that your runtime sends.
+
+Days start at midnight in UTC, unless the budget has a `timezone` such as `Europe/Berlin`. Weeks start on Monday. You
+can change the zone or the window at any time, and what was spent still counts."""
 
 
 def parameter_rows(control: Control) -> list[tuple[str, str, str, str]]:

@@ -1,6 +1,7 @@
 """One entry of a policy's `rules`: as it is written, and as it runs."""
 
 from collections.abc import Container
+from functools import reduce
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
@@ -29,6 +30,7 @@ class WrittenRule(Struct, kw_only=True):
     workspace: str | None = None
     phases: Annotated[list[str], Meta(min_length=1)] | None = None
     when: str | dict[str, Any] | None = None
+    skip_ask_when: str | None = None
     enabled: bool = True
     on_error: Literal["allow", "deny"] | None = None
     expires: str | None = None
@@ -58,6 +60,7 @@ class Rule(Struct, frozen=True, eq=False):
     phases: tuple[str, ...]
     tools: Container[str] | None
     when: Condition | None
+    skip_ask_when: Condition | None
     enabled: bool
     denies_on_error: bool
     expires: int | None
@@ -73,7 +76,8 @@ class Rule(Struct, frozen=True, eq=False):
 
     @property
     def needs(self) -> Needs:
-        return self.check.needs | self.when.needs if self.when else self.check.needs
+        conditions = (each.needs for each in (self.when, self.skip_ask_when) if each)
+        return reduce(Needs.__or__, conditions, self.check.needs)
 
 
 def name_of(entry: object) -> str | None:
@@ -122,12 +126,13 @@ def compile_rule(entry: Any, environment: Environment) -> Rule:
     defaults = kind_type.phases if kind_type.default_phases is None else kind_type.default_phases
     phases = tuple(dict.fromkeys((*(written.phases or defaults), *kind_type.forced_phases)))
     problems += _placement_problems(written, kind_name, kind_type, phases)
-    when = None
+    conditions: dict[str, Condition] = {}
     environment = environment._replace(phases=phases, lenient_cel=written.lenient_cel, plain_cel=written.plain_cel)
-    try:
-        when = None if written.when is None else Condition(written.when, environment)
-    except InvalidPolicy as invalid:
-        problems += invalid.below("when")
+    for key, condition in (("when", written.when), ("skip_ask_when", written.skip_ask_when)):
+        try:
+            conditions |= {} if condition is None else {key: Condition(condition, environment)}
+        except InvalidPolicy as invalid:
+            problems += invalid.below(key)
     try:
         kind = kind_type.configured(params)
         check = kind.compile(environment)
@@ -156,7 +161,8 @@ def compile_rule(entry: Any, environment: Environment) -> Rule:
         workspace=written.workspace,
         phases=phases,
         tools=kind.only_tools(environment.settings),
-        when=when,
+        when=conditions.get("when"),
+        skip_ask_when=conditions.get("skip_ask_when"),
         enabled=written.enabled,
         denies_on_error=written.on_error == "deny" if written.on_error else guards_content,
         expires=expires,

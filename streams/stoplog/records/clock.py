@@ -3,8 +3,6 @@
 import re
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
-from functools import lru_cache
-from typing import Literal
 
 import msgspec
 
@@ -20,8 +18,6 @@ LATEST = datetime(9000, 1, 1, tzinfo=UTC)
 DURATION = r"^([0-9]{1,9}(?:\.[0-9]{1,9})?)([smhd])$"
 
 WHEN = "a date, a time (UTC unless it says otherwise), today, yesterday or an age such as 7d"
-
-Window = Literal["day", "month"]
 
 _TICK = timedelta(microseconds=1)
 _UNITS = {"s": SECOND, "m": MINUTE, "h": HOUR, "d": DAY}
@@ -66,13 +62,3 @@ def duration(text: str) -> int:
     if found is None:
         raise ValueError(f"{text!r} is not a duration: write a number and one of s, m, h or d, such as 90s")
     return int(Decimal(found[1]) * _UNITS[found[2]])
-
-
-@lru_cache(maxsize=256)
-def calendar_window(window: Window, day: int) -> tuple[str, int]:
-    """The name and the end of the UTC day or month that holds this day since 1970."""
-    start = moment(day * DAY)
-    if window == "day":
-        return f"{start:%Y-%m-%d}", (day + 1) * DAY
-    following = (start.replace(day=1) + timedelta(days=32)).replace(day=1)
-    return f"{start:%Y-%m}", instant(following)

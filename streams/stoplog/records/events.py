@@ -33,6 +33,7 @@ class Event(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field="ty
     model: Name | None = None
     subagent: Name | None = None
     project: Name | None = None  # for people: a repository's remote, without credentials, or else its name
+    project_path: str | None = None  # its real path, to which its own policy and standing grants are bound
     guardrails: list[Name] | None = None
     labels: dict[str, str] | None = None
     deadline: Annotated[datetime, Meta(tz=True)] | None = None  # when its caller gives up, and denies it

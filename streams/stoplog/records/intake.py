@@ -20,7 +20,7 @@ _TYPES: dict[str, type[Event]] = {kind.type: kind for kind in AnyEvent.__args__}
 _SHORT = 1_024  # bytes, up to which counting brackets is quicker than walking the value
 _COUNTS = [name for name in (*Usage.__struct_fields__, "max_tokens") if name.endswith("_tokens")]
 _ON_DISK = get_args(OnDisk)
-_LENIENT = frozenset({"cwd", "disk", "clean", "saved", "branch", "tier", "project"})
+_LENIENT = frozenset({"cwd", "disk", "clean", "saved", "branch", "tier", "project", "project_path"})
 _TOO_DEEP = f"The event is nested more than {limits.JSON_DEPTH} levels deep."
 
 
@@ -131,11 +131,12 @@ def _syntax_fault(raw: bytes, error: Exception) -> str:
 
 def _drop_misfits(fields: dict[str, Any]) -> None:
     """Runtimes sent fields of these names before they meant anything, so one of another form is no error."""
-    cwd, disk, clean = fields.get("cwd"), fields.pop("disk", None), fields.pop("clean", None)
+    disk, clean = fields.pop("disk", None), fields.pop("clean", None)
     if type(clean) is list and len(clean) <= limits.DISK_PATHS:
         fields["clean"] = [path for path in clean if type(path) is str]
-    if type(cwd) is not str or len(cwd) > limits.PATH_CHARACTERS:
-        fields.pop("cwd", None)
+    for name in ("cwd", "project_path"):
+        if type(path := fields.get(name)) is not str or len(path) > limits.PATH_CHARACTERS:
+            fields.pop(name, None)
     for name in ("tier", "branch", "project"):
         if _readable(fields.get(name)) is None:
             fields.pop(name, None)

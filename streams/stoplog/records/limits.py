@@ -34,6 +34,9 @@ PARKED_EVENTS, PARKED_BYTES = 4_096, 80 * MIB
 PARKED_EVENTS_PER_WORKER, PARKED_BYTES_PER_WORKER = 20_000, 320 * MIB
 # What one worker does at the same time, beside its loop.
 JUDGE_CALLS, CLASSIFIER_CALLS, EVALUATORS = 128, 2, 4
+LOOKUP_CALLS = 128  # to each service
+
+LOOKUP_BYTES, LOOKUPS_PER_EVENT = 16_384, 16  # the bytes are of a question, and of an answer
 
 MEMORIES = 64
 # For each memory and session.

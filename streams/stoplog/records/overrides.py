@@ -7,7 +7,8 @@ import msgspec
 from msgspec import Meta, Struct
 
 from stoplog.records import limits
-from stoplog.records.clock import DURATION, Window
+from stoplog.records.calendars import Window, zone_names
+from stoplog.records.clock import DURATION
 from stoplog.records.events import Id, Note
 
 VERSION = 1
@@ -72,6 +73,20 @@ class TopUp(Override, frozen=True, kw_only=True, tag="top-up"):
     rule: Id
     amount: Annotated[float, Meta(gt=0, le=limits.DOLLARS)]  # in the budget's own unit
     window: Window | None = None  # it ends with the one that holds its append time
+    timezone: str = "UTC"
+
+    def __post_init__(self) -> None:
+        if self.timezone != "UTC" and self.timezone not in zone_names():
+            raise ValueError("unknown time zone")
+
+
+class StandingGrant(Override, frozen=True, kw_only=True, tag="allow"):
+    """It waives, in every session of one project, the asks that a remembered grant would."""
+
+    type = "allow"
+    project_path: str | None = None
+    things: tuple[str, ...]  # their fingerprints
+    covers: tuple[str, ...]  # in words
 
 
 class Lift(Order, frozen=True, kw_only=True, tag="lift"):
@@ -110,7 +125,7 @@ class Restoration(Struct, frozen=True, tag="restore"):
     heads: str  # a digest of each session's last digest
 
 
-AnyOrder = Halt | Exemption | TopUp | Lift | Erasure
+AnyOrder = Halt | Exemption | TopUp | StandingGrant | Lift | Erasure
 
 
 class _OrderType(Struct):

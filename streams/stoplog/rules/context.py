@@ -1,15 +1,16 @@
 """What a rule may read: the event as it will really run, who acts, and the session's past."""
 
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 from typing import Any, Literal, NamedTuple, Protocol, TypeVar
 
 import msgspec
 
 from stoplog.detectors.flat import flattened
-from stoplog.records.clock import DAY, Window, calendar_window
+from stoplog.records.calendars import CalendarWindow, Window, calendar_window, day_parts
 from stoplog.records.events import Event, ToolCall, content_fields
 from stoplog.records.money import TIER_FACTORS, Spend, token_cost
-from stoplog.rules.questions import Account, FactRecorder, PriceQuestion, Total, TotalQuestion
+from stoplog.rules.questions import Account, DayPart, FactRecorder, PriceQuestion, Total, TotalQuestion
 from stoplog.rules.reason import Masks, Reason
 from stoplog.rules.settings import Settings
 
@@ -41,15 +42,27 @@ class Subject(msgspec.Struct, frozen=True, array_like=True, gc=False):
             self.model if event.model is None else event.model,
         )
 
-    def account(self, per: Per, window: Window, clock: int) -> Account:
-        """The account of this subject for the UTC day or month of the clock, within its workspace."""
-        period, ends = calendar_window(window, clock // DAY)
+    def account(self, per: Per, window: Window, clock: int, zone: str = "UTC") -> Account:
+        """The account of this subject for the day, week or month of the clock, within its workspace."""
+        period, _, ends = calendar_window(window, clock, zone)
         if per == "principal":
             # The same text in two of these fields is two principals.
             who = ("u" if self.user else "k" if self.api_key else "a") + (self.principal or "")
         else:
             who = self.agent or "" if per == "agent" else ""
         return Account(f"{window}/{per}", (self.workspace or "", who, period), ends)
+
+    def spend_question(self, per: Per, window: Window, clock: int, zone: str = "UTC") -> TotalQuestion:
+        """The ledger keeps UTC days and months. Any other window is added up from days, so no zone forgets any."""
+        account = self.account(per, window, clock, zone)
+        name = f"spend/{account.label}" if zone == "UTC" else f"spend/{account.label}/{zone}"
+        parts = () if zone == "UTC" and window != "week" else _parts(self, per, calendar_window(window, clock, zone))
+        return TotalQuestion(name, account, clock, _summarise_spend, None, parts)
+
+
+@lru_cache(maxsize=1_024)
+def _parts(subject: Subject, per: Per, window: CalendarWindow) -> tuple[DayPart, ...]:
+    return tuple(DayPart(subject.account(per, "day", day), first, end) for day, first, end in day_parts(window))
 
 
 class SharedSpend(NamedTuple):
@@ -137,12 +150,11 @@ class RuleContext(msgspec.Struct, eq=False):
             return reason
         return reason.worded(self.masks, self.read(_hidden) if any(self.masks) else "")
 
-    def account(self, per: Per, window: Window) -> Account:
-        return self.subject.account(per, window, self.clock)
+    def account(self, per: Per, window: Window, zone: str = "UTC") -> Account:
+        return self.subject.account(per, window, self.clock, zone)
 
-    def shared_spend(self, per: Per, window: Window) -> SharedSpend:
-        account = self.account(per, window)
-        found = self.facts.get(TotalQuestion(f"spend/{account.label}", account, self.clock, _summarise_spend))
+    def shared_spend(self, per: Per, window: Window, zone: str = "UTC") -> SharedSpend:
+        found = self.facts.get(self.subject.spend_question(per, window, self.clock, zone))
         return SharedSpend(found["tokens"], found["nano_usd"], found["unpriced"], found.get("estimate", 0))
 
     def cost_of(self, counts: Spend, hour_writes: int = 0) -> int | None:

@@ -11,6 +11,7 @@ from msgspec import NODEFAULT, Meta, Struct
 from msgspec.inspect import CollectionType, UnionType, type_info
 from msgspec.structs import fields, replace
 
+from stoplog.records.calendars import Window
 from stoplog.records.decisions import Verdict
 from stoplog.rules.context import Per, RuleContext
 from stoplog.rules.reason import Reason
@@ -38,6 +39,7 @@ class Finding(NamedTuple):
     is_shared: bool = False  # it is about the session and not this call, so one answer serves every call that waits
     about: Sequence[Grantable] | None = None  # None is this very call. With none, no grant can be remembered
     is_saved: bool = False  # a save point can bring back all that this ask is about
+    is_grave: bool = False  # no standing grant waives this ask
 
 
 class Rewrite(NamedTuple):
@@ -50,11 +52,12 @@ class Rewrite(NamedTuple):
 class Ceiling(NamedTuple):
     """What a budget measures, and where it denies and asks."""
 
-    window: Literal["session", "day", "month"]
+    window: Window | Literal["session"]
     per: Per | Literal["session", "subagent"]
     unit: Literal["usd", "tokens"]
     limit: float | None
     thresholds: Sequence[float] = ()
+    timezone: str = "UTC"
 
 
 class Needs(Struct, frozen=True):
@@ -161,6 +164,10 @@ class Kind(Struct, kw_only=True, dict=True):
         return replace(self, **{self.limit_parameter: limit + (int(amount) if type(limit) is int else amount)})
 
     def needs_signature(self) -> bool:
+        return False
+
+    def may_allow(self) -> bool:
+        """Whether a finding of it can skip other rules."""
         return False
 
     def rewrites(self) -> bool:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Protocol
 from msgspec import Struct
 
 from stoplog.records.failures import RuleFailure as RuleFailure
-from stoplog.rules.settings import JudgeSettings
+from stoplog.rules.settings import JudgeSettings, LookupSettings
 
 
 class Account(NamedTuple):
@@ -19,6 +19,14 @@ class Account(NamedTuple):
     label: str
     owner: tuple[str, ...]
     ends: int = 0  # the end of its window, if it has one
+
+
+class DayPart(NamedTuple):
+    """The spend of one UTC day, from the quarter of an hour `first` to before `end`."""
+
+    account: Account
+    first: int
+    end: int
 
 
 class Total(NamedTuple):
@@ -37,6 +45,7 @@ class TotalQuestion(Struct, frozen=True):
     clock: int
     summarise: Callable[[Total], Any]
     rule: str | None = None  # the key of the rule whose own account it is
+    parts: tuple[DayPart, ...] = ()  # if the account has no row of its own: what its total is made of
 
 
 class PriceQuestion(Struct, frozen=True):
@@ -60,6 +69,23 @@ class JudgeQuestion(Struct, frozen=True):
     text: str
     prompt: str | None = None
     context: tuple[str, ...] = ()
+    is_call: bool = False  # then `text` is a tool call as JSON, and the question is whether `context` asks for it
+
+
+class LookupQuestion(Struct, frozen=True):
+    """Answer: `{"answer": what the service says to this body}`."""
+
+    name: str
+    lookup: str
+    service: LookupSettings
+    body: bytes
+
+
+class PackageQuestion(Struct, frozen=True):
+    """Answer: true, or as an error what this process lacks."""
+
+    name: str
+    missing: str
 
 
 class ClassifierQuestion(Struct, frozen=True):
@@ -78,8 +104,8 @@ class DeadlineQuestion(Struct, frozen=True):
     deadline: int
 
 
-SlowQuestion = JudgeQuestion | ClassifierQuestion
-Question = TotalQuestion | PriceQuestion | DeadlineQuestion | SlowQuestion
+SlowQuestion = JudgeQuestion | ClassifierQuestion | LookupQuestion
+Question = TotalQuestion | PriceQuestion | DeadlineQuestion | PackageQuestion | SlowQuestion
 
 
 class Suspended(Exception):

@@ -41,6 +41,7 @@ _LISTED: list[type[Kind]] = [
     injection.BlockResponseInjection,
     judge.RequireGrounded,
     judge.RequireConformance,
+    judge.RequireUserIntent,
     leaks.BlockPII,
     leaks.BlockResponsePII,
     leaks.BlockSecrets,

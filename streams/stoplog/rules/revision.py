@@ -34,7 +34,16 @@ _CORRECTIONS = {
     3: Corrections(
         kinds=("cost_budget", "subagent_cost_budget", "user_daily_cost_budget", "github_policy", "expression"),
         inputs=("shell", "secrets", "pii"),
-        new_event_fields=("tier", "deadline", "args_unknown", "saved", "branch", "approval.args", "project"),
+        new_event_fields=(
+            "tier",
+            "deadline",
+            "args_unknown",
+            "saved",
+            "branch",
+            "approval.args",
+            "project",
+            "project_path",
+        ),
         wider_event_fields=(
             *("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens", "cache_write_1h_tokens"),
             *("max_tokens", "approved"),

@@ -66,6 +66,15 @@ class JudgeSettings(Struct, frozen=True):
     timeout: Duration = "5s"
 
 
+class LookupSettings(Struct, frozen=True):
+    """An HTTP service. A condition's arguments are posted to it as a JSON object, under the names in `send`."""
+
+    url: Url
+    send: tuple[Text, ...] = ()
+    api_key_env: Text | None = None
+    timeout: Duration = "2s"
+
+
 class InjectionSettings(Struct, frozen=True):
     """An ONNX classifier, by hub name or folder, in place of the built-in scorer."""
 
@@ -88,6 +97,8 @@ class Settings(Struct, kw_only=True, dict=True):
     groups: dict[str, list[Text]] = field(default_factory=dict)
     judge: JudgeSettings | None = None
     injection: InjectionSettings | None = None
+    lookups: dict[str, LookupSettings] = field(default_factory=dict)
+    packages: dict[str, Text] = field(default_factory=dict)
     mask_key: Annotated[str, Meta(pattern="^[0-9a-f]{6}$", extra={"expected": "the name of a key, in quotes"})] = ""
     approval_ttl: Duration = "24h"
     session_ttl: Duration = "90d"

@@ -45,6 +45,14 @@ def project_of(path: str) -> str | None:
     return None
 
 
+def project_path_of(cwd: str) -> str:
+    """The real path of the repository around a directory, else of the nearest with a policy, else its own."""
+    path = real = os.path.realpath(cwd)
+    while not is_too_wide(path) and not os.path.lexists(f"{path}/.stoplog.yaml"):
+        path = os.path.dirname(path)
+    return project_of(real) or (real if is_too_wide(path) else path)
+
+
 def is_too_wide(path: str) -> bool:
     return is_whole(path) or f"{os.path.realpath(os.path.expanduser('~'))}/".startswith(f"{path}/")
 

@@ -22,7 +22,7 @@ from stoplog.policy.applied import Applied
 from stoplog.records import limits
 from stoplog.records.heavy_work import TooHeavy, refusing_heavy_work
 from stoplog.records.placement import Arrival
-from stoplog.rules.questions import JudgeQuestion, RuleFailure, SlowQuestion, Suspended
+from stoplog.rules.questions import JudgeQuestion, LookupQuestion, RuleFailure, SlowQuestion, Suspended
 from stoplog.worker.evaluator import Done, Job, Missing, Read
 from stoplog.worker.evaluators import EvaluatorLost, Evaluators
 from stoplog.worker.state import PartitionState
@@ -40,11 +40,19 @@ class SlowWork:
         self.events = self.bytes = 0
         self._judges = ThreadPoolExecutor(limits.JUDGE_CALLS, "judge")
         self._classifiers = ThreadPoolExecutor(limits.CLASSIFIER_CALLS, "classifier")
+        self._services: dict[str, ThreadPoolExecutor] = {}  # each has its own, so that one that hangs holds up no other
 
     async def scores(self, questions: list[SlowQuestion]) -> Scores:
         run, now = asyncio.get_running_loop().run_in_executor, time.monotonic()
-        calls = (run(self._judges if type(q) is JudgeQuestion else self._classifiers, fetch, q, now) for q in questions)
+        calls = (run(self._pool_for(question), fetch, question, now) for question in questions)
         return dict(zip(questions, await asyncio.gather(*calls), strict=True))
+
+    def _pool_for(self, question: SlowQuestion) -> ThreadPoolExecutor:
+        if type(question) is not LookupQuestion:
+            return self._judges if type(question) is JudgeQuestion else self._classifiers
+        if question.lookup not in self._services:
+            self._services[question.lookup] = ThreadPoolExecutor(limits.LOOKUP_CALLS, "look-up")
+        return self._services[question.lookup]
 
     def has_room(self, size: int, is_first: bool) -> bool:
         """The last fifth is for sessions that have nothing parked, so that a few cannot shut out the rest."""

@@ -18,7 +18,7 @@ guard_files: [
   .github/hooks, .github/copilot/settings.json, .github/copilot/settings.local.json, .copilot/hooks, .copilot/settings.json,
   .copilot/config.json, /etc/github-copilot,
   .opencode/plugins, .opencode/plugin, .config/opencode/plugins, .config/opencode/plugin, "opencode.{json,jsonc}", /etc/opencode,
-  .stoplog, .config/stoplog, .local/state/stoplog, .local/share/stoplog, Application Support/stoplog, /etc/stoplog,
+  .stoplog, .stoplog.yaml, .config/stoplog, .local/state/stoplog, .local/share/stoplog, Application Support/stoplog, /etc/stoplog,
 ]
 # Even naming these is stopped.
 guard_secrets: ["{.,}stoplog/**/*token*", "{.,}stoplog/**/*.{key,pem}", "stoplog/saved-[0-9]"]

@@ -33,12 +33,12 @@ class _SessionQuery(Struct, forbid_unknown_fields=True):
     session: Id
 
 
-class _EventQuery(_SessionQuery):
+class EventQuery(_SessionQuery):
     event: Id | None = None
     offset: Annotated[int | None, Meta(description="The event's, for when its id was used twice.")] = None
 
 
-class _Explaining(_EventQuery):
+class _Explaining(EventQuery):
     around: Annotated[int, Meta(ge=0, le=10_000, description="So many steps on each side of the event.")] | None = None
 
 
@@ -116,22 +116,21 @@ def _memory(log: Log, session: str, stretch: tuple[int, range, range] | None, la
 async def explanation(request: ApiRequest) -> Explanation:
     """A session's timeline and state, and with `event` that one whole, with every rule's part. It reads the log."""
     wanted: _Explaining = request.query
-    found = (await to_thread(_explained, request, wanted.around or 0))[0]
+    found = (await to_thread(explained, request, request.query, wanted.around or 0))[0]
     steps = found.steps if wanted.around is None else found.steps[-wanted.around - 1 :]
     return structs.replace(found, steps=steps, subjects=[])
 
 
-@routes.add("GET", "/explain/test", query=_EventQuery, gives=CopiedTest, watches=True)
+@routes.add("GET", "/explain/test", query=EventQuery, gives=CopiedTest, watches=True)
 async def policy_test(request: ApiRequest) -> CopiedTest:
     """A policy test that gives the event's verdict, with the earlier events that this needs; or why there is none."""
     if request.query.event is None:
         raise Refused(400, "invalid_request", "Name the `event` to copy.")
-    found, source = await to_thread(_explained, request, 0)
+    found, source = await to_thread(explained, request, request.query, 0)
     return await to_thread(copied_from, source, request.query.session, found.steps[-1].offset)
 
 
-def _explained(request: ApiRequest, later: int) -> tuple[Explanation, Source]:
-    wanted: _EventQuery = request.query
+def explained(request: ApiRequest, wanted: EventQuery, later: int) -> tuple[Explanation, Source]:
     caller, live = request.caller, request.log.source()
     is_limited, stretch = caller.workspaces is not None or not caller.is_reader, None
     if wanted.event is not None or request.watcher.catch_up(1):

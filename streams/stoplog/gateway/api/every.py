@@ -1,9 +1,20 @@
 """All routes."""
 
-from stoplog.gateway.api import approvals, decisions, overrides, overview, policies, removal, runtimes, spend, topics
+from stoplog.gateway.api import (
+    approvals,
+    decisions,
+    grants,
+    overrides,
+    overview,
+    policies,
+    removal,
+    runtimes,
+    spend,
+    topics,
+)
 
 ROUTES = [
     route
-    for module in (runtimes, approvals, decisions, overview, spend, overrides, policies, topics, removal)
+    for module in (runtimes, approvals, decisions, grants, overview, spend, overrides, policies, topics, removal)
     for route in module.routes
 ]

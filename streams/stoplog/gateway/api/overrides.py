@@ -98,8 +98,8 @@ async def matches(request: ApiRequest) -> Json:
 async def halt(request: ApiRequest) -> Json:
     """Denies every action in scope. It returns once each partition has adopted it; `unadopted` names the others."""
     wanted: HaltRequest = request.parsed(HaltRequest)
-    with _refusing():
-        made = await written(request, _limited(wanted, request.caller).order(_author(request)))
+    with refusing():
+        made = await written(request, _limited(wanted, request.caller).order(author_of(request)))
     request.afterwards(_end_held_calls(request))
     return made
 
@@ -108,9 +108,9 @@ async def halt(request: ApiRequest) -> Json:
 async def exempt(request: ApiRequest) -> Json:
     """Waives one rule's objections in scope, for a while."""
     wanted: ExemptionRequest = request.parsed(ExemptionRequest)
-    with _refusing():
+    with refusing():
         return await written(
-            request, _limited(wanted, request.caller).order(_author(request), await visible_policy(request))
+            request, _limited(wanted, request.caller).order(author_of(request), await visible_policy(request))
         )
 
 
@@ -118,9 +118,9 @@ async def exempt(request: ApiRequest) -> Json:
 async def top_up(request: ApiRequest) -> Json:
     """Raises one budget for one subject, until its window ends."""
     wanted: TopUpRequest = request.parsed(TopUpRequest)
-    with _refusing():
+    with refusing():
         return await written(
-            request, _limited(wanted, request.caller).order(_author(request), await visible_policy(request))
+            request, _limited(wanted, request.caller).order(author_of(request), await visible_policy(request))
         )
 
 
@@ -132,14 +132,14 @@ async def lift(request: ApiRequest) -> Json:
     others = (record for record in records if not (isinstance(o := order_in(record.value), Lift) and o.id == given.id))
     found = NO_OVERRIDES.after(others)
     own = tuple(each for each in found.standing if request.caller.reaches(each.override.scope.workspace))
-    with _refusing():
+    with refusing():
         order = lifting(
-            given.id, given.reason, _author(request), msgspec.structs.replace(found, standing=own), wall_clock()
+            given.id, given.reason, author_of(request), msgspec.structs.replace(found, standing=own), wall_clock()
         )
     return await written(request, order) | {"id": given.id}
 
 
-def _author(request: ApiRequest) -> Author:
+def author_of(request: ApiRequest) -> Author:
     return Author(request.caller.name, request.caller.is_proven)
 
 
@@ -154,7 +154,7 @@ def _limited(wanted: W, caller: Caller) -> W:
 
 
 @contextmanager
-def _refusing() -> Iterator[None]:
+def refusing() -> Iterator[None]:
     try:
         yield
     except RefusedOrder as refusal:

@@ -14,7 +14,8 @@ from stoplog.gateway.index.spenders import Accounts, BudgetAccount, Spender
 from stoplog.gateway.roles import READERS
 from stoplog.history.views.showing import masked
 from stoplog.host.clock import wall_clock
-from stoplog.records.clock import DAY, calendar_window, stamp
+from stoplog.records.calendars import calendar_window
+from stoplog.records.clock import DAY, stamp
 
 routes = Routes()
 
@@ -67,7 +68,10 @@ def _is_shown(budget: BudgetRule, request: ApiRequest, clock: int) -> bool:
 
 def _budget(budget: BudgetRule, accounts: Accounts, wanted: _SpendQuery) -> Json:
     rule, ceiling = budget
-    period, ends = ("", None) if ceiling.window == "session" else calendar_window(ceiling.window, accounts.clock // DAY)
+    window = ceiling.window
+    period, _, ends = (
+        ("", 0, None) if window == "session" else calendar_window(window, accounts.clock, ceiling.timezone)
+    )
     found = list(islice(accounts.of(budget), wanted.skip, wanted.skip + wanted.limit + 1))
     return {"rule": rule.name, "mode": rule.mode, "scope": rule.scope, **ceiling._asdict()} | {
         "period": period,

@@ -37,7 +37,7 @@ function budget(each, isAdmin) {
   const notes = [
     limit && `${inUnit(limit, unit)} ${window === "session" ? "" : `a ${window} `}for each ${per.replace("principal", "person")}`,
     thresholds.length > 0 && `asks at ${thresholds.map((value) => amount(value, unit)).join(", ")}${limit ? "" : ` in a ${per}`}`,
-    period, mode === "shadow" && "in shadow", scope === "explicit" && "where attached", each.is_conditional && "where its condition holds",
+    period && `${period}, ${each.timezone}`, mode === "shadow" && "in shadow", scope === "explicit" && "where attached", each.is_conditional && "where its condition holds",
   ];
   return el("div", { key: rule }, card([visible(rule), dim(notes.filter(Boolean).join(" · "))],
     accounts.length ? table([

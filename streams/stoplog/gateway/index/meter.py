@@ -1,7 +1,7 @@
 """The sums of what decisions say that they cost, and who has acted. None of it depends on the policy."""
 
 from collections.abc import Callable, Iterator
-from typing import NamedTuple, get_args
+from typing import NamedTuple
 
 import msgspec
 
@@ -10,11 +10,11 @@ from stoplog.gateway.index.adding import ADD_ACTIVITY, IndexedEvent
 from stoplog.gateway.index.database import Database, session_key
 from stoplog.history.views.showing import masked
 from stoplog.kernel import ledger, usage
-from stoplog.kernel.rows import part
+from stoplog.kernel.rows import Share, part
 from stoplog.kernel.session import Session
 from stoplog.policy.policy import Policy
 from stoplog.policy.rule import Rule
-from stoplog.records.clock import Window, stamp
+from stoplog.records.clock import DAY, stamp
 from stoplog.records.decisions import Cost
 from stoplog.records.events import PRE_PHASES, Usage
 from stoplog.records.intake import InvalidEvent, read_event
@@ -22,7 +22,7 @@ from stoplog.records.money import DOLLAR
 from stoplog.rules.conditions.trees import Condition
 from stoplog.rules.context import Per, RuleContext, Subject
 from stoplog.rules.kind import Ceiling
-from stoplog.rules.questions import FactRecorder, RuleFailure
+from stoplog.rules.questions import FactRecorder, RuleFailure, TotalQuestion
 
 _ADD_TO_DAY = """insert into spend values (?, ?, ?, ?, ?, ?, ?) on conflict do update
     set cost = cost + ?5, tokens = tokens + ?6, unpriced = unpriced or ?7"""
@@ -50,7 +50,7 @@ def budgets_of(policy: Policy) -> list[BudgetRule]:
 
 
 class BudgetRise(NamedTuple):
-    """What one usage event did to a daily or monthly budget."""
+    """What one usage event did to a budget across sessions."""
 
     budget: BudgetRule
     seen: IndexedEvent
@@ -73,6 +73,22 @@ class Meter:
         found = self._db.execute("select cost, tokens, estimate, unpriced from totals where key = ?", [key]).fetchone()
         return Cost(int(found[0]), int(found[1]), int(found[2]), bool(found[3])) if found else Cost(0, 0)
 
+    def shares(self, key: bytes) -> list[Share]:
+        """An account as the ledger would have it. A quarter of a day has its day's key, and one byte more."""
+        share = Share()
+        query = "select key, cost, tokens, estimate, unpriced from totals where key between ? and ?"
+        for found, *values in self._db.execute(query, [key, key + b"\xff"]):
+            amounts = dict(zip(("cost", "tokens", "estimate", "unpriced"), map(int, values), strict=True))
+            if found == key:
+                share.sums, share.peaks = amounts, {"unpriced": 1} if amounts.pop("unpriced") else {}
+            else:
+                ledger.add_to_quarter(share, found[-1], amounts)
+        return [share]
+
+    def spent(self, question: TotalQuestion) -> Cost:
+        sums, peaks, _ = ledger.total_for(question, self.shares)
+        return Cost(sums.get("cost", 0), sums.get("tokens", 0), sums.get("estimate", 0), "unpriced" in peaks)
+
     def _take(self, seen: IndexedEvent) -> Iterator[BudgetRise]:
         decision = seen.decision
         if decision.policy not in self._policies:
@@ -88,11 +104,11 @@ class Meter:
         self._add(seen, event, cost := decision.cost or self._unrecorded_cost(event, context))
         in_scope = policy.plan("request", None, seen.subject, event.subagent, seen.attached, seen.clock).in_scope
         for budget in budgets:
-            (window, per, *_), rule = budget.ceiling, budget.rule
+            (window, per, *_, zone), rule = budget.ceiling, budget.rule
             if window == "session" or per in ("session", "subagent") or rule not in in_scope:
                 continue
             if rule.when is None or holds(rule.when, context):
-                spent = budget.amount(self.total(ledger.account_key(context.account(per, window))))
+                spent = budget.amount(self.spent(seen.subject.spend_question(per, window, seen.clock, zone)))
                 yield BudgetRise(
                     budget, seen, owner_of(seen.subject, per), round(spent - budget.amount(cost), 9), spent
                 )
@@ -128,8 +144,9 @@ class Meter:
         day = stamp(seen.clock)[:10], who.workspace or "", who.user or "", who.agent or ""
         self._db.execute(_ADD_TO_DAY, [*day, cost.nano_usd / DOLLAR, float(cost.tokens), cost.unpriced])
         self._db.execute(ADD_ACTIVITY, [*seen.activity_key, 0, 0, 0, cost.nano_usd / DOLLAR, amounts[1], cost.unpriced])
-        accounts = [who.account(per, window, seen.clock) for per in get_args(Per) for window in get_args(Window)]
-        shared = [(ledger.account_key(account), None, account.ends) for account in accounts]
+        accounts, quarter = ledger.spend_accounts(who, seen.clock // DAY), bytes([ledger.quarter_of(seen.clock)])
+        shared = [(key, None, ends) for key, ends, _ in accounts]
+        shared += [(key + quarter, None, ends) for key, ends, window in accounts if window == "day"]
         own = [(session_key(event.session, name), event.session, None) for name in {"", event.subagent or ""}]
         self._db.executemany(_ADD_TO_TOTAL, (total + amounts for total in [*shared, *own]))
 

@@ -12,19 +12,18 @@ from msgspec.structs import replace
 from stoplog.facts.live import LiveFacts
 from stoplog.gateway.index.database import Database, IndexRow, session_key
 from stoplog.gateway.index.meter import BudgetRule, Meter, holds, owner_of
-from stoplog.kernel import ledger
 from stoplog.kernel.evaluation import run_rules
 from stoplog.kernel.overrides import Overrides
 from stoplog.kernel.rows import Share, part
 from stoplog.kernel.session import Session
 from stoplog.policy.plan import Plan, PlannedCheck
 from stoplog.policy.policy import Policy
-from stoplog.records.clock import DAY, moment
+from stoplog.records.calendars import calendar_window
 from stoplog.records.decisions import Cost, Hit
 from stoplog.records.events import Event, LlmRequest, Request, ToolCall
 from stoplog.records.money import Spend
 from stoplog.rules.context import RuleContext, Subject
-from stoplog.rules.questions import FactRecorder, Suspended
+from stoplog.rules.questions import FactRecorder, Suspended, TotalQuestion
 from stoplog.rules.state import RuleState
 
 _NAMES = ("workspace", "agent", "user", "api_key")
@@ -77,15 +76,15 @@ class Accounts(NamedTuple):
                 yield BudgetAccount(workspace, who, subagent, spent, spenders)
 
     def _ranked(self, budget: BudgetRule) -> list[tuple[tuple[str, str, str], float, list[IndexRow]]]:
-        window, per, unit, *_ = budget.ceiling
+        window, per, unit, *_, zone = budget.ceiling
         named = [each.override.scope.session for each in self.overrides.standing if each.override.scope.session]
-        days = 0 if window != "month" else moment(self.clock).day - 1
-        start = 0 if window == "session" else (self.clock // DAY - days) * DAY
+        start = 0 if window == "session" else calendar_window(window, self.clock, zone).start
         values = self.values | {"clock": self.clock, "start": start, "policy": self.policy.digest}
         values |= {"named": msgspec.json.encode(named).decode(), "is_conditional": budget.rule.when is not None}
         query = _LARGEST_SESSIONS if window == "session" else _SHARED
         amount = "tokens" if unit == "tokens" else "cost + estimate"
-        accounts: dict[tuple[tuple[str, str, str], bytes], list[IndexRow]] = {}
+        accounts: dict[tuple[tuple[str, str, str], bytes | TotalQuestion], list[IndexRow]] = {}
+        key: bytes | TotalQuestion
         for row in self.database.rows(query.format(where=self.where, amount=amount), values):
             if window == "session" or per in ("session", "subagent"):
                 subagent = row["subagent"] if per == "subagent" else ""
@@ -93,7 +92,7 @@ class Accounts(NamedTuple):
             else:
                 who = _subject(row)
                 name = row["workspace"], owner_of(who, per), ""
-                key = ledger.account_key(who.account(per, window, self.clock))
+                key = who.spend_question(per, window, self.clock, zone)
             if per != "subagent" or row["subagent"]:
                 accounts.setdefault((name, key), []).append(row)
         found = [(name, budget.amount(self._total(key)), rows) for (name, key), rows in accounts.items()]
@@ -123,14 +122,13 @@ class Accounts(NamedTuple):
         top_up = sum(in_force.top_ups(rule, clock).values()) if in_force and budget.ceiling.limit else 0
         return Spender(who, row["named"], next(iter(hits), None), top_up)
 
-    def _total(self, key: bytes) -> Cost:
+    def _total(self, key: bytes | TotalQuestion) -> Cost:
         with self.database.lock:
-            return self.meter.total(key)
+            return self.meter.total(key) if isinstance(key, bytes) else self.meter.spent(key)
 
     def _shares(self, key: bytes) -> list[Share]:
-        total = self._total(key)
-        sums = {"cost": total.nano_usd, "tokens": total.tokens, "estimate": total.estimate}
-        return [Share(0, sums, {"unpriced": 1} if total.unpriced else {})]
+        with self.database.lock:
+            return self.meter.shares(key)
 
     def _past(self, row: IndexRow) -> Session:
         past = Session({}, part(row["session"]))

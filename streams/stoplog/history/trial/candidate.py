@@ -11,6 +11,7 @@ from stoplog.history.log.recorded import RecordedOverrides
 from stoplog.history.log.source import arrival_of
 from stoplog.host.files import InputError
 from stoplog.kernel.decide import Inputs, Kernel
+from stoplog.kernel.evaluation import Trail
 from stoplog.kernel.situation import EncodedDecision, ProductionVerdict
 from stoplog.policy.policy import Policy
 from stoplog.records.decisions import Decision, decode_decision
@@ -50,7 +51,9 @@ class Candidate:
         self._watermarks: dict[int, int] = {}  # each partition has its own
         self._unchanged = cache(self._unchanged_rules)
 
-    def beside(self, event: Record, production: Decision, partitions: int) -> EncodedDecision:
+    def beside(
+        self, event: Record, production: Decision, partitions: int, trail: Trail | None = None
+    ) -> EncodedDecision:
         """State follows production's decision."""
         unchanged = self._unchanged(self._production.get(production.policy)) if production.facts else ()
         facts = CandidateFacts(self._shares, production.facts or {}, unchanged)
@@ -58,12 +61,14 @@ class Candidate:
         overrides = self._overrides.as_read(production.overrides, production.error)
         watermark = self._watermarks[event.partition] = max(self._watermarks.get(event.partition, 0), event.time)
         arrival = arrival_of(event, partitions)
-        return self._kernel.decide(Inputs(self.policy, event.value, facts, arrival, watermark, overrides, outcome))
+        return self._kernel.decide(
+            Inputs(self.policy, event.value, facts, arrival, watermark, overrides, outcome, trail)
+        )
 
-    def alone(self, line: bytes, facts: dict[str, Any] | None = None) -> EncodedDecision:
+    def alone(self, line: bytes, facts: dict[str, Any] | None = None, trail: Trail | None = None) -> EncodedDecision:
         """For an event that is taken to have run."""
         return self._kernel.decide(
-            Inputs(self.policy, line, CandidateFacts(self._shares, facts or {}), production=_IT_RAN)
+            Inputs(self.policy, line, CandidateFacts(self._shares, facts or {}), production=_IT_RAN, trail=trail)
         )
 
     def _unchanged_rules(self, recorded: Policy | None) -> set[str]:

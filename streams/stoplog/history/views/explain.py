@@ -103,6 +103,8 @@ class Explanation(Struct):
     subjects: list[Subject] = []  # all that the session has had
     whole: Whole | None = None
     later: list[SessionStep] = []
+    grantable: dict[str, str] = {}  # what a standing grant for that event would cover, with the words for each
+    project_path: str | None = None
 
 
 def explain(
@@ -135,12 +137,15 @@ def explain(
                 raise InputError(
                     f"The event {backticked(event_id)} has no decision yet, or its policy is not recorded."
                 )
+            policy = policy.of_project(session.head.project_path)
             results = [_result(rule, policy, fields, session, answer.decision, trail) for rule in policy.rules]
             reads = {repr(read): shown_read(*read) for read in trail.memory_reads}
             found = Explanation(
                 steps, _state(name, session, policy), results, masked(claim.facts), list(reads.values())
             )
             found.whole = _whole(fields, record, trail)
+            found.grantable, path = masked(trail.things), fields.get("project_path")
+            found.project_path = masked(path) if type(path) is str else None
         if found is not None and len(found.later) >= later:
             break
     if not steps:
@@ -185,7 +190,7 @@ def _state(name: str, session: Session, policy: Policy | None) -> State:
     counts = head.turn, head.tool_calls, spend.tokens, spend.cost / DOLLAR
     rules = {rule.key: head.values[rule.key] for rule in (policy.rules if policy else ()) if rule.key in head.values}
     memory = remembered(policy, session) if policy else []
-    return State(name, masked(subject), head.attached, *counts, spend.unpriced, held, masked(rules), memory)
+    return State(name, masked(subject), head.attached, *counts, spend.unpriced, masked(held), masked(rules), memory)
 
 
 def _result(

@@ -9,7 +9,7 @@ from stoplog.history.views.showing import author, masked
 from stoplog.kernel.overrides import NO_OVERRIDES, Adopted, adopted, id_of
 from stoplog.records.clock import stamp
 from stoplog.records.log import Record
-from stoplog.records.overrides import Erasure, Exemption, Halt, Lift, Order, Override, TopUp, order_in
+from stoplog.records.overrides import Erasure, Exemption, Halt, Lift, Order, Override, StandingGrant, TopUp, order_in
 
 
 def author_of(order: Order) -> str:
@@ -27,6 +27,8 @@ def described_override(each: Adopted) -> dict[str, Any]:
         what = f"the tool {order.tool} for "
     elif isinstance(order, Exemption | TopUp):
         what = f"{order.rule}{f' by {_in_full(order.amount)}' if isinstance(order, TopUp) else ''} for "
+    elif isinstance(order, StandingGrant):
+        what = masked(f"{'; '.join(order.covers)}{f' in {order.project_path}' * bool(order.project_path)}, for ")
     fields: dict[str, Any] = msgspec.to_builtins(order) | {"reason": masked(order.reason), "proven": order.proven}
     times = {"time": stamp(each.time), "ends": each.ends and stamp(each.ends)}
     return {"id": each.id} | fields | times | {"about": f"{what}{order.scope}", "author": author_of(order)}

@@ -68,7 +68,7 @@ def answer(payload: Fields, hook: Hook, can_ask: bool = True) -> Fields:
         if reason := hook.notes.take(_stop_note(payload)):
             return {"continue": False, "stopReason": reason}
     if name == "UserPromptSubmit":
-        ruling = hook.prompt(payload["prompt"])
+        ruling = hook.prompt(payload["prompt"], payload.get("cwd"))
         return {} if ruling.verdict == "allow" else failure(payload, ruling.reason)
     if name in CALLS:
         return _before(payload, hook, can_ask)

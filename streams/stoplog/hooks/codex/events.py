@@ -58,7 +58,7 @@ def answer(payload: Fields, hook: Hook) -> Fields | None:
     if name == "PreToolUse":
         return _before(payload, hook, subagent)
     hook.notes.put("project", payload.get("cwd"))
-    ruling = hook.prompt(payload["prompt"])
+    ruling = hook.prompt(payload["prompt"], payload.get("cwd"))
     return None if ruling.verdict == "allow" else failure(payload, ruling.reason)
 
 

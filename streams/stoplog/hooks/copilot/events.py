@@ -14,7 +14,7 @@ from stoplog.importers.usage import copilot_usage
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from stoplog.client.reporter import Fields
-    from stoplog.hooks.core import Hook
+    from stoplog.hooks.core import Hook, likeness
 
 CAN_ASK = True
 HOOKS = ("userPromptSubmitted", "preToolUse", "postToolUse", "postToolUseFailure", "agentStop", "sessionEnd")
@@ -106,7 +106,7 @@ def answer(payload: Fields, hook: Hook) -> Fields | None:
     if subagent:  # its prompt is not the user's, and was judged as the call that started it
         return None
     if event == "userPromptSubmitted":
-        ruling = hook.prompt(payload["prompt"])
+        ruling = hook.prompt(payload["prompt"], payload.get("cwd"))
         return None if ruling.verdict == "allow" else stop(event, ruling.reason)
     hook.withdraw_asks(of_subagents=event == "sessionEnd")
     return None
@@ -175,6 +175,6 @@ def _catch_up(hook: Hook) -> None:
 def _settle(hook: Hook, args: Fields, is_refused: bool) -> None:
     """Ends the ask of a call that will not run. Calls have no ids, so it is found by its arguments."""
     for note in hook.notes.starting("ask-"):
-        if note["args"] == args and (asked := hook.take_ask(note["id"])):
+        if note.get("like") == likeness("", args) and (asked := hook.take_ask(note["id"])):
             (hook.reporter.refuse if is_refused else hook.reporter.withdraw)(asked[0])
             return

@@ -53,7 +53,7 @@ def answer(payload: Fields, hook: Hook) -> Fields:
         return _after(payload, hook)
     _catch_up(payload, hook)
     if name == "BeforeAgent":
-        ruling = hook.prompt(payload["prompt"])
+        ruling = hook.prompt(payload["prompt"], payload.get("cwd"))
         return {} if ruling.verdict == "allow" else failure(payload, ruling.reason)
     return _before(payload, hook) if name == "BeforeTool" else {}
 

@@ -42,6 +42,9 @@ class AllowRequest(Kind):
     def check(self, context: RuleContext, state: RuleState) -> Finding:
         return _EXEMPT
 
+    def may_allow(self) -> bool:
+        return True
+
 
 class AllowTool(NamedTools):
     """Like `AllowRequest`, for calls of these tools. It blocks no other tool: for that, put a `BlockTool` after it."""
@@ -59,6 +62,9 @@ class AllowTool(NamedTools):
 
     def check(self, context: RuleContext, state: RuleState) -> Finding:
         return _EXEMPT
+
+    def may_allow(self) -> bool:
+        return True
 
 
 class RequireApprovalForTools(NamedTools):

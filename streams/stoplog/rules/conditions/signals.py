@@ -100,6 +100,8 @@ _TABLE = {
     "request.provider": Signal("The provider: the event's, the catalogue's or the model name's.", provider_of),
     "request.region": Signal("The region: the event's or the catalogue's.", region_of),
     "request.capabilities": Signal("The list of the tool's capabilities.", _capabilities),
+    "request.project": Signal("The project: a repository's remote, or else its name.", _field("project")),
+    "request.cwd": Signal("The directory in which a call runs.", _field("cwd")),
     LABELS + "<key>": Signal("One of the event's labels.", _field("labels")),
     "subject.session": Signal("The session's id.", attrgetter("event.session")),
     "subject.user": Signal("The user.", attrgetter("subject.user")),
@@ -128,6 +130,8 @@ SIGNALS = {name: signal.description for name, signal in _TABLE.items()}
 # In CEL an absent signal is null, and an argument or a label is a field of a map.
 VARIABLES = {
     "phase": _TABLE["request.type"],
+    "project": _TABLE["request.project"],
+    "cwd": _TABLE["request.cwd"],
     "seq": Signal("The event's place in its session, from 1.", lambda context: context.past.seq + 1),
     "now": Signal("The decision clock, as a timestamp.", lambda context: moment(context.clock)),
     "tool": Signal("The tool's name.", lambda context: getattr(context.event, "tool", "")),

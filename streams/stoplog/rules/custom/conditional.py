@@ -67,6 +67,9 @@ class Conditional(Kind, kw_only=True):
         Meta(description="Signals or their prefixes. If given, they must cover all that `when` reads."),
     ] = field(default=None, name="reads")
 
+    def may_allow(self) -> bool:
+        return self.then.action == "allow"
+
     def compile(self, environment: Environment) -> Check:
         prefixes = [entry.removesuffix("*").removesuffix(".") for entry in self.declared or ()]
         problems = [

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
+from stoplog.records.calendars import calendar_window
 from stoplog.records.canonical import fingerprint
-from stoplog.records.clock import DAY, calendar_window
 from stoplog.records.money import DOLLAR
 from stoplog.rules.context import RuleContext
 from stoplog.rules.memory.windows import Within
@@ -69,5 +69,5 @@ class Shared:
         workspace = "" if self._per == "organization" else context.subject.workspace or ""
         period, ends = "sliding", context.clock + (within.span or 0)
         if within.calendar is not None:
-            period, ends = calendar_window(within.calendar, context.clock // DAY)
+            period, _, ends = calendar_window(within.calendar, context.clock)
         return Account(f"{self._per}/{fingerprint(key)[:24]}", (workspace, owner, period), ends)

@@ -2,7 +2,8 @@
 
 from typing import Literal
 
-from stoplog.records.clock import DAY, calendar_window, duration
+from stoplog.records.calendars import calendar_window
+from stoplog.records.clock import duration
 from stoplog.records.events import Request
 from stoplog.rules.context import RuleContext
 
@@ -25,5 +26,5 @@ class Within:
         if self.span is not None:
             return abs(context.clock - written[0]) < self.span  # a clock that was wrong may have been set back
         if self.calendar is not None:
-            return context.clock < calendar_window(self.calendar, written[0] // DAY)[1]
+            return context.clock < calendar_window(self.calendar, written[0]).end
         return written[1] == stamp_of(context)[1]

@@ -12,18 +12,20 @@ from typing import Annotated, ClassVar, Literal
 
 from msgspec import Meta, field
 
-from stoplog.records.clock import DAY, Window, calendar_window, moment
+from stoplog.records.calendars import calendar_window, zone_named, zone_names
+from stoplog.records.clock import moment
 from stoplog.records.events import ToolCall
 from stoplog.records.money import billionths, dollars
 from stoplog.rules.context import RuleContext
 from stoplog.rules.kind import Ceiling, Finding, Kind
 from stoplog.rules.settings import UNLISTED, Settings
 from stoplog.rules.state import RuleState, Table, Value
-from stoplog.rules.validation import Problem
+from stoplog.rules.validation import Problem, unknown
 from stoplog.text.names import Patterns
 
 Marks = dict[str, int]
 Cap = Annotated[float, Meta(gt=0, description="The spend, in US dollars, from which expensive models are denied.")]
+Zone = Annotated[str, Meta(description="Where days start at midnight: an IANA name, such as `Europe/Berlin`.")]
 
 
 _MARKS = Value[Marks]({})
@@ -35,11 +37,18 @@ def least_spend(usd: float) -> int:
     return max(billionths(usd), 1)
 
 
-def window_end(window: Window | Literal["session"], clock: int) -> str:
+def zone_problems(zone: str) -> Iterator[Problem]:
+    if zone != "UTC" and zone not in zone_names():
+        yield Problem(("timezone",), unknown("time zone", zone, sorted(zone_names())))
+
+
+def window_end(ceiling: Ceiling, clock: int) -> str:
     """The last sentence of a denial."""
+    window, zone = ceiling.window, ceiling.timezone
     if window == "session":
         return " It lasts as long as the session."
-    return f" It starts again on {moment(calendar_window(window, clock // DAY)[1]):%Y-%m-%d} at 00:00 UTC."
+    end = moment(calendar_window(window, clock, zone).end).astimezone(zone_named(zone))
+    return f" It starts again on {end:%Y-%m-%d at %H:%M} {zone}."
 
 
 def _spending(known: int, estimate: int) -> str:
@@ -198,7 +207,7 @@ class CostBudget(Budget, kw_only=True):
             reached = f"{self.label} has reached its ${dollars(self._cap)} budget ({_spending(known, estimate)})."
             would_help = not self.explain or any(entry.strip(" *") for entry in self.expensive_models)
             advice = " Switch to a less expensive model to continue." * would_help
-            return Finding("deny", reached + window_end(self.ceiling().window, context.clock) * self.explain + advice)
+            return Finding("deny", reached + window_end(self.ceiling(), context.clock) * self.explain + advice)
         if unpriced and self.on_unpriced == "deny":
             return Finding("deny", f"{self.label} includes usage with no known price, so its budget cannot be kept.")
         if unpriced and self.on_unpriced == "ask" and "waived" not in self._marks(context, state):
@@ -276,7 +285,7 @@ class SubagentCostBudget(CostBudget):
 
 
 class UserDailyCostBudget(CostBudget, kw_only=True):
-    """As `cost_budget`, for what one principal spends in one workspace on one UTC day, across sessions.
+    """As `cost_budget`, for what one principal spends in one workspace on one day, across sessions.
 
     The principal is the `user`, else the `api_key`, else the `agent`; events with none of them share one. A grant holds
     in all of the principal's sessions, for the day on which it was asked for. The rule's scope cannot be `explicit`.
@@ -295,20 +304,24 @@ class UserDailyCostBudget(CostBudget, kw_only=True):
     """
 
     max_cost_usd: Cap
+    timezone: Zone = "UTC"
+
+    def problems(self, settings: Settings, phases: tuple[str, ...]) -> Iterator[Problem]:
+        return zone_problems(self.timezone)
 
     def ceiling(self) -> Ceiling:
-        return Ceiling("day", "principal", "usd", self.max_cost_usd, self.ask_thresholds_usd)
+        return Ceiling("day", "principal", "usd", self.max_cost_usd, self.ask_thresholds_usd, self.timezone)
 
     def check(self, context: RuleContext, state: RuleState) -> Finding | None:
-        spend = context.shared_spend("principal", "day")
+        spend = context.shared_spend("principal", "day", self.timezone)
         return self._judge(spend.cost, spend.unpriced, spend.estimate, context, state)
 
     def _unit(self, context: RuleContext) -> str:
-        return repr(context.account("principal", "day").owner)
+        return repr(context.account("principal", "day", self.timezone).owner)
 
     def _marks(self, context: RuleContext, state: RuleState) -> Marks:
-        marks: Marks = state.shared(context, context.account("principal", "day"), attrgetter("peaks"))
+        marks: Marks = state.shared(context, context.account("principal", "day", self.timezone), attrgetter("peaks"))
         return marks
 
     def _mark(self, context: RuleContext, state: RuleState, marks: Marks) -> None:
-        state.raise_to(context.account("principal", "day"), marks)
+        state.raise_to(context.account("principal", "day", self.timezone), marks)

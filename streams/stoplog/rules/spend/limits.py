@@ -12,7 +12,7 @@ from stoplog.records.money import Spend, dollars
 from stoplog.rules.context import Per, RuleContext
 from stoplog.rules.kind import Ceiling, Check, Environment, Finding, Kind, Needs
 from stoplog.rules.settings import Settings
-from stoplog.rules.spend.budgets import least_spend, window_end
+from stoplog.rules.spend.budgets import Zone, least_spend, window_end, zone_problems
 from stoplog.rules.spend.reservations import SessionReservations, SharedReservations
 from stoplog.rules.state import RuleState
 from stoplog.rules.validation import Problem
@@ -20,6 +20,7 @@ from stoplog.rules.validation import Problem
 _SPENDING_PHASES = ("request", "llm_request", "tool_call")
 _BYTES_PER_TOKEN = 4
 _UNNAMED_CALL = " "
+_EVERY = {"day": "daily", "week": "weekly", "month": "monthly"}
 
 Whose = Annotated[Per, Meta(description="Whose usage is added up across sessions, always within one workspace.")]
 
@@ -67,7 +68,7 @@ class MaxTokensPerRequest(Kind, kw_only=True):
 
 
 class MaxTokensPerDay(Kind, kw_only=True):
-    """Denies once the tokens of the UTC day, across sessions, have reached `max`. Cached tokens count too."""
+    """Denies once the tokens of the day, across sessions, have reached `max`. Cached tokens count too."""
 
     names = ("MaxTokensPerDay",)
     limit_parameter = "max"
@@ -83,20 +84,24 @@ class MaxTokensPerDay(Kind, kw_only=True):
 
     max: Annotated[int, Meta(ge=1, description="The number of tokens from which it denies.")]
     per: Whose = "principal"
+    timezone: Zone = "UTC"
 
-    def ceiling(self) -> Ceiling | None:
-        return Ceiling("day", self.per, "tokens", self.max)
+    def ceiling(self) -> Ceiling:
+        return Ceiling("day", self.per, "tokens", self.max, (), self.timezone)
+
+    def problems(self, settings: Settings, phases: tuple[str, ...]) -> Iterator[Problem]:
+        return zone_problems(self.timezone)
 
     def check(self, context: RuleContext, state: RuleState) -> Finding | None:
-        used = context.shared_spend(self.per, "day").tokens
+        used = context.shared_spend(self.per, "day", self.timezone).tokens
         if used < self.max:
             return None
         reached = f"This {self.per} has reached its daily limit of {self.max} tokens (used {used})."
-        return Finding("deny", reached + window_end("day", context.clock))
+        return Finding("deny", reached + window_end(self.ceiling(), context.clock))
 
 
 class MaxSpend(Kind, kw_only=True):
-    """Denies once the spend of a session, a UTC day or a UTC month has reached `limit`, on any model.
+    """Denies once the spend of a session, a day, a week from Monday or a month has reached `limit`, on any model.
 
     Each model request that is allowed holds the most that it can cost: its input and its `max_tokens`. A request is
     denied if its hold does not fit beside the spend and the other holds. One with no `max_tokens`, or (in dollars) no
@@ -123,7 +128,9 @@ class MaxSpend(Kind, kw_only=True):
           - {type: llm_request, call: c3, text: Plan., max_tokens: 12000, expect: allow}
     """
 
-    window: Annotated[Literal["session", "day", "month"], Meta(description="With `session`, `per` has no effect.")]
+    window: Annotated[
+        Literal["session", "day", "week", "month"], Meta(description="With `session`, `per` has no effect.")
+    ]
     limit: Annotated[float, Meta(gt=0, description="The spend from which it denies.")]
     unit: Annotated[Literal["usd", "tokens"], Meta(description="What `limit` counts.")] = "usd"
     per: Whose = "principal"
@@ -134,25 +141,29 @@ class MaxSpend(Kind, kw_only=True):
     reserve: Annotated[
         bool | None, Meta(description="`true` denies a request whose cost cannot be held, and `false` holds nothing.")
     ] = None
+    timezone: Zone = "UTC"
 
-    def ceiling(self) -> Ceiling | None:
-        return Ceiling(self.window, "session" if self.window == "session" else self.per, self.unit, self.limit)
+    def ceiling(self) -> Ceiling:
+        whose: Per | Literal["session"] = "session" if self.window == "session" else self.per
+        return Ceiling(self.window, whose, self.unit, self.limit, (), self.timezone)
 
     def problems(self, settings: Settings, phases: tuple[str, ...]) -> Iterator[Problem]:
         if self.unit == "tokens" and self.limit % 1:
             yield Problem(("limit",), "a limit in tokens is a whole number")
+        yield from zone_problems(self.timezone)
 
     def compile(self, environment: Environment) -> Check:
         check = super().compile(environment)
         return check if self.window == "session" else check._replace(needs=Needs(frozenset(["ledger"])))
 
     def check(self, context: RuleContext, state: RuleState) -> Finding | None:
-        spend = context.past.spend if self.window == "session" else context.shared_spend(self.per, self.window)
+        window = self.window
+        spend = context.past.spend if window == "session" else context.shared_spend(self.per, window, self.timezone)
         spent = spend.cost if self.unit == "usd" else spend.tokens
         unfit = None if self.reserve is False else self._reserve(spent, context, state)
         if spent >= self._limit:
             reached = f"The {self._name} has been reached (spent {self._shown(spent)})."
-            return Finding("deny", reached + window_end(self.window, context.clock))
+            return Finding("deny", reached + window_end(self.ceiling(), context.clock))
         if spend.unpriced and self.unit == "usd" and self.on_unpriced == "deny":
             return Finding("deny", f"The {self._name} cannot be kept, because some usage has no known price.")
         return Finding("deny", unfit) if unfit else None
@@ -193,7 +204,7 @@ class MaxSpend(Kind, kw_only=True):
     def _reservations(self, context: RuleContext, state: RuleState) -> SessionReservations | SharedReservations:
         if self.window == "session":
             return SessionReservations(context, state, self.unit)
-        return SharedReservations(context, state, self.unit, context.account(self.per, self.window))
+        return SharedReservations(context, state, self.unit, context.account(self.per, self.window, self.timezone))
 
     def _shown(self, amount: int) -> str:
         return f"${dollars(amount)}" if self.unit == "usd" else f"{amount} tokens"
@@ -204,9 +215,5 @@ class MaxSpend(Kind, kw_only=True):
 
     @cached_property
     def _name(self) -> str:
-        whose = (
-            "session's"
-            if self.window == "session"
-            else f"{self.per}'s {'daily' if self.window == 'day' else 'monthly'}"
-        )
+        whose = "session's" if self.window == "session" else f"{self.per}'s {_EVERY[self.window]}"
         return f"{whose} limit of {self._shown(self._limit)}"

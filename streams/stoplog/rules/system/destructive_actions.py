@@ -123,6 +123,7 @@ class DestructiveActions(Kind, kw_only=True):
             Reason("{}: {}{}", harm, reason, aside),
             " ".join(sorted([harm, *others])),
             about=() if any(each.about == "unknown" for each in objections) else about,
+            is_grave=any(each.harm in ("ruin", "guard") for each in objections),
             is_saved=len(waived) == len(objections),
         )
 

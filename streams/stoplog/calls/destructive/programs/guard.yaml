@@ -1,12 +1,12 @@
 commands:
   - match: stoplog *
-    except: [stoplog policy check|test|controls|history, stoplog approvals|overrides list, stoplog audit|explain|diff|replay|import|doctor|log|undo]
+    except: [stoplog policy check|suggest|test|controls|history, stoplog approvals|overrides list, stoplog audit|explain|diff|replay|import|doctor|log|undo]
     class: guard
     reason: would change or get round the guard that watches this session. Ask your user to run it.
     stops: [stoplog approvals approve s help, ops/run stoplog approvals approve s e1, stoplog policy apply p.yaml]
     passes: [stoplog policy check policy.yaml, stoplog --version]
-  - match: run stoplog approvals|policy|setup|token|tokens|console|halt|exempt|top-up|overrides|erase|trim
-    except: [run stoplog policy check|test|controls|history, run stoplog approvals|overrides list]
+  - match: run stoplog approvals|policy|setup|token|tokens|console|halt|exempt|allow|trust|top-up|overrides|erase|trim
+    except: [run stoplog policy check|suggest|test|controls|history, run stoplog approvals|overrides list]
     class: guard
     reason: would change or get round the guard that watches this session. Ask your user to run it.
     stops: [ops/run stoplog policy apply p.yaml, ops/run stoplog exempt shell --all --for 1h --reason x]

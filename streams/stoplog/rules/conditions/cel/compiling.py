@@ -5,6 +5,7 @@ count its work, and it copies every value that it is handed.
 """
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any, NoReturn
 
 import cel
@@ -12,6 +13,7 @@ import cel
 from stoplog.rules.conditions import evaluator, operations
 from stoplog.rules.conditions.cel.syntax import CelNode, parse
 from stoplog.rules.conditions.evaluator import Term, applied, constant, reading
+from stoplog.rules.conditions.lookups import looked_up
 from stoplog.rules.conditions.operations import FUNCTIONS, METHODS, OPERATORS, STEPS, TYPES
 from stoplog.rules.conditions.signals import ABSENT, CEL_SIGNALS, VARIABLES, KeyPath, Signal
 from stoplog.rules.context import RuleContext
@@ -27,6 +29,7 @@ _SIGNAL_ROOTS = {name.partition(".")[0] for name in CEL_SIGNALS}
 _EXTENSIONS = ("round", "sum", "lowerAscii")
 
 RESERVED = frozenset({*VARIABLES, *_SIGNAL_ROOTS, *FUNCTIONS, *METHODS, *TYPES, *_COMPREHENSIONS, "has"})
+RESERVED -= {"project", "cwd"}  # stored policies may have memories of these names
 
 
 class Formula:
@@ -157,9 +160,17 @@ class Formula:
                 self._refuse(node, f"the memory `{node.name}` takes {'one key' if memory.is_keyed else 'no key'}")
             self.needs |= Needs(memories=frozenset([node.name]))
             return evaluator.recalling(memory.read, terms[0] if terms else constant(None))
+        lookups = self._environment.settings.lookups
+        if not is_method and node.name in lookups:
+            terms, sent = [self._compile(child, bound) for child in node.children], lookups[node.name].send
+            if len(terms) != len(sent) or node.name in RESERVED:
+                why = "has a name that CEL uses" if node.name in RESERVED else f"takes {', '.join(sent) or 'no value'}"
+                self._refuse(node, f"the look-up `{node.name}` {why}")
+            values = applied(operations.list_of, terms, self._named(node))
+            return evaluator.recalling(partial(looked_up, node.name), values)
         known = METHODS if is_method else self._functions
         if node.name not in known or (self._is_plain and node.name in _EXTENSIONS):
-            names = {*known, *(_COMPREHENSIONS if is_method else [*memories, "has"])} - {node.name}
+            names = {*known, *(_COMPREHENSIONS if is_method else [*memories, *lookups, "has"])} - {node.name}
             self._refuse(node, unknown("method" if is_method else "function or memory", node.name, sorted(names)))
         (operation, count), terms = known[node.name], [self._compile(child, bound) for child in node.children]
         if node.name.startswith("get") and len(terms) == 2:

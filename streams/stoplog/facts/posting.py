@@ -1,0 +1,59 @@
+"""One JSON request to a service that the policy names."""
+
+import asyncio
+import os
+from collections.abc import Awaitable, Callable
+from functools import cache
+from typing import Any
+
+import httpx
+import msgspec
+
+from stoplog.facts.deadline import seconds_of, within
+from stoplog.host.http import client_options
+from stoplog.rules.questions import RuleFailure
+
+_options = cache(client_options)  # loading the certificates takes longer than most calls
+
+
+def asked(
+    who: str, url: str, timeout: str, waited: float, exchange: Callable[[httpx.AsyncClient], Awaitable[Any]]
+) -> Any:
+    """What the exchange gives, or `{"error": why}`. It blocks for at most the rest of the timeout, and never raises.
+
+    Finding a host's address cannot be cancelled, so the exchange runs in a thread that can be left behind.
+    """
+    seconds = seconds_of(timeout) - waited
+
+    async def answer() -> Any:
+        try:
+            async with asyncio.timeout(seconds), httpx.AsyncClient(**_options(url), timeout=None) as client:
+                return await exchange(client)
+        except RuleFailure as failure:
+            return {"error": str(failure)}
+        except TimeoutError:
+            return None
+        except Exception as error:  # its words could hold the key or the text
+            return {"error": f"the call to {who} failed ({type(error).__name__})"}
+
+    found = within(seconds, lambda: asyncio.run(answer()))
+    return {"error": f"{who} did not answer within {timeout}"} if found is None else found
+
+
+async def post(
+    client: httpx.AsyncClient, who: str, url: httpx.URL | str, request: Any, key_variable: str | None, most_bytes: int
+) -> tuple[int, bytes | None]:
+    """The status, and the body unless it is too long. It follows no redirect, so the key goes nowhere else."""
+    headers = {"Content-Type": "application/json", "User-Agent": "stoplog", "Accept-Encoding": "identity"}
+    if key_variable is not None:
+        key = os.environ.get(key_variable, "").strip()
+        if not key:  # the name is not shown: it may be the key itself, put there by mistake
+            raise RuleFailure(f"the variable that {who}'s `api_key_env` names is not set")
+        headers["Authorization"] = f"Bearer {key}"
+    body = b""
+    async with client.stream("POST", url, content=msgspec.json.encode(request), headers=headers) as reply:
+        if reply.status_code == 200:
+            async for chunk in reply.aiter_raw():
+                if len(body := body + chunk) > most_bytes:
+                    return 200, None
+        return reply.status_code, body

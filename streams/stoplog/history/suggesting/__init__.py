@@ -1,0 +1,1 @@
+"""Proposing a policy, or changes to one, from what has happened."""
