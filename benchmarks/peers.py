@@ -8,16 +8,16 @@ hashes its chain.
 """
 
 import json
+import shutil
 import subprocess
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from http.client import HTTPConnection
+from importlib.util import find_spec
 from pathlib import Path
 
-import cedarpy
 import msgspec
-from dogwood.native import NativeAuthorizer
 
 from benchmarks.decision import report
 from benchmarks.recorded import recorded_lines
@@ -57,12 +57,16 @@ def stoplog():
 
 
 def cedar():
+    import cedarpy
+
     policies, entities = cedarpy.PolicySet.from_str(CEDAR), cedarpy.Entities.from_json_str("[]")
     who = {"principal": 'Agent::"a"', "action": 'Action::"call"', "resource": 'Tool::"t"'}
     return lambda raw: cedarpy.is_authorized(who | {"context": {"input": asked(raw)}}, policies, entities).allowed
 
 
 def dogwood():
+    from dogwood.native import NativeAuthorizer
+
     authorizer = NativeAuthorizer(CEDAR, SCHEMA)
     return lambda raw: authorizer.authorize_request('Action::"call"', 'Agent::"a"', 'Tool::"t"', asked(raw)) == "Allow"
 
@@ -89,8 +93,17 @@ def opa():
 
 def main():
     calls = [raw for raw in recorded_lines() if json.loads(raw)["type"] == "tool_call"]
-    with opa() as over_http:
-        sides = {"stoplog": stoplog(), "cedarpy": cedar(), "dogwood-py": dogwood(), "OPA over HTTP": over_http}
+    with ExitStack() as stack:
+        sides = {"stoplog": stoplog()}
+        for name, is_installed, start in (
+            ("cedarpy", find_spec("cedarpy"), cedar),
+            ("dogwood-py", find_spec("dogwood"), dogwood),
+            ("OPA over HTTP", shutil.which("opa"), lambda: stack.enter_context(opa())),
+        ):
+            if is_installed:
+                sides[name] = start()
+            else:
+                print(f"{name} is not installed, and is left out.")
         verdicts, turns = {name: [] for name in sides}, {name: [] for name in sides}
         for start in range(0, len(calls) - TURN, TURN):
             for name, allows in sides.items():

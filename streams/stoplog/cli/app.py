@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+from copy import copy
 from typing import Annotated
 
 import typer
@@ -33,7 +34,7 @@ from stoplog.cli.printing import say
 from stoplog.client.api import Unavailable
 from stoplog.host.files import InputError
 from stoplog.kafka.connection import KafkaError, Unreachable
-from stoplog.policy.document import PolicyError
+from stoplog.records.failures import PolicyError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 for module in (
@@ -76,13 +77,25 @@ def _stoplog(
     """
 
 
+def _narrowed(words: list[str]) -> typer.Typer:
+    """Typer builds the options of every command before it runs one, so it gets only this one's module."""
+    for group in app.registered_groups:
+        own = group.typer_instance or typer.Typer()
+        names = [each.name or getattr(each.callback, "__name__", "") for each in own.registered_commands]
+        if words and words[0] in (*names, *(each.name for each in own.registered_groups)):
+            narrow = copy(app)
+            narrow.registered_groups = [group]
+            return narrow
+    return app
+
+
 def run() -> None:
     for number in (signal.SIGTERM, signal.SIGHUP):  # so that children and scratch files are cleared away
         if signal.getsignal(number) == signal.SIG_DFL:
             signal.signal(number, signal.default_int_handler)
     try:
         try:
-            app(prog_name="stoplog")
+            _narrowed(sys.argv[1:2])(prog_name="stoplog")
         except SystemExit as exit:
             if isinstance(exit.__context__, BrokenPipeError):  # typer makes that status 1, which is a finding here
                 os._exit(128 + signal.SIGPIPE)

@@ -12,7 +12,7 @@ from stoplog.cli.printing import counted, emit, say, show, table
 from stoplog.cli.suggest import suggest
 from stoplog.cli.where import Where, located
 from stoplog.host.files import STDIN, InputError, replace_file
-from stoplog.policy.document import PolicyError, read_text
+from stoplog.records.failures import PolicyError
 from stoplog.records.limits import POLICY_BYTES
 
 commands, group = Typer(), Typer(no_args_is_help=True, help="Write, check, test and apply policies.")
@@ -50,6 +50,7 @@ def init(
 def check(files: Files, json: JsonOption = False) -> None:
     """Check policies whole, and warn of what is legal but surely a mistake."""
     from stoplog.policy.checking import checked_with_warnings
+    from stoplog.policy.document import read_text
 
     refused = False
     for file in files:
@@ -130,6 +131,7 @@ def pin(
 ) -> None:
     """Write the digests of tool definitions into a policy, for BlockToolIntegrityDrift."""
     from stoplog.importers.transcripts import json_values
+    from stoplog.policy.document import read_text
     from stoplog.policy.pins import pinned, pins_for
 
     pins = pins_for([value for file in files for value in json_values(file)])

@@ -119,6 +119,8 @@ def server_for(
     app = _application(services, authenticator, has_console, more)
     config = uvicorn.Config(app, log_config=None, access_log=False, lifespan="off", timeout_graceful_shutdown=1)
     config.timeout_keep_alive = 75  # longer than any client's, or a check could meet a connection as it closes
+    # A verdict needs the interpreter several times, and would wait 5 ms each time behind a page that recomputes.
+    sys.setswitchinterval(0.0002)
     return uvicorn.Server(config)
 
 

@@ -18,7 +18,7 @@ from stoplog.records.limits import EVENT_BYTES, MIB, RECORD_BYTES
 STDIN = Path("-")
 WHOLE_FILE_BYTES = 512 * MIB
 
-_LIMIT = f"a transcript, and any file in zstd or UTF-16, may hold at most {WHOLE_FILE_BYTES // MIB} MiB"
+_LIMIT = f"a JSON document, and any file in zstd or UTF-16, may hold at most {WHOLE_FILE_BYTES // MIB} MiB"
 
 
 class InputError(Exception):

@@ -1,7 +1,10 @@
 """Claude Code transcripts: one JSON object a line."""
 
+import marshal
 import re
-from collections.abc import Iterator
+import sys
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -25,18 +28,25 @@ def is_line(line: dict[str, Any]) -> bool:
     )
 
 
-def read(lines: list[dict[str, Any]], path: Path) -> Iterator[ImportedRun]:
-    """A subagent has a run, and so a clock, of its own: `progress` lines may be written late."""
-    actors: dict[str | None, list[dict[str, Any]]] = {}
-    unread = ImportedRun("", None)
-    for line in _with_queued(list(map(_unwrapped, lines))):
+def read(lines: Iterable[dict[str, Any]], path: Path) -> Iterator[ImportedRun]:
+    """A subagent has a run, and so a clock, of its own: `progress` lines may be written late. It reads twice."""
+    actors: dict[str | None, _Actor] = defaultdict(_Actor)
+    unread, is_attached = ImportedRun("", None), False
+    for line in map(_unwrapped, lines):
+        is_attached |= (line.get("attachment") or {}).get("type") == "queued_command"
         if line.get("type") in ("user", "assistant"):
-            subagent = (line.get("agentId") or "subagent") if line.get("isSidechain") else None
-            actors.setdefault(subagent, []).append(line)
+            actors[_subagent_of(line)].note_usage(line)
+    for line in _with_queued(map(_unwrapped, lines), is_attached):
+        if line.get("type") in ("user", "assistant"):
+            actors[_subagent_of(line)].read(line)
         elif isinstance(line.get("message"), dict):
             unread.skipped[f"message of the unknown type {line.get('type')}"] += 1
-    yield from (_run(subagent, own) for subagent, own in actors.items())
+    yield from (actor.finished() for actor in actors.values())
     yield unread
+
+
+def _subagent_of(line: dict[str, Any]) -> str | None:
+    return (line.get("agentId") or "subagent") if line.get("isSidechain") else None
 
 
 def _unwrapped(line: dict[str, Any]) -> dict[str, Any]:
@@ -47,10 +57,9 @@ def _unwrapped(line: dict[str, Any]) -> dict[str, Any]:
     return line
 
 
-def _with_queued(lines: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+def _with_queued(lines: Iterable[dict[str, Any]], is_attached: bool) -> Iterator[dict[str, Any]]:
     """What a person types during a turn gets no `user` line. It is an attachment or, in older versions, only seen
     to enter the queue and to be removed from it."""
-    is_attached = any((line.get("attachment") or {}).get("type") == "queued_command" for line in lines)
     queue: list[dict[str, Any]] = []
     for line in lines:
         match line:
@@ -70,15 +79,23 @@ def _with_queued(lines: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
                 yield line
 
 
-def _run(subagent: str | None, lines: list[dict[str, Any]]) -> ImportedRun:
-    # One reply is spread over several lines that each carry usage, and the last has the final count.
-    usages = {line["message"].get("id"): claude_code_usage(line) for line in lines}
-    calls: dict[str, dict[str, Any]] = {}
-    early: dict[str, dict[str, Any]] = {}  # results that the file holds before their calls
-    run = ImportedRun("", "claude-code")
-    run.subagent = subagent
-    for number, line in enumerate(lines):
-        message = line["message"]
+class _Actor:
+    """The main agent, or one subagent."""
+
+    def __init__(self) -> None:
+        self._run, self._lines = ImportedRun("", "claude-code"), 0
+        self._usages: dict[str | None, bytes] = {}  # packed, since there is one for each reply of the file
+        self._tools: dict[str, str] = {}  # by call
+        self._early: dict[str, dict[str, Any]] = {}  # results that the file holds before their calls
+
+    def note_usage(self, line: dict[str, Any]) -> None:
+        """One reply is spread over several lines that each carry usage, and the last has the final count."""
+        self._usages[line["message"].get("id")] = marshal.dumps(claude_code_usage(line))
+
+    def read(self, line: dict[str, Any]) -> None:
+        run, message, number, early = self._run, line["message"], self._lines, self._early
+        self._lines += 1
+        run.subagent = _subagent_of(line)
         run.session = line["sessionId"]
         run.cwd = line.get("cwd") or run.cwd
         run.branch = line.get("gitBranch")
@@ -91,7 +108,8 @@ def _run(subagent: str | None, lines: list[dict[str, Any]]) -> ImportedRun:
         if line["type"] == "assistant":
             if message.get("model") != "<synthetic>":
                 run.model = message.get("model")
-            for usage in usages.pop(message.get("id"), ()):
+            packed = self._usages.pop(message.get("id"), None)
+            for usage in marshal.loads(packed) if packed else ():
                 run.add("usage", f"usage:{usage['call'] or name}", **usage)
             if text:
                 run.add("llm_response", name, text=text)
@@ -99,20 +117,22 @@ def _run(subagent: str | None, lines: list[dict[str, Any]]) -> ImportedRun:
             run.add("request", name, text=text)
         for block in blocks:
             if block.get("type") == "tool_use":
-                calls[block["id"]] = block
+                self._tools[block["id"]] = sys.intern(block["name"])
                 run.add_call(f"call:{block['id']}", block["name"], block.get("input"), block["id"])
                 if block["id"] in early:
-                    _add_result(run, block, early.pop(block["id"]))
+                    _add_result(run, block["name"], early.pop(block["id"]))
             elif block.get("type") == "tool_result":
-                if block["tool_use_id"] in calls:
-                    _add_result(run, calls[block["tool_use_id"]], block)
+                if block["tool_use_id"] in self._tools:
+                    _add_result(run, self._tools[block["tool_use_id"]], block)
                 else:
                     early[block["tool_use_id"]] = block
             elif block.get("type") in ("server_tool_use", "mcp_tool_use"):
                 run.skipped[f"{block['type']}, which is no call of a local tool"] += 1
-    for call, block in early.items():
-        _add_result(run, {"id": call, "name": "unknown"}, block)
-    return run
+
+    def finished(self) -> ImportedRun:
+        for block in self._early.values():
+            _add_result(self._run, "unknown", block)
+        return self._run
 
 
 def _is_generated(line: dict[str, Any], text: str) -> bool:
@@ -121,6 +141,6 @@ def _is_generated(line: dict[str, Any], text: str) -> bool:
     return marked or text.startswith(_GENERATED)
 
 
-def _add_result(run: ImportedRun, call: dict[str, Any], block: dict[str, Any]) -> None:
-    result, failed = block.get("content", ""), bool(block.get("is_error"))
-    run.add("tool_result", f"result:{call['id']}", tool=call["name"], call=call["id"], result=result, is_error=failed)
+def _add_result(run: ImportedRun, tool: str, block: dict[str, Any]) -> None:
+    call, result, failed = block["tool_use_id"], block.get("content", ""), bool(block.get("is_error"))
+    run.add("tool_result", f"result:{call}", tool=tool, call=call, result=result, is_error=failed)

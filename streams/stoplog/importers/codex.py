@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
@@ -39,28 +39,28 @@ def _parent(meta: dict[str, Any]) -> str | None:
     return found if isinstance(found, str) else None
 
 
-def read(lines: list[dict[str, Any]], path: Path) -> Iterator[ImportedRun]:
+def read(lines: Iterable[dict[str, Any]], path: Path) -> Iterator[ImportedRun]:
     meta = next((line["payload"] for line in lines if line["type"] == "session_meta"), None)
     if meta is None:
         raise ValueError("it has no session_meta line")
     rollout = _Rollout(meta, _copied(meta, lines))
     for line in lines:
         rollout.read(line)
-    if not any(is_ordered(line["payload"].get("turn_id")) for line in lines):
+    if meta.get("forked_from_id") and not any(is_ordered(line["payload"].get("turn_id")) for line in lines):
         rollout.run.forked_from = meta.get("forked_from_id")
     yield rollout.run
 
 
-def _copied(meta: dict[str, Any], lines: list[dict[str, Any]]) -> int:
+def _copied(meta: dict[str, Any], lines: Iterable[dict[str, Any]]) -> int:
     """How many lines of a fork are its parent's. They come before its own first turn, and are written at once."""
     if not meta.get("forked_from_id"):
         return 0
     turns = [line["payload"].get("turn_id") for line in lines]
     if any(is_ordered(turn) for turn in turns):
         own = (number for number, turn in enumerate(turns) if turn and not is_older(turn, meta["id"]))
-        return next(own, len(lines))
+        return next(own, len(turns))
     # Without such turns the times tell, if they differ. If not, only the parent's own file can.
-    began = clock_of(lines[0]["timestamp"])
+    began = clock_of(next(iter(lines))["timestamp"])
     return next((number for number, line in enumerate(lines) if clock_of(line["timestamp"]) > began + SECOND // 4), 0)
 
 

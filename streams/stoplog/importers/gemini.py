@@ -1,7 +1,7 @@
 """Gemini CLI's chats: a heading and then one message a line or, in older versions, one object with `messages`."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
@@ -27,7 +27,7 @@ def session_of(line: dict[str, Any], path: Path) -> str | None:
     return folder.name if line.get("kind") == "subagent" and folder.parent.name == "chats" else line.get("sessionId")
 
 
-def read(lines: list[dict[str, Any]], path: Path) -> Iterator[ImportedRun]:
+def read(lines: Iterable[dict[str, Any]], path: Path) -> Iterator[ImportedRun]:
     heading, messages = next(filter(is_line, lines)), _messages(lines)
     run = ImportedRun(session_of(heading, path) or "", "gemini-cli")
     run.subagent = heading["sessionId"] if heading.get("kind") == "subagent" else None
@@ -44,7 +44,7 @@ def read(lines: list[dict[str, Any]], path: Path) -> Iterator[ImportedRun]:
     yield run
 
 
-def _messages(lines: list[dict[str, Any]]) -> list[dict[str, Any]]:
+def _messages(lines: Iterable[dict[str, Any]]) -> list[dict[str, Any]]:
     """A message is written again whenever it grows. Rewinds and patches change only what the model is shown next."""
     found: dict[str, dict[str, Any]] = {}
     for line in lines:

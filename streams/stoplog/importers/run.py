@@ -1,12 +1,16 @@
 """What every importer builds: the events of one run, in order."""
 
 import json
+import marshal
 import ntpath
 import posixpath
 import re
+import weakref
 from collections import Counter
+from collections.abc import Iterator
 from datetime import UTC, datetime
 from decimal import Decimal
+from tempfile import SpooledTemporaryFile
 from typing import Any
 
 from stoplog.records.clock import LATEST, SECOND, instant
@@ -14,6 +18,8 @@ from stoplog.records.events import UNTIMED
 
 # A run that records no times starts here, and its events are a second apart.
 _UNTIMED_START = instant(datetime(2026, 1, 1, tzinfo=UTC))
+
+_IN_MEMORY = 4 << 20  # bytes of a run's events; the rest wait in a scratch file
 
 TimedEvent = tuple[int, dict[str, Any]]
 
@@ -30,7 +36,12 @@ class ImportedRun:
         self.skipped: Counter[str] = Counter()  # by what was left out, and why
         self.unknown_calls = 0  # whose arguments were not recorded
         self.forked_from: str | None = None  # where only that session can tell which usage is a copy
-        self._events: list[tuple[int | None, dict[str, Any]]] = []
+        self.usages: dict[str, tuple[int, int]] = {}  # by id: its most output tokens, and that event's place
+        self.size = 0  # its events
+        self._first: int | None = None  # the clock of the first event that has one
+        self._dropped: set[str] = set()
+        self._spool = SpooledTemporaryFile(_IN_MEMORY)  # noqa: SIM115
+        weakref.finalize(self, self._spool.close)
 
     def at(self, time: str | float | None) -> None:
         """Moves the clock to an ISO time or to a Unix time in seconds or a finer unit, but never back."""
@@ -39,11 +50,17 @@ class ImportedRun:
 
     def add(self, type: str, id: str | None = None, **fields: Any) -> None:
         """An `id` should come from the transcript where two files can hold the same step."""
-        own = {"id": id or f"e{len(self._events) + 1}", "session": self.session, "time": "", "type": type}
+        own = {"id": id or f"e{self.size + 1}", "session": self.session, "time": "", "type": type}
         rest = {"agent": self.agent, "subagent": self.subagent, "model": self.model, **fields}
         kept = {key: value for key, value in rest.items() if value is not None or key == "result"}
         kept |= {key: round(float(count)) for key, count in kept.items() if key.endswith("_tokens")}
-        self._events.append((self.clock, own | kept))
+        event: dict[str, Any] = own | kept
+        place = self._spool.tell()
+        if type == "usage":
+            self.usages[event["id"]] = max(self.usages.get(event["id"], (0, 0)), (event["output_tokens"], place))
+        data = marshal.dumps((self.clock, event))
+        self._spool.write(len(data).to_bytes(4) + data)
+        self.size, self._first = self.size + 1, self.clock if self._first is None else self._first
 
     def add_call(
         self, id: str | None, tool: str, args: Any, call: str | None, within: Any = None, is_whole: bool = True
@@ -61,16 +78,30 @@ class ImportedRun:
         self.add("usage", id, input_tokens=fresh, output_tokens=output, cache_read_tokens=cached or None, **fields)
 
     def drop_usage(self, ids: set[str]) -> int:
-        before = len(self._events)
-        self._events = [each for each in self._events if each[1]["id"] not in ids]
-        return before - len(self._events)
+        self._dropped = ids & self.usages.keys()
+        self.usages = {id: each for id, each in self.usages.items() if id not in ids}
+        self.size -= len(self._dropped)
+        return len(self._dropped)
 
-    def timed(self) -> list[TimedEvent]:
-        first = next((clock for clock, _ in self._events if clock is not None), None)
-        if first is None:
-            marked = (event | {UNTIMED: True} for _, event in self._events)
-            return [(_UNTIMED_START + index * SECOND, event) for index, event in enumerate(marked)]
-        return [(first if clock is None else clock, event) for clock, event in self._events]
+    def event_at(self, place: int) -> tuple[int | None, dict[str, Any], int]:
+        """With its clock, and the place of the next."""
+        self._spool.seek(place)
+        size = int.from_bytes(self._spool.read(4))
+        clock, event = marshal.loads(self._spool.read(size))
+        return clock, event, place + 4 + size
+
+    def timed(self) -> Iterator[TimedEvent]:
+        """Once the run is whole."""
+        place, end, index = 0, self._spool.seek(0, 2), 0
+        while place < end:
+            clock, event, place = self.event_at(place)
+            if event["id"] in self._dropped:
+                continue
+            if self._first is None:
+                yield _UNTIMED_START + index * SECOND, event | {UNTIMED: True}
+            else:
+                yield self._first if clock is None else clock, event
+            index += 1
 
 
 def clock_of(time: str | float) -> int:

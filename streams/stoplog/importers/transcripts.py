@@ -10,13 +10,15 @@ from collections.abc import Callable, Iterable, Iterator
 from hashlib import sha256
 from itertools import islice
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from stoplog.host.files import STDIN, InputError, event_lines
 from stoplog.importers import chat, claude_code, codex, gemini, otel, swe
-from stoplog.importers.content import NotJson, content_of, objects_by_line, values_in
+from stoplog.importers.content import NotJson, ObjectLines, content_of, objects_by_line, values_in
 from stoplog.importers.run import ImportedRun
 from stoplog.records.clock import stamp
+from stoplog.records.events import UNTIMED
 
 _BY_LINE = (gemini, claude_code, codex)
 _DOCUMENTS: list[tuple[Callable[[Any], bool], Callable[[Any, str], Iterator[ImportedRun]]]] = [
@@ -81,7 +83,7 @@ def _events(paths: Iterable[Path], on_problem: OnProblem, on_skip: OnSkip, pass_
         for path in _files_in(given) if is_folder else [given]:
             try:
                 # A pipe can be read only once, so it is not peeked at.
-                peeked = objects_by_line(islice(event_lines(path), _PEEKED_LINES))[0] if path.is_file() else []
+                peeked = _peeked(path) if path.is_file() else []
             except InputError as problem:
                 on_problem(problem)
                 continue
@@ -137,6 +139,18 @@ def _tally(skipped: Counter[str]) -> str:
     return "; ".join(f"skipped {count:,} × {what}" for what, count in skipped.items())
 
 
+def _peeked(path: Path) -> list[dict[str, Any]]:
+    return objects_by_line(islice(event_lines(path), _PEEKED_LINES))[0]
+
+
+def _form_of(first_lines: list[dict[str, Any]]) -> ModuleType | None:
+    return next((form for form in _BY_LINE if any(map(form.is_line, first_lines))), None)
+
+
+def _torn(numbers: list[int]) -> Counter[str]:
+    return Counter({f"line that is not valid JSON (the first is line {first})": len(numbers) for first in numbers[:1]})
+
+
 def _is_event(line: dict[str, Any]) -> bool:
     return "session" in line and "type" in line
 
@@ -150,15 +164,21 @@ def _session_of(peeked: list[dict[str, Any]], path: Path) -> str | None:
 
 
 def _read(path: Path, on_skip: OnSkip, counted: dict[str, set[str]]) -> list[ImportedRun]:
-    values, skipped = _whole_values(path)
-    runs = _runs(values, path)
+    if path.is_file() and (form := _form_of(_peeked(path))) and not _NOT_BY_LINE.match(next(event_lines(path))):
+        lines = ObjectLines(path)
+        with _reading(path):
+            runs = list(form.read(lines, path))
+        skipped = _torn(lines.torn)
+    else:
+        values, skipped = _whole_values(path)
+        runs = _runs(values, path)
     for run in runs:
         if run.session in counted:
-            counted[run.session] |= {event["id"] for _, event in run.timed() if event["type"] == "usage"}
+            counted[run.session] |= run.usages.keys()
         if run.forked_from in counted and run.forked_from != run.session:
             run.skipped[codex.COPIED_USAGE] += run.drop_usage(counted[run.forked_from])
         skipped += run.skipped
-    if not any(run.timed() for run in runs):
+    if not any(run.size for run in runs):
         raise NoEvents("; ".join(filter(None, [f"{path}: no event: the transcript holds {_NOTHING}", _tally(skipped)])))
     if skipped:
         on_skip(f"{path}: {_tally(skipped)}")
@@ -177,25 +197,30 @@ def _whole_values(path: Path) -> tuple[list[Any], Counter[str]]:
         is_known = any(form.is_line(line) for line in objects for form in _BY_LINE) or otel.is_document(objects)
         # In a document that is spread over lines, most are no object.
         if is_known and 0 < len(torn) <= len(objects):
-            return objects, Counter({f"line that is not valid JSON (the first is line {torn[0]})": len(torn)})
+            return objects, _torn(torn)
         raise (InputError if is_known or problem.is_in_document else NotATranscript)(str(problem)) from None
+
+
+@contextlib.contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except KeyError as error:
+        raise InputError(f"{path}: the transcript lacks the field {error}") from None
+    except (AttributeError, IndexError, TypeError, ValueError, ArithmeticError, RecursionError) as error:
+        raise InputError(f"{path}: the transcript holds a value of an unexpected form: {error}") from None
 
 
 def _runs(values: list[Any], path: Path) -> list[ImportedRun]:
     objects = [value for value in _unpacked(values) if isinstance(value, dict)]
-    try:
-        for form in _BY_LINE:
-            if any(map(form.is_line, objects[:_PEEKED_LINES])):
-                return list(form.read(objects, path))
+    with _reading(path):
+        if form := _form_of(objects[:_PEEKED_LINES]):
+            return list(form.read(objects, path))
         document = values[0] if len(values) == 1 else values
         for fits, read in _DOCUMENTS:
             if isinstance(document, dict | list) and fits(document):
                 # Runs that have no name of their own are named by their content, wherever the file lies.
                 return list(read(document, sha256(json.dumps(document, sort_keys=True).encode()).hexdigest()[:8]))
-    except KeyError as error:
-        raise InputError(f"{path}: the transcript lacks the field {error}") from None
-    except (AttributeError, IndexError, TypeError, ValueError, ArithmeticError, RecursionError) as error:
-        raise InputError(f"{path}: the transcript holds a value of an unexpected form: {error}") from None
     raise NotATranscript(
         f"{path}: not a transcript of Claude Code, Codex, Gemini CLI, chat messages, mini-swe-agent, SWE-agent or "
         "OpenTelemetry"
@@ -214,13 +239,18 @@ def _merged(runs: list[ImportedRun]) -> Iterator[bytes]:
         sessions.setdefault(run.session, []).append(run)
     seen: set[tuple[str, str]] = set()
     for together in sessions.values():
-        # A copy of a reply's usage may have been made before the reply ended.
-        usages = [event for run in together for _, event in run.timed() if event["type"] == "usage"]
-        fullest = {event["id"]: event for event in sorted(usages, key=lambda event: event["output_tokens"])}
         for clock, event in heapq.merge(*(run.timed() for run in together), key=lambda timed: timed[0]):
             if (name := (event["session"], event["id"])) not in seen:
                 seen.add(name)
-                event = fullest.get(event["id"], event) if event["type"] == "usage" else event
+                if event["type"] == "usage":
+                    event = _fullest(event, together)
                 event["time"] = stamp(clock)
                 # Transcripts cut text in the middle of surrogate pairs; a half becomes a question mark.
                 yield json.dumps(event, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
+
+
+def _fullest(usage: dict[str, Any], runs: list[ImportedRun]) -> dict[str, Any]:
+    """A copy of a reply's usage may have been made before the reply ended."""
+    having = [run for run in runs if usage["id"] in run.usages]
+    run = max(reversed(having), key=lambda each: each.usages[usage["id"]][0])
+    return run.event_at(run.usages[usage["id"]][1])[1] | ({UNTIMED: True} if UNTIMED in usage else {})

@@ -1,21 +1,24 @@
 """Where the cluster is, what the topics are called, and how every client is set up."""
 
+from __future__ import annotations
+
 import contextlib
 import logging
 import os
 import re
 import time
 from collections.abc import Mapping
-from concurrent.futures import Future
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import confluent_kafka
-from confluent_kafka import Consumer, KafkaException, Producer
-from confluent_kafka.admin import AdminClient, ClusterMetadata
-
-from stoplog.kafka.oauth import COMMAND, NoToken, command_tokens
 from stoplog.records.limits import RECORD_BYTES
+
+if TYPE_CHECKING:  # every command imports this file, and most need no Kafka
+    from concurrent.futures import Future
+
+    import confluent_kafka
+    from confluent_kafka import Consumer, Producer
+    from confluent_kafka.admin import AdminClient, ClusterMetadata
 
 DEFAULT_BROKERS = "localhost:9092"
 DEFAULT_PREFIX = "stoplog"
@@ -89,12 +92,16 @@ class Connection:
 
     def producer(self, **settings: Any) -> Producer:
         """Settings are librdkafka's, with `_` for `.`."""
+        from confluent_kafka import Producer
+
         ours = {"enable.idempotence": True, "partitioner": "murmur2_random", "linger.ms": 0} | _IMPATIENT
         producer: Producer = self._client(Producer, ours, settings)
         return producer
 
     def consumer(self, **settings: Any) -> Consumer:
         """For `assign`. librdkafka demands a group's name, and the group is never joined."""
+        from confluent_kafka import Consumer
+
         ours = {
             "group.id": f"{self.prefix}.reader",
             "enable.auto.commit": False,
@@ -109,10 +116,16 @@ class Connection:
 
     def admin(self, is_for_offsets: bool = False) -> AdminClient:
         """Other requests may rightly take long."""
+        from confluent_kafka.admin import AdminClient
+
         admin: AdminClient = self._client(AdminClient, _IMPATIENT if is_for_offsets else {}, {})
         return admin
 
     def _client(self, kind: Any, ours: dict[str, Any], settings: dict[str, Any]) -> Any:
+        from confluent_kafka import KafkaException
+
+        from stoplog.kafka.oauth import COMMAND, NoToken, command_tokens
+
         common: dict[str, Any] = {
             "bootstrap.servers": self.brokers,
             "message.max.bytes": RECORD_BYTES,
@@ -139,12 +152,16 @@ class Connection:
 
     def result(self, doing: str, future: Future[Any]) -> Any:
         """Of an admin client's request."""
+        from confluent_kafka import KafkaException
+
         try:
             return future.result()
         except KafkaException as error:
             raise self.failure(doing, error.args[0]) from None
 
     def metadata(self, client: Any, topic: str | None = None, patience: float = PATIENCE) -> ClusterMetadata:
+        from confluent_kafka import Consumer, KafkaException
+
         deadline = time.monotonic() + patience
         while (left := deadline - time.monotonic()) > 0:
             with contextlib.suppress(KafkaException):  # it may have asked the one broker that does not answer

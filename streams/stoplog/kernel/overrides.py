@@ -1,6 +1,7 @@
 """The overrides, as far as their topic has been read, and those of them that bear on one event."""
 
 from collections.abc import Iterable
+from functools import cached_property
 from hashlib import sha256
 from typing import NamedTuple
 
@@ -75,7 +76,7 @@ def is_in(scope: Scope, session: str, who: Subject) -> bool:
     )
 
 
-class Overrides(Struct, frozen=True):
+class Overrides(Struct, frozen=True, dict=True):
     read: int = 0  # the offset of the next record
     digest: str = ""
     standing: tuple[Adopted, ...] = ()  # not lifted, though some may have ended
@@ -99,8 +100,21 @@ class Overrides(Struct, frozen=True):
         return replace(self, read=read, digest=digest, standing=standing, requests=requests)
 
     def in_force(self, session: str, who: Subject, received: int) -> "OverridesInForce | None":
-        found = [each for each in self.standing if each.is_for(session, who) and each.holds_at(received)]
-        return OverridesInForce(found) if found else None
+        by_name, names = self._by_name, (None, session, who.user, who.agent, who.workspace, who.api_key)
+        if by_name.keys().isdisjoint(names):
+            return None
+        near = (self.standing[place] for place in sorted({at for name in names for at in by_name.get(name, ())}))
+        return OverridesInForce(each for each in near if each.is_for(session, who) and each.holds_at(received)) or None
+
+    @cached_property
+    def _by_name(self) -> dict[str | None, list[int]]:
+        """Their places in `standing`, by the narrowest name in each scope. None is for everyone."""
+        found: dict[str | None, list[int]] = {}
+        for place, each in enumerate(self.standing):
+            for scope in (each.override.scope, each.masked_scope or each.override.scope):
+                names = scope.session, scope.user, scope.api_key, scope.principal, scope.agent, scope.workspace
+                found.setdefault(next(filter(None, names), None), []).append(place)
+        return found
 
     def as_recorded(self, applied: Iterable[str]) -> OverridesRead | None:
         return OverridesRead(self.read, self.digest, tuple(dict.fromkeys(applied))) if self.read else None

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import yaml
 
 from stoplog.records import limits
+from stoplog.records.failures import PolicyError as PolicyError
 from stoplog.rules.validation import Path
 
 _MOST_VALUES = 1_000_000  # with aliases expanded
@@ -26,10 +27,6 @@ _FLOAT = re.compile(r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?")
 _NOT_FINITE = re.compile(r"[-+]?\.(inf|Inf|INF)|\.(nan|NaN|NAN)")
 _UNSEEN = r"[\u00a0\u00ad\u2000-\u200f\u202f\u2060\u3000\ufeff]"
 _PASTED = re.compile(rf"^([\u2018-\u201f\u00ab\u00bb\uff02])|^{_UNSEEN}|{_UNSEEN}$")
-
-
-class PolicyError(ValueError):
-    """A policy, or a file of cases, that cannot be used. Each line of the message is one problem."""
 
 
 class Document(NamedTuple):
