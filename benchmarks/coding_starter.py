@@ -1,21 +1,21 @@
 """What the coding starter policy says to the recorded coding sessions, and what a decision under it costs.
 
-    python -m benchmarks.coding_starter [stops] [cost] [shares] [listing]
+    python -m benchmarks.coding_starter [stops] [cost] [shares] [listing] [needless]
 
-`shares` splits the cost by rule and `listing` prints each stop; these
-two run only when named.
+`shares` splits the cost by rule, and `listing` prints each stop. `needless` gives every call a save point, and prints the
+stops for anything but publishing and spend, in developers' own sessions too. These three run only when named.
 """
 
 import json
 import re
 import sys
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 from benchmarks.decision import Work, microseconds, report, standard_library
-from benchmarks.recorded import CODING, recorded_events, recorded_lines
+from benchmarks.recorded import CODING, interactive_events, recorded_events, recorded_lines
 from stoplog import Guard, Policy
 from stoplog.kernel.situation import ProductionVerdict
 from stoplog.policy.document import parse
@@ -29,10 +29,10 @@ ROUNDS = 5
 _PARTICULARS = re.compile(r"(?<=\w )`.*|\$[\d.]+")
 
 
-def decided() -> Iterator[tuple[dict[str, Any], Decision]]:
+def decided(events: Iterable[dict[str, Any]] | None = None) -> Iterator[tuple[dict[str, Any], Decision]]:
     """Every ask is approved at once."""
     guard = Guard(Policy.load(STARTER))
-    for event in recorded_events(*CODING):
+    for event in events or recorded_events(*CODING):
         decision = guard.check(event)
         if decision.error:
             raise SystemExit(f"{decision.session}, {decision.event}: {decision.error.message}")
@@ -59,6 +59,21 @@ def listing() -> None:
     for event, decision in decided():
         if decision.verdict != "allow":
             print(f"{decision.session} {decision.event}: {decision.reason}\n    {json.dumps(event.get('args'))[:400]}")
+
+
+def needless() -> None:
+    saved = {"saved": {"point": "x", "roots": ["/"]}}
+    for name, events in (("interactive", interactive_events()), ("coding", recorded_events(*CODING))):
+        sessions, interrupted, calls, stopped = set(), set(), 0, 0
+        for event, decision in decided(each | saved if each["type"] == "tool_call" else each for each in events):
+            sessions.add(decision.session)
+            calls += event["type"] == "tool_call"
+            stopped += decision.verdict != "allow"
+            hits = [hit for hit in decision.hits if hit.verdict != "allow" and not hit.waived and hit.rule != "budget"]
+            if decision.verdict != "allow" and hits and not (decision.reason or "").startswith("publish: "):
+                interrupted.add(decision.session)
+                print(f"{event['session'][-8:]} {decision.verdict} {decision.reason}\n    {json.dumps(event.get('args'))[:400]}")
+        print(f"{name}: {len(interrupted)} of {len(sessions)} sessions, and {stopped} stops of any kind in {calls} calls")
 
 
 def _rules() -> list[dict[str, Any]]:
@@ -101,6 +116,6 @@ def shares() -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (stops, listing, cost, shares)}
+    parts = {part.__name__: part for part in (stops, listing, needless, cost, shares)}
     for chosen in sys.argv[1:] or ("stops", "cost"):
         parts[chosen]()
