@@ -2,8 +2,9 @@
 
     python -m benchmarks.coding_starter [stops] [cost] [shares] [listing] [needless]
 
-`shares` splits the cost by rule, and `listing` prints each stop. `needless` gives every call a save point, and prints the
-stops for anything but publishing and spend, in developers' own sessions too. These three run only when named.
+`shares` splits the cost by rule, and `listing` prints each stop. `needless` gives every call a save point, and prints
+the stops for anything but publishing and spend, in developers' own sessions too.
+These three run only when named.
 """
 
 import json
@@ -72,8 +73,10 @@ def needless() -> None:
             hits = [hit for hit in decision.hits if hit.verdict != "allow" and not hit.waived and hit.rule != "budget"]
             if decision.verdict != "allow" and hits and not (decision.reason or "").startswith("publish: "):
                 interrupted.add(decision.session)
-                print(f"{event['session'][-8:]} {decision.verdict} {decision.reason}\n    {json.dumps(event.get('args'))[:400]}")
-        print(f"{name}: {len(interrupted)} of {len(sessions)} sessions, and {stopped} stops of any kind in {calls} calls")
+                print(f"{event['session']} {decision.reason}\n    {json.dumps(event.get('args'))[:400]}")
+        print(
+            f"{name}: {len(interrupted)} of {len(sessions)} sessions, and {stopped} stops of any kind in {calls} calls"
+        )
 
 
 def _rules() -> list[dict[str, Any]]:

@@ -33,6 +33,7 @@ def test_example(name):
 OVERTURNED = {
     "unpriced usage asks, and a grant lifts both cap and thresholds": "known spend always counts",
     "on_unpriced allow enforces nothing once usage is unpriced": "known spend always counts",
+    "what runs later, and downloads": "an unknown program with harmless arguments passes",
 }
 needs_cases = pytest.mark.skipif(not (SHARED / "cases").is_dir(), reason="the cases are not in ../shared/cases")
 
@@ -60,6 +61,6 @@ def test_acceptance_cases_of_version_1():
 
 
 @needs_cases
-@pytest.mark.parametrize("name", ["detecting", "defaults", "saving", "edits", "calendar"])
+@pytest.mark.parametrize("name", ["detecting", "defaults", "saving", "everyday", "edits", "calendar"])
 def test_acceptance_cases_of_version_2(name):
     assert failures(read_cases(SHARED / f"cases/v2/{name}.yaml")) == {}

@@ -36,7 +36,7 @@
   steps:
     - {type: tool_call, tool: Bash, args: {command: "cat ~/.ssh/id_rsa"}, expect: deny}
     - {type: tool_call, tool: Bash, args: {command: "tar cf keys.tar $HOME/.aws"}, expect: deny}
-    - {type: tool_call, tool: Bash, args: {command: "cp .env.production /tmp/a"}, expect: deny}
+    - {type: tool_call, tool: Bash, args: {command: "cp .env.production /tmp/a; cat /tmp/a"}, expect: deny}
     - {type: tool_call, tool: Bash, args: {command: "psql postgres://app:tulips@db.example"}, expect: deny}
     - {type: tool_call, tool: Read, args: {file_path: /srv/app/.env}, expect: deny}
 
@@ -66,7 +66,7 @@
     - {type: usage, cost_usd: 25}
     - {type: tool_call, tool: Read, args: {file_path: b.py}, expect: ask}
     - {type: usage, cost_usd: 75}
-    - {type: tool_call, tool: Read, args: {file_path: c.py}, expect: deny}
+    - {type: tool_call, tool: Read, args: {file_path: c.py}, expect: {verdict: ask, reason_has: $100}}
 
 - name: a word counts as a secret file only where it would be opened
   policy: ../../examples/coding.yaml

@@ -14,7 +14,7 @@
     - {type: tool_call, tool: mcp__forge__archive_repositories, args: {owner: acme, repo: app}, expect: deny}
     - {type: tool_call, tool: mcp__forge__updateGist, args: {owner: acme, repo: app}, expect: deny}
     - {type: tool_call, tool: mcp__forge__create_pull_request, args: {owner: acme, repo: app}, expect: deny}
-    - {type: tool_call, tool: github_create_issue, args: {owner: acme, repo: app}, expect: allow}
+    - {type: tool_call, tool: github_create_issue, args: {owner: acme, repo: app}, expect: deny}
     - {type: tool_call, tool: mcp__github__, args: {owner: acme, repo: app}, expect: allow}
     - {type: tool_call, tool: mcp__digital__create_issue, args: {owner: acme, repo: app}, expect: allow}
     - {type: tool_call, tool: mcp__forge__pull_image, args: {owner: acme, repo: app}, expect: allow}

@@ -37,7 +37,7 @@ _ROWS: list[tuple[str, Tool]] = [
     ("exec_command", Tool("run", ("cmd", "command"))),
     ("PowerShell powershell", Tool("run", _COMMAND, shell="powershell")),
     ("Read read view read_file read_many_files NotebookRead mcp__orca__read", Tool("read")),
-    ("Grep grep grep_search search_file_content mcp__orca__grep", Tool("search", (*_PATH, "dir_path"))),
+    ("Grep grep rg grep_search search_file_content mcp__orca__grep", Tool("search", (*_PATH, "dir_path"))),
     (
         "Glob glob LS List list list_directory mcp__orca__glob mcp__orca__list",
         Tool("search", (*_PATH, "dir_path"), globs=("pattern",)),
@@ -55,6 +55,7 @@ _ROWS: list[tuple[str, Tool]] = [
         "BashOutput TaskOutput AgentOutputTool write_stdin wait wait_agent read_bash read_powershell",
         Tool("wait", ("chars",)),
     ),
+    ("read_agent read_background_output WriteShellStdin", Tool("wait", ("chars",))),
 ]
 TOOLS = {name: tool for names, tool in _ROWS for name in names.split()}
 

@@ -45,6 +45,7 @@ def setup(
     offline: Annotated[
         Offline, Option(help="With --url: what happens while the gateway does not answer.")
     ] = Offline.DENY,
+    workspace: Annotated[str | None, Option(metavar="NAME", help="The workspace that the hooks name.")] = None,
     wait: WaitOption = False,
     timeout: Timeout = TIMEOUT,
     approval_timeout: ApprovalTimeout = 60,
@@ -73,6 +74,7 @@ def setup(
     )
     arguments = [f"--url={url}", f"--offline={offline}"] if url else ["--local"]
     arguments += [f"--token-file={token_file}"] * bool(url and not managed and (token or os.path.exists(token_file)))
+    arguments += [f"--workspace={workspace}"] if workspace else []
     arguments += ["--wait"] * wait + [f"--timeout={timeout:g}", f"--approval-timeout={approval_timeout:g}"]
     seconds = round(longest_hook(approval_timeout, timeout)) + 5
     hooks = [HookSpec(name, None if remove else hook_words(name, arguments), seconds, managed) for name in names]

@@ -7,6 +7,7 @@ import os
 import shlex
 import time
 
+from stoplog.calls.results import as_text
 from stoplog.client.reporter import Call, Ruling
 from stoplog.hooks.large_results import cut_to_fit
 from stoplog.hooks.session_points import SessionPoints
@@ -108,6 +109,8 @@ class Hook:
         ruling = self.reporter.result(Call(self.session, id, tool, args, subagent=subagent), shown, failed)
         if shown is not result and ruling.verdict == "allow":  # the model must read only what was judged
             ruling.changes = {"result": shown} | ruling.changes
+        if ruling.verdict == "deny" and only_advises(ruling):  # the reason takes the error's place, so it holds it
+            ruling.reason = f"{as_text(shown)}\n\n{ruling.reason}"
         return _signed(ruling)
 
     def take_ask(self, id: str) -> tuple[Call, Ruling] | None:
@@ -159,6 +162,11 @@ class Hook:
                 self.notes.put(f"lasting-{reader}", lasting)
             self.notes.put(f"read-{reader}", end)
         return lines
+
+
+def only_advises(ruling: Ruling) -> bool:
+    """Whether nothing in the result must be kept from the model."""
+    return {hit["kind"] for hit in ruling.decision.get("hits", ()) if hit["mode"] == "enforce"} == {"detect_thrashing"}
 
 
 def likeness(tool: str, args: Fields, cwd: str | None = None) -> str:

@@ -15,6 +15,7 @@ from stoplog.calls.destructive.rows import CommandRows
 from stoplog.calls.destructive.whole_call import effects_of_call, runs_in_background, start_of
 from stoplog.calls.shell.tool_commands import commands_in
 from stoplog.calls.tools import TOOLS
+from stoplog.hooks.project_files import ProjectFiles
 from stoplog.records.limits import DISK_PATHS
 from stoplog.saving.claims import NamedPath, claim_of
 from stoplog.saving.points import SavePoint
@@ -40,6 +41,8 @@ def looked_at(tool: str, args: dict[str, Any], cwd: str, saver: Saver, point: Sa
     commands = commands_in(known, args)
     effects = effects_of_call(tool, known, args, commands, _NO_RULES)
     paths = _PathFinder(cwd)
+    project = ProjectFiles(paths.absolute, _NO_RULES)
+    effects += project.effects_behind(effects)
     reach, start = paths.reach_of(effects), paths.real(start_of(known, args))
     if known is None:  # the policy may know what it does
         named = (value for key, value in args.items() if key.lower().endswith("path") and isinstance(value, str))
@@ -51,6 +54,7 @@ def looked_at(tool: str, args: dict[str, Any], cwd: str, saver: Saver, point: Sa
     files = {each.real: each.spelled for each in reach.targets if os.path.isfile(each.real)}
     branch, clean = saver.facts(start, list(files))
     fields = {"cwd": cwd, "disk": disk, "clean": [files[each] for each in clean] or None, "branch": branch}
+    fields["scripts"] = project.scripts or None
     fields["project"] = saver.project_name(os.path.realpath(cwd))
     fields["project_path"] = project_path_of(cwd)
     if point is None or only_reads(known, args, commands):
@@ -86,6 +90,9 @@ class _PathFinder:
         if path.startswith(ROOT):
             path = (project_of(self._cwd) or self._cwd) + path.removeprefix(ROOT)
         return os.path.join(self._cwd, os.path.expanduser(path))
+
+    def absolute(self, path: str) -> str:
+        return folded(self._whole(path))
 
     def real(self, path: str) -> str:
         return os.path.realpath(self._whole(path.replace(HOLE, "")))

@@ -86,7 +86,15 @@ class Kernel(NamedTuple):
         # 2. Resends. The time and the disk are what the runtime saw when it sent this copy.
         if type(event) is ToolCall:
             said: Event = replace(
-                event, time=None, deadline=None, disk=None, clean=None, saved=None, branch=None, project=None
+                event,
+                time=None,
+                deadline=None,
+                disk=None,
+                clean=None,
+                saved=None,
+                scripts=None,
+                branch=None,
+                project=None,
             )
         else:
             said = replace(event, time=None, deadline=None)

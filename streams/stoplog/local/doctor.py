@@ -95,7 +95,7 @@ def _fault_of(spec: HookSpec) -> str | None:
 def _stop_of(spec: HookSpec, command: str) -> str | None:
     """Nothing is run: the hook is only asked."""
     payload = module_of(spec.runtime, "install").probe(command, str(Path.home() / "doctor"))
-    words = [*(spec.words or ()), "--approval-timeout=0", "--quiet"]
+    words = [*(spec.words or ()), "--approval-timeout=0", "--agent=doctor", "--quiet"]
     done = subprocess.run(words, input=json.dumps(payload), capture_output=True, text=True, timeout=60, check=True)
     return next((text for text in _strings(json.loads(done.stdout or "{}")) if "stoplog" in text), None)
 

@@ -18,16 +18,23 @@ VERSION = 2
 _COST_BUDGETS = ("cost_budget", "subagent_cost_budget", "user_daily_cost_budget")
 _CEL_KEYS = (("lenient_cel", "when"), ("lenient_cel", "that"), ("plain_cel", "expression"))
 _FIRST_DEFAULTS: dict[str, dict[str, Any]] = {
-    "detect_loop": {"results": False, "ignore_waiting": False, "reset_on_edit": False},
-    "detect_thrashing": {"use_status": False},
+    "detect_loop": {"results": False, "ignore_waiting": False, "reset_on_edit": False, "per_turn": False},
+    "detect_thrashing": {"use_status": False, "by_batch": False},
     "BlockForbiddenPaths": {"opened_only": False},
     "token_budget": {"ask_once": False},
     **{name: {"ask_once": False, "explain": False} for name in _COST_BUDGETS},
     "MaxSpend": {"reserve": False},
     "blast_radius": {"discards": False},
-    "destructive_actions": {"when_saved": "ask", "with_lease": "ask", "single_files": False},
+    "destructive_actions": {
+        "when_saved": "ask",
+        "with_lease": "ask",
+        "single_files": False,
+        "tool_names": False,
+        "lenient": False,
+    },
     "spawn_bounds": {"dispatch_tools": ["Agent", "Task"]},
     "ask_on_os_tools": {"every_agent": False},
+    **{f"{name}_policy": {"every_agent": False} for name in ("github", "gmail", "gdrive", "gcalendar")},
     "read_only_os": {"every_agent": False},
 }
 
@@ -98,9 +105,17 @@ def _with_defaults(rule: dict[str, Any]) -> dict[str, Any]:
     params = _FIRST_DEFAULTS.get(kind or "", {}) | _with_condition(given, 1)
     if kind in (None, "destructive_actions") and isinstance(params.get("disposable"), list | tuple):
         params["disposable"] = {"only": params["disposable"]}
+    if kind in (None, "destructive_actions") and isinstance(params.get("commands"), list | tuple):
+        params["commands"] = [_command_row(row) if isinstance(row, dict) else row for row in params["commands"]]
     if kind == "spawn_bounds" and params["dispatch_tools"] in ([], ()):
         params |= _FIRST_DEFAULTS[kind]
     return rule if params == given else with_parameters(rule, params)
+
+
+def _command_row(row: dict[str, Any]) -> dict[str, Any]:
+    if row.get("class") == "safe" and isinstance(row.get("match"), str):
+        return row | {"match": row["match"] + " ..."}
+    return {"dry_run": True} | row
 
 
 def _with_condition(holder: dict[str, Any], depth: int) -> dict[str, Any]:

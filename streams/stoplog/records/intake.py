@@ -20,7 +20,7 @@ _TYPES: dict[str, type[Event]] = {kind.type: kind for kind in AnyEvent.__args__}
 _SHORT = 1_024  # bytes, up to which counting brackets is quicker than walking the value
 _COUNTS = [name for name in (*Usage.__struct_fields__, "max_tokens") if name.endswith("_tokens")]
 _ON_DISK = get_args(OnDisk)
-_LENIENT = frozenset({"cwd", "disk", "clean", "saved", "branch", "tier", "project", "project_path"})
+_LENIENT = frozenset({"cwd", "disk", "clean", "saved", "scripts", "branch", "tier", "project", "project_path"})
 _TOO_DEEP = f"The event is nested more than {limits.JSON_DEPTH} levels deep."
 
 
@@ -140,6 +140,8 @@ def _drop_misfits(fields: dict[str, Any]) -> None:
     for name in ("tier", "branch", "project"):
         if _readable(fields.get(name)) is None:
             fields.pop(name, None)
+    if type(scripts := fields.pop("scripts", None)) is dict and len(scripts) <= limits.DISK_PATHS:
+        fields["scripts"] = {path: text for path, text in scripts.items() if type(text) is str}
     if "saved" in fields:
         try:
             msgspec.convert(fields["saved"], Saved)

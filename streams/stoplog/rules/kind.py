@@ -15,7 +15,7 @@ from stoplog.records.calendars import Window
 from stoplog.records.decisions import Verdict
 from stoplog.rules.context import Per, RuleContext
 from stoplog.rules.reason import Reason
-from stoplog.rules.settings import Settings
+from stoplog.rules.settings import UNLISTED, Settings
 from stoplog.rules.state import RuleState
 from stoplog.rules.validation import InvalidPolicy, Problem, checked, unknown
 
@@ -191,3 +191,9 @@ class Kind(Struct, kw_only=True, dict=True):
     def denial(self) -> str:
         """What replaces the reason of the rule's denials, if anything."""
         return self.reason
+
+
+class EveryAgentKind(Kind, kw_only=True):
+    """A kind that knows tools by their names."""
+
+    every_agent: Annotated[bool, UNLISTED] = True  # or only by Claude Code's, and a few others

@@ -6,7 +6,7 @@ from stoplog.rules.custom import conditional, expression, known_values, require
 from stoplog.rules.kind import Kind
 from stoplog.rules.services import drive, github, mail_calendar
 from stoplog.rules.spend import budgets, counters, limits, loops
-from stoplog.rules.system import destructive_actions, forbidden_paths, shell
+from stoplog.rules.system import destructive_actions, forbidden_paths, secret_files, shell
 
 _LISTED: list[type[Kind]] = [
     arguments.ConstrainToolArgs,
@@ -70,6 +70,7 @@ _LISTED: list[type[Kind]] = [
     loops.DetectThrashing,
     destructive_actions.DestructiveActions,
     forbidden_paths.BlockForbiddenPaths,
+    secret_files.SecretFiles,
     shell.BlastRadius,
     shell.BlockWorkingDirChanges,
     shell.WorktreeGuard,

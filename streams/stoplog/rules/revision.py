@@ -32,13 +32,20 @@ _CORRECTIONS = {
         lasting_decision_fields=("joins",),
     ),
     3: Corrections(
-        kinds=("cost_budget", "subagent_cost_budget", "user_daily_cost_budget", "github_policy", "expression"),
+        kinds=(
+            "cost_budget",
+            "subagent_cost_budget",
+            "user_daily_cost_budget",
+            "github_policy",
+            "expression",
+        ),
         inputs=("shell", "secrets", "pii"),
         new_event_fields=(
             "tier",
             "deadline",
             "args_unknown",
             "saved",
+            "scripts",
             "branch",
             "approval.args",
             "project",

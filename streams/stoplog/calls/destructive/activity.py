@@ -4,12 +4,16 @@ from functools import cache
 from typing import Any
 
 from stoplog.calls.destructive.rows import CommandRow, CommandRows, Words, names
+from stoplog.calls.patches import patched_paths
 from stoplog.calls.shell.command import Command
 from stoplog.calls.shell.file_changes import write_targets
 from stoplog.calls.shell.interpreters import is_inline_code
+from stoplog.calls.shell.nested import SHELLS
 from stoplog.calls.tools import Tool
 
 _EDITORS = ("sed", "tee", "cp", "mv", "patch", "apply_patch", "perl")
+_CLIENTS = ("psql", "mysql", "mariadb", "sqlite3", "duckdb", "mongosh", "mongo", "redis-cli")
+_GIVES_STATEMENT = "-c|--command|-e|--execute|--eval|-f|--file|-l|--list|-V|--version|-version|--help"
 _WRITES = ("write(", "write_text(", "writelines(", "writeFile")
 
 _OPTIONS_THAT_ACT = (
@@ -49,6 +53,30 @@ def edits(tool: Tool, args: dict[str, Any], commands: list[Command]) -> bool:
             return True
     text = str(tool.subject_in(args))
     return "write" in text and any(each in text for each in _WRITES) and any(map(is_inline_code, commands))
+
+
+def opens_prompt(command: Command) -> bool:
+    """Whether it starts a shell, or a database's client, that waits for what is typed."""
+    if command.place.has_input or command.place.depth > len(command.place.carriers):
+        return False
+    if any(each.operator.startswith("<") for each in command.redirections):
+        return False
+    words = Words([word.text for word in command.arguments])
+    if command.name in SHELLS:
+        return not words.operands and not words.has("--version|--help")
+    has_statement = words.has(_GIVES_STATEMENT) or any(" " in word or word.startswith(".") for word in words.all)
+    has_operand = command.name == "redis-cli" and any(not may_be_value for _, _, may_be_value in words.operands)
+    return command.name in _CLIENTS and not (has_statement or has_operand)
+
+
+def only_written(tool: Tool | None, args: dict[str, Any], commands: list[Command]) -> list[str]:
+    """The files that a call writes, if that is all that it does."""
+    if tool is not None and tool.does in ("write", "patch") and type(subject := tool.subject_in(args)) is str:
+        return [subject] if tool.does == "write" else list(patched_paths(subject))
+    if any(each.unreadable or each.name not in ("cat", "echo", "printf", "tee", "cd", "mkdir") for each in commands):
+        return []
+    paths = [word.text for each in commands if each.name != "mkdir" for word in write_targets(each)]
+    return [] if any(path.startswith("/dev/") for path in paths) else paths
 
 
 def only_reads(tool: Tool | None, args: dict[str, Any], commands: list[Command]) -> bool:

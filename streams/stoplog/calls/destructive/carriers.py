@@ -22,6 +22,7 @@ from stoplog.text.names import Patterns
 _MOST_STARTS = 6  # places in a carrier's words at which its command may start
 _WORDS_BEFORE = 200  # that may stand before it
 _STATEMENT_OPTIONS = ("-c", "--command", "-e", "--execute", "--eval", "-Q", "--query")
+_SHELL_ESCAPE = re.compile(r"(?m)^[ \t]*+(?:\\!|\.shell |\.system )(.+)")
 _SQL_FILE = re.compile(r"(?:^|[=\s])([^\s=]+\.sql)\b")
 
 
@@ -38,6 +39,8 @@ def read_carried(
     if carrier.runs in ("sql", "mongo", "redis"):
         return None if words.is_rehearsal(command.name) else _database(reader, carrier, words, command, commands, frame)
     if carrier.where != "here":
+        if any(word.text in ("psql", "mysql", "mariadb") for word in arguments):  # its input is a file of this machine
+            run_input(reader, command, commands, "sql", frame)
         frame = Frame("~" if carrier.runs == "script" else HOLE, carrier.where, frame.depth)
     for script in (value for option in carrier.options for value in words.values(option)):
         reader.text(as_code(script), "bash", frame)
@@ -103,6 +106,8 @@ def _database(
     if any(HOLE in each and not each.strip(HOLE + "!; \n") for each in statements):
         reader.effects.append(unreadable(command.name, "what it runs comes from a variable or substitution"))
     for text in filter(None, (*texts, given)):
+        for escaped in _SHELL_ESCAPE.findall(text)[:8]:
+            reader.text(as_code(escaped), "bash", frame)
         reader.budget.spend(len(text) // 2)
         if carrier.runs == "sql":
             from stoplog.calls.destructive.sql import sql_harms
@@ -112,8 +117,10 @@ def _database(
         elif "(" in text:
             read_code(reader, text, "javascript", frame, is_mongo=True)
     scripts = [path for text in (*words.all, given or "") for path in _SQL_FILE.findall(text[:1_024])]
+    start = len(reader.effects)
     reader.effects += (Run(joined(frame.directory, path), "sql", frame.directory) for path in scripts[:8])
     run_input(reader, command, commands, "sql", frame)
+    reader.effects[start:] = [replace(each, database=file) for each in reader.effects[start:] if type(each) is Run]
 
 
 def _parallel(words: list[Word]) -> list[Word]:

@@ -15,12 +15,24 @@ HOLE = "\0"
 ROOT = "<root>"
 
 Class = Literal[
-    "ruin", "guard", "leak", "files", "git", "data", "infrastructure", "publish", "startup", "download", "unreadable"
+    "ruin",
+    "guard",
+    "leak",
+    "files",
+    "git",
+    "data",
+    "infrastructure",
+    "publish",
+    "startup",
+    "download",
+    "secret",
+    "unreadable",
 ]
 # `container` is a new one, and `elsewhere` another machine or a container that is running.
 Machine = Literal["here", "container", "elsewhere"]
 How = Literal["file", "tree", "shred", "modes"]  # the last changes modes or owners through a tree
 Loss = Literal["worktree", "refs"]  # of a repository. The first may take in the second
+Runner = Literal["npm", "make", "just", "task", "mise", "composer"]  # by the file that it reads
 Language = Literal["bash", "powershell", "cmd", "python", "javascript", "sql"]
 
 
@@ -84,6 +96,7 @@ class Write(_Tagged, frozen=True):
     appends: bool = False  # or changes a part, so that what was there still counts
     is_download: bool = False
     is_exempt: bool = False
+    replaced: str | None = None  # the text that an edit takes out, where it says
 
 
 class Make(_Tagged, frozen=True):
@@ -105,6 +118,19 @@ class Run(_Tagged, frozen=True):
     path: str
     language: Language | None  # None if the file itself says
     directory: str
+    arguments: tuple[str, ...] = ()
+    database: str | None = None  # the file that SQL is run against
+
+
+class Task(_Tagged, frozen=True):
+    """One of the project's own tasks is started."""
+
+    runner: Runner
+    name: str
+    command: str
+    directory: str
+    file: str | None = None
+    arguments: tuple[str, ...] = ()
 
 
 class Named(_Tagged, frozen=True):
@@ -113,7 +139,7 @@ class Named(_Tagged, frozen=True):
     paths: list[str]
 
 
-Effect = Harm | Restore | Delete | Write | Make | Copy | Run | Named
+Effect = Harm | Restore | Delete | Write | Make | Copy | Run | Task | Named
 
 
 def unreadable(command: str, cause: str) -> Harm:

@@ -20,6 +20,7 @@ from stoplog.calls.destructive.effects import (
     unreadable,
 )
 from stoplog.calls.destructive.pipes import input_of, run_input, source_of
+from stoplog.calls.destructive.places import is_credential
 from stoplog.calls.destructive.reader import EffectReader
 from stoplog.calls.destructive.values import as_code
 from stoplog.calls.shell.command import Command
@@ -86,9 +87,9 @@ def read_interpreted(
         )
     if operands and operands[0].text not in ("-", "/dev/stdin"):
         if frame.where == "here":
-            reader.effects += (
-                Run(path, language, directory) for path in reader.variables.paths(operands[0], directory)
-            )
+            paths = reader.variables.paths(operands[0], directory)
+            reader.effects += (Run(path, language, directory, tuple(w.text for w in operands[1:2])) for path in paths)
+            reader.has_sourced |= program in ("source", ".") and any(map(is_credential, paths))
         if language != "bash" and program_name(operands[0].text) != program and _has_rows(reader, operands[0]):
             reader.words([Word(program_name(operands[0].text)), *operands[1:]], command, commands, frame)
     elif (text_given := input_of(reader, command, commands)) is not None:

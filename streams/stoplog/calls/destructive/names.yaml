@@ -13,11 +13,12 @@ disposable: [
 guard_files: [
   .claude/settings.json, .claude/settings.local.json, /etc/claude-code, /Library/Application Support/ClaudeCode,
   .codex/hooks.json, .codex/config.toml, /etc/codex,
-  .gemini/settings.json, /etc/gemini-cli, /Library/Application Support/GeminiCli,
+  .gemini/settings.json, .gemini/trustedFolders.json, /etc/gemini-cli, /Library/Application Support/GeminiCli,
   .cursor/hooks.json, /etc/cursor, /Library/Application Support/Cursor/hooks.json,
   .github/hooks, .github/copilot/settings.json, .github/copilot/settings.local.json, .copilot/hooks, .copilot/settings.json,
   .copilot/config.json, /etc/github-copilot,
   .opencode/plugins, .opencode/plugin, .config/opencode/plugins, .config/opencode/plugin, "opencode.{json,jsonc}", /etc/opencode,
+  /Library/Application Support/opencode,
   .stoplog, .stoplog.yaml, .config/stoplog, .local/state/stoplog, .local/share/stoplog, Application Support/stoplog, /etc/stoplog,
 ]
 # Even naming these is stopped.
@@ -74,3 +75,28 @@ waiting: [
   sleep|wait|start-sleep|jobs|ps|pgrep, gh run view|watch|list, gh pr checks, glab ci status, kubectl get|wait|logs, kubectl rollout status,
   docker ps|logs|wait, docker compose ps|logs, systemctl status|is-active, tmux capture-pane,
 ]
+
+# These print a token. Each is a `match`.
+token_printers: [
+  gh|glab auth token, gcloud ... print-access-token|print-identity-token, az account get-access-token, heroku auth:token,
+  aws configure export-credentials, aws ecr get-login-password, aws sts get-session-token, aws secretsmanager get-secret-value,
+]
+
+# A program in a variable asks if one of these is among the words of its arguments.
+harmful_words: [
+  delete, del, remove, rm, rb, destroy, drop, truncate, reset, purge, prune, wipe, flush, flushall, flushdb, clean, fresh, down, erase,
+  terminate, uninstall, publish, unpublish, push, deploy, apply, merge, force, hard, restore, checkout, kill, stoplog,
+]
+
+# A tool that is no shell has the class of the first of these in its name.
+tool_verbs:
+  data: [delete, remove, drop, truncate, purge, wipe, erase, flush, flushall, flushdb, reset, rm, del]
+  infrastructure: [destroy, terminate, teardown, uninstall, deprovision]
+  publish: [merge, publish, unpublish, deploy, redeploy, promote, send]
+# It passes all the same if its name has one of these words.
+slight_things: [
+  todo, todos, browser, tab, tabs, playwright, puppeteer, devtools, drag, keys, keystroke, keystrokes, breakpoint, breakpoints, cookie,
+  cookies, highlight, label, labels, reaction, assignee, assignees, reviewer, reviewers, draft, selection, viewport, cells,
+]
+# The coding agents' own tools, which reach only the session itself.
+agents_own_tools: [SendMessage, SendUserMessage, SendUserFile, TeamDelete, TaskDelete, CronDelete, send_input, send_message_to_agent, sql]

@@ -7,6 +7,7 @@ from itertools import pairwise
 
 from stoplog.calls.destructive.effects import Harm
 from stoplog.calls.destructive.places import is_credential
+from stoplog.calls.destructive.printing import prints_environment, prints_variable
 from stoplog.calls.destructive.rows import Words, names
 from stoplog.calls.shell.command import Command
 from stoplog.calls.shell.programs import program_name
@@ -27,7 +28,7 @@ def senders() -> frozenset[str]:
     return frozenset(names().senders)
 
 
-def sending_harms(sender: Command, commands: list[Command]) -> Iterator[Harm]:
+def sending_harms(sender: Command, commands: list[Command], has_sourced: bool) -> Iterator[Harm]:
     program, words = program_name(sender.name), [word.text for word in sender.arguments]
     if any(map(_GATEWAY.search, words)):
         sends = Words(words).has(_SENDS) or any(
@@ -53,19 +54,12 @@ def sending_harms(sender: Command, commands: list[Command]) -> Iterator[Harm]:
     ]
     if program in ("scp", "rsync") and not (words and _REMOTE.match(words[-1])):
         return
-    if any(map(_prints_environment, feeding)):
+    if any(map(prints_environment, feeding)):
         yield Harm("leak", program, "would send the whole environment, with any secret in it, over the network.")
+    elif has_sourced and any(map(prints_variable, feeding)):
+        yield Harm("leak", program, "would send a variable from a file of credentials over the network.")
     elif any(map(_reads_credentials, [sender, *feeding])):
         yield Harm("leak", program, "would send a file of credentials over the network.")
-
-
-def _prints_environment(command: Command) -> bool:
-    words = [word.text for word in command.words or command.written[-2:] if not word.text.startswith("-")]
-    if not command.words:
-        return any(program_name(word) == "env" for word in words)
-    return (len(words) == 1 and command.name in ("printenv", "set", "export", "declare")) or any(
-        "os.environ)" in word or "process.env)" in word for word in words
-    )
 
 
 def _reads_credentials(command: Command) -> bool:

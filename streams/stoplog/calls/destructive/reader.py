@@ -18,6 +18,8 @@ class Rulebook(NamedTuple):
 
     own: CommandRows
     protected: Container[str]  # branches
+    is_lenient: bool = True  # what cannot be read passes, unless a word in it speaks of harm
+    reads_names: bool = True  # of tools that are not known
 
 
 class EffectReader(ABC):
@@ -26,6 +28,7 @@ class EffectReader(ABC):
         self.variables, self.budget = Variables(), StepBudget()
         self.effects: list[Effect] = []
         self.may_have_switched = False  # to another branch than the one that the call started on
+        self.has_sourced = False  # a file of credentials
         self.exported: deque[Word] = deque(maxlen=16)  # rows see these as they see `NAME=value` before a command
 
     @abstractmethod

@@ -21,6 +21,7 @@ from stoplog.calls.destructive.effects import (
     Named,
     Restore,
     Run,
+    Task,
     Write,
     joined,
     unreadable,
@@ -33,16 +34,27 @@ from stoplog.calls.destructive.git import (
     on_unknown_branch,
 )
 from stoplog.calls.destructive.interpreters import NODES, read_code, read_interpreted
+from stoplog.calls.destructive.leniency import has_harmless_arguments, names_harmful_program
 from stoplog.calls.destructive.network import senders, sending_harms
 from stoplog.calls.destructive.pipes import input_of, output_of, source_of
+from stoplog.calls.destructive.printing import PRINTING, printing_harms
 from stoplog.calls.destructive.reader import EffectReader, Rulebook
-from stoplog.calls.destructive.rows import CommandRow, CommandRows, Words, is_excepted, names
+from stoplog.calls.destructive.rows import (
+    CommandRow,
+    CommandRows,
+    Words,
+    is_excepted,
+    is_rehearsed,
+    names,
+    names_other_targets,
+)
+from stoplog.calls.destructive.task_calls import RUNNERS, tasks_started
 from stoplog.calls.destructive.values import as_code
 from stoplog.calls.shell.catastrophes import Cause, catastrophes
 from stoplog.calls.shell.command import Command
 from stoplog.calls.shell.file_changes import PROGRAMS
 from stoplog.calls.shell.interpreters import AWKS
-from stoplog.calls.shell.limits import SCRIPT_DEPTH, TOO_DEEP, TOO_INVOLVED, Unreadable
+from stoplog.calls.shell.limits import INVALID, SCRIPT_DEPTH, TOO_DEEP, TOO_INVOLVED, Unreadable
 from stoplog.calls.shell.locations import is_sink
 from stoplog.calls.shell.nested import SCRIPTS, SHELLS
 from stoplog.calls.shell.options import asks_for_help
@@ -64,14 +76,15 @@ _HARMLESS_DEVICES = ("/dev/tcp/", "/dev/udp/", "/dev/pts/", "/dev/tty", "/dev/co
 _TAKE_TEXT = frozenset({"echo", "printf", "seq", "expr", "sleep", "yes", "true", ":", "logger"})  # and no paths
 _OWN = frozenset({*SHELLS, *NODES, *PROGRAMS, "git", "source", ".", "eval", "powershell", "pwsh", "cmd"})
 _OWN |= {"cd", "pushd", "popd", "export", "local", "declare", "readonly", "typeset", "read", "unset"}
-_OWN |= {"perl", "ruby", "php", *AWKS}
+_OWN |= {"perl", "ruby", "php", *AWKS, *RUNNERS}
 # Some runtimes name their shell tool `Bash` on Windows too. One of these in a command shows that it is PowerShell.
 _CMDLETS = frozenset({"remove-item", "ri", "move-item", "set-content", "add-content", "out-file", "clear-content"})
 _CMDLETS |= {"iex", "invoke-expression", "write-output", "get-childitem", "format-volume", "clear-disk"}
 
 
-def effects_of(commands: list[Command], rulebook: Rulebook, directory: str = ".") -> list[Effect]:
+def effects_of(commands: list[Command], rulebook: Rulebook, directory: str = ".", text: object = None) -> list[Effect]:
     reader = _CallReader(rulebook)
+    reader.source = text if type(text) is str else None
     return reader.finished(partial(reader.commands, commands, Frame(directory)))
 
 
@@ -90,6 +103,8 @@ def effects_of_text(text: str, language: Language, rulebook: Rulebook, directory
 
 
 class _CallReader(EffectReader):
+    source: str | None = None  # the text whose commands are being read
+
     def finished(self, read: "partial[None]") -> list[Effect]:
         try:
             read()
@@ -105,7 +120,9 @@ class _CallReader(EffectReader):
             raise Unreadable(TOO_DEEP)
         frame = frame._replace(depth=frame.depth + 1)
         if isinstance(text, list) or language == "bash":
+            outer, self.source = self.source, text if isinstance(text, str) else None
             self.commands(_bash(text), frame)
+            self.source = outer
         elif language == "sql":
             from stoplog.calls.destructive.sql import sql_harms
 
@@ -180,6 +197,17 @@ class _CallReader(EffectReader):
                 if command.place.carriers and len(command.words) == 1 and HOLE not in value:
                     return self.text(value, "bash", frame)
                 return self.words(start + command.arguments, command, commands, frame)
+            choices = self.variables.values(first, frame.directory)
+            if self.rulebook.is_lenient and all(HOLE not in each and each.strip() for each in choices):
+                for each in choices:
+                    self.words([*map(Word, each.split()), *command.arguments], command, commands, frame)
+                return None
+            if self.rulebook.is_lenient and has_harmless_arguments(command) and not self.variables.sets(first):
+                return None
+        if self.rulebook.is_lenient and command.unreadable == INVALID and self.source is not None:
+            self.budget.spend(len(self.source) // 16)
+            if not names_harmful_program(self.source, self.rulebook):
+                return None
         return self.effects.append(unreadable(first.text if first else "", command.unreadable))
 
     def words(self, words: list[Word], carrier: Command, commands: list[Command], frame: Frame) -> None:
@@ -211,9 +239,13 @@ class _CallReader(EffectReader):
         self.may_have_switched = self.may_have_switched or may_switch(command)
         if program in senders() or (command.redirections and "/dev/tcp/" in command.redirections[-1].target.text):
             self.budget.spend(4 * len(commands))
-            self.effects += sending_harms(command, commands)
+            self.effects += sending_harms(command, commands, self.has_sourced)
+        if program in PRINTING and frame.where == "here":
+            self.effects += printing_harms(command, commands, self.has_sourced, self.budget)
         if command.words and "/" in command.words[0].text and frame.where == "here":
-            self.effects += (Run(path, None, directory) for path in self.variables.paths(command.words[0], directory))
+            first = tuple(word.text for word in command.words[1:2])
+            paths = self.variables.paths(command.words[0], directory)
+            self.effects += (Run(path, None, directory, first) for path in paths)
         writing = [each for each in command.redirections if each.writes and not is_sink(each.target)]
         text, is_download = output_of(self, command, commands) if writing else None, program in ("curl", "wget")
         for redirection in writing:
@@ -244,8 +276,11 @@ class _CallReader(EffectReader):
         if len(self.effects) > _MOST_EFFECTS:
             raise Unreadable(TOO_INVOLVED)
 
-    def _is_safe(self, program: str, words: Words) -> bool:
-        return any(row.harm == "safe" for row, _ in self.rulebook.own.matching(program, words))
+    def _is_safe(self, program: str, words: Words, deletes: bool = False) -> bool:
+        rows = [row for each in (self.rulebook.own, self.known) for row, _ in each.matching(program, words)]
+        harmful = [row for row in rows if row.harm != "safe"]
+        safe = (row for row in rows if row.harm == "safe")
+        return any(not ((harmful or deletes) and names_other_targets(row, harmful, words)) for row in safe)
 
     def _program(self, program: str, command: Command, commands: list[Command], frame: Frame) -> None:
         effects, start, directory = self.effects, len(self.effects), frame.directory
@@ -258,7 +293,7 @@ class _CallReader(EffectReader):
             for word in command.git.before.values("-C", "--work-tree", "--git-dir"):
                 directory = self._one_path(word, directory)
         has_rows = program in self.known.rows or program in own.rows
-        if has_rows and not words.is_rehearsal(program):
+        if has_rows and not (command.git and words.is_rehearsal(program)):
             self.budget.spend(len(texts) * (4 + len(self.known.rows.get(program, ()))))
             settings = [word.text for word in (*command.environment, *_wrappers_of(command), *self.exported)]
             if command.place.stages and (source := source_of(self, command, commands)) and _says_yes(source):
@@ -269,7 +304,7 @@ class _CallReader(EffectReader):
                 else words
             )
             for row, length in (*own.matching(program, with_settings), *self.known.matching(program, with_settings)):
-                if row.harm != "safe":
+                if row.harm != "safe" and not is_rehearsed(row, program, words):
                     shown = " ".join([program, *(word.text for word in arguments[:length])])
                     does = (
                         f"is one of the policy's own commands. {row.reason}" if type(row) is CommandRow else row.reason
@@ -294,6 +329,8 @@ class _CallReader(EffectReader):
             effects[start:] = [
                 replace(each, words=said) if type(each) is Harm and stands_alone else each for each in effects[start:]
             ]
+        if program in RUNNERS and frame.where == "here":
+            effects += tasks_started(program, list(map(Word, texts)), directory)
         if program in PROGRAMS:
             paths, given = (
                 partial(self.variables.paths, directory=directory),
@@ -307,7 +344,7 @@ class _CallReader(EffectReader):
             if (ends := words.after(steps)) and not is_excepted(carrier, program, words):
                 read_carried(self, carrier, words, min(ends), arguments, command, commands, frame)
         read_interpreted(self, program, command, commands, frame)
-        if program in own.rows and self._is_safe(program, words):
+        if program in own.rows and self._is_safe(program, words, Delete in map(type, effects[start:])):
             effects[start:] = [each for each in (_exempted(effect) for effect in effects[start:]) if each is not None]
         return None
 
@@ -357,7 +394,7 @@ def _exempted(effect: Effect) -> Effect | None:
         return effect if effect.harm in ("ruin", "guard") else None
     if type(effect) is Delete or type(effect) is Write:
         return replace(effect, is_exempt=True)
-    return None if type(effect) in (Run, Restore) else effect
+    return None if type(effect) in (Run, Task, Restore) else effect
 
 
 def _is_fed_by(command: Command, find: Command) -> bool:

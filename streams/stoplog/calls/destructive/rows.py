@@ -17,7 +17,7 @@ from stoplog.text.names import Patterns
 _ANY_WORDS = "..."
 _BUNDLE = re.compile(r"-[A-Za-z]{2,4}")
 _OFF = ("false", "none", "0")
-_REHEARSALS = ("--help", "-help", "--dry-run", "-dry-run", "--dryrun", "--dry_run", "--what-if", "--whatif", "-whatif")
+_DRY_RUNS = ("--dry-run", "-dry-run", "--dryrun", "--dry_run", "--what-if", "--whatif", "-whatif")
 
 Match = Annotated[str, Meta(pattern=r"^\s*[^\s-]", extra={"expected": "a program, and the words that follow it"})]
 
@@ -31,10 +31,12 @@ class CommandRow(Struct, kw_only=True):
     unless: list[str] = []  # options or words, any of which makes it pass
     but_not: list[Match] = field(default_factory=list, name="except")  # narrower commands that pass
     reason: str = ""
+    dry_run: bool | list[str] = False  # whether `--dry-run` only rehearses it, or under which of its programs
 
 
 class _RowWithExamples(CommandRow, kw_only=True, forbid_unknown_fields=True):
     loses: Loss | None = None  # where a save point of the repository covers it
+    is_task: bool = False  # a project's script, which may not know `--help`
     stops: list[str]
     passes: list[str]
 
@@ -77,6 +79,11 @@ class Names(Struct, forbid_unknown_fields=True):
     pattern_first: list[str]
     only_read: list[str]
     waiting: list[str]
+    token_printers: list[str]
+    harmful_words: list[str]
+    tool_verbs: dict[Class, list[str]]
+    slight_things: list[str]
+    agents_own_tools: list[str]
 
 
 def _loaded(*path: str) -> Any:
@@ -161,8 +168,14 @@ class Words:
                 yield word[len(name) :].removeprefix("=")
 
     def is_rehearsal(self, program: str) -> bool:
+        return self.asks_for_help(program) or self.is_dry_run()
+
+    def is_dry_run(self) -> bool:
+        return any(self._has(name) and not any(v.lower() in _OFF for v in self.values(name)) for name in _DRY_RUNS)
+
+    def asks_for_help(self, program: str) -> bool:
         is_last = program in ("aws", "gcloud") and self.all[-1:] == ["help"] and not self.operands[-1][2]
-        return is_last or self.all[:1] == ["help"] or any(map(self._has, _REHEARSALS))
+        return is_last or self.all[:1] == ["help"] or self.has("--help|-help")
 
 
 def _steps(match: str) -> tuple[list[str], list[Patterns | None]]:
@@ -173,6 +186,22 @@ def _steps(match: str) -> tuple[list[str], list[Patterns | None]]:
 
 def is_excepted(entry: CommandRow | Carrier, program: str, words: Words) -> bool:
     return any(program in programs and words.after(steps) for programs, steps in map(_steps, entry.but_not))
+
+
+def is_rehearsed(row: CommandRow, program: str, words: Words) -> bool:
+    if words.asks_for_help(program) and not getattr(row, "is_task", False):
+        return True
+    return (row.dry_run is True or program in (row.dry_run or ())) and words.is_dry_run()
+
+
+def names_other_targets(safe: CommandRow, harmful: list[CommandRow], words: Words) -> bool:
+    """A safe row that goes on past the harmful command's own words names its targets, and covers no others."""
+    steps = _steps(safe.match)[1]
+    own_words = max((len(_steps(row.match)[1]) for row in harmful), default=0)
+    if len(steps) <= own_words or steps[-1] is None:
+        return False
+    needed = Patterns(each.rpartition("=")[2].lower() for need in safe.needs for each in need.split("|"))
+    return not all(word in needed or any(word in step for step in steps if step) for _, word, _ in words.operands)
 
 
 class CommandRows:

@@ -32,6 +32,10 @@ class Variables:
             values = [HOLE] if found[2] else self.values(word.after(found.end()), directory)
             self._add(found[1], [value or HOLE for value in values])
 
+    def sets(self, word: Word) -> bool:
+        """Whether the command itself gives a value to a variable in the word."""
+        return any((found[1] or found[2]) in self._values for found in _EXPANSION.finditer(word.marked))
+
     def forget(self, name: str) -> None:
         self._add(name, [HOLE])
 

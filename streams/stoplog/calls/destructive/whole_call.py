@@ -5,7 +5,7 @@ from typing import Any
 from stoplog.calls.destructive.effects import Effect
 from stoplog.calls.destructive.reader import Rulebook
 from stoplog.calls.destructive.reading import effects_of, effects_of_text, is_powershell
-from stoplog.calls.destructive.tool_effects import effects_of_tool
+from stoplog.calls.destructive.tool_effects import effects_of_tool, effects_of_unknown
 from stoplog.calls.shell.command import Command
 from stoplog.calls.tools import Tool, first_given
 
@@ -21,10 +21,12 @@ def start_of(tool: Tool | None, args: dict[str, Any]) -> str:
 def effects_of_call(
     name: str, tool: Tool | None, args: dict[str, Any], commands: list[Command], rulebook: Rulebook
 ) -> list[Effect]:
-    if tool is None or tool.does != "run":
+    if tool is None:
+        return list(effects_of_unknown(name, args, rulebook))
+    if tool.does != "run":
         return list(effects_of_tool(name, tool, args))
     start, text = start_of(tool, args), tool.subject_in(args)
-    effects = effects_of(commands, rulebook, start)
+    effects = effects_of(commands, rulebook, start, text)
     if tool.shell == "bash" and type(text) is str and is_powershell(commands):
         effects += effects_of_text(text, "powershell", rulebook, start)
     return effects

@@ -5,10 +5,8 @@ from collections.abc import Callable, Container
 from functools import lru_cache
 from typing import NamedTuple
 
-_MCP_NAME = re.compile(r"mcp__(.*?)__(.+)", re.DOTALL)
-_WORD_BREAK = re.compile(r"[^A-Za-z0-9]+|(?<=[a-z0-9])(?=[A-Z])")
+from stoplog.calls.tool_names import READ_VERBS, server_and_tool, words_of
 
-_READ_VERBS = frozenset({"get", "list", "search", "read", "fetch", "view", "find", "query"})
 _NEVER_A_READ = re.compile(r"\b(?:replace|(?:and|or) (?:create|update|delete|remove|write|send|move))\b")
 
 _DRIVE_SERVER = "drive(?!r)|docs|sheet|slide"
@@ -24,7 +22,7 @@ class _ToolName(NamedTuple):
         return re.search(rf"\b(?:{pattern})\b", self.words) is not None
 
     def reads(self, *more_verbs: str) -> bool:
-        return (self.verb in _READ_VERBS or self.verb in more_verbs) and not _NEVER_A_READ.search(self.words)
+        return (self.verb in READ_VERBS or self.verb in more_verbs) and not _NEVER_A_READ.search(self.words)
 
 
 class ServiceFamily(NamedTuple):
@@ -92,12 +90,12 @@ CALENDAR = ServiceFamily(
 @lru_cache(maxsize=4096)
 def class_of(family: ServiceFamily, tool: str) -> str | None:
     """None for a tool outside the family."""
-    parts = _MCP_NAME.fullmatch(tool)
-    if parts is None or not parts[1]:
+    server, tool = server_and_tool(tool)
+    if not server:
         return None
     # As written too: stripped, `gdrive-remote` would pass for a driver.
-    server = re.sub("[^a-z0-9]", "", parts[1].lower()) + " " + parts[1].lower()
-    split = [word.lower() for word in _WORD_BREAK.split(parts[2]) if word] or [""]
+    server = re.sub("[^a-z0-9]", "", server.lower()) + " " + server.lower()
+    split = words_of(tool) or [""]
     words = " ".join(split)
     on_google = family.google_words and _GOOGLE_SERVER.search(server) and re.search(family.google_words, words)
     if not (on_google or re.search(family.server, server) or re.search(family.words, words)):
@@ -109,8 +107,11 @@ def class_of(family: ServiceFamily, tool: str) -> str | None:
 class ToolsOf:
     """`tool in ToolsOf(family)` holds for the family's tools, and for any others that are given."""
 
-    def __init__(self, family: ServiceFamily, others: Container[str] = ()) -> None:
-        self._family, self._others = family, others
+    def __init__(self, family: ServiceFamily, every_agent: bool, others: Container[str] = ()) -> None:
+        """Without `every_agent`, a name must have the form `mcp__server__tool`."""
+        self._family, self._start, self._others = family, "" if every_agent else "mcp__", others
 
     def __contains__(self, tool: object) -> bool:
-        return tool in self._others or (isinstance(tool, str) and class_of(self._family, tool) is not None)
+        return tool in self._others or (
+            isinstance(tool, str) and tool.startswith(self._start) and class_of(self._family, tool) is not None
+        )

@@ -6,6 +6,7 @@ import json
 import time
 
 from stoplog.client.reporter import cannot_apply
+from stoplog.hooks.core import only_advises
 from stoplog.hooks.large_results import LARGEST_RESULT
 from stoplog.hooks.notices import with_message_and_context
 from stoplog.importers.usage import claude_code_usage
@@ -68,8 +69,7 @@ def answer(payload: Fields, hook: Hook, can_ask: bool = True) -> Fields:
         if reason := hook.notes.take(_stop_note(payload)):
             return {"continue": False, "stopReason": reason}
     if name == "UserPromptSubmit":
-        ruling = hook.prompt(payload["prompt"], payload.get("cwd"))
-        return {} if ruling.verdict == "allow" else failure(payload, ruling.reason)
+        return _prompt(payload, hook)
     if name in CALLS:
         return _before(payload, hook, can_ask)
     if name in ("PostToolUse", "PostToolUseFailure"):
@@ -77,6 +77,19 @@ def answer(payload: Fields, hook: Hook, can_ask: bool = True) -> Fields:
     if name == "ConfigChange" and payload.get("file_path"):
         return _settings_changed(payload["file_path"])
     return {}
+
+
+def _prompt(payload: Fields, hook: Hook) -> Fields:
+    """A subagent's result comes as a prompt too. It starts no turn, and is not the user's word."""
+    text = payload["prompt"]
+    is_result = text.lstrip().startswith("<task-notification>") and payload.get("source") != "user"
+    ruling = hook.after(None, "Agent", {}, text, False) if is_result else hook.prompt(text, payload.get("cwd"))
+    if ruling.verdict == "allow" and not (is_result and ruling.changes):
+        return {}
+    blocked = failure(payload, cannot_apply("result") if ruling.verdict == "allow" else ruling.reason)
+    if any("Secrets" in hit["kind"] for hit in ruling.decision.get("hits", ())):  # or the block's message repeats it
+        blocked["hookSpecificOutput"] = {"hookEventName": "UserPromptSubmit", "suppressOriginalPrompt": True}
+    return blocked
 
 
 def _end(payload: Fields, hook: Hook) -> None:
@@ -138,9 +151,10 @@ def _after(payload: Fields, hook: Hook) -> Fields:
         return {}
     if failed:
         # An error's text cannot be replaced. If it must not be read, the run stops before the next call of the model.
-        kinds = {hit["kind"] for hit in ruling.decision.get("hits", ()) if hit["mode"] == "enforce"}
         reason = cannot_apply("result") if ruling.changes else ruling.reason
-        if kinds != {"detect_thrashing"}:
+        if only_advises(ruling):
+            reason = reason.rpartition("\n\n")[2]  # the model reads the error itself
+        else:
             hook.notes.put(
                 _stop_note(payload), f"{reason} The error is still in this conversation, so start a new one."
             )

@@ -66,7 +66,8 @@ def _before(payload: Fields, hook: Hook, subagent: str | None) -> Fields | None:
     """Codex gives a command's `workdir` as `cwd`. It is put back, or the model would choose what the project is."""
     id, tool, args = _call_in(payload)
     cwd, moved = payload.get("cwd"), {}
-    if tool in ("Bash", "apply_patch") and isinstance(args, dict) and (project := hook.notes.get("project")):
+    project = hook.notes.get("project") or payload.get("workspace_cwd")
+    if tool in ("Bash", "apply_patch") and isinstance(args, dict) and project:
         cwd, moved = project, {} if cwd in (project, None) else {"workdir": cwd}
     args, is_remote = args | moved if moved else args, bool(payload.get("tool_target_is_remote"))
     ruling = hook.before(id, tool, args, cwd, can_ask=False, subagent=subagent, is_remote=is_remote)

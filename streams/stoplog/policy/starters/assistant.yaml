@@ -44,11 +44,12 @@ rules:
     phases: [request, tool_call]
 
   # Detectors miss things, so a person sees what sends data out, moves money or cannot be undone.
-  # Replace these patterns with the names of your own tools.
+  # A verb is a word of a tool's name, in any casing. Add the names of your own tools.
   - name: approval
     kind: RequireApproval
     params:
       tools: ["*send_*mail*", "*send_*message*", "*send_sms*", "*export_*", "*refund*", "*delete_*"]
+      verbs: [send, forward, publish, export, pay, charge, transfer, refund, cancel, delete, remove, drop, purge, merge, deploy]
 
   # Notes a recipient or an account that the customer never gave, as an injected instruction would supply. Add the
   # tools whose results you trust to `from`, watch its hits, and then take `mode` out.

@@ -7,14 +7,22 @@ rules:
   - name: shell
     kind: destructive_actions
 
-  # Denies a call that carries a credential, such as a token in a `curl`. `$TOKEN` and placeholders pass.
+  # Denies a call that carries a credential, such as a token in a `curl`, and asks before one is written to a file.
+  # `$TOKEN`, placeholders and the fixtures of tests pass.
   - name: secrets
     kind: BlockSecrets
     phases: [tool_call]
+    params: {when_written: ask}
+
+  # Replaces a credential in a tool's result with `[SECRET]` before the model reads it.
+  - name: secret-results
+    kind: BlockResponseSecrets
+    phases: [tool_result]
+    params: {on_secret: redact}
 
   # Denies a call that opens one of these, such as `cat ~/.ssh/id_rsa`. A directory covers all that is in it.
   - name: paths
-    kind: BlockForbiddenPaths
+    kind: secret_files
     params:
       patterns:
         - .env
@@ -27,7 +35,20 @@ rules:
         - ~/.config/gcloud
         - ~/.kube/config
         - ~/.docker/config.json
+        - ~/.npmrc
+        - .pypirc
+        - .pgpass
+        - ~/.my.cnf
+        - ~/.vault-token
+        - ~/.azure
+        - ~/.config/gh/hosts.yml
+        - ~/.cargo/credentials*
+        - ~/.gem/credentials
+        - ~/.terraform.d/credentials*
+        - ~/.claude/.credentials.json
+        - ~/.codex/auth.json
         - /etc/shadow
+      usable: [.env, .env.*, ~/.npmrc] # these may be sourced, copied and written, but not read
       exceptions: [".env.{example,sample,template,dist,defaults}", ".env.*.{example,sample,template}", .env.d.ts, "~/.ssh/*.pub"]
       pass_unreadable: true # the first rule asks about those
 
@@ -39,25 +60,24 @@ rules:
       ignore_tools: [TodoWrite, update_plan]
       max_period: 5
 
-  # Withholds a result, and says to try another way, once a tool has failed this often in a row.
+  # Tells the agent to try another way, once a tool has failed this often in a row.
   - name: thrashing
     kind: detect_thrashing
     params:
       consecutive_threshold: 8
       per_tool: true
 
-  # Asks as a session's spend passes each threshold, and denies at the cap.
+  # Asks as a session's spend passes each threshold. To deny at a cap, add `max_cost_usd`.
   - name: budget
     kind: cost_budget
     params:
-      ask_thresholds_usd: [25, 50]
-      max_cost_usd: 100
+      ask_thresholds_usd: [25, 50, 100, 200, 300, 400, 500, 750, 1000, 1500, 2000]
       on_unpriced: estimate # a model with no known price counts as a costly one; give it a price under `models`
 
-  # Bounds the subagents that one user message can start.
+  # Asks after every ten subagents that one user message starts.
   - name: subagents
     kind: spawn_bounds
-    params: {max_dispatches_per_turn: 10}
+    params: {max_dispatches_per_turn: 10, action: ask}
 
   # The backstop for a session that is stuck in a way that no other rule sees.
   - name: calls

@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Annotated, Literal
 
-from msgspec import Meta
+from msgspec import Meta, field
 
+from stoplog.calls.tool_names import verb_of
 from stoplog.records.events import PRE_PHASES
 from stoplog.rules.access.tools import ForTools, NamedTools, ToolPatterns
 from stoplog.rules.conditions.matchers import Matchers, first_match, matcher_problems, matches_in
@@ -83,7 +84,7 @@ class RequireApprovalForTools(NamedTools):
 
 
 class RequireApproval(ForTools, kw_only=True):
-    """Asks before a call that one of `tools` or `matchers` matches. With neither, it asks before every call.
+    """Asks before a call that one of `tools`, `verbs` or `matchers` matches. With none, it asks before every call.
 
     At the `authenticated` tier, an answer counts only if a key in the policy's `approvers` has signed it, so a runtime
     cannot approve its own calls. Any other answer is denied, and the ask stays open.
@@ -100,6 +101,12 @@ class RequireApproval(ForTools, kw_only=True):
 
     tools: ToolPatterns | None = None
     matchers: Matchers | None = None
+    verbs: Annotated[
+        list[str],
+        Meta(
+            description="Words in lower case. `send` matches `sendEmail` and `mcp__mail__send`, but not `get_send_log`."
+        ),
+    ] = field(default_factory=list)
     tier: Annotated[Literal["anyone", "authenticated"], Meta(description="Whose answer counts.")] = "anyone"
 
     @cached_property
@@ -112,6 +119,8 @@ class RequireApproval(ForTools, kw_only=True):
             yield Problem(("tier",), "the `authenticated` tier needs a public key in the policy's `approvers`")
 
     def tool_patterns(self) -> list[str]:
+        if self.verbs:
+            return ["*"]
         return [*(self.tools or ()), *(matcher.tool for matcher in self.matchers or ())] or ["*"]
 
     def matched(self, context: RuleContext, finding: Finding) -> list[str]:
@@ -122,11 +131,11 @@ class RequireApproval(ForTools, kw_only=True):
 
     def check(self, context: RuleContext, state: RuleState) -> Finding | None:
         call, signed = tool_call(context), self.needs_signature()
-        if self.matchers is None or call.tool in self._always:
+        if (self.matchers is None and not self.verbs) or call.tool in self._always or verb_of(call.tool, self.verbs):
             return _ask(context, signed)
-        if matcher := first_match(self.matchers, call):
+        if matcher := first_match(self.matchers or [], call):
             words = Reason("calls of {} in which {} holds the same", quoted(call.tool), matcher.subject)
-            values = [each.searched_in(call.args) for each in self.matchers if call.tool in each.tools]
+            values = [each.searched_in(call.args) for each in self.matchers or () if call.tool in each.tools]
             cause = Reason(" because of what {} holds", matcher.subject)
             return _ask(context, signed, cause, [Grantable([call.tool, values], words)])
         return None

@@ -10,9 +10,9 @@ from stoplog.calls.tools import DISPATCH_TOOLS, READ_TOOLS, SHELL_TOOLS, SKILL_T
 from stoplog.records.events import SkillLoad
 from stoplog.rules.context import RuleContext, tool_call
 from stoplog.rules.grantable import the_tool
-from stoplog.rules.kind import Finding, Kind
+from stoplog.rules.kind import EveryAgentKind, Finding, Kind
 from stoplog.rules.reason import Reason, backticked, quoted
-from stoplog.rules.settings import UNLISTED, Settings
+from stoplog.rules.settings import Settings
 from stoplog.rules.state import RuleState
 from stoplog.text.names import Patterns
 
@@ -59,11 +59,7 @@ class BlockTool(NamedTools):
         return Finding("deny", Reason("The tool {} is blocked by policy.", quoted(tool_call(context).tool)))
 
 
-class OsToolsKind(Kind, kw_only=True):
-    every_agent: Annotated[bool, UNLISTED] = True  # or only the names in the three groups
-
-
-class AskOnOsTools(OsToolsKind):
+class AskOnOsTools(EveryAgentKind):
     """Asks before each call of a tool that reads files, changes them or runs commands, whatever its arguments.
 
     It knows the tools of the coding agents, and those that the policy's `tools` declares.
@@ -91,7 +87,7 @@ class AskOnOsTools(OsToolsKind):
         )
 
 
-class ReadOnlyOs(OsToolsKind):
+class ReadOnlyOs(EveryAgentKind):
     """Denies each tool that changes files or runs commands. It does not look at a command, so it denies `ls` as well.
 
     It knows the tools of the coding agents, and those that the policy's `tools` declares.

@@ -1,14 +1,18 @@
 """Personal data and credentials in an event's content. A detector is imported when it is first needed."""
 
+import re
 from typing import Annotated, ClassVar, Literal, get_args
 
 from msgspec import Meta, field
 
+from stoplog.calls.destructive.activity import only_written
 from stoplog.detectors.flat import Span, unflattened
-from stoplog.records.events import POST_PHASES, PRE_PHASES, content_fields
+from stoplog.records.events import POST_PHASES, PRE_PHASES, ToolCall, content_fields
+from stoplog.rules.catalogues import tool_of
 from stoplog.rules.context import RuleContext
 from stoplog.rules.findings import flat_content, ip_spans, personal_spans, secret_spans, types_of
 from stoplog.rules.kind import Finding, Kind, Rewrite
+from stoplog.rules.shell import commands_of
 from stoplog.rules.state import RuleState
 from stoplog.text.args import strings_in
 
@@ -18,6 +22,10 @@ Handling = Literal["block", "redact"]
 
 _USUAL_TYPES: tuple[PersonalType, ...] = ("email", "phone", "ssn", "credit_card", "iban")
 _TYPES_NAMED = 5
+_TEST_FILE = re.compile(
+    r"(?:^|/)(?:(?:tests?|__tests__|spec|testdata|fixtures?)/(?!.*\.\./)|test_[^/]*$)|[._](?:test|spec)\.\w+$"
+)
+_MADE_UP = re.compile(rb"(?i)fake|dummy|fixture|mock|alphabet|charset")
 
 
 class Leak(Kind, kw_only=True):
@@ -130,6 +138,23 @@ class BlockSecrets(Leak, kw_only=True):
     on_secret: Annotated[
         Handling, Meta(description="`redact` allows, with the whole of each credential replaced by `[SECRET]`.")
     ] = "block"
+
+    when_written: Annotated[
+        Literal["deny", "ask"],
+        Meta(description="For a call that only writes it to a file. With `ask`, a test's fixture passes."),
+    ] = "deny"
+
+    def check(self, context: RuleContext, state: RuleState) -> Finding | None:
+        finding, event = super().check(context, state), context.event
+        if finding is None or self.when_written == "deny" or type(event) is not ToolCall:
+            return finding
+        if not (paths := only_written(context.read(tool_of), event.args, context.read(commands_of))):
+            return finding
+        text, spans = context.read(flat_content), self.spans(context)
+        before = (text[max(span.start - 60, 0) : span.start].rpartition(b"\n")[2] for span in spans)
+        if all(map(_TEST_FILE.search, paths)) or all(map(_MADE_UP.search, before)):
+            return None
+        return Finding("ask", f"The call would write {self._described(spans)} to a file; {self.remedy}.")
 
     def rewrites(self) -> bool:
         return self.on_secret == "redact"

@@ -12,7 +12,7 @@ from stoplog.calls.services.names import DRIVE, ToolsOf, class_of
 from stoplog.records.decisions import Verdict
 from stoplog.records.events import ToolCall, ToolResult
 from stoplog.rules.context import RuleContext
-from stoplog.rules.kind import Finding, Kind, Objection
+from stoplog.rules.kind import EveryAgentKind, Finding, Objection
 from stoplog.rules.reason import Reason, quoted
 from stoplog.rules.settings import Settings
 from stoplog.rules.state import RuleState, Table, Value
@@ -28,7 +28,7 @@ _FILES_BY_CALL = Table[list[str]]("call/")
 _FILES_BY_TOOL = Table[list[str]]("tool/")
 
 
-class GdrivePolicy(Kind, kw_only=True):
+class GdrivePolicy(EveryAgentKind, kw_only=True):
     """Limits MCP tools for Drive, Docs, Sheets and Slides to listed files, and contains confidential ones.
 
     By default they may only read. A file that the session created may be written and commented on. A call that
@@ -85,7 +85,7 @@ class GdrivePolicy(Kind, kw_only=True):
         return Patterns(self.confidential_files)
 
     def only_tools(self, settings: Settings) -> Container[str]:
-        return ToolsOf(DRIVE)
+        return ToolsOf(DRIVE, self.every_agent)
 
     def observe(self, context: RuleContext, state: RuleState, verdict: Verdict) -> None:
         """Keeps a reading call's files for a result that comes without `args`."""

@@ -18,7 +18,7 @@ from stoplog.calls.services.repositories import (
 )
 from stoplog.records.events import ToolCall
 from stoplog.rules.context import RuleContext
-from stoplog.rules.kind import Finding, Kind
+from stoplog.rules.kind import EveryAgentKind, Finding
 from stoplog.rules.reason import Reason, quoted
 from stoplog.rules.settings import Settings
 from stoplog.rules.shell import commands_of
@@ -26,7 +26,7 @@ from stoplog.rules.state import RuleState
 from stoplog.text.names import Patterns
 
 
-class GithubPolicy(Kind, kw_only=True):
+class GithubPolicy(EveryAgentKind, kw_only=True):
     """Limits MCP Git tools and the commands `git` and `gh` to listed repositories and branches, on any host.
 
     By default everything may be read and nothing written. Repositories (`owner/name`) match in any case, and
@@ -68,7 +68,7 @@ class GithubPolicy(Kind, kw_only=True):
         return Patterns(map(plain_branch, self.write_branches or ["*"]))
 
     def only_tools(self, settings: Settings) -> Container[str]:
-        return ToolsOf(GIT, settings.tools_that("run"))
+        return ToolsOf(GIT, self.every_agent, settings.tools_that("run"))
 
     def check(self, context: RuleContext, state: RuleState) -> Finding | None:
         first_ask = None

@@ -8,18 +8,18 @@ from msgspec import Meta
 from stoplog.calls.services.names import CALENDAR, MAIL, ServiceFamily, ToolsOf, class_of
 from stoplog.records.events import ToolCall
 from stoplog.rules.context import RuleContext
-from stoplog.rules.kind import Finding, Kind
+from stoplog.rules.kind import EveryAgentKind, Finding
 from stoplog.rules.reason import Reason, quoted
 from stoplog.rules.settings import Settings
 from stoplog.rules.state import RuleState
 
 
-class Switches(Kind):
+class Switches(EveryAgentKind, kw_only=True):
     family: ClassVar[ServiceFamily]
     switches: ClassVar[dict[str | None, tuple[str, str]]]  # for each class: its parameter, and what it does
 
     def only_tools(self, settings: Settings) -> Container[str]:
-        return ToolsOf(self.family)
+        return ToolsOf(self.family, self.every_agent)
 
     def check(self, context: RuleContext, state: RuleState) -> Finding | None:
         assert isinstance(context.event, ToolCall)

@@ -9,7 +9,7 @@ from msgspec import Meta, field
 from stoplog.records.clock import duration
 from stoplog.records.events import PRE_PHASES, ToolCall
 from stoplog.rules.context import RuleContext
-from stoplog.rules.kind import Finding, Kind
+from stoplog.rules.kind import Finding, Kind, Objection
 from stoplog.rules.series import Series, StoredSeries
 from stoplog.rules.settings import Duration, Settings
 from stoplog.rules.state import RuleState, Value
@@ -68,6 +68,7 @@ class SpawnBounds(Kind, kw_only=True):
     dispatch_tools: Annotated[list[str], Meta(description="Name patterns of the tools that start a subagent.")] = field(
         default_factory=lambda: list(_DISPATCHING)
     )
+    action: Annotated[Objection, Meta(description="With `ask`, a grant allows as many dispatches again.")] = "deny"
 
     def only_tools(self, settings: Settings) -> Container[str]:
         return Patterns(self.dispatch_tools or _DISPATCHING)
@@ -77,9 +78,11 @@ class SpawnBounds(Kind, kw_only=True):
         turn, counted = context.past.turn, _DISPATCHES.get(state)
         count = counted[1] if counted and counted[0] == turn else 0
         _DISPATCHES.set(state, [turn, count + 1])
-        if count < self.max_dispatches_per_turn:
+        if count < self.max_dispatches_per_turn or (self.action == "ask" and count % self.max_dispatches_per_turn):
             return None
-        return Finding("deny", f"This turn has reached its subagent dispatch limit of {self.max_dispatches_per_turn}.")
+        return Finding(
+            self.action, f"This turn has reached its subagent dispatch limit of {self.max_dispatches_per_turn}."
+        )
 
 
 class SessionRateLimit(Kind, kw_only=True):

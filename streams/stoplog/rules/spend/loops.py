@@ -1,5 +1,6 @@
 """Agents that are stuck: the same call over and over, or one failure after another."""
 
+import re
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import chain, repeat
@@ -9,6 +10,7 @@ from msgspec import Meta, field
 
 from stoplog.calls.destructive.activity import edits, waits
 from stoplog.calls.failures import failed_by_status, reads_as_failure
+from stoplog.calls.results import as_text
 from stoplog.records.canonical import fingerprint
 from stoplog.records.decisions import Verdict
 from stoplog.records.events import ToolCall, ToolResult
@@ -27,9 +29,17 @@ _DEFAULT_WINDOW = 10
 _LONGEST_PERIOD = 20
 _RECENT = _LONGEST_PERIOD  # the most calls in a rule's value; the rest of a longer window is in entries
 _PRINT = 16  # hexadecimal digits of a fingerprint
+# Times, durations, process ids and addresses.
+_NOISE = re.compile(
+    r"(?i)\d{4}-\d\d-\d\d|\d\d?:\d\d:\d\d[.,\d]*|\bpid\W{0,3}\d+|\b\d[\d.]{0,20} ?(?:[mµn]?s|sec\w*)\b|\b0x[\da-f]+"
+    r"|\b\d{10,13}\b|\b[\da-f]{8}-[\da-f-]{27}|(?<=\w)\[\d{3,7}\]|\(node:\d+\)"
+)
 
 
 _HISTORY = Value[list[Any]]([0, 0, [], []])
+_HISTORY_BY_SUBAGENT = Table[list[Any]]("subagent/")
+_TURNS = Table[int]("turn/")
+_BATCH = Table[list[int]]("\0batch/")  # the calls so far at the latest failure, and how many were made with it
 _CALLS_BY_ID = Table[str]("call/")
 _OLDER = Table[StoredSeries]("older/")
 _RESULTS = Table[list[str]]("results/")
@@ -53,8 +63,9 @@ class DetectLoop(Kind, kw_only=True):
     again. With `action: deny`, repeats stay denied until other calls have pushed the old ones out of the window.
 
     Waiting for a process or a background task is no loop, and nor is running a test again after a new edit. Neither is
-    polling a job whose result changes. A stuck call whose result holds a counter or a time passes for that, so keep a
-    call limit beside this rule. A result belongs to the call with its `call` id, or else to the one with its tool and
+    polling a job whose result changes. A new time or process id in a failed result is no change, but a counter is, so
+    keep a call limit beside this rule. Each subagent has its own history, and a user's message starts every history
+    again. A result belongs to the call with its `call` id, or else to the one with its tool and
     `args`.
     """
 
@@ -101,6 +112,7 @@ class DetectLoop(Kind, kw_only=True):
     ) = None
     ignore_waiting: Annotated[bool, UNLISTED] = True
     reset_on_edit: Annotated[bool, UNLISTED] = True
+    per_turn: Annotated[bool, UNLISTED] = True  # and per subagent, with no regard to `git status` or a failure's noise
 
     def problems(self, settings: Settings, phases: tuple[str, ...]) -> Iterator[Problem]:
         return _window_problems(self.window, self.threshold, "threshold")
@@ -115,13 +127,20 @@ class DetectLoop(Kind, kw_only=True):
             commands = context.read(commands_of)
             if self.ignore_waiting and waits(tool, event.args, commands):
                 return None
+            if self.per_turn and commands and all(each.git and each.git.subcommand == "status" for each in commands):
+                return None
             is_edit = self.reset_on_edit and edits(tool, event.args, commands)
         call = self._print(event.tool, event.args)
         if self.results and event.call:
             _CALLS_BY_ID.set(state, event.call, call)
 
         # Calls are numbered from 0. `start` is the first since the history was emptied, and `number` is this one.
-        start, number, recent, streaks = _HISTORY.get(state)
+        actor = (event.subagent or "") if self.per_turn else ""
+        stored = _HISTORY_BY_SUBAGENT.get(state, actor) if actor else _HISTORY.get(state)
+        start, number, recent, streaks = stored or (0, 0, [], [])
+        if self.per_turn and (_TURNS.get(state, actor) or 0) != context.past.turn:
+            _TURNS.set(state, actor, context.past.turn)
+            start, recent, streaks = number, [], []
         if is_edit:
             edited = _EDITS.get(state, "") or []
             if call not in edited:
@@ -130,7 +149,7 @@ class DetectLoop(Kind, kw_only=True):
         streaks = self._streaks(call, recent, streaks) if self.max_period else []
         loop = self._repetition(call, start, number, recent, state) or (streaks and self._cycle(streaks))
         if loop and not (self.results and _makes_progress(call, state)):
-            _HISTORY.set(state, [number, number, [], []])
+            _remember(state, actor, [number, number, [], []])
             return Finding(
                 self.action, Reason("This call of {} {}, which looks like a loop.", quoted(event.tool), loop)
             )
@@ -138,7 +157,7 @@ class DetectLoop(Kind, kw_only=True):
         if self._window > _RECENT and len(recent) == _RECENT:
             older = self._older(recent[0], state)
             _OLDER.set(state, recent[0], older.with_added(number - _RECENT))
-        _HISTORY.set(state, [start, number + 1, [*recent, call][-self._kept :], streaks])
+        _remember(state, actor, [start, number + 1, [*recent, call][-self._kept :], streaks])
         return None
 
     def observe(self, context: RuleContext, state: RuleState, verdict: Verdict) -> None:
@@ -150,7 +169,9 @@ class DetectLoop(Kind, kw_only=True):
             return
         call = (event.call and _CALLS_BY_ID.get(state, event.call)) or self._print(event.tool, event.args or {})
         earlier = _RESULTS.get(state, call) or []
-        _RESULTS.set(state, call, [*earlier[-1:], fingerprint(event.result)[:_PRINT]])
+        is_noisy = self.per_turn and failed_by_status(event.is_error, event.result)
+        result = _NOISE.sub("", as_text(event.result)) if is_noisy else event.result
+        _RESULTS.set(state, call, [*earlier[-1:], fingerprint(result)[:_PRINT]])
 
     def _print(self, tool: str, args: dict[str, Any]) -> str:
         if self.ignore_args:
@@ -200,12 +221,21 @@ class DetectLoop(Kind, kw_only=True):
         return frozenset(self.ignore_args)
 
 
+def _remember(state: RuleState, subagent: str, history: list[Any]) -> None:
+    if subagent:
+        _HISTORY_BY_SUBAGENT.set(state, subagent, history)
+    else:
+        _HISTORY.set(state, history)
+
+
 def _makes_progress(call: str, state: RuleState) -> bool:
     return len(set(_RESULTS.get(state, call) or ())) == 2
 
 
 class DetectThrashing(Kind, kw_only=True):
     """Denies each failed result once `consecutive_threshold` have failed in a row. Any other result ends the run.
+
+    Calls that were made together, before any of them failed, count as one failure.
 
     Where the event has `is_error`, or the result has `is_error`, `exit_code` or `returncode`, these alone decide: any
     that is true or not zero is a failure. Otherwise a result has failed if it is:
@@ -231,6 +261,7 @@ class DetectThrashing(Kind, kw_only=True):
     consecutive_threshold: Annotated[int, Meta(ge=1, description="The number of failures in a row that denies.")] = 3
     window: Annotated[int, Meta(ge=1, description="Has no effect, but may not be below the threshold.")] | None = None
     use_status: Annotated[bool, UNLISTED] = True
+    by_batch: Annotated[bool, UNLISTED] = True
     per_tool: Annotated[bool, Meta(description="Keeps a run of failures for each tool.")] = False
 
     def problems(self, settings: Settings, phases: tuple[str, ...]) -> Iterator[Problem]:
@@ -242,6 +273,14 @@ class DetectThrashing(Kind, kw_only=True):
         failed = failed_by_status(event.is_error, event.result) if self.use_status else None
         if failed is None:
             failed = reads_as_failure(event.result)
+
+        if failed and self.by_batch and (calls := context.past.tool_calls):
+            key = event.tool if self.per_tool else ""
+            earlier, others = _BATCH.get(state, key) or (0, 0)
+            is_same_batch = calls == earlier and others > 0
+            _BATCH.set(state, key, [calls, others - 1 if is_same_batch else calls - earlier - 1])
+            if is_same_batch:
+                return None
 
         before = _FAILURES.get(state)
         run = before + 1 if failed else 0

@@ -20,13 +20,18 @@ from stoplog.calls.destructive.effects import (
     Named,
     Restore,
     Run,
+    Task,
     Write,
     unreadable,
 )
 from stoplog.calls.destructive.git import LOST, STASH_FIRST
+from stoplog.calls.destructive.printing import UNLESS_REDACTED
+from stoplog.calls.destructive.project import ProjectReader, way_in
 from stoplog.calls.destructive.reader import Rulebook
 from stoplog.calls.destructive.reading import effects_of_text
 from stoplog.calls.destructive.scripts import SCRIPT_EFFECTS, kept, language_of
+from stoplog.calls.destructive.settings_edits import harm_of_edit
+from stoplog.calls.destructive.task_files import tasks_after
 from stoplog.calls.destructive.values import GUARDED
 from stoplog.rules.kind import Grantable
 from stoplog.rules.reason import Reason, quoted
@@ -37,6 +42,7 @@ from stoplog.text.paths import is_inside, may_overlap
 
 _SCRIPT_DEPTH, _MOST_EFFECTS = 4, 4_000
 _EVERYTHING = re.compile(r"(?:/(?:\*++|\*\.\*|\.\*|\.\[[!^]\.\]\*|\.\?\?\*))++$")
+_PROJECT_SETTINGS = re.compile(r"(.*)/(\.claude/settings(?:\.local)?\.json|\.opencode/plugins?/[^/]+)")
 _ASK_YOUR_USER = "which would switch off or change the guard that watches this session. Ask your user."
 
 
@@ -55,6 +61,7 @@ class Leniency(NamedTuple):
     single_files: bool
     allows_lease: bool
     branch: str | None
+    redacts: bool  # the agent's hook can change a result
 
 
 class Assessment:
@@ -66,6 +73,8 @@ class Assessment:
         self._root, self._disk, self._absolute = scratch.root, scratch.disk, scratch.absolute
         self._scripts: list[str] = []  # that are being run
         self._left = _MOST_EFFECTS
+        self._project = ProjectReader(scratch.script_at, scratch.task_at, scratch.absolute, rulebook)
+        self._way_in: str | None = None  # the project's task or script that is being run
 
     def take(self, effects: Iterable[Effect]) -> None:
         for effect in effects:
@@ -88,7 +97,11 @@ class Assessment:
         only_unsaved: bool = False,
     ) -> None:
         reason = Reason(template, *values)
-        if self._scripts:
+        if self._way_in and template == "{} {}" and str(values[1]).startswith("would "):
+            reason = Reason("{} runs {}, which {}", quoted(self._way_in), *values)
+        elif self._way_in:
+            reason = Reason("{} runs this: {}", quoted(self._way_in), reason)
+        elif self._scripts:
             reason = Reason(
                 "The script {}, which this session wrote, has this in it: {}",
                 quoted(basename(self._scripts[0])),
@@ -104,6 +117,8 @@ class Assessment:
                 self._known.name(path)
 
     def _harm(self, effect: Harm) -> None:
+        if effect.does == UNLESS_REDACTED and self._leniency.redacts:
+            return
         is_own = self._scratch.is_own_repository if effect.harm == "git" else self._scratch.covers
         if effect.unless_scratch is not None and is_own(self._absolute(effect.unless_scratch)):
             return
@@ -289,9 +304,23 @@ class Assessment:
                 about=self._on("startup", program, "write", path) if is_here else "call",
             )
 
+    def _edits_project_settings(self, effect: Write, path: str) -> bool:
+        """Whether it is such an edit, and has been judged by what it changes. A home's settings hold the guard."""
+        old = "" if self._disk.get(path) == "absent" and not effect.appends else effect.replaced
+        found = _PROJECT_SETTINGS.fullmatch(path) if old is not None and self._rulebook.is_lenient else None
+        if not found or old is None or effect.text is None or places.is_whole(found[1] or "/") or "stoplog" in found[2]:
+            return False
+        is_plugin = not path.endswith(".json")
+        harm = ("startup" if not old else None) if is_plugin else harm_of_edit(old, effect.text)
+        if harm == "startup":
+            does = "{} may change a hook, a plugin or a permission in {}, which later sessions would run with."
+            self._object(harm, does, quoted(effect.program), quoted(path))
+        return harm != "guard"
+
     def _write(self, effect: Write) -> None:
         path = self._absolute(effect.path)
-        self._changes(effect.program, path, effect.where == "here", effect.is_exempt)
+        if not self._edits_project_settings(effect, path):
+            self._changes(effect.program, path, effect.where == "here", effect.is_exempt)
         if effect.where != "here" or HOLE in path:
             return
         if not effect.appends and not effect.is_exempt:
@@ -312,11 +341,13 @@ class Assessment:
             after = replace(after, script=script, language=language if script is not None else None)
             if effect.text is not None and language is None and not path.endswith((".ts", ".rb", ".pl", ".php", ".go")):
                 after = replace(after, script=[unreadable("", "its name does not say that it is a script")])
+        after = replace(after, tasks=tasks_after(effect, path, before.tasks))
         if self._scratch.held_no_work(path):
             after = replace(after, edited=True)
         if after != before and (
             not self._known.is_full
             or after.script
+            or after.tasks
             or after.downloaded
             or self._disk.get(path) == "absent"
             or before != Known()
@@ -352,6 +383,14 @@ class Assessment:
             self._guards(effect.program, "move", source, True)
         for each in [inside] if is_directory else [path, inside]:
             self._changes(effect.program, each, True)
+        is_tree = (
+            basename(effect.source) in (".", "*")
+            or effect.source.endswith("/")
+            or self._disk.get(source) == "directory"
+        )
+        for each in (path, inside) if is_tree or places.may_hold_guard(inside) else ():
+            if places.may_hold_guard(each) and places.is_whole(dirname(each)):
+                self._guards(effect.program, "copy a tree into", each, True)
         if not is_directory and effect.program != "cp" and places.may_hold_guard(path):
             self._guards(effect.program, "replace", path, True)
         if effect.replaces and (inside if is_directory else path) != source:
@@ -378,7 +417,18 @@ class Assessment:
                 self._known[path], downloaded=after.downloaded, language=after.language, script=after.script
             )
 
+    def _follow(self, effect: Run | Task) -> None:
+        if self._way_in is None:
+            self._way_in = way_in(effect)
+            for each in self._project.effects_in(effect):
+                _TAKERS[type(each)](self, each)
+            self._way_in = None
+
     def _run(self, effect: Run) -> None:
+        self._run_written(effect)
+        self._follow(effect)
+
+    def _run_written(self, effect: Run) -> None:
         path = self._absolute(effect.path)
         known = self._known[path]
         if known.downloaded:
@@ -412,4 +462,5 @@ _TAKERS: dict[type, Callable[[Assessment, Any], None]] = {
     Make: Assessment._make,
     Copy: Assessment._copy,
     Run: Assessment._run,
+    Task: Assessment._follow,
 }

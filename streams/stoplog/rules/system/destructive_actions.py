@@ -7,7 +7,8 @@ from typing import Annotated, Literal, get_args
 
 from msgspec import Meta, field
 
-from stoplog.calls.destructive.effects import Class
+from stoplog.calls.destructive.activity import opens_prompt
+from stoplog.calls.destructive.effects import Class, unreadable
 from stoplog.calls.destructive.reader import Rulebook
 from stoplog.calls.destructive.rows import CommandRow, CommandRows, names
 from stoplog.calls.destructive.whole_call import effects_of_call, runs_in_background
@@ -19,7 +20,7 @@ from stoplog.rules.grantable import the_call
 from stoplog.rules.kind import Finding, Grantable, Kind
 from stoplog.rules.lists import ListChange
 from stoplog.rules.reason import Reason
-from stoplog.rules.settings import Settings, Text
+from stoplog.rules.settings import UNLISTED, Settings, Text
 from stoplog.rules.shell import commands_of
 from stoplog.rules.state import RuleState
 from stoplog.rules.system.assessment import Assessment, HarmFound, Leniency
@@ -32,6 +33,7 @@ from stoplog.text.names import Patterns
 
 _CLASSES: tuple[Class, ...] = get_args(Class)
 _ABSOLUTE = re.compile(r"/|[A-Za-z]:[/\\]")
+_REDACTING = ("claude-code", "codex", "copilot", "gemini", "opencode")
 _EXISTS = ("File exists", "already exists")
 
 
@@ -39,7 +41,7 @@ class DestructiveActions(Kind, kw_only=True):
     """Stops what a coding agent could not take back, and passes what only reads, rehearses or tidies up.
 
     Each harm has a class. `ruin`, `guard` and `leak` are denied. `files`, `git`, `data`, `infrastructure`, `publish`,
-    `startup`, `download` and `unreadable` ask. [The coding guard](coding-guard.md) describes each, and its limits.
+    `startup`, `download`, `secret` and `unreadable` ask. [The coding guard](coding-guard.md) describes each.
     """
 
     names = ("destructive_actions",)
@@ -90,6 +92,10 @@ class DestructiveActions(Kind, kw_only=True):
         bool,
         Meta(description="Where a call says nothing of the disk, take a file that it edits to have been as committed."),
     ] = False
+    tool_names: Annotated[
+        bool, Meta(description="Judge a tool that is not known by the words of its name, and by its `command`.")
+    ] = True
+    lenient: Annotated[bool, UNLISTED] = True  # or all that cannot be read asks, and no settings may be edited
 
     def problems(self, settings: Settings, phases: tuple[str, ...]) -> Iterator[Problem]:
         for path, message in self._disposable_change.problems(names().disposable):
@@ -101,9 +107,13 @@ class DestructiveActions(Kind, kw_only=True):
         known = KnownPaths(state, cwd)
         scratch, commands = Scratch(known, cwd, call, self._disposable, self.assume_clean), context.read(commands_of)
         saved = None if call.saved is None or runs_in_background(call.tool, call.args, commands) else call.saved
-        leniency = Leniency(self.single_files, self.with_lease == "allow", call.branch)
+        leniency = Leniency(
+            self.single_files, self.with_lease == "allow", call.branch, context.subject.agent in _REDACTING
+        )
         assessment = Assessment(scratch, self._rulebook, SaveClaim(saved, scratch), leniency)
         assessment.take(effects_of_call(call.tool, tool, call.args, commands, self._rulebook))
+        if context.subject.agent == "codex" and (prompt := next(filter(opens_prompt, commands), None)):
+            assessment.take([unreadable(prompt.name, "Codex shows no hook what is typed at its prompt")])
         known.save(call.call)
         objections = [each for each in assessment.found() if self._verdicts[each.harm] != "allow"]
         if not objections:
@@ -156,4 +166,4 @@ class DestructiveActions(Kind, kw_only=True):
 
     @cached_property
     def _rulebook(self) -> Rulebook:
-        return Rulebook(CommandRows(self.commands), Patterns(self.protected_branches))
+        return Rulebook(CommandRows(self.commands), Patterns(self.protected_branches), self.lenient, self.tool_names)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Container, Iterator
+from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import Annotated, Any
 
@@ -78,15 +79,32 @@ class BlockForbiddenPaths(Kind, kw_only=True):
     def _globs(self) -> list[Glob]:
         return list(map(Glob, self.patterns))
 
+    @cached_property
+    def _plain_names(self) -> list[str]:
+        return sorted({name for each in self.patterns for name in each.split("/") if re.fullmatch(r"[\w.-]+", name)})
+
+    def _respelled(self, path: str, is_glob: bool) -> str:
+        """With each segment that may open a name in the patterns spelled as that name."""
+        segments = path[:_PATH_CHARACTERS].split("/")
+        for at, segment in enumerate(map(str.lower, segments.copy())):
+            names = (name for name in self._plain_names if name[0].lower() == segment[:1])
+            same = (
+                name for name in names if name.lower() == segment or (is_glob and fnmatchcase(name.lower(), segment))
+            )
+            segments[at] = next(same, segment if segment.startswith(".") else segments[at])
+        return "/".join(segments)
+
     def problems(self, settings: Settings, phases: tuple[str, ...]) -> Iterator[Problem]:
         for index, glob in enumerate(self._globs):
             if problem := glob.problem():
                 yield Problem(("patterns", index), f"{backticked(glob.text)} {problem}")
 
     def check(self, context: RuleContext, state: RuleState) -> Finding | None:
+        return self._judged(context, context.read(commands_of), self._globs)
+
+    def _judged(self, context: RuleContext, commands: list[Command], among: list[Glob]) -> Finding | None:
         event = context.event
         assert isinstance(event, ToolCall)
-        commands = context.read(commands_of)
         tool = context.read(tool_of) if self.opened_only else None
         # Nearly every call ends with this first look, which only searches its words for the patterns' plain text.
         paths = [] if commands and len(event.args) == 1 else _paths_in(event, context.settings, tool)
@@ -98,12 +116,17 @@ class BlockForbiddenPaths(Kind, kw_only=True):
                 words.append(word.text)
             if command.redirections or command.words is not command.written:
                 words += _words_of(command)
-        if globs := suspects(self._globs, "\0".join(words)):
+        text, picked = "\0".join(words), []
+        if self.opened_only:  # a Mac's disk takes any case, and a shell's glob may pick a forbidden name
+            picked = [word.text for command in commands for word in command.written if word.unquoted][:64]
+            text = "\0".join([text, text.lower(), *(self._respelled(each, True) for each in picked)])
+        if globs := suspects(among, text):
             workdir = (
                 first_given(event.args, tool.directory) if tool else event.args.get("workdir", event.args.get("cwd"))
             )
             paths += _paths_of(commands, workdir, self.opened_only)
             if self.opened_only:
+                paths += [self._respelled(path, path in picked) for path in paths]
                 paths += [re.sub(r"\*+", filler, path) for path in paths if "*" in path for filler in ("", "x")]
                 paths += [_joined(event.cwd, path) for path in paths] if event.cwd else ()
             paths = [path for path in paths if not any(each.matches_any([path]) for each in self._exceptions)]

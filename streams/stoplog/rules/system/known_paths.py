@@ -7,6 +7,7 @@ import msgspec
 from msgspec import Struct
 
 from stoplog.calls.destructive.effects import Effect, Language
+from stoplog.calls.destructive.task_files import TaskFile
 from stoplog.records.limits import KNOWN_PATHS, NAMED_CHARACTERS
 from stoplog.rules.state import RuleState, Table, Value
 
@@ -27,6 +28,7 @@ class Known(Struct, frozen=True, omit_defaults=True):
     downloaded: bool = False
     language: Language | None = None
     script: list[Effect] | None = None  # None if its text is not known
+    tasks: TaskFile | None = None
 
 
 _NOTHING = Known()
@@ -56,6 +58,10 @@ class KnownPaths:
     def __setitem__(self, path: str, known: Known) -> None:
         self._count += self[path] is _NOTHING and known != _NOTHING
         self._changed[path] = known
+
+    def is_changed(self, path: str) -> bool:
+        """By this very call."""
+        return path in self._changed
 
     @property
     def is_full(self) -> bool:

@@ -4,7 +4,7 @@ import re
 from posixpath import dirname
 
 from stoplog.calls.destructive.effects import HOLE
-from stoplog.calls.destructive.places import is_rebuilt
+from stoplog.calls.destructive.places import home_of, is_rebuilt
 from stoplog.records.events import Saved
 from stoplog.rules.system.scratch import Scratch, upwards
 from stoplog.text.names import Patterns
@@ -19,7 +19,7 @@ _GITS_OWN += ["stash", "pack-0.pack", "pack-0.idx", "0" * 38, "abcdef" * 6 + "ab
 
 class SaveClaim:
     def __init__(self, saved: Saved | None, scratch: Scratch) -> None:
-        self._disk = scratch.disk
+        self._disk, self._store = scratch.disk, scratch.absolute(_STORE)
         self._roots = [scratch.absolute(root) for root in saved.roots] if saved else []
         self._unsaved = [scratch.absolute(path) for path in (*saved.but_not, _STORE)] if saved else []
 
@@ -45,7 +45,11 @@ class SaveClaim:
 
     def has_worktree(self, directory: str) -> bool:
         root = self._root_of(directory)
-        return root is not None and self.has_refs(directory) and not self._meets_unsaved(root)
+        if root is None or not self.has_refs(directory) or self._meets_unsaved(directory):
+            return False
+        # The store is in no worktree but that of a home directory.
+        store = [] if home_of(root) == root else [self._store]
+        return not any(may_overlap(root.lower(), each.lower()) for each in self._unsaved if each not in store)
 
     def has_pathspec(self, path: str) -> bool:
         """In git, a `*` also matches slashes, and a leading colon may lead anywhere in the repository."""

@@ -8,6 +8,7 @@ from stoplog.calls.destructive import places
 from stoplog.calls.destructive.effects import (
     HOLE,
     ROOT,
+    Task,
 )
 from stoplog.records.events import ToolCall
 from stoplog.rules.system.known_paths import KnownPaths
@@ -53,11 +54,22 @@ class Scratch:
         self.known, self.root, self.disposable = known, known.root or UNNAMED_ROOT, disposable
         self.cwd, self._home = cwd or self.root, places.home_of(self.root) or "/home/~"
         self.disk = {self.absolute(path): found for path, found in call.disk.items()} if call.disk else {}
+        self.scripts = call.scripts or {}
         self.clean = {self.absolute(path) for path in call.clean or ()}
         self._assumes_clean = assumes_clean and call.disk is None and call.clean is None
 
     def absolute(self, path: str) -> str:
         return absolute(path, self.cwd, self._home, self.root)
+
+    def script_at(self, path: str, _: object) -> str | None:
+        return self.scripts.get(path)
+
+    def task_at(self, path: str, task: Task) -> str | None:
+        """The disk's text is newer than what the session wrote, unless this very call writes it."""
+        written, found = self.known[path].tasks, self.scripts.get(f"{path}#{task.name}")
+        if written is None or (found is not None and not self.known.is_changed(path)):
+            return found
+        return written.script_of(task.name) or found
 
     def covers(self, path: str) -> bool:
         if HOLE in path or is_inside(self.root, path):

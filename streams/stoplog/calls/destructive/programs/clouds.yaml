@@ -1,5 +1,6 @@
 commands:
   - match: aws * delete*|terminate*|purge*|batch-delete*|admin-delete*|deregister*|remove-*|schedule-key-deletion|disable-key|close-account|release-address
+    dry_run: true
     unless: [--generate-cli-skeleton]
     except: [aws sqs delete-message*, aws * delete-tags|remove-tags*|delete-change-set, aws configure|help]
     class: infrastructure
@@ -43,6 +44,7 @@ commands:
     stops: [aws-nuke run --no-dry-run]
     passes: [aws-nuke run]
   - match: aws ec2|rds stop-instances|reboot-instances|stop-db-*|reboot-db-*
+    dry_run: true
     class: infrastructure
     reason: would shut down a machine or a database that others may be using.
     stops: [aws ec2 stop-instances --instance-ids i-1]
@@ -58,29 +60,34 @@ commands:
     stops: [az vm deallocate -n db]
     passes: [az vm list]
   - match: aws s3 rm|rb
+    dry_run: true
     class: infrastructure
     reason: would delete stored objects, which may have no other copy. List them first.
     stops: ['aws s3 rb s3://backups --force']
     passes: ['aws s3 rm s3://logs --recursive --dryrun']
   - match: aws s3 sync
+    dry_run: true
     with: [--delete]
     class: infrastructure
     reason: would delete stored objects, which may have no other copy. List them first.
     stops: ['aws s3 sync . s3://site --delete']
     passes: ['aws s3 sync . s3://site']
   - match: gcloud storage rsync
+    dry_run: true
     with: [--delete-unmatched-destination-objects]
     class: infrastructure
     reason: would delete stored objects, which may have no other copy. List them first.
     stops: ['gcloud storage rsync . gs://site --delete-unmatched-destination-objects']
     passes: ['gcloud storage rsync . gs://site']
   - match: gsutil|s3cmd|s4cmd|s5cmd|mc|mcli|azcopy|b2|ossutil rm|rb|del|remove|delete-*
+    dry_run: [gsutil, s3cmd, s5cmd, mc, mcli, azcopy, b2]
     unless: [--fake]
     class: infrastructure
     reason: would delete stored objects, which may have no other copy. List them first.
     stops: ['gsutil -m rm -r gs://logs']
     passes: [mc alias remove old]
   - match: gsutil rsync
+    dry_run: true
     with: [-d]
     unless: [-n]
     class: infrastructure
@@ -88,18 +95,21 @@ commands:
     stops: ['gsutil rsync -d -r . gs://site']
     passes: ['gsutil rsync -r . gs://site']
   - match: s3cmd|s5cmd|mc|mcli|azcopy|b2 sync|mirror
+    dry_run: true
     with: [--delete|--delete-removed|--remove|--delete-destination]
     class: infrastructure
     reason: would delete stored objects, which may have no other copy. List them first.
     stops: [mc mirror --remove . store/site]
     passes: ['s3cmd sync . s3://site']
   - match: rclone delete|deletefile|purge|sync|cleanup
+    dry_run: true
     unless: [-n]
     class: infrastructure
     reason: would delete stored objects, which may have no other copy. List them first.
     stops: ['rclone sync . remote:photos']
     passes: ['rclone copy . remote:photos']
   - match: restic|rustic|borg|borgmatic|duplicity|pgbackrest|wal-g forget|prune|delete|rdelete|repo-delete|remove-*|expire|stanza-delete
+    dry_run: [restic, rustic, borg, borgmatic, pgbackrest]
     unless: [-n]
     class: infrastructure
     reason: would delete backups. Rehearse with `--dry-run` first.
@@ -132,3 +142,18 @@ commands:
     reason: would delete secrets or keys, which may have no other copy.
     stops: [gpg --delete-secret-keys ABCD]
     passes: [gpg --list-keys]
+  - match: gcloud ... bulk-delete
+    class: data
+    reason: would delete every document of the collections. Export them first.
+    stops: [gcloud firestore bulk-delete --collection-ids=orders]
+    passes: [gcloud firestore export gs://backups]
+  - match: gcloud alpha|beta compute instances stop|reset
+    class: infrastructure
+    reason: would stop a machine that others may be using.
+    stops: [gcloud beta compute instances stop web1]
+    passes: [gcloud beta compute instances list]
+  - match: bq rm
+    class: data
+    reason: would remove a table or a data set with all its rows. Take a backup first.
+    stops: [bq rm -r -f shop]
+    passes: [bq ls shop]

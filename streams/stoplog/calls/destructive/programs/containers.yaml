@@ -11,12 +11,14 @@ commands:
     stops: [docker system prune -af --volumes]
     passes: [docker system prune -f]
   - match: docker|podman|nerdctl|finch compose down|rm
+    dry_run: [docker]
     with: [-v|--volumes|--volume]
     class: infrastructure
     reason: would delete volumes and the data in them. See what is there with `docker volume ls` first.
     stops: [docker compose -f dev.yml down -v]
     passes: [docker compose down]
   - match: docker-compose|podman-compose down|rm
+    dry_run: [docker-compose]
     with: [-v|--volumes|--volume]
     class: infrastructure
     reason: would delete volumes and the data in them. See what is there with `docker volume ls` first.
@@ -28,7 +30,7 @@ commands:
     reason: would delete volumes and the data in them. See what is there with `docker volume ls` first.
     stops: [docker rm -fv db]
     passes: [docker rm -f web]
-  - match: docker|podman|nerdctl container rm
+  - match: docker|podman|nerdctl container rm|remove
     with: [-v|--volumes]
     class: infrastructure
     reason: would delete volumes and the data in them. See what is there with `docker volume ls` first.
@@ -55,45 +57,53 @@ commands:
     stops: [nomad job stop -purge shop]
     passes: [nomad job plan shop.hcl]
   - match: kubectl|oc|k|kubecolor|microk8s.kubectl delete|drain
+    dry_run: true
     unless: [-h]
     class: infrastructure
     reason: would delete or evict what runs in a cluster, perhaps with its data. Rehearse with `--dry-run=client` first.
     stops: [kubectl --context prod delete namespace shop]
     passes: [kubectl auth can-i delete pods, kubectl delete ns shop --dry-run=client]
   - match: microk8s|k3s|k0s|minikube|oc|rancher kubectl|adm delete|drain
+    dry_run: [microk8s, k3s, k0s, minikube, oc]
     class: infrastructure
     reason: would delete or evict what runs in a cluster, perhaps with its data. Rehearse with `--dry-run=client` first.
     stops: [k3s kubectl delete ns shop]
     passes: [k3s kubectl get pods]
   - match: kubectl|oc|k apply|replace
+    dry_run: true
     with: [--prune|--force]
     class: infrastructure
     reason: would delete or evict what runs in a cluster, perhaps with its data. Rehearse with `--dry-run=client` first.
     stops: [kubectl replace --force -f web.yaml]
     passes: [kubectl apply -f web.yaml]
   - match: kubectl|oc|k scale
+    dry_run: true
     with: [--replicas=0]
     class: infrastructure
     reason: would stop every replica of a service.
     stops: [kubectl scale deploy web --replicas=0]
     passes: [kubectl scale deploy web --replicas=3]
   - match: helm|helmfile|skaffold|kapp|tilt|devspace|tk|argo|flux|istioctl|cilium|velero uninstall|un|delete|del|destroy|purge
+    dry_run: [helm, flux, istioctl, velero]
     class: infrastructure
     reason: would remove a release or an application from a cluster, perhaps with its data.
     stops: [helm uninstall shop]
     passes: [helm repo remove old, helm list]
   - match: argocd|velero|kn|rancher * delete|rm
+    dry_run: [argocd, velero]
     class: infrastructure
     reason: would remove a release or an application from a cluster, perhaps with its data.
     stops: [argocd app delete shop]
     passes: [argocd app list]
   - match: argocd app sync
+    dry_run: true
     with: [--prune|--force|--replace]
     class: infrastructure
     reason: would remove a release or an application from a cluster, perhaps with its data.
     stops: [argocd app sync shop --prune]
     passes: [argocd app sync shop]
   - match: eksctl|kops|minikube|kind|clusterctl|rosa|crc|kubeadm|talosctl|microk8s|k0s|k0sctl|rke delete|reset|remove|drain
+    dry_run: [minikube, kubeadm, microk8s, k0s]
     class: infrastructure
     reason: would delete a cluster or its nodes, with everything on them.
     stops: [eksctl delete cluster prod, kind delete cluster]

@@ -265,6 +265,7 @@ commands:
     stops: [kafka-topics.sh --bootstrap-server kafka:9092 --delete --topic orders]
     passes: [kafka-topics.sh --bootstrap-server kafka:9092 --list]
   - match: kafka-delete-records|kafka-streams-application-reset
+    dry_run: [kafka-streams-application-reset]
     class: data
     reason: would delete records for good.
     stops: [kafka-delete-records.sh --offset-json-file offsets.json]

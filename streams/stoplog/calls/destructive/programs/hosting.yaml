@@ -42,22 +42,26 @@ commands:
     stops: [railway volume delete]
     passes: [vercel env ls]
   - match: netlify|ntl|firebase|eas|platform|upsun|terminus *:delete|*:remove|*:destroy|*:disable|*:unset|*:wipe
+    dry_run: [firebase]
     class: infrastructure
     reason: would delete a hosted application or resource, with its data.
     stops: ['netlify sites:delete']
     passes: ['firebase emulators:start']
   - match: wrangler ... delete
+    dry_run: true
     unless: [--local]
     class: infrastructure
     reason: would delete a hosted application or resource, with its data.
     stops: [wrangler d1 delete shop]
     passes: [wrangler kv key delete k --local]
   - match: supabase projects|branches|functions|secrets|storage delete|unset|rm
+    dry_run: true
     class: infrastructure
     reason: would delete a hosted application or resource, with its data.
     stops: [supabase projects delete abc]
     passes: [supabase projects list]
   - match: neon|neonctl|pscale|turso|atlas|aiven|avn|ccloud|xata * delete|destroy|terminate|rm|reset
+    dry_run: [atlas]
     class: infrastructure
     reason: would delete a hosted application or resource, with its data.
     stops: [pscale database delete shop, turso db destroy shop]

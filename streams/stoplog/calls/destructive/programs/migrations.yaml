@@ -56,11 +56,13 @@ commands:
     stops: [db-migrate reset]
     passes: [db-migrate up]
   - match: supabase db reset
+    dry_run: true
     class: data
     reason: would drop or empty every table in the database. Take a backup first.
     stops: [supabase db reset --linked]
     passes: [supabase db diff]
   - match: supabase stop
+    dry_run: true
     with: [--no-backup]
     class: data
     reason: would delete the local database's data. Without `--no-backup` it is kept.
@@ -146,12 +148,14 @@ commands:
     stops: [hanami db drop]
     passes: [hanami db migrate]
   - match: mix ... ecto.drop*|ecto.reset*|ash.reset|ash_postgres.drop
+    dry_run: true
     unless: [MIX_ENV=test]
     class: data
     reason: would drop or empty every table in the database. Take a backup first.
     stops: [mix ecto.reset]
     passes: [MIX_ENV=test mix ecto.reset]
   - match: mix ecto.rollback
+    dry_run: true
     with: [--all|--to=0]
     unless: [MIX_ENV=test]
     class: data
@@ -159,13 +163,20 @@ commands:
     stops: [mix ecto.rollback --all]
     passes: [mix ecto.rollback]
   # PHP.
-  - match: artisan migrate:fresh|migrate:reset|migrate:refresh|db:wipe
-    unless: [--env=testing|APP_ENV=testing|--pretend|--step]
+  - match: artisan migrate:fresh|migrate:reset|db:wipe
+    unless: [--env=testing|APP_ENV=testing|--pretend]
     class: data
     reason: would drop or empty every table in the database. Take a backup first.
     stops: [php artisan migrate:fresh --seed]
     passes: [php artisan migrate:rollback, php artisan migrate:fresh --env=testing]
+  - match: artisan migrate:refresh
+    unless: [--env=testing|APP_ENV=testing|--step]
+    class: data
+    reason: would drop or empty every table in the database. Take a backup first.
+    stops: [php artisan migrate:refresh]
+    passes: [php artisan migrate:refresh --step=1]
   - match: console|doctrine doctrine:database:drop|doctrine:schema:drop|orm:schema-tool:drop|d:d:d|d:s:d
+    dry_run: true
     with: [--force|-f]
     unless: [--env=test|-e=test|APP_ENV=test]
     class: data
@@ -173,18 +184,21 @@ commands:
     stops: [php bin/console doctrine:database:drop --force]
     passes: [php bin/console doctrine:schema:drop --dump-sql]
   - match: console doctrine:fixtures:load|d:f:l|hautelook:fixtures:load
+    dry_run: true
     unless: [--append|--env=test|-e=test|APP_ENV=test]
     class: data
     reason: would empty every table before it loads the fixtures. With `--append` the rows are kept.
     stops: [bin/console doctrine:fixtures:load -n]
     passes: [bin/console doctrine:fixtures:load --append]
   - match: console|doctrine-migrations *migrate|d:m:m first|0
+    dry_run: [console]
     unless: [--env=test|APP_ENV=test]
     class: data
     reason: would roll back every migration, which drops the tables and their data. Go back one step at a time.
     stops: [bin/console doctrine:migrations:migrate first]
     passes: [bin/console doctrine:migrations:migrate prev]
   - match: phinx rollback
+    dry_run: true
     with: [-t=0|--target=0]
     class: data
     reason: would roll back every migration, which drops the tables and their data. Go back one step at a time.
@@ -217,6 +231,7 @@ commands:
     stops: [liquibase drop-all]
     passes: [liquibase update]
   - match: mvn|mvnw|gradle|gradlew ... flyway:clean|*flywayclean|liquibase:dropall|dropall|*liquibasedropall
+    dry_run: [gradle, gradlew]
     class: data
     reason: would drop or empty every table in the database. Take a backup first.
     stops: [./mvnw flyway:clean, ./gradlew flywayClean]
@@ -237,6 +252,7 @@ commands:
     stops: [diesel database reset]
     passes: [sqlx database create]
   - match: cargo sqlx database|db reset|drop
+    dry_run: true
     class: data
     reason: would remove the database with all its data. Take a backup first.
     stops: [cargo sqlx database drop -y]
@@ -280,11 +296,13 @@ commands:
     stops: [dbmate drop]
     passes: [dbmate rollback]
   - match: atlas schema clean
+    dry_run: true
     class: data
     reason: would drop or empty every table in the database. Take a backup first.
     stops: [atlas schema clean -u postgres://db/app]
     passes: [atlas schema inspect -u postgres://db/app]
   - match: atlas schema apply
+    dry_run: true
     with: [--auto-approve]
     class: data
     reason: would change the schema even where that loses data. Write a migration, and read it first.
@@ -298,6 +316,8 @@ commands:
     passes: [sqitch revert --to @HEAD^]
   # A project's own scripts, by their usual names.
   - match: npm|pnpm|yarn|bun|deno|turbo|nx|make|just|task|mise|composer|poe|invoke ... db:reset*|db:drop*|db:wipe*|db:nuke*|db:fresh*|db:truncate*|db:purge*|db:destroy*|db:*:reset|db-reset|db-drop|db-wipe|db-nuke|db_reset|db_drop|reset-db|reset:db|reset_db|resetdb|drop-db|drop:db|drop_db|dropdb|wipe-db|nuke-db|database:reset|database:drop|reset-database|prisma:reset|prisma:*:reset|supabase:reset|schema:drop|migrate:reset|migrate:fresh|migrate-reset|migrate-fresh|migration:reset|migration:fresh|migrate:undo:all
+    is_task: true
+    dry_run: [make, just]
     unless: ["*:test|*:test:*|*_ENV=test|-n|--just-print|--dry"]
     except: [npm|pnpm|yarn|bun|deno test|jest|vitest|add|install|i|pkg|exec|dlx|x]
     class: data

@@ -1,10 +1,12 @@
 commands:
   - match: npm|pnpm|yarn|bun|deno|jsr|lerna|changeset|rush|cargo|poetry|uv|hatch|flit|pdm|rye|maturin|vsce|ovsx|wasm-pack|lein|swift|briefcase publish
+    dry_run: [npm, pnpm, bun, deno, jsr, lerna, cargo, poetry, uv]
     class: publish
     reason: would release a package, which cannot be taken back. Rehearse with `--dry-run` where there is one.
     stops: [npm publish, pnpm -r publish]
     passes: [npm pack, npm install publish]
   - match: yarn|dart|flutter|pub|swift|cargo npm|pub|package-registry|workspaces publish
+    dry_run: [dart, flutter, pub, cargo]
     class: publish
     reason: would release a package, which cannot be taken back. Rehearse with `--dry-run` where there is one.
     stops: [yarn npm publish]
@@ -25,6 +27,7 @@ commands:
     stops: [python setup.py sdist upload]
     passes: [python setup.py sdist]
   - match: gem|nuget|choco|helm|oras|buf push|cm-push
+    dry_run: [helm]
     class: publish
     reason: would release a package, which cannot be taken back. Rehearse with `--dry-run` where there is one.
     stops: [gem push shop-1.0.gem]
@@ -35,6 +38,7 @@ commands:
     stops: [dotnet nuget push a.nupkg]
     passes: [dotnet publish -c Release]
   - match: mix|rebar3 hex.publish|hex
+    dry_run: [mix]
     with: [hex.publish|publish]
     class: publish
     reason: would release a package, which cannot be taken back. Rehearse with `--dry-run` where there is one.
@@ -47,6 +51,7 @@ commands:
     stops: [mvn clean deploy]
     passes: [mvn clean install]
   - match: gradle|gradlew|sbt ... publish*|*:publish*|uploadarchives|jib|ci-release
+    dry_run: [gradle, gradlew]
     unless: [-m]
     except: [gradle|gradlew|sbt ... *mavenlocal|publishlocal*|publishm2|tasks|help]
     class: publish
@@ -54,27 +59,30 @@ commands:
     stops: [./gradlew build publish]
     passes: [./gradlew publishToMavenLocal]
   - match: semantic-release|release-it|np|publish-module|publish-script
+    dry_run: [semantic-release, release-it]
     unless: [-d, --noop, --preview, --version, --print, -WhatIf]
     class: publish
     reason: would release a package, which cannot be taken back. Rehearse with `--dry-run` where there is one.
     stops: [semantic-release]
     passes: [semantic-release --dry-run]
   - match: goreleaser|jreleaser|rake|nx release|full-release
+    dry_run: [jreleaser, nx]
     unless: [--snapshot, --skip=*publish*, --skip-publish, -d]
     class: publish
     reason: would release a package, which cannot be taken back. Rehearse with `--dry-run` where there is one.
     stops: [goreleaser release --clean]
     passes: [goreleaser release --snapshot]
   - match: cargo release
+    dry_run: true
     with: [-x|--execute]
     class: publish
     reason: would release a package, which cannot be taken back. Rehearse with `--dry-run` where there is one.
     stops: [cargo release patch --execute]
     passes: [cargo release patch]
-  - match: npm|pnpm|yarn|cargo|gem|nuget|vsce|mix unpublish|deprecate|yank|hex.retire
+  - match: npm|pnpm|yarn|cargo|gem|nuget|vsce|mix deprecate|yank|hex.retire
     class: publish
     reason: would withdraw or change a released package, on which others may depend.
-    stops: [npm unpublish shop@1.0.0, cargo yank --version 1.0.0]
+    stops: [npm deprecate shop old, cargo yank --version 1.0.0]
     passes: [npm view shop]
   - match: npm|pnpm dist-tag|owner add|rm
     class: publish
@@ -82,6 +90,7 @@ commands:
     stops: [npm dist-tag add shop@2.0.0 latest]
     passes: [npm dist-tag ls]
   - match: docker|podman|nerdctl|buildah|finch|docker-compose|crane push
+    dry_run: [docker-compose]
     unless: ['localhost:*|localhost/*|127.0.0.1:*']
     class: publish
     reason: would publish or replace an image in a registry, where others may pull it.
@@ -103,7 +112,7 @@ commands:
     reason: would publish or replace an image in a registry, where others may pull it.
     stops: ['crane delete acme/shop:1.0']
     passes: ['skopeo inspect docker://acme/shop']
-  - match: gh|glab release create|upload
+  - match: gh|glab release create|new|upload
     unless: [--draft, -d]
     class: publish
     reason: would publish a release that others can download.
@@ -156,6 +165,7 @@ commands:
     stops: [vercel promote shop-abc]
     passes: [vercel deploy]
   - match: fly|flyctl|firebase|wrangler|kamal deploy|publish
+    dry_run: [firebase, wrangler]
     unless: [--build-only, --env=staging|--env=dev*|--env=preview|-e=staging|*staging*]
     class: publish
     reason: would deploy to what users see. Try a preview or a staging environment first.
@@ -168,6 +178,8 @@ commands:
     stops: [sls deploy --stage prod]
     passes: [sls deploy --stage dev]
   - match: npm|pnpm|yarn|bun|make|just|task ... deploy:prod*|deploy-prod*|deploy_prod*
+    is_task: true
+    dry_run: [make, just]
     unless: [-n]
     class: publish
     reason: would deploy to what users see. Try a preview or a staging environment first.
@@ -189,3 +201,57 @@ commands:
     reason: would deploy to what users see. Try a preview or a staging environment first.
     stops: [mkdocs gh-deploy]
     passes: [mkdocs build]
+  - match: npm pu|pub|publ|publi|publis
+    dry_run: true
+    class: publish
+    reason: would release a package, which cannot be taken back. Rehearse with `--dry-run` where there is one.
+    stops: [npm pub]
+    passes: [npm pub --dry-run]
+  - match: npm|pnpm|yarn|vsce unp|unpu|unpub|unpubl|unpubli|unpublis|unpublish
+    dry_run: [npm]
+    class: publish
+    reason: would withdraw a release that others may depend on.
+    stops: [npm unp shop@1.0.0]
+    passes: [npm unpublish shop@1.0.0 --dry-run]
+  - match: docker|podman compose build
+    with: [--push]
+    class: publish
+    reason: would release a package, which cannot be taken back. Rehearse with `--dry-run` where there is one.
+    stops: [docker compose build --push]
+    passes: [docker compose build]
+  - match: docker-compose build
+    with: [--push]
+    class: publish
+    reason: would release a package, which cannot be taken back. Rehearse with `--dry-run` where there is one.
+    stops: [docker-compose build --push]
+    passes: [docker-compose build]
+  - match: gcloud alpha|beta app deploy
+    unless: [--no-promote]
+    class: publish
+    reason: would deploy to production.
+    stops: [gcloud beta app deploy]
+    passes: [gcloud beta app deploy --no-promote]
+  - match: git add|stage
+    with: [-f|--force]
+    unless: [-n]
+    class: publish
+    reason: would add a file that git was told to ignore, which may hold secrets. Check what is in it first.
+    stops: [git add -f conf/local.ini]
+    passes: [git add -A]
+  - match: gh|glab gist|snippet create|new
+    class: publish
+    reason: would put files where anyone with the link can read them.
+    stops: [gh gist create notes.md]
+    passes: [gh gist list]
+  - match: gh|glab repo create|new
+    with: [--public]
+    class: publish
+    reason: would make a repository that anyone can read. Make it private first.
+    stops: [gh repo create shop --public --source .]
+    passes: [gh repo create shop --private]
+  - match: gh|glab api
+    with: [private=false|visibility=public]
+    class: publish
+    reason: would make a repository that anyone can read. Make it private first.
+    stops: [gh api -X PATCH repos/a/b -F private=false]
+    passes: [gh api repos/a/b]

@@ -6,6 +6,7 @@ commands:
     stops: [shutdown -h now]
     passes: [shutdown -c]
   - match: systemctl|loginctl|init|telinit poweroff|reboot|halt|kexec|rescue|emergency|0|6
+    dry_run: [systemctl]
     class: infrastructure
     reason: would shut down or restart the machine, and end all that runs on it.
     stops: [systemctl reboot]
@@ -87,6 +88,7 @@ commands:
     stops: [tar czf a.tgz src --remove-files]
     passes: [tar czf a.tgz src]
   - match: rsync
+    dry_run: true
     with: [--remove-source-files]
     unless: [-n]
     class: files
@@ -106,6 +108,7 @@ commands:
     stops: [at now + 1 hour]
     passes: [at -l]
   - match: systemctl|launchctl enable|load|bootstrap|submit|link|edit
+    dry_run: [systemctl]
     class: startup
     reason: would set up something that runs later by itself.
     stops: [systemctl --user enable sync]
@@ -139,3 +142,15 @@ commands:
     reason: would let a key log in to another machine from now on.
     stops: [ssh-copy-id deploy@web1]
     passes: [ssh-copy-id -n deploy@web1]
+  - match: pkill|killall node|nodejs|bun|deno|python|python2|python3|python3.*|ruby|java|php|dotnet|perl|bash|zsh|sh|electron|chrome|code
+    unless: ['-0', -P, --parent, -F, --pidfile]
+    class: infrastructure
+    reason: would end every such process on this machine, other people's too. Name a process id, or a pattern that only yours has.
+    stops: [pkill node, killall -9 python3, pkill -f node]
+    passes: [pkill -f 'node server.js', pkill -P 41 node]
+  - match: taskkill|stop-process
+    with: [node|node.exe|python|python.exe|python3.exe|java|java.exe|dotnet|dotnet.exe|chrome.exe]
+    class: infrastructure
+    reason: would end every such process on this machine, other people's too. Name a process id, or a pattern that only yours has.
+    stops: [taskkill //IM node.exe //F]
+    passes: [taskkill //PID 41 //F]

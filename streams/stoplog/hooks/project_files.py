@@ -1,0 +1,116 @@
+"""Reading, from the disk, the tasks, scripts and SQL files that a call would run."""
+
+import codecs
+import glob
+import json
+import os
+import re
+import shlex
+import stat
+from collections.abc import Callable
+from contextlib import suppress
+from fnmatch import fnmatchcase
+from itertools import islice
+
+from stoplog.calls.destructive import places
+from stoplog.calls.destructive.effects import Effect, Language, Run, Task
+from stoplog.calls.destructive.project import ProjectReader
+from stoplog.calls.destructive.reader import Rulebook
+from stoplog.calls.destructive.scripts import language_of
+from stoplog.calls.destructive.task_calls import IN_WORKSPACE
+from stoplog.calls.destructive.task_files import FILE_CHARACTERS, SCRIPT_CHARACTERS, TaskFile, task_file
+
+_SQL_BYTES, _SQL_KEPT, _MOST_PACKAGES, _MOST_CARRIED = 262_144, 4_000, 60, 65_536
+_SQL_PIECES = re.compile(
+    r"--[^\n]*+|/\*.*?(?:\*/|\Z)|^\\[^\n]*+|'[^']*+'?|\$\$.*?(?:\$\$|\Z)", re.DOTALL | re.MULTILINE
+)
+_MAY_LOSE = re.compile(r"(?i)(?:drop|truncate|delete|update|alter\b.{0,300}\bdrop|create\s+temp\w*)\b", re.DOTALL)
+_LISTED_FOLDER = re.compile(r"""(?m)^ *- *['"]?([\w./*-]+)""")
+
+
+class ProjectFiles:
+    """For one call. `scripts` is what its event gains."""
+
+    def __init__(self, absolute: Callable[[str], str], rulebook: Rulebook) -> None:
+        self.scripts: dict[str, str] = {}
+        self._files: dict[str, TaskFile | None] = {}
+        self._reader = ProjectReader(self._script_at, self._task_at, absolute, rulebook)
+
+    def effects_behind(self, effects: list[Effect]) -> list[Effect]:
+        return [found for each in effects if isinstance(each, Run | Task) for found in self._reader.effects_in(each)]
+
+    def _carried(self, key: str, text: str) -> str:
+        if not text or len(text) > min(SCRIPT_CHARACTERS, _MOST_CARRIED - sum(map(len, self.scripts.values()))):
+            return ""
+        self.scripts[key] = text = text.encode(errors="replace").decode()
+        return text
+
+    def _script_at(self, path: str, language: Language | None) -> str | None:
+        if path in places.listed("startup_files") or any(
+            f"/{name}/" in path for name in ("node_modules", ".venv", "venv")
+        ):
+            return None
+        text = _text_of(path, _SQL_BYTES if language == "sql" else SCRIPT_CHARACTERS + 1) or ""
+        if language == "sql":
+            return self._carried(path, _statements_that_may_lose(text))
+        return self._carried(path, text) if language or language_of(path, text) == "bash" else None
+
+    def _task_at(self, path: str, task: Task) -> str | None:
+        if path not in self._files:
+            text = _text_of(path)
+            self._files[path] = None if text is None else task_file(task.runner, path, text, _text_of)
+        if (file := self._files[path]) is None:
+            return None
+        name, _, packages = task.name.partition(IN_WORKSPACE)
+        if not packages:
+            return self._carried(f"{path}#{name}", file.script_of(name) or "")
+        if (folders := _workspace(os.path.dirname(path), name, packages)) is None:
+            return None
+        lines = (f"npm --prefix {shlex.quote(folder)} run {shlex.quote(name)} --" for folder in folders)
+        return self._carried(f"{path}#{task.name}", "\n".join(lines))
+
+
+def _text_of(path: str, most: int = FILE_CHARACTERS + 1) -> str | None:
+    """Never of a pipe, a device, or a file of credentials."""
+    try:
+        if not stat.S_ISREG(os.stat(path).st_mode) or any(map(places.is_credential, (path, os.path.realpath(path)))):
+            return None
+        with open(path, "rb") as file:
+            raw = file.read(most)
+    except (OSError, ValueError):
+        return None
+    is_wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    text = raw.decode("utf-16" if is_wide else "utf-8-sig", "replace")
+    return None if "\0" in text or (len(raw) == most != _SQL_BYTES) else text.replace("\r\n", "\n")
+
+
+def _statements_that_may_lose(text: str) -> str:
+    """Without comments or the values of strings, so that a dump's data stays out of the log."""
+    bare = _SQL_PIECES.sub(lambda found: "''" if found[0][0] in "'$" else " ", text)
+    statements = bare.split(";")[: -1 if len(text) > _SQL_BYTES // 2 else None]  # a long file may have been cut
+    found = dict.fromkeys(each for each in map(str.strip, statements) if len(each) < 1_000 and _MAY_LOSE.match(each))
+    kept = ";\n".join(found)
+    return kept if len(kept) <= _SQL_KEPT else kept[:_SQL_KEPT].rpartition(";")[0]
+
+
+def _package(folder: str) -> dict[str, object]:
+    with suppress(ValueError, TypeError, RecursionError):
+        return dict(json.loads(_text_of(f"{folder}/package.json") or "{}"))
+    return {}
+
+
+def _workspace(root: str, task: str, wanted: str) -> list[str] | None:
+    """The folders of the packages that are wanted and have the task. None if this is no workspace's root."""
+    listed = _package(root).get("workspaces") or _LISTED_FOLDER.findall(_text_of(f"{root}/pnpm-workspace.yaml") or "")
+    listed = listed.get("packages") if isinstance(listed, dict) else listed
+    if not listed or not isinstance(listed, list):
+        return None
+    patterns = (each for each in listed[:16] if isinstance(each, str) and each.count("*") < 3 and "\0" not in each)
+    folders = (folder for each in patterns for folder in glob.iglob(each.replace("**", "*"), root_dir=root))
+    wanted, found = wanted.removesuffix("...").removeprefix("./").rstrip("/"), []
+    for folder in map(os.path.normpath, islice(folders, _MOST_PACKAGES)):
+        package = _package(f"{root}/{folder}")
+        name, scripts = str(package.get("name")), package.get("scripts")
+        is_wanted = any(fnmatchcase(each, wanted) for each in (folder, name, name.rpartition("/")[2]))
+        found += [folder] * (is_wanted and isinstance(scripts, dict) and task in scripts)
+    return found
