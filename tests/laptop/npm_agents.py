@@ -25,3 +25,10 @@ def put_on_path(home, name):
         pytest.skip(f"{name} is not installed; run .ci/agents/{name}")
     home.env["PATH"] = f"{folder}:{Path(node).parent}:{home.env['PATH']}"
     home.env["TMPDIR"] = str(home.path.parent)
+
+
+def token_in_file(home):
+    """A made-up token, and a command that prints it without naming it."""
+    token = "ghp" + "_" + "Zk3Qv8Lm2Xr7Tb9Wc4Hn" + "6Jd1Fs5Gy0Pa8Ue2"
+    (home.project / "build.log").write_text(f"signed in with {token} today\n")
+    return token, "cat build.log"

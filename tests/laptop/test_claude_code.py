@@ -15,6 +15,7 @@ from stoplog.hooks.claude_code.shapes import withheld
 from stoplog.hooks.setup import HookSpec
 from tests.commands import eventually
 from tests.gateway.serving import serving
+from tests.laptop.npm_agents import token_in_file
 from tests.laptop.test_copilot import MAIL, RULES, answers
 
 PROGRAM = Path(claude_agent_sdk.__file__).parent / "_bundled/claude"
@@ -237,3 +238,28 @@ def test_a_guests_call_is_judged_unless_its_own_hook_asks_the_same_engine(home, 
     home.stoplog("setup", guest, "--yes")
     assert not is_stopped("rm -rf ~")
     assert [event["agent"] for event, _ in home.log()] == [guest] * 3
+
+
+def test_a_token_in_a_commands_output_does_not_reach_the_model(home):
+    set_up(home)
+    token, command = token_in_file(home)
+    shown = run(home, [bash(command)]).requests[-1]
+    assert "signed in with [SECRET] today" in shown and token not in shown
+
+
+def test_a_subagents_result_is_not_the_users_message_and_a_blocked_secret_is_not_repeated(home):
+    home.write_policy({"kind": "BlockSecrets"})
+    prompt = {"hook_event_name": "UserPromptSubmit", "session_id": "s", "cwd": str(home.project)}
+    assert home.hook("claude-code", prompt | {"prompt": "<task-notification>Done.</task-notification>"}) == {}
+    blocked = home.hook("claude-code", prompt | {"prompt": f"Use {token_in_file(home)[0]}"})
+    assert blocked["decision"] == "block" and blocked["hookSpecificOutput"]["suppressOriginalPrompt"]
+    assert [event["type"] for event, _ in home.log()] == ["tool_result", "request"]
+
+
+def test_doctor_sees_settings_from_a_server_that_leave_the_hook_out(tmp_path, monkeypatch):
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(tmp_path))
+    remote = tmp_path / "remote-settings.json"
+    remote.write_text('{"strictPluginOnlyCustomization": ["hooks"]}')
+    assert "take the place of" in next(install.faults(True)) and "strictPlugin" in next(install.faults(False))
+    remote.write_text('{"strictPluginOnlyCustomization": ["mcp"], "managedSourcesBehavior": "merge"}')
+    assert [*install.faults(True), *install.faults(False)] == []

@@ -21,7 +21,7 @@ from stoplog.hooks.copilot import install
 from stoplog.hooks.setup import HookSpec
 from tests.adapters.loopback import listening
 from tests.commands import eventually
-from tests.laptop.npm_agents import DENIED
+from tests.laptop.npm_agents import DENIED, token_in_file
 
 INSTALLED = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "stoplog/test-agents/copilot"
 PROGRAM = next(INSTALLED.glob("node_modules/@github/copilot-*/copilot"), None)
@@ -275,3 +275,10 @@ def test_a_notice_reaches_the_screen_and_the_denial_beside_it_holds(home):
     with scripted(home, [bash(DENIED)], before_reply) as (env, shown), at_terminal(home, env):
         eventually(lambda: shown and b"nonsense" in (home.path / "screen").read_bytes())
     assert "stoplog" in shown[0] and not (home.project / "ran").exists()
+
+
+def test_a_token_in_a_commands_output_does_not_reach_the_model(home):
+    set_up(home)
+    token, command = token_in_file(home)
+    [shown] = run(home, [bash(command)])
+    assert "signed in with [SECRET] today" in shown and token not in shown

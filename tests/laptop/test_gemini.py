@@ -14,7 +14,7 @@ from stoplog.hooks import json_edits
 from stoplog.hooks.gemini import install
 from stoplog.hooks.setup import HookSpec, hook_words
 from tests.adapters.loopback import listening
-from tests.laptop.npm_agents import DENIED, MAIL, RULES, SSN, put_on_path
+from tests.laptop.npm_agents import DENIED, MAIL, RULES, SSN, put_on_path, token_in_file
 
 QUIET = {
     "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
@@ -219,3 +219,10 @@ def test_managed_settings_keep_hooks_on_and_are_undone(tmp_path, monkeypatch, ow
     assert written["hooksConfig"]["enabled"] and written["hooks"]["BeforeTool"][0]["hooks"][0]["timeout"] == 39_000
     path.write_text(change.after)
     assert install.changes(HookSpec("gemini", None, managed=True))[0].after == own
+
+
+def test_a_token_in_a_commands_output_does_not_reach_the_model(home, gemini):
+    home.stoplog("setup", "gemini", "--yes")
+    token, command = token_in_file(home)
+    shown = json.dumps(gemini(command))
+    assert "signed in with [SECRET] today" in shown and token not in shown

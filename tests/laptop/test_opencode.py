@@ -12,7 +12,7 @@ from starlette.routing import Route
 from stoplog.hooks.opencode import install
 from stoplog.hooks.setup import HookSpec, hook_words
 from tests.adapters.loopback import listening
-from tests.laptop.npm_agents import DENIED, MAIL, RULES, SSN, put_on_path
+from tests.laptop.npm_agents import DENIED, MAIL, RULES, SSN, put_on_path, token_in_file
 
 USED = {"prompt_tokens": 100, "completion_tokens": 10}
 USED |= {"prompt_tokens_details": {"cached_tokens": 40}, "completion_tokens_details": {"reasoning_tokens": 3}}
@@ -201,3 +201,10 @@ def test_managed_settings_are_undone(tmp_path, monkeypatch, own):
     assert (tmp_path / "stoplog.js").as_uri() in (tmp_path / "opencode.json").read_text()
     assert all(change.after == change.before for change in install.changes(wanted))
     assert [change.after for change in install.changes(wanted._replace(words=None))] == [None, own]
+
+
+def test_a_token_in_a_commands_output_does_not_reach_the_model(home, opencode):
+    home.stoplog("setup", "--yes")
+    token, command = token_in_file(home)
+    shown = json.dumps(opencode(command))
+    assert "signed in with [SECRET] today" in shown and token not in shown

@@ -34,3 +34,8 @@ def failed_by_status(is_error: bool | None, result: Any) -> bool | None:
         return is_error
     statuses = [status for key in _STATUS_KEYS if isinstance(status := result.get(key), int | float)]
     return any(statuses) if statuses else is_error
+
+
+def was_cancelled(result: Any) -> bool:
+    """Claude Code's answer to the rest of a batch, once one of its calls has failed."""
+    return type(result) is str and result.startswith("<tool_use_error>Sibling tool call errored")

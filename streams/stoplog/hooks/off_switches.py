@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 from stoplog.hooks import json_edits
 
@@ -13,12 +14,16 @@ def in_project(names: Iterable[str]) -> list[Path]:
     return [each / name for name in names for each in dict.fromkeys((here, top))]
 
 
+def settings_in(path: Path) -> dict[str, Any]:
+    try:
+        return dict(json_edits.parsed(path.read_text("utf-8-sig", "replace")))
+    except (OSError, ValueError, TypeError, RecursionError):  # nor could the runtime read it
+        return {}
+
+
 def switched_on(key: str, paths: Iterable[Path]) -> Iterator[str]:
-    """A sentence for each JSON file that sets `key`."""
+    """A sentence for each JSON file that sets `key`, or lists `hooks` under it."""
     for path in paths:
-        try:
-            is_on = json_edits.parsed(path.read_text("utf-8-sig", "replace")).get(key)
-        except (OSError, ValueError, AttributeError, RecursionError):  # nor could the runtime read it
-            continue
-        if is_on:
+        value = settings_in(path).get(key)
+        if "hooks" in value if isinstance(value, list) else value:
             yield f"`{key}` in {path} switches stoplog's hook off. Take it out."

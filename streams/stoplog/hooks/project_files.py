@@ -105,7 +105,7 @@ def _workspace(root: str, task: str, wanted: str) -> list[str] | None:
     listed = listed.get("packages") if isinstance(listed, dict) else listed
     if not listed or not isinstance(listed, list):
         return None
-    patterns = (each for each in listed[:16] if isinstance(each, str) and each.count("*") < 3 and "\0" not in each)
+    patterns = (each for each in listed[:16] if isinstance(each, str) and each.count("*") < 3 and each.isprintable())
     folders = (folder for each in patterns for folder in glob.iglob(each.replace("**", "*"), root_dir=root))
     wanted, found = wanted.removesuffix("...").removeprefix("./").rstrip("/"), []
     for folder in map(os.path.normpath, islice(folders, _MOST_PACKAGES)):

@@ -47,7 +47,11 @@ def shows_no_values(command: Command) -> bool:
     name, texts = command.name, [word.text for word in command.arguments]
     words = Words(texts)
     if name == "cut":
-        return list(words.values("-d")) == ["="] and list(words.values("-f")) == ["1"] and not words.has("--complement")
+        return (
+            "".join(texts).startswith(("-d=-f1", "-f1-d="))
+            and [*words.values("-f")] == ["1"]
+            and "--c" not in str(texts)
+        )
     cuts = any(map(_CUTS_VALUES.fullmatch, texts)) and not words.has("-e|-f")
     if name in ("grep", "egrep", "rg"):
         return words.has("-q|-c|-l|--quiet|--count") or (cuts and words.has("-o"))

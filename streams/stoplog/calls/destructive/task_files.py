@@ -25,6 +25,7 @@ FILE_NAMES: dict[Runner, tuple[str, ...]] = {
 }
 
 _MOST_INCLUDES, _MOST_EXPANSIONS, _MOST_NAMES = 8, 2_000, 32
+_TASK_CHARACTERS = 12_288  # the rest of a longer task is not read
 _MOST_NESTING = 32  # deeper YAML overflows the parser's own stack
 _JSON_PAIR = re.compile(r'"([^"\\\n]{1,100})"\s{0,9}:\s{0,9}("(?:[^"\\\n]|\\.){0,2000}+")')
 _ASSIGNMENT = re.compile(r"(?:export +|override +)?([\w.-]++)[ \t]*+(:{1,3}|[?+!])?=[ \t]*(.*)")
@@ -59,7 +60,7 @@ class TaskFile(Struct, frozen=True, omit_defaults=True):
             return pattern.sub(lambda inner: value(inner, depth + 1), known)
 
         expanded = pattern.sub(value, script)
-        return re.sub(r"(?m)^\([@+-]+", "(", expanded)
+        return re.sub(r"(?m)^\([@+-]+", "(", expanded[:_TASK_CHARACTERS])
 
 
 def runner_of(path: str) -> Runner | None:

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from msgspec import Meta, field
 
 from stoplog.calls.destructive.activity import edits, waits
-from stoplog.calls.failures import failed_by_status, reads_as_failure
+from stoplog.calls.failures import failed_by_status, reads_as_failure, was_cancelled
 from stoplog.calls.results import as_text
 from stoplog.records.canonical import fingerprint
 from stoplog.records.decisions import Verdict
@@ -169,6 +169,9 @@ class DetectLoop(Kind, kw_only=True):
             return
         call = (event.call and _CALLS_BY_ID.get(state, event.call)) or self._print(event.tool, event.args or {})
         earlier = _RESULTS.get(state, call) or []
+        if self.per_turn and was_cancelled(event.result):  # it never ran, so the next try is no repeat
+            _RESULTS.set(state, call, ["", "cancelled"])
+            return
         is_noisy = self.per_turn and failed_by_status(event.is_error, event.result)
         result = _NOISE.sub("", as_text(event.result)) if is_noisy else event.result
         _RESULTS.set(state, call, [*earlier[-1:], fingerprint(result)[:_PRINT]])
@@ -270,6 +273,8 @@ class DetectThrashing(Kind, kw_only=True):
     def check(self, context: RuleContext, state: RuleState) -> Finding | None:
         event = context.event
         assert isinstance(event, ToolResult)
+        if self.by_batch and was_cancelled(event.result):
+            return None
         failed = failed_by_status(event.is_error, event.result) if self.use_status else None
         if failed is None:
             failed = reads_as_failure(event.result)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Container, Iterator
 from fnmatch import fnmatchcase
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Annotated, Any
 
 from msgspec import Meta, field
@@ -79,21 +79,6 @@ class BlockForbiddenPaths(Kind, kw_only=True):
     def _globs(self) -> list[Glob]:
         return list(map(Glob, self.patterns))
 
-    @cached_property
-    def _plain_names(self) -> list[str]:
-        return sorted({name for each in self.patterns for name in each.split("/") if re.fullmatch(r"[\w.-]+", name)})
-
-    def _respelled(self, path: str, is_glob: bool) -> str:
-        """With each segment that may open a name in the patterns spelled as that name."""
-        segments = path[:_PATH_CHARACTERS].split("/")
-        for at, segment in enumerate(map(str.lower, segments.copy())):
-            names = (name for name in self._plain_names if name[0].lower() == segment[:1])
-            same = (
-                name for name in names if name.lower() == segment or (is_glob and fnmatchcase(name.lower(), segment))
-            )
-            segments[at] = next(same, segment if segment.startswith(".") else segments[at])
-        return "/".join(segments)
-
     def problems(self, settings: Settings, phases: tuple[str, ...]) -> Iterator[Problem]:
         for index, glob in enumerate(self._globs):
             if problem := glob.problem():
@@ -119,14 +104,14 @@ class BlockForbiddenPaths(Kind, kw_only=True):
         text, picked = "\0".join(words), []
         if self.opened_only:  # a Mac's disk takes any case, and a shell's glob may pick a forbidden name
             picked = [word.text for command in commands for word in command.written if word.unquoted][:64]
-            text = "\0".join([text, text.lower(), *(self._respelled(each, True) for each in picked)])
+            text = "\0".join([text, text.lower(), *(_respelled(each, True, among) for each in picked)])
         if globs := suspects(among, text):
             workdir = (
                 first_given(event.args, tool.directory) if tool else event.args.get("workdir", event.args.get("cwd"))
             )
             paths += _paths_of(commands, workdir, self.opened_only)
             if self.opened_only:
-                paths += [self._respelled(path, path in picked) for path in paths]
+                paths += [_respelled(path, path in picked, among) for path in paths]
                 paths += [re.sub(r"\*+", filler, path) for path in paths if "*" in path for filler in ("", "x")]
                 paths += [_joined(event.cwd, path) for path in paths] if event.cwd else ()
             paths = [path for path in paths if not any(each.matches_any([path]) for each in self._exceptions)]
@@ -195,3 +180,18 @@ def _joined(directory: str, *paths: str) -> str:
         is_relative = directory and len(directory) <= _PATH_CHARACTERS and not path.startswith(("/", "~", "$"))
         directory = f"{directory}/{path}" if is_relative else path
     return directory
+
+
+def _respelled(path: str, is_glob: bool, globs: list[Glob]) -> str:
+    """With each segment that may open a name in the patterns spelled as that name."""
+    plain, segments = _plain_names("/".join(glob.text for glob in globs)), path[:_PATH_CHARACTERS].split("/")
+    for at, segment in enumerate(map(str.lower, segments.copy())):
+        names = (name for name in plain if name[0].lower() == segment[:1])
+        same = (name for name in names if name.lower() == segment or (is_glob and fnmatchcase(name.lower(), segment)))
+        segments[at] = next(same, segment if segment.startswith(".") else segments[at])
+    return "/".join(segments)
+
+
+@lru_cache(maxsize=64)
+def _plain_names(patterns: str) -> list[str]:
+    return sorted({name for name in patterns.split("/") if re.fullmatch(r"[\w.-]+", name)})
