@@ -4,9 +4,8 @@ import pytest
 
 from benchmarks.shell_reader import HOSTILE, SHELL_KINDS, bash_accepts, recorded_commands
 from stoplog import Guard, Policy
-from stoplog.calls.shell import limits
+from stoplog.calls.shell import limits, tool_commands
 from stoplog.calls.shell.reader import read_commands
-from stoplog.rules import shell
 from tests.recorded import needs_traces
 
 
@@ -104,7 +103,7 @@ def test_hostile_text_hides_nothing_after_it(name):
 
 def test_a_command_is_read_once_for_all_rules(monkeypatch):
     read = []
-    monkeypatch.setattr(shell, "read_commands", lambda command: read.append(command) or read_commands(command))
+    monkeypatch.setattr(tool_commands, "read_commands", lambda command: read.append(command) or read_commands(command))
     assert len(decide("cd /; rm -r a").hits) == 3
     assert read == ["cd /; rm -r a"]
 
