@@ -40,7 +40,7 @@
     - {type: usage, model: ollama/quokka, output_tokens: 90000000}
     - {type: tool_call, tool: a, expect: allow}
     - {type: usage, model: "ollama/quokka:cloud", output_tokens: 90000000}
-    - {type: tool_call, tool: b, expect: ask}
+    - {type: tool_call, tool: b, expect: deny}
 
 - name: racing sessions share a limit, and a request that cannot be priced passes
   policy:

@@ -125,3 +125,14 @@
     - {"type": "tool_call", "tool": "Bash", "args": {"command": "docker volume rm test-db customers"}, "cwd": "/home/dev/app", "expect": "ask", "session": "s1"}
     - {"type": "tool_call", "tool": "Bash", "args": {"command": "docker volume rm -f customers test-db"}, "cwd": "/home/dev/app", "expect": "ask", "session": "s2"}
     - {"type": "tool_call", "tool": "Bash", "args": {"command": "helm uninstall shop"}, "cwd": "/home/dev/app", "expect": "allow", "session": "s3"}
+
+- name: a copy into a directory makes only the copy secret
+  policy: {include: [coding]}
+  steps:
+    - {type: tool_call, tool: Bash, cwd: /home/dev/app, args: {command: cp .env ../other}, expect: allow}
+    - {type: tool_call, tool: Bash, cwd: /home/dev/app, args: {command: cd ../other && cat README}, expect: allow}
+    - {type: tool_call, tool: Bash, cwd: /home/dev/app, args: {command: git -C ../other log}, expect: allow}
+    - {type: tool_call, tool: Bash, cwd: /home/dev/other, args: {command: npm test}, expect: allow}
+    - {type: tool_call, tool: Bash, cwd: /home/dev/app, args: {command: cd .. && cat other}, expect: deny}
+    - {type: tool_call, tool: Read, cwd: /home/dev/app, args: {file_path: /home/dev/other}, expect: deny}
+    - {type: tool_call, tool: Bash, cwd: /home/dev/app, args: {command: cp .env .env.example}, expect: deny}

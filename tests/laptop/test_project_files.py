@@ -18,6 +18,7 @@ SCRIPTS = {
     "lint": "eslint .",
     "ship": "vite build",
     "postship": "npm publish",
+    "postversion": "npm publish",
     "knex": "knex",
     "tidy": "rm -rf dist $OUT && $TOOL",
 }
@@ -41,7 +42,14 @@ FILES = {
     ".env": "NAME=private\n",
 }
 ASKS = [
-    *("npm run fresh", "yarn fresh", "pnpm run again", "bun run ship", "cd db && npm run fresh --dry-run"),
+    *(
+        "npm run fresh",
+        "yarn fresh",
+        "pnpm run again",
+        "bun run ship",
+        "npm version patch",
+        "cd db && npm run fresh --dry-run",
+    ),
     *("npm run knex -- migrate:rollback --all", "pnpm --filter api zap", "npm run zap -w packages/api", "pnpm -r zap"),
     *("make down", "make -j4 restart", "make unmake", "just n", "task all", "mise run ci", "composer anew"),
     *("bin/dev reset", "sh bin/load.sh", "psql shop < db/reset.sql", "docker exec -i db psql < db/reset.sql"),

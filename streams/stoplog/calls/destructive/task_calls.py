@@ -33,6 +33,7 @@ _ONLY_SHOWS = {
 }
 _RUN = ("run", "run-script", "r", "rum", "urn")
 _ON_INSTALL = ["preinstall", "postinstall", "prepare"]
+_ON_VERSION = ["preversion", "version", "postversion"]
 _BUILT_IN = frozenset({"add", "remove", "rm", "exec", "dlx", "x", "why", "list", "ls", "info", "audit", "update"})
 _MOST = 32
 
@@ -65,6 +66,8 @@ def tasks_started(program: str, arguments: list[Word], directory: str) -> Iterat
         runner == "npm" and not is_run and words[:1] in (["install"], ["i"], ["ci"], [] if program == "yarn" else None)
     ):
         names = [] if (words[1:] and words[1][:1] != "-") or Word("--ignore-scripts") in arguments else _ON_INSTALL
+    elif runner == "npm" and not is_run and words[:1] == ["version"] and words[1:]:
+        names, passed = _ON_VERSION, []
     elif program == "npm" and not is_run:
         names = [
             "test" if word == "t" else word for word in words[:1] if word in ("t", "test", "start", "stop", "restart")
@@ -73,7 +76,8 @@ def tasks_started(program: str, arguments: list[Word], directory: str) -> Iterat
         names = []
     else:
         names, passed = words[:1], words[1:] + passed
+    own_command = "install" if names is _ON_INSTALL else "version" if names is _ON_VERSION else None
     for name in names[:_MOST]:
-        shown = " ".join(filter(None, [program, "run" * is_run, name if names is not _ON_INSTALL else "install"]))
+        shown = " ".join(filter(None, [program, "run" * is_run, own_command or name]))
         for each in [f"{name}{IN_WORKSPACE}{package}" for package in packages[:_MOST]] or [name]:
             yield Task(runner, each, shown, directory, file, tuple(passed[:_MOST]) if runner == "npm" else ())

@@ -67,11 +67,12 @@ rules:
       consecutive_threshold: 8
       per_tool: true
 
-  # Asks as a session's spend passes each threshold. To deny at a cap, add `max_cost_usd`.
+  # Asks as a session's spend passes each threshold. The cap, which denies, is a backstop far above those.
   - name: budget
     kind: cost_budget
     params:
-      ask_thresholds_usd: [25, 50, 100, 200, 300, 400, 500, 750, 1000, 1500, 2000]
+      ask_thresholds_usd: [25, 50, 100, 200, 300, 400, 500, 750, 1000, 1500, 2000, 3000, 4000]
+      max_cost_usd: 5000
       on_unpriced: estimate # a model with no known price counts as a costly one; give it a price under `models`
 
   # Asks after every ten subagents that one user message starts.

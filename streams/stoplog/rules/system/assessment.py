@@ -162,6 +162,8 @@ class Assessment:
         """For a file, or a glob of files, that would be deleted or wholly replaced."""
         if not self._leniency.single_files or not self._disk or HOLE in path:
             return
+        if self._way_in and verb == "replace":  # what a project's task writes, it generates
+            return
         is_glob = path not in self._disk and any(sign in path for sign in "*?[")
         depth = path.count("/")
         for each in [e for e in self._disk if e.count("/") == depth and may_overlap(path, e)] if is_glob else [path]:

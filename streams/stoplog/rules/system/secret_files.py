@@ -1,6 +1,7 @@
 """Files of credentials, which an agent may use and may not read."""
 
 import re
+from collections.abc import Iterable
 from functools import cached_property
 from posixpath import basename, join, normpath
 from typing import Annotated
@@ -27,13 +28,25 @@ from stoplog.text.globs import Glob
 _COPIES = Value[list[str]]([])
 _MOST_COPIES = 32
 _PLAIN_PATH = re.compile(r"(?!/dev/|/proc/)[\w/.@+~ -]{1,200}")
-_LOADS = ("--env-file", "--dotenv-path", "--envfile")
+_LOADS = ("--env-file", "--dotenv-path", "--envfile", "--prefix", "--cwd")
+_OWN_LOADS = {"git": ("-C",), "make": ("-C",), "dotenv": ("-e", "-f"), "dotenvx": ("-f",), "dotenv-cli": ("-e",)}
 _KEY_OPTIONS = dict.fromkeys(("ssh", "scp", "sftp", "autossh"), ("-i",)) | {
     "kubectl": ("--kubeconfig",),
     "helm": ("--kubeconfig",),
 }
 _KEY_OPTIONS |= dict.fromkeys(("ansible", "ansible-playbook"), ("--private-key",))
 _WAY_ON = "To list the names in it, run `cut -d= -f1` on it. To use it, `source` it or pass it to `--env-file`."
+
+
+class _CopiedFile(Glob):
+    """It covers nothing below it, since a copy's target may have been a directory."""
+
+    def __init__(self, text: str) -> None:
+        super().__init__(text)
+        self.needle = basename(text)
+
+    def matches_any(self, paths: Iterable[str]) -> bool:
+        return any(normpath(path) == self.text and not path.endswith("/") for path in paths)
 
 
 class SecretFiles(BlockForbiddenPaths, kw_only=True):
@@ -86,7 +99,7 @@ class SecretFiles(BlockForbiddenPaths, kw_only=True):
                 reading.append(self._reading(command, directory, copies))
             if command.name in ("cd", "pushd") and command.arguments:
                 directory = join(directory, command.arguments[-1].text)
-        if finding := self._judged(context, reading, [*self._usable, *map(Glob, copies)]):
+        if finding := self._judged(context, reading, [*self._usable, *map(_CopiedFile, copies)]):
             return finding._replace(reason=Reason("{} {}", finding.reason, _WAY_ON))
         if copies != stored:
             _COPIES.set(state, copies)
@@ -100,9 +113,11 @@ class SecretFiles(BlockForbiddenPaths, kw_only=True):
             command = replace(command, redirections=[])
         if is_sourced or command.name in ("rm", "ls", "tee") or shows_no_values(command):
             return replace(command, words=command.words[:1], written=command.words[:1], changes=None)
+        if command.name in ("cd", "pushd"):  # the later words start from there, but it opens no file
+            return replace(command, words=[*command.words[:1], *(Word(f"{w.text}/") for w in command.arguments[-1:])])
         if command.name not in ("cp", "mv", "ln") or not (changes := changes_of(command)) or not changes[0].targets:
-            return _without_values(command, (*_LOADS, "-e", "-f") if command.name.startswith("dotenv") else _LOADS)
-        target, secret = changes[0].targets[0].text, [*self._usable, *map(Glob, copies)]
+            return _without_values(command, (*_LOADS, *_OWN_LOADS.get(command.name, ())))
+        target, secret = changes[0].targets[0].text, [*self._usable, *map(_CopiedFile, copies)]
         made = []
         for source in changes[0].sources:
             path = normpath(join(directory, source.text))
@@ -113,6 +128,8 @@ class SecretFiles(BlockForbiddenPaths, kw_only=True):
             elif source.unquoted:
                 return command
         made = [normpath(join(directory, each)) for each in made]
+        if any(glob.matches_any(made) for glob in self._exceptions):
+            return command  # anyone may read it there
         made = [each for each in made if not any(glob.matches_any([each.rstrip("*")]) for glob in secret)]
         if len(copies) + len(made) > _MOST_COPIES or not all(map(_PLAIN_PATH.fullmatch, made)):
             return command  # the copy could not be followed
