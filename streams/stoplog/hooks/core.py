@@ -77,7 +77,7 @@ class Hook:
         if is_unnamed and "args" in ruling.changes:  # its result will come with the new arguments
             self.notes.put(f"id-{likeness(tool, ruling.changes['args'])}", id)
         if ruling.verdict == "ask":
-            note = {"id": call.id, "tool": tool, "like": likeness("", args), "subagent": subagent}
+            note = {"id": call.id, "name": call.name, "tool": tool, "like": likeness("", args), "subagent": subagent}
             self.notes.put(f"ask-{call.id}", note | {"asked": ruling.decision})
         elif ruling.error == "timeout" and self._approving and "asked" in ruling.decision:
             self.notes.put(left_open, ruling.decision["asked"])
@@ -118,7 +118,9 @@ class Hook:
         note = self.notes.take(f"ask-{id[:128]}")
         if note is None:
             return None
-        return Call(self.session, note["id"], note["tool"], {}), Ruling(note["asked"], ("args",))
+        call = Call(self.session, note["id"], note["tool"], {})
+        call.name = note.get("name", call.name)  # which follows from the arguments, and a note does not keep those
+        return call, Ruling(note["asked"], ("args",))
 
     def refused(self, id: str) -> None:
         """For a call that has ended, and has had no result."""

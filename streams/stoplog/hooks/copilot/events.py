@@ -6,6 +6,7 @@ import json
 import os
 
 from stoplog.client.reporter import cannot_apply
+from stoplog.hooks.core import likeness
 from stoplog.hooks.environment import variable
 from stoplog.hooks.notes import FileNotes
 from stoplog.hooks.notices import with_added
@@ -14,7 +15,7 @@ from stoplog.importers.usage import copilot_usage
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from stoplog.client.reporter import Fields
-    from stoplog.hooks.core import Hook, likeness
+    from stoplog.hooks.core import Hook
 
 CAN_ASK = True
 HOOKS = ("userPromptSubmitted", "preToolUse", "postToolUse", "postToolUseFailure", "agentStop", "sessionEnd")
