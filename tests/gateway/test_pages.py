@@ -199,6 +199,8 @@ def test_every_page_fits_and_axe_finds_no_serious_fault(live, url, browser, widt
         "#spend": ".meter",
         "#overrides?all=true": "main button",
         "#policy": ".diff",
+        "#decisions?by=rule": "td",
+        f"#trial?id={Api(url, {})(None, '/trials', 'rules: []')['id']}": ".change",
         "#session?session=no": ".empty a",
     }
     with browser.new_context(viewport={"width": width, "height": 800}, color_scheme=scheme) as context:
@@ -208,10 +210,10 @@ def test_every_page_fits_and_axe_finds_no_serious_fault(live, url, browser, widt
             page.goto("about:blank")
             page.goto(f"{url}/{address}")
             page.wait_for_selector(selector)
-            for opener in (".opener", "button:text('Halt…')"):
+            for opener in (".opener", ".change summary", "button:text('Halt…')"):
                 if page.locator(opener).count():
                     page.locator(opener).first.click()
-                    page.wait_for_selector(".details, dialog[open]")
+                    page.wait_for_selector(".details, .nearby, dialog[open]")
             faults = page.evaluate("axe.run()")["violations"]
             serious = [(each["id"], each["nodes"][0]) for each in faults if each["impact"] in ("serious", "critical")]
             assert serious == [], address

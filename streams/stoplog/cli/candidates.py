@@ -1,5 +1,6 @@
 """`diff` and `shadow`."""
 
+import math
 import os
 import signal
 import sys
@@ -67,7 +68,7 @@ def diff(
     from stoplog.history.log.parallel import cores
     from stoplog.history.log.source import total_size
     from stoplog.history.trial.diff import Comparison, diff_lines, diff_source
-    from stoplog.history.trial.nearby_events import events_of_examples
+    from stoplog.history.trial.nearby_events import events_of_sessions, examples_in
     from stoplog.history.trial.report import Compared, html_report
     from stoplog.importers.transcripts import any_events
 
@@ -91,7 +92,7 @@ def diff(
             source = where.source(archive)
             with Progress("Compared", total_size(source)) as progress:
                 tally = diff_source(comparison, source, jobs or cores(), progress)
-            again = events_of_examples(source, tally)
+            again = events_of_sessions(source, examples_in(tally))
         (_emit_tally if json else _show_tally)(tally, 3 if examples is None else examples)
         if html:
             baseline = against.name if against else "letting everything run" if files else "the recorded decisions"
@@ -112,18 +113,13 @@ def _spooled(lines: Iterable[bytes], spool: IO[bytes]) -> Iterator[bytes]:
 
 
 def _emit_tally(tally: "ChangeCounts", examples: int) -> None:
-    from stoplog.history.trial.changes import DIRECTIONS
-
-    for shift, group in tally.ranked():
-        affected = {"events": group.events, "sessions": len(group.sessions), "examples": group.examples[:examples]}
-        emit({"type": "group"} | shift._asdict() | affected)
-    totals = {"compared": tally.compared, "not_compared": tally.passed_over, "sessions": tally.sessions()}
-    emit({"type": "summary"} | totals | {direction: tally.events(direction) for direction in DIRECTIONS})
+    described = tally.described(examples)
+    for group in described["groups"]:
+        emit({"type": "group"} | group)
+    emit({"type": "summary"} | described["summary"])
 
 
-def _show_tally(tally: "ChangeCounts", examples: int) -> None:
-    from stoplog.history.trial.changes import DIRECTIONS
-
+def _show_groups(tally: "ChangeCounts", examples: int) -> None:
     for shift, group in tally.ranked():
         affected = f"{counted(group.events, 'event')} in {counted(len(group.sessions), 'session')}"
         show(f"{shift.direction}  {shift.rule}  {shift.before} -> {shift.after}  {affected}", shift.direction)
@@ -131,6 +127,12 @@ def _show_tally(tally: "ChangeCounts", examples: int) -> None:
             show(f"    {example.session} {example.event}  {example.action}")
             show(f"        {shown((example.was if shift.direction == 'loosened' else example.now) or '', 200)}")
         show()
+
+
+def _show_tally(tally: "ChangeCounts", examples: int) -> None:
+    from stoplog.history.trial.changes import DIRECTIONS
+
+    _show_groups(tally, examples)
     changes = ", ".join(f"{tally.events(each):,} {each}" for each in DIRECTIONS if tally.events(each))
     left_out = f" Not compared: {tally.passed_over:,} invalid, resent or approvals." if tally.passed_over else ""
     show(f"{counted(tally.compared, 'event')} compared: {changes or 'no change'}.{left_out}")
@@ -151,15 +153,27 @@ def shadow(
 ) -> None:
     """Run a candidate policy beside production, with its own state and topic."""
     from stoplog.history.trial import shadow
+    from stoplog.history.trial.shadow_changes import ShadowChanges
 
+    connection = Connection(brokers, prefix, kafka_config)
+    changes, grouped, grouped_at = ShadowChanges(connection, name, 3), None, -math.inf
     stopping, printed, printed_at = threading.Event(), None, 0.0
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stopping.set())
 
     def on_counts(counts: dict[str, int], caught_up: bool) -> None:
-        nonlocal printed, printed_at
+        nonlocal printed, printed_at, grouped, grouped_at
         if once and caught_up:
             stopping.set()
+        is_due = caught_up and (stopping.is_set() or time.monotonic() - grouped_at > 60)
+        if is_due and changes.advance(math.inf if once else 5):  # meanwhile the shadow decides nothing
+            shown_before, grouped, grouped_at = grouped, changes.tally.described(3)["groups"], time.monotonic()
+            if grouped and grouped != shown_before:
+                printed = None
+                if json:
+                    emit(counts | {"caught_up": True, "groups": grouped})
+                else:
+                    _show_groups(changes.tally, 3)
         if (counts, caught_up) != printed and (stopping.is_set() or time.monotonic() - printed_at > 2):
             printed, printed_at = (dict(counts), caught_up), time.monotonic()
             if json:
@@ -170,5 +184,4 @@ def shadow(
 
     state = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state") / "stoplog/shadows"
     period = period_of(since, until)
-    connection = Connection(brokers, prefix, kafka_config)
     shadow.shadow(connection, load_policy(policy), name, data_dir or state, period, on_counts, stopping)

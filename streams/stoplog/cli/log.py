@@ -44,13 +44,13 @@ def log(
     rule: OfRule = None,
     workspace: OfWorkspace = None,
     session: OfSession = None,
-    project: Annotated[str | None, Option(metavar="NAME")] = None,
+    project: Annotated[str | None, Option(metavar="NAME", help="Only this project's.")] = None,
     verdict: VerdictOption | None = None,
     text: Annotated[str | None, Option(metavar="WORDS", help="Find events that hold each of these words.")] = None,
     since: Since = "1d",
     until: Until = None,
     limit: Annotated[int, Option(min=0, metavar="N", help="Show the newest N. 0 shows all.")] = 100,
-    by: Annotated[ColumnOption | None, Option(help="Count the decisions by this field.")] = None,
+    by: Annotated[ColumnOption | None, Option(help="Count by this field. By rule, show each one's record.")] = None,
     follow: Annotated[bool, Option("--follow", "-f", help="Keep printing new decisions as they come.")] = False,
     json: JsonOption = False,
 ) -> None:
@@ -131,6 +131,19 @@ def _show_counts(answer: dict[str, Any], by: str, as_json: bool) -> None:
     if as_json:
         for row in answer["counts"]:
             emit({by: row.pop("name")} | row)
+    elif by == "rule":
+        table([(by, "deny", "ask", "hits", "approved", "median wait", "in shadow"), *map(_record, answer["counts"])])
     else:
         rows = [(row["name"] or "-", row["deny"], row["ask"], row["total"]) for row in answer["counts"]]
-        table([(by, "deny", "ask", "hits" if by == "rule" else "decisions"), *rows])
+        table([(by, "deny", "ask", "decisions"), *rows])
+
+
+def _record(row: dict[str, Any]) -> tuple[object, ...]:
+    """The share is rounded down, so that 100% means that nobody refused."""
+    share = wait = "-"
+    if answered := row["approved"] + row["refused"]:
+        seconds = row["median_wait_seconds"]
+        size, unit = (1, "s") if seconds < 120 else (60, "min") if seconds < 7_200 else (3_600, "h")
+        share, wait = f"{100 * row['approved'] // answered}% of {answered:,}", f"{seconds / size:.0f} {unit}"
+    in_shadow = ", ".join(f"{n:,} {verdict}" for verdict in ("deny", "ask") if (n := row[f"shadow_{verdict}"]))
+    return row["name"], row["deny"], row["ask"], row["total"], share, wait, in_shadow or "-"

@@ -7,6 +7,7 @@ from stoplog.client.client import AsyncChecker
 from stoplog.client.masking import Masking
 from stoplog.client.masking_transport import MaskingTransport
 from stoplog.client.outgoing import Checkable
+from stoplog.gateway.trials import PastedTrials, ShadowTrials, TriedCandidate
 from stoplog.history.log.following import Following
 from stoplog.history.log.source import TopicSource
 from stoplog.kafka import forwarders, overrides, policies, state, trimming
@@ -32,7 +33,7 @@ class KafkaLog:
         refusal: Callable[[], str | None] = lambda: None,
     ) -> None:
         self._connection, self._timeout, self._reply_to, self.refusal = connection, timeout, reply_to, refusal
-        self.masking = Masking()
+        self.masking, self.pasted, self._shadows = Masking(), PastedTrials(), ShadowTrials(connection)
         self._writer = overrides.OverridesWriter(connection)
 
     @cached_property
@@ -57,6 +58,9 @@ class KafkaLog:
 
     def apply(self, policy: Policy, origin: Origin) -> tuple[int, Changes | None]:
         return policies.apply(self._connection, policy, origin)
+
+    def shadows(self) -> dict[str, TriedCandidate]:
+        return self._shadows.latest()
 
     def overrides(self) -> list[Record]:
         Offsets(self._connection).partitions(self._connection.events)

@@ -5,6 +5,7 @@ from typing import Protocol
 
 from stoplog.client.masking import Masking
 from stoplog.client.outgoing import Checkable
+from stoplog.gateway.trials import PastedTrials, TriedCandidate
 from stoplog.history.log.source import LiveSource
 from stoplog.policy.applied import Applied, Changes, Origin
 from stoplog.policy.policy import Policy
@@ -35,6 +36,7 @@ class Log(Protocol):
     """The methods that are not `async` may block, and may raise `KafkaError`."""
 
     masking: Masking
+    pasted: PastedTrials
 
     def __hash__(self) -> int: ...
 
@@ -51,6 +53,9 @@ class Log(Protocol):
     def policies(self) -> list[Applied]: ...
 
     def apply(self, policy: Policy, origin: Origin) -> tuple[int, Changes | None]: ...
+
+    def shadows(self) -> dict[str, TriedCandidate]:
+        """By id."""
 
     def overrides(self) -> list[Record]: ...
 

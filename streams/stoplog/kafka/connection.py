@@ -77,6 +77,7 @@ class Connection:
         self.restore = f"{prefix}.restore"  # how far `stoplog restore` has got
         self.replies = f"{prefix}.replies."
         self.shadows = f"{prefix}.shadow."
+        self.shadow_notes = f"{self.shadows}_notes"  # so named that a shadow's ACLs cover it
         self.forwarders = f"{prefix}.forward."  # consumer groups
         self.last_error = ""
 

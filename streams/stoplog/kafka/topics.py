@@ -79,6 +79,7 @@ class Topics:
     def ensure_shadow(self, topic: str, partitions: int) -> None:
         self._create(topic, partitions, _TRIMMED)
         self._refuse(self._problems(topic, "decisions", partitions))
+        self._create(self.connection.shadow_notes, 1, _CHANGELOG | {"segment.ms": str(HOUR // MILLISECOND)})
 
     def ensure_all(self) -> Layout:
         connection, topic_options = self.connection, self.topic_options

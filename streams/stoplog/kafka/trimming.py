@@ -11,7 +11,7 @@ def trim(connection: Connection, cuts: dict[int, LogPosition]) -> None:
     offsets = Offsets(connection)
     places = places_of(connection, cuts)
     for topic in connection.metadata(offsets.admin).topics:
-        if topic.startswith(connection.shadows):
+        if topic.startswith(connection.shadows) and topic != connection.shadow_notes:
             places += (_shadow_cut(offsets, topic, partition, event) for partition, (event, _) in cuts.items())
     deleting = offsets.admin.delete_records(places, request_timeout=3 * PATIENCE, operation_timeout=2 * PATIENCE)
     for place, future in deleting.items():

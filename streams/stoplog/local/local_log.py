@@ -15,6 +15,7 @@ from stoplog.client.masking import Masking
 from stoplog.client.masking_transport import MaskingTransport
 from stoplog.client.open_asks import OpenAsks
 from stoplog.gateway.refusals import Refused
+from stoplog.gateway.trials import PastedTrials, TriedCandidate
 from stoplog.history.log.pairs import decided
 from stoplog.history.log.source import Extent, LiveSource, Topic
 from stoplog.host.files import replace_file
@@ -54,6 +55,7 @@ class LocalLog(AsyncChecker):
         self._refusal = ""
         self._has_projects = has_projects
         self._projects = set(engine.applied[-1].policy.projects if engine.applied else ())
+        self.pasted = PastedTrials()
 
     def take_saved_policy(self) -> None:
         """One that is refused leaves the last good one in force."""
@@ -118,6 +120,9 @@ class LocalLog(AsyncChecker):
     def refusal(self) -> str | None:
         self.take_saved_policy()
         return self._refusal or None
+
+    def shadows(self) -> dict[str, TriedCandidate]:
+        return {}
 
     def overrides(self) -> list[Record]:
         return self._engine.overrides

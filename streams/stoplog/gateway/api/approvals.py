@@ -53,6 +53,7 @@ class _Held(Struct, forbid_unknown_fields=True):
     workspace: str | None = None
     agent: str | None = None
     user: str | None = None
+    project: str | None = None
     tool: str | None = None
     rule: str | None = None
     text: str | None = None
@@ -103,6 +104,7 @@ def _matches(ask: OpenAsk, query: _Held) -> bool:
         and query.workspace in (None, who.workspace)
         and query.agent in (None, who.agent)
         and query.user in (None, who.user)
+        and query.project in (None, call["subject"]["project"])
         and query.tool in (None, call["tool"])
         and query.rule in (None, *call["rules"])
         and all(term in text for term in terms_of(query.text or ""))

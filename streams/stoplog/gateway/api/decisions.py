@@ -69,7 +69,7 @@ async def decisions(request: ApiRequest) -> Json:
 
 @routes.add("GET", "/decisions/counts", query=_Counting, watches=True)
 async def counts(request: ApiRequest) -> Json:
-    """The same decisions, counted by one of their fields."""
+    """The same decisions, counted by one of their fields. By rule, each row is that rule's record."""
     return await to_thread(
         lambda: _extent(request) | {"counts": request.finder.counts(request.query, request.query.by)}
     )

@@ -11,10 +11,23 @@ from stoplog.gateway.api import (
     runtimes,
     spend,
     topics,
+    trials,
 )
 
 ROUTES = [
     route
-    for module in (runtimes, approvals, decisions, grants, overview, spend, overrides, policies, topics, removal)
+    for module in (
+        runtimes,
+        approvals,
+        decisions,
+        grants,
+        overview,
+        spend,
+        overrides,
+        policies,
+        trials,
+        topics,
+        removal,
+    )
     for route in module.routes
 ]

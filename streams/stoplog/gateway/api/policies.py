@@ -130,26 +130,29 @@ async def catalog(request: ApiRequest) -> Json:
 @routes.add("POST", "/policies/check", Role.ADMIN, takes=str)
 async def check_policy(request: ApiRequest) -> Json:
     """Checks a policy in YAML or JSON. An invalid one gets 400."""
-    policy, warnings = await _checked(request.body)
+    policy, warnings = await checked_body(request.body)
     return {"digest": policy.digest, "warnings": warnings}
 
 
 @routes.add("POST", "/policies", Role.ADMIN, takes=str, query=_Applying, is_global=True, limit=POLICY_BYTES)
 async def apply_policy(request: ApiRequest) -> Json:
     """Applies a policy in YAML or JSON. An invalid one gets 400, and changes nothing. So does `dry_run`."""
-    (policy, warnings), wanted = await _checked(request.body), request.query
-    checked = {"digest": policy.digest, "warnings": warnings}
-    if wanted.dry_run:
+    (policy, warnings), wanted = await checked_body(request.body), request.query
+    origin = Origin(request.caller.name, wanted.message, wanted.commit)
+    return await applying(request, policy, origin, wanted.dry_run) | {"warnings": warnings}
+
+
+async def applying(request: ApiRequest, policy: Policy, origin: Origin, is_dry_run: bool) -> Json:
+    checked = {"digest": policy.digest}
+    if is_dry_run:
         before = next((each.policy for each in (await to_thread(request.log.policies))[-1:]), None)
         made = None if before and before.digest == policy.digest else changes(before, policy)
         return checked | {"offset": None, "changes": made, "lines": await to_thread(difference, before, policy)}
-    offset, made = await to_thread(
-        request.log.apply, policy, Origin(request.caller.name, wanted.message, wanted.commit)
-    )
+    offset, made = await to_thread(request.log.apply, policy, origin)
     return checked | {"offset": offset, "changes": made}
 
 
-async def _checked(body: bytes) -> tuple[Policy, list[str]]:
+async def checked_body(body: bytes) -> tuple[Policy, list[str]]:
     try:
         return await to_thread(checked_with_warnings, body.decode("utf-8-sig"), "policy")
     except (PolicyError, UnicodeError) as error:

@@ -21,9 +21,9 @@ export async function api(route, query = {}, body = undefined) {
   let response, answer;
   try {
     response = await fetch(`api/v2/${route}?${new URLSearchParams(given(query))}`, {
-      method: body ? "POST" : "GET",
+      method: body !== undefined ? "POST" : "GET",
       headers: { ...OWN_PAGE, ...(token.get() && { Authorization: `Bearer ${token.get()}` }) },
-      body: body && JSON.stringify(body),
+      body: typeof body === "string" ? body : body && JSON.stringify(body),
       signal: AbortSignal.timeout(route === "status" ? 5_000 : 120_000),
     });
     answer = JSON.parse(await response.text(), exact);

@@ -15,9 +15,10 @@ import { points } from "./points.js";
 import { policy } from "./policy.js";
 import { forgetKey, keyName } from "./signing.js";
 import { spend } from "./spend.js";
+import { trial } from "./trials.js";
 
-const pages = { overview, held, decisions, session, decision, spend, overrides, policy, points };
-const tabs = { session: "decisions", decision: "decisions" };
+const pages = { overview, held, decisions, session, decision, spend, overrides, policy, trial, points };
+const tabs = { session: "decisions", decision: "decisions", trial: "policy" };
 const [main, strip, who, count] = ["main", "#strip", "#who", "#count"].map((name) => document.querySelector(name));
 const KEPT = 20;
 const places = new Map(); // by entry of the browser's history: the page as its reader left it
@@ -172,7 +173,7 @@ const whyOut = () => (token.get() ? "That token is not accepted. It may have exp
 function refused(error, name) {
   visit++;
   const title = { 403: "You may not see this", 404: "Not found" }[error.status] ?? "That cannot be shown";
-  const back = error.status === 400 && !tabs[name] ? link(name, {}, "Clear the filters") : link("decisions", {}, "See the decisions");
+  const back = error.status === 400 && !tabs[name] ? link(name, {}, "Clear the filters") : name === "trial" ? link("policy", {}, "See the candidates") : link("decisions", {}, "See the decisions");
   patch(main, el("div", { key: "refused" }, heading(title), empty(prose(error.message), " ", back)));
 }
 

@@ -2,7 +2,7 @@
 
 import { api } from "./api.js";
 import { el } from "./dom.js";
-import { askToExempt, askToHalt } from "./overrides.js";
+import { alwaysWhere, askToAllow, askToExempt, askToHalt } from "./overrides.js";
 import { address, ask, block, button, card, counted, dim, facts as listed, heading, link, moment, oneLine, prose, table, tag, values, visible, when } from "./parts.js";
 import { pointCard, pointOf } from "./points.js";
 
@@ -23,7 +23,7 @@ export function decision(query, redraw) {
       return { ...found, point: await pointOf(found.whole.event, status) };
     },
     show(loaded, { roles }) {
-      const { whole: { event, decision: made, matched }, steps, later, rules, state, facts, reads, point } = { ...loaded, ...wider };
+      const { whole: { event, decision: made, matched }, steps, later, rules, state, facts, reads, point, grantable = {}, project_path } = { ...loaded, ...wider };
       const { id, session, time, type, args, ...rest } = event;
       const { agent, workspace, user } = state.subject;
       const off = !roles.includes("admin");
@@ -33,6 +33,7 @@ export function decision(query, redraw) {
       return [
         heading([tag(made.verdict), " ", visible(event.tool ?? type)],
           made.verdict === "ask" && el("a", { class: "button primary", href: address("held", { session, ask: made.resolves ?? id }) }, "Answer it"),
+          !off && Object.keys(grantable).length > 0 && button(`${alwaysWhere(project_path)}…`, () => askToAllow(session, id)),
           button("Copy as a policy test…", () => copyAsTest(which)),
           !off && objected.map((rule) => button(`Exempt ${visible(rule)}…`, () => askToExempt([rule], user || agent ? { user, agent, workspace } : { session }))),
           !off && button(agent ? "Halt this agent…" : "Halt this session…", () => askToHalt(agent ? { agent, workspace } : { session }))),

@@ -2,7 +2,8 @@
 
 import { api } from "./api.js";
 import { el } from "./dom.js";
-import { amount, button, card, choice, decisionTable, dim, empty, facts, filters, heading, link, search, table, visible, when } from "./parts.js";
+import { amount, button, card, choice, decisionTable, dim, empty, facts, filters, heading, link, search, table, tag, visible, when } from "./parts.js";
+import { ANSWERS, STOPS } from "./records.js";
 
 const PAGE = 100;
 
@@ -45,17 +46,28 @@ class Listing {
   }
 }
 
+function countTable({ by, ...query }, { counts }) {
+  const inShadow = (row) => ["deny", "ask"].map((verdict) => row[`shadow_${verdict}`] > 0 && [tag("quiet", `${amount(row[`shadow_${verdict}`])} ${verdict} in shadow`), " "]);
+  return el("div", { key: "counts" }, counts.length ? card(null, table([
+    [by, "whole", (row) => (row.name ? link("decisions", { ...query, [by]: row.name }, row.name) : dim(`No ${by} named`))],
+    ...STOPS,
+    ...(by === "rule" ? [...ANSWERS, ["In shadow", "rules", inShadow]] : [["Decisions", "narrow number last", (row) => amount(row.total)]]),
+  ], counts, (row) => ` ${row.name}`)) : empty("No decision matches."));
+}
+
 export function decisions(query, redraw) {
   const listing = new Listing(query, redraw);
   return {
-    load: () => listing.load(),
-    show: (_, { behind }) => [
-      heading("Decisions", listing.offer()),
+    every: query.by ? 5 : 1,
+    load: () => (query.by ? api("decisions/counts", { ...query, limit: 1_000 }) : listing.load()),
+    show: (found, { behind }) => [
+      heading("Decisions", !query.by && listing.offer()),
       filters("decisions", query, [search(query, "Search events and reasons"),
-        choice("Verdict", "verdict", query.verdict, [["", "any"], ["allow"], ["ask"], ["deny"]])],
+        choice("Verdict", "verdict", query.verdict, [["", "any"], ["allow"], ["ask"], ["deny"]]),
+        choice("Count by", "by", query.by, [["", "nothing"], ["project"], ["rule"], ["agent"], ["user"], ["tool"], ["workspace"], ["session"]])],
       [["rule"], ["agent"], ["user"], ["tool"], ["workspace"], ["project"], ["session"],
         ["since", "since (UTC)", { placeholder: "today, or 2h" }], ["until", "until (UTC)"]]),
-      listing.show("decisions", true, behind),
+      query.by ? countTable(query, found) : listing.show("decisions", true, behind),
     ],
   };
 }

@@ -3,6 +3,7 @@
 import { api } from "./api.js";
 import { argumentFields } from "./changing.js";
 import { el } from "./dom.js";
+import { alwaysWhere, askToAllow } from "./overrides.js";
 import * as parts from "./parts.js";
 import { Queue, outcomeOf } from "./queue.js";
 import { chooseKey, forgetKey, keyName } from "./signing.js";
@@ -13,7 +14,7 @@ const LONG_WAIT = 15 * 60_000;
 
 export function held(query, redraw) {
   const queue = new Queue();
-  let movedAt = 0, mayAnswer = false;
+  let movedAt = 0, mayAnswer = false, isAdmin = false;
   const moved = () => { movedAt = performance.now(); redraw(); };
   const isSettled = () => performance.now() - movedAt > parts.SETTLING;
   const selected = () => [...queue.rows.values()].filter((row) => row.isSelected && Queue.isOpenToAnswers(row));
@@ -44,6 +45,16 @@ export function held(query, redraw) {
         if (row.call === call && Queue.isOpenToAnswers(row)) throw new Error(row.note);
         return row.outcome?.kind === "allow" ? null : stateOf(row, mayAnswer);
       });
+  }
+
+  function allowAlways(row) {
+    const { call } = row;
+    const approve = async (reason) => {
+      if (row.call === call && Queue.isOpenToAnswers(row)) await Queue.answer(row, true, { reason });
+      moved();
+      return stateOf(row, mayAnswer);
+    };
+    return askToAllow(call.session, call.ask, mayAnswer ? approve : undefined);
   }
 
   async function answerSelected(approved) {
@@ -117,6 +128,8 @@ export function held(query, redraw) {
           button("Approve", (event) => answer(row, true, event.target), { kind: kind("allow"), off }),
           button("Change…", () => change(row), { off: off || !Object.keys(call.args ?? {}).length }),
           button("Refuse", (event) => answer(row, false, event.target), { kind: kind("deny"), off })),
+        isAdmin && call.covers.length > 0 && !call.change
+          && button(`${alwaysWhere(call.project_path)}…`, () => allowAlways(row), { key: "always", off: !row.isRead || !Queue.isOpenToAnswers(row) }),
         el("div", { class: "actions small apart" }, link("decision", { session: call.session, event: call.ask }, "Look into it"), parts.chordHint())),
       el("div", { class: "state", role: "status", key: "state", tabindex: 0 }, prose(stateOf(row, mayAnswer)),
         row.isChanged && !row.outcome && [" ", button("Read it again", () => open(row), { kind: "plain" })]));
@@ -152,12 +165,13 @@ export function held(query, redraw) {
     },
     show({ total, answers, behind }, status) {
       mayAnswer = status.roles.includes("approver");
+      isAdmin = status.roles.includes("admin");
       const [fresh, chosen, next] = [queue.unshown.length, selected().length, Number(query.skip ?? 0) + PAGE];
       const done = [...queue.rows.values()].filter((row) => row.outcome).length;
       const linked = answers.find((each) => each.ask === query.ask);
       return [
         parts.heading("Held calls", button(fresh ? `Show ${fresh} new` : `Clear ${done} done`, refresh, { kind: `fresh ${fresh ? "primary" : done ? "" : "absent"}`, off: !fresh && !done })),
-        parts.filters("held", query, parts.search(query, "Search the held calls"), [["agent"], ["user"], ["tool"], ["rule"], ["workspace"], ["session"]]),
+        parts.filters("held", query, parts.search(query, "Search the held calls"), [["agent"], ["user"], ["tool"], ["rule"], ["workspace"], ["project"], ["session"]]),
         queue.groups().map(group),
         !queue.rows.size && empty(
           behind || status.behind ? "Whether a call waits is not known just now. This page keeps trying."

@@ -2,10 +2,10 @@
 
 import { api } from "./api.js";
 import { el } from "./dom.js";
-import { ask, button, card, choice, counted, dim, empty, field, heading, link, moment, table, tag, visible } from "./parts.js";
+import { ask, button, card, chordHint, choice, counted, dim, empty, field, heading, link, moment, prose, table, tag, visible } from "./parts.js";
 
 const SCOPE = ["agent", "user", "workspace", "session", "api_key"];
-const KINDS = { halt: "deny", exempt: "ask", "top-up": "allow" };
+const KINDS = { halt: "deny", exempt: "ask", "top-up": "allow", allow: "allow" };
 
 const reason = () => field("Reason", "reason", "", { required: true, maxlength: 1000 });
 const options = (names) => names.map((name) => [name]);
@@ -16,11 +16,12 @@ function scopeFields(scope, withAll) {
     withAll && el("label", { class: "check" }, el("input", { type: "checkbox", name: "all" }), "Or everyone"));
 }
 
+const requestId = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
+const whyNotAdopted = ({ unadopted }) => unadopted.length > 0 && `It is recorded, but NOT yet in force in partition ${unadopted.join(", ")}. Check the workers.`;
+
 async function order(kind, wish) {
   const made = await api(`overrides/${kind}`, {}, wish);
-  if (made.unadopted.length) {
-    return `It is recorded, but NOT yet in force in partition ${made.unadopted.join(", ")}. Check the workers.`;
-  }
+  if (whyNotAdopted(made)) return whyNotAdopted(made);
   if (!made.scope) return null;
   const matches = await api("overrides/matches", { ...made.scope, tool: wish.tool }).catch(() => null);
   const hint = matches?.tool_called === false ? ` No tool named \`${wish.tool}\` was called in that time. Check the spelling.`
@@ -30,7 +31,7 @@ async function order(kind, wish) {
 
 // One dialog makes one request, however often it is sent: after a lost answer, a second press adds nothing.
 function once(kind, completed = (wish) => ({ all: "all" in wish })) {
-  const request_id = crypto.getRandomValues(new Uint32Array(4)).join("-");
+  const request_id = requestId();
   return (wish) => order(kind, { ...wish, ...completed(wish), request_id });
 }
 
@@ -50,9 +51,34 @@ export const askToTopUp = (budgets, scope) => ask("Top up a budget",
     field("Amount, in the budget's dollars or tokens", "amount", "", { type: "number", min: 0, step: "any", required: true }), scopeFields(scope, false)],
   "Top up", "primary", once("top-up", (wish) => ({ amount: Number(wish.amount) })));
 
+export const alwaysWhere = (path) => (path ? "Always in this project" : "Always for this agent");
+const placeOf = (path) => (path ? ["In ", el("code", {}, visible(path))] : "In any project or none");
+
+// A standing grant. With `approve`, which may return words, the call that waits is answered too.
+export async function askToAllow(session, event, approve) {
+  const { grantable = {}, project_path, state, failure } = await api("explain", { session, event, around: 0 }).catch((error) => ({ failure: error.message }));
+  const covers = [...new Set(Object.values(grantable))];
+  const whyNot = "This call has to be answered each time. It needs named approvers, is about a budget, could ruin the machine, or would change the guard.";
+  if (!covers.length) return ask("It cannot be allowed for good", el("p", {}, prose(failure ?? whyNot)), "OK", "primary", () => null);
+  const who = ["user", "workspace", ...(project_path ? [] : ["agent"])].filter((name) => state.subject[name]).map((name) => `${name} ${state.subject[name]}`);
+  const wish = { session, event, request_id: requestId() };
+  ask(`${alwaysWhere(project_path)}?`, [
+    el("p", {}, placeOf(project_path), `, for ${visible(who.join(", ")) || "everyone"}, no session will be asked about:`),
+    el("ul", { class: "chosen" }, covers.map((each) => el("li", {}, prose(each)))),
+    el("p", { class: "dim" }, `This lasts until it is lifted on the Overrides page. ${approve ? "The call that waits is approved too." : "A call that already waits still needs an answer."}`),
+    field("Reason", "reason", "", { maxlength: 1000 }), chordHint(),
+  ], "Always allow", "answers allow", async ({ reason }) => {
+    const made = await api("overrides/allow", {}, { ...wish, reason });
+    return [whyNotAdopted(made) || `${made.id} is in force.`, await approve?.(reason)].filter(Boolean).join(" ");
+  });
+}
+
 const askToLift = ({ id, about }) => ask(`Lift ${id}?`,
   [el("p", {}, visible(about)), field("Reason", "reason", "", { maxlength: 1000 })],
   "Lift", "primary", (given) => order("lift", { id, ...given }));
+
+const grantOf = ({ covers, project_path, scope }) => [covers.map((each) => el("div", {}, el("b", {}, "Always allow ", prose(each)))),
+  el("div", {}, placeOf(project_path), `, for ${visible(Object.entries(scope).map((pair) => pair.join(" ")).join(", ")) || "everyone"}`)];
 
 export function overrides(query) {
   const seen = new Set(); // one that ends keeps its row, so that no other takes its place
@@ -75,11 +101,11 @@ export function overrides(query) {
           button("Exempt…", () => askToExempt(exemptable, {}), { off: off || !exemptable.length }),
           button("Top up…", () => askToTopUp(budgets, {}), { off: off || !budgets.length }),
           button("Halt…", () => askToHalt({}), { kind: "deny", off })),
-        el("p", { class: "dim" }, `Halts, exemptions and top-ups apply beside the policy.${off ? " Only an admin can make or lift one." : ""} `,
+        el("p", { class: "dim" }, `Halts, exemptions, top-ups and standing grants apply beside the policy.${off ? " Only an admin can make or lift one." : ""} `,
           query.all ? link("overrides", {}, "Show only those in force") : link("overrides", { all: true }, "Show past ones too")),
         listed.length ? card(null, table([
           ["Override", "narrow", (each) => tag(each.state === "in force" ? KINDS[each.type] : "quiet", each.id)],
-          ["For", "wide", (each) => [el("b", {}, visible(each.about)), el("div", { class: "dim" }, visible(each.reason)),
+          ["For", "wide", (each) => [each.type === "allow" ? grantOf(each) : el("b", {}, visible(each.about)), el("div", { class: "dim" }, visible(each.reason)),
             each.is_wider && el("div", { class: "dim" }, "It reaches beyond your workspaces, so only an admin of all of them can lift it.")]],
           ["Made", "who after", (each) => [visible(each.author), el("div", { class: "dim" }, moment(each.time))]],
           ["State", "who after", state],

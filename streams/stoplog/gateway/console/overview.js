@@ -3,10 +3,10 @@
 import { api } from "./api.js";
 import { el } from "./dom.js";
 import { amount, card, chart, cost, counted, dim, empty, heading, link, meter, table, tag } from "./parts.js";
+import { count } from "./records.js";
 
 const TODAY = { since: "today" };
 const clock = (hour) => `${String(hour).padStart(2, "0")}:00`;
-const count = (number, kind) => (number ? el("span", { class: `hued ${kind}` }, amount(number)) : dim("0"));
 const STOPS = [["Asked", "narrow number", (row) => count(row.asks, "ask")], ["Denied", "narrow number", (row) => count(row.denials, "deny")]];
 
 const tile = (label, value, href, kind = "") => el("a", { class: `tile ${kind}`, href }, dim(label), el("b", {}, value));

@@ -30,6 +30,9 @@ export const facts = (pairs) => el("dl", { class: "facts" },
 export const card = (title, ...content) => el("section", { class: "card" }, title && el("h2", {}, title), content);
 export const block = (...content) => el("pre", { tabindex: 0 }, content);
 
+const LINES = { "+": "allow", "-": "deny", "@": "dim" };
+export const difference = (lines) => block(lines.length ? lines.map((line) => el("div", { class: LINES[line[0]] }, visible(line))) : "Nothing.");
+
 export function age(time) {
   const minutes = Math.max((Date.now() - Date.parse(time)) / 60_000, 0);
   const [size, unit] = minutes < 60 ? [minutes, "min"] : minutes < 2_880 ? [minutes / 60, "h"] : [minutes / 1_440, "d"];

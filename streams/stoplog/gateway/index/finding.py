@@ -7,6 +7,7 @@ from msgspec import Meta, Struct
 
 from stoplog.gateway.callers import Caller
 from stoplog.gateway.index.database import Database, IndexRow
+from stoplog.gateway.index.rule_records import rule_records
 from stoplog.gateway.index.words import folded, terms_of
 from stoplog.gateway.refusals import Refused
 from stoplog.host.clock import wall_clock
@@ -78,10 +79,11 @@ class IndexSearch:
         return [row | {name: decode(row[name]) for name in ("hits", "overrides")} for row in self._rows(query, values)]
 
     def counts(self, filters: Filters, by: Column) -> list[IndexRow]:
-        """By rule it counts hits, and otherwise decisions. Whatever stopped most comes first."""
+        """By rule it gives each one's record, and otherwise counts decisions. Whatever stopped most comes first."""
         source, values = self._source(filters, with_hits=by == "rule")
-        verdict = "hits.verdict" if by == "rule" else "decisions.verdict"
-        sums = f"count(*) total, sum({verdict} = 'ask') ask, sum({verdict} = 'deny') deny"
+        if by == "rule":
+            return rule_records(self._rows, source, values)
+        sums = "count(*) total, sum(decisions.verdict = 'ask') ask, sum(decisions.verdict = 'deny') deny"
         ranked = "order by ask + deny desc, total desc, 1 limit :limit"
         return self._rows(f"select {by} name, {sums} from {source} group by 1 {ranked}", values)
 

@@ -50,7 +50,7 @@ def in_other_topics(connection: Connection, name: str) -> Iterator[Leftover]:
     """The changelogs, the shadows' topics and the reply topics."""
     untils = dict.fromkeys(map(connection.changelog, TABLES), "until Kafka compacts it")
     for topic in Topics(connection).cluster.topics:
-        if topic.startswith(connection.shadows):
+        if topic.startswith(connection.shadows) and topic != connection.shadow_notes:
             untils[topic] = "until `stoplog trim` has passed them, or the topic is deleted"
         elif topic.startswith(connection.reply_topic("x")[:-1]):
             untils[topic] = "for up to two hours"

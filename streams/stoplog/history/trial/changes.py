@@ -2,7 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import msgspec
 from msgspec import Struct
@@ -158,6 +158,16 @@ class ChangeCounts:
 
     def ranked(self) -> list[tuple[Shift, Group]]:
         return sorted(self.groups.items(), key=lambda g: (DIRECTIONS.index(g[0].direction), -g[1].events, g[0]))
+
+    def described(self, examples: int) -> dict[str, Any]:
+        """What the commands print as JSON, and the console shows."""
+        groups = [
+            shift._asdict()
+            | {"events": group.events, "sessions": len(group.sessions), "examples": group.examples[:examples]}
+            for shift, group in self.ranked()
+        ]
+        totals = {"compared": self.compared, "not_compared": self.passed_over, "sessions": self.sessions()}
+        return {"groups": groups, "summary": totals | {each: self.events(each) for each in DIRECTIONS}}
 
     def events(self, direction: Direction) -> int:
         return sum(group.events for shift, group in self.groups.items() if shift.direction == direction)

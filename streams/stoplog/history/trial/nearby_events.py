@@ -11,7 +11,7 @@ from stoplog.records.events import UNTIMED
 from stoplog.records.intake import names_in
 from stoplog.records.placement import partition_of
 
-_BEFORE, _AFTER = 4, 2
+_BEFORE, AFTER = 4, 2
 _WIDTH, _WHOLE = 400, 50_000
 
 
@@ -33,7 +33,8 @@ def _whole(raw: bytes) -> str:
     return "\n".join([shown(fields.get("tool") or fields.get("type")), *lines])
 
 
-def _wanted(tally: ChangeCounts) -> dict[str | None, set[str]]:
+def examples_in(tally: ChangeCounts) -> dict[str | None, set[str]]:
+    """Their event ids, by session."""
     wanted: dict[str | None, set[str]] = {}
     for group in tally.groups.values():
         for example in group.examples:
@@ -41,15 +42,16 @@ def _wanted(tally: ChangeCounts) -> dict[str | None, set[str]]:
     return wanted
 
 
-def events_of_examples(source: Source, tally: ChangeCounts) -> Iterator[bytes]:
-    keys = {(session or "").encode() for session in _wanted(tally)}
+def events_of_sessions(source: Source, sessions: Iterable[str | None]) -> Iterator[bytes]:
+    keys = {(session or "").encode() for session in sessions}
     for partition in sorted({partition_of(key, source.partitions) for key in keys}):
         yield from (event.value for event in source.read("events", partition) if event.key in keys and event.value)
 
 
-def contexts(tally: ChangeCounts, events: Iterable[bytes]) -> dict[tuple[str | None, str | None], NearbyEvents]:
+def contexts(
+    wanted: dict[str | None, set[str]], events: Iterable[bytes]
+) -> dict[tuple[str | None, str | None], NearbyEvents]:
     """By session and event id."""
-    wanted = _wanted(tally)
     recent: dict[str | None, deque[bytes]] = {session: deque(maxlen=_BEFORE) for session in wanted}
     unfinished: dict[str | None, list[NearbyEvents]] = {session: [] for session in wanted}
     found: dict[tuple[str | None, str | None], NearbyEvents] = {}
@@ -59,7 +61,7 @@ def contexts(tally: ChangeCounts, events: Iterable[bytes]) -> dict[tuple[str | N
             continue
         for context in unfinished[session]:
             context.after.append(summary_of(raw, _WIDTH))
-        unfinished[session] = [context for context in unfinished[session] if len(context.after) < _AFTER]
+        unfinished[session] = [context for context in unfinished[session] if len(context.after) < AFTER]
         if event in wanted[session] and (session, event) not in found:
             before = [summary_of(earlier, _WIDTH) for earlier in recent[session]]
             found[session, event] = NearbyEvents(before, _whole(raw), [])

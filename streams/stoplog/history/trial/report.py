@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from stoplog.history.log.source import Period
 from stoplog.history.trial.changes import DIRECTIONS, ChangeCounts, Direction
-from stoplog.history.trial.nearby_events import contexts
+from stoplog.history.trial.nearby_events import contexts, examples_in
 from stoplog.history.views.pages import rendered
 from stoplog.records.clock import HOUR, moment
 
@@ -39,7 +39,7 @@ def html_report(tally: ChangeCounts, events: Iterable[bytes], compared: Compared
         **compared._asdict() | {"period": " and ".join(limits)},
         first=tally.span and f"{moment(tally.span[0] * HOUR):%Y-%m-%d %H:00}",
         last=tally.span and f"{moment((tally.span[1] + 1) * HOUR):%Y-%m-%d %H:00}",
-        contexts=contexts(tally, events),
+        contexts=contexts(examples_in(tally), events),
         step=_STEPS.get(step, f"{step:,} hours"),
         bars=bars,
         tallest=max((sum(count for _, count, _ in bar.parts) for bar in bars), default=0),

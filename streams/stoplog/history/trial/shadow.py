@@ -1,7 +1,8 @@
 """A candidate beside production, on live traffic.
 
-Its only producer writes to its own topic. As in a worker, Kafka is written first and RocksDB after it. The topic says
-how far decisions have been published, so a store that is behind, or lost, is only warmed again.
+Its only producer writes to its own topic, and to the shadows' notes.
+As in a worker, Kafka is written first and RocksDB after it. The topic says how far decisions have been published, so
+a store that is behind, or lost, is only warmed again.
 """
 
 import contextlib
@@ -20,21 +21,22 @@ from stoplog.history.log.source import Period
 from stoplog.history.trial.candidate import Candidate, recorded_decision
 from stoplog.history.trial.changes import DIRECTIONS
 from stoplog.history.trial.diff import compare
+from stoplog.history.trial.shadow_changes import CHANGE, DECISION
+from stoplog.host.clock import wall_clock
 from stoplog.host.files import InputError
 from stoplog.kafka import overrides, policies
 from stoplog.kafka.connection import TOPIC_NAME, Connection
+from stoplog.kafka.shadows import VERSION, ShadowCandidate, ShadowProgress, record_for
 from stoplog.kafka.tail import Offsets, read
 from stoplog.kafka.topics import Topics
 from stoplog.kernel.erasures import Erasures
 from stoplog.policy.policy import Policy
-from stoplog.records.clock import parse_stamp
+from stoplog.records.clock import SECOND, parse_stamp
 from stoplog.records.log import ENGINE, OFFSET, PARTITION, LogPosition, Record, position_after
 from stoplog.storage.follower_store import FollowerStore
 
-DECISION = "decision"  # the header with the offset of production's decision
-CHANGE = "change"  # the header of a decision that differs from production's: its direction
-
 _TRANSACTION_SECONDS = 30
+_NOTE_WHEN_BUSY, _NOTE_WHEN_IDLE = 2 * SECOND, 15 * SECOND
 
 
 def shadow(
@@ -49,6 +51,8 @@ def shadow(
     """Until `stopping` is set. `on_counts` is told the running counts, and whether it has caught up."""
     if not TOPIC_NAME.fullmatch(name):
         raise InputError("A shadow's name may hold only letters, digits, `.`, `_` and `-`.")
+    if connection.shadows + name == connection.shadow_notes:
+        raise InputError(f"The name {name} is kept for stoplog's own use. Choose another.")
     partitions, topics = Offsets(connection).partitions(connection.events), Topics(connection)
     topic = connection.shadows + name
     topics.ensure_shadow(topic, partitions)
@@ -69,12 +73,15 @@ class _Shadow:
         rows.progress.policy, self._partitions = policy.digest, partitions
         self._producer = connection.producer(transactional_id=topic, linger_ms=20, compression_type="lz4")
         connection.partitions(self._producer, topic)
+        connection.partitions(self._producer, connection.shadow_notes)
         self._producer.init_transactions(_TRANSACTION_SECONDS)  # fences another shadow of this name
         self._published = self._last_records(partitions)
         self._production: dict[str | None, Policy] = {}
         self._overrides = RecordedOverrides()
         self._erasures = Erasures()
         self._known: set[str | None] = set()
+        self._noted: ShadowProgress | None = None
+        self._name = topic.removeprefix(connection.shadows)
         self._candidate = Candidate(policy, rows, self._production, self._overrides)
 
     def _check_same(self, policy: Policy, digests: list[str | None], partitions: int) -> None:
@@ -95,17 +102,31 @@ class _Shadow:
         return last
 
     def run(self, on_counts: Callable[[dict[str, int], bool], None], stopping: threading.Event) -> None:
+        policy = self._candidate.policy
+        self._write_note(ShadowCandidate(VERSION, self._name, policy.digest, policy.stored))
         with contextlib.closing(Following(self._connection, self._rows.progress.positions)) as following:
             while not stopping.is_set():
                 pairs, orders = following.take(), following.overrides()
                 self._overrides.take(orders)
                 self._erasures.take(orders)
                 self._rows.follow(self._erasures, pairs, self._take)
+                self._note_progress(not following.is_behind, has_stopped=False)
                 on_counts(self._counts, not following.is_behind)
+            self._note_progress(not following.is_behind, has_stopped=True)
+
+    def _note_progress(self, is_caught_up: bool, has_stopped: bool) -> None:
+        last, now, positions = self._noted, wall_clock(), self._rows.progress.positions
+        has_moved = last is None or (last.positions, last.is_caught_up) != (positions, is_caught_up)
+        if last is None or has_stopped or now - last.time > (_NOTE_WHEN_BUSY if has_moved else _NOTE_WHEN_IDLE):
+            self._noted = ShadowProgress(VERSION, self._name, now, dict(positions), is_caught_up, has_stopped)
+            self._write_note(self._noted)
+
+    def _write_note(self, note: ShadowCandidate | ShadowProgress) -> None:
+        self._publish(self._connection.shadow_notes, [record_for(note)])
 
     def _take(self, shown: Iterator[tuple[Record, Record]]) -> dict[int, LogPosition]:
         pairs = list(shown)
-        self._publish([each for pair in pairs if (each := self._decide(*pair))])
+        self._publish(self._topic, [each for pair in pairs if (each := self._decide(*pair))])
         return {pair[0].partition: position_after(*pair) for pair in pairs}
 
     def _decide(self, event: Record, record: Record) -> dict[str, Any] | None:
@@ -139,11 +160,11 @@ class _Shadow:
         reached = last.number(DECISION)
         return event.offset <= (last.answers or 0) if reached is None else record.offset <= reached
 
-    def _publish(self, records: list[dict[str, Any]]) -> None:
+    def _publish(self, topic: str, records: list[dict[str, Any]]) -> None:
         if records:
             self._producer.begin_transaction()
             for record in records:
-                self._producer.produce(self._topic, **record)
+                self._producer.produce(topic, **record)
             while True:
                 try:
                     return self._producer.commit_transaction(_TRANSACTION_SECONDS)

@@ -32,6 +32,7 @@ def described(ask: OpenAsk) -> dict[str, Any]:
         "subject": masked(
             structs.asdict(ask.subject) | {name: event.get(name) for name in ("subagent", "cwd", "project")}
         ),
+        "project_path": masked(event.get("project_path")),
         "needs": decision.needs,
         "granted_by": decision.granted_by,
         "covers": masked(list(decision.covers)),

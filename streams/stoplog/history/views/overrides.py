@@ -30,6 +30,7 @@ def described_override(each: Adopted) -> dict[str, Any]:
     elif isinstance(order, StandingGrant):
         what = masked(f"{'; '.join(order.covers)}{f' in {order.project_path}' * bool(order.project_path)}, for ")
     fields: dict[str, Any] = msgspec.to_builtins(order) | {"reason": masked(order.reason), "proven": order.proven}
+    fields |= masked({name: fields[name] for name in ("covers", "project_path") if name in fields})
     times = {"time": stamp(each.time), "ends": each.ends and stamp(each.ends)}
     return {"id": each.id} | fields | times | {"about": f"{what}{order.scope}", "author": author_of(order)}
 

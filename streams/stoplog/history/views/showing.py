@@ -92,7 +92,8 @@ def summary(event: dict[str, Any], limit: int = 160, proven: str | None = None) 
     elif kind == "usage":
         about = " ".join(f"{name}={value}" for name, value in event.items() if name.endswith(("_tokens", "_usd")))
     elif kind == "approval":
-        about = f"{event.get('ask')} {'approved' if event.get('approved') else 'refused'}"
+        deed = "approved" if event.get("approved") else "withdrawn" if event.get("withdrawn") else "refused"
+        about = f"{event.get('ask')} {deed}"
         about += " with a change" * bool(event.get("approved") and event.get("args") is not None)
         about += f" by {author(event.get('by'), proven)}" if proven or event.get("by") else ""
         about += ", for the session" * bool(event.get("remember")) + (
