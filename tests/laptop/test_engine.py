@@ -155,7 +155,7 @@ def test_racing_hooks_and_kills_lose_nothing_and_give_a_workers_bytes(home, clus
     ]
     assert sorted((event["call"], decision["verdict"]) for event, decision in firsts) == answers
     assert {verdict for id, verdict in answers if id.endswith(("-0", "-1"))} == {"allow"}
-    assert home.stoplog("audit", "--archive", home.engine / "log").stdout.splitlines()[-1].startswith("OK")
+    assert home.stoplog("audit", "--archive", home.engine / "log").stdout.splitlines()[-2].startswith("OK")
     cluster.apply(*Policy.load(home.policy).written["rules"])
     cluster.worker()
     cluster.send(event.value for event in events)

@@ -7,6 +7,7 @@ import pytest
 
 from tests.cluster import Cluster
 from tests.commands import call, stoplog
+from tests.history.stamping import timestamp_service
 from tests.manual import page_named
 from tests.recorded import ROOT
 
@@ -56,3 +57,17 @@ def test_a_move_and_a_lost_cluster(cluster, typed):
     [restore] = steps("Restore a lost cluster")
     typed(restore)
     assert goes_on(cluster, "3") == (3, "deny")
+
+
+def test_an_audit(cluster, typed, tmp_path):
+    sign, hand_over, verify = steps("Audit an export")
+    cluster.apply()
+    cluster.worker("--partitions", 1)
+    cluster.send([call("s", id="first") | {"workspace": "payments"}])
+    key = stoplog("approvals", "keygen", tmp_path / "checkpoint.key").out.strip()
+    with timestamp_service(tmp_path / "service") as url:
+        typed(sign, URL=url)
+    typed(hand_over)
+    given = {"service.pem": "service/tsa.pem", "latest.json": "archive/checkpoints/00000001.json"}
+    typed(verify, KEY=key, **given)
+    assert "Signed checkpoints prove" in (tmp_path / "summary.html").read_text()

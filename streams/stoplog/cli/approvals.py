@@ -226,7 +226,7 @@ def _denying_rules(decision: dict[str, Any]) -> list[str]:
 def keygen(
     file: Annotated[Path, Argument(metavar="FILE", help="For the private key.")], json: JsonOption = False
 ) -> None:
-    """Make a key pair, and print the public key for the policy's `approvers` or `gateways`."""
+    """Make a key pair, and print the public key for the policy's `approvers` or `gateways`, or for an auditor."""
     from stoplog.records.signatures import new_key_pair
 
     private, public = new_key_pair()

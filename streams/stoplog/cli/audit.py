@@ -1,5 +1,6 @@
 """`audit` and `export`."""
 
+import re
 from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -15,7 +16,8 @@ from stoplog.records.clock import WHEN, moment
 
 if TYPE_CHECKING:
     from stoplog.history.audit.findings import AuditResult
-    from stoplog.history.log.source import Source
+    from stoplog.history.checkpoints.proving import Trust
+    from stoplog.history.log.source import Selection
 
 commands = Typer()
 
@@ -36,6 +38,13 @@ def audit(
         Path | None,
         Option(metavar="FILE", help="Check the chain heads in this file, if it exists. If all holds, keep the new."),
     ] = None,
+    trust: Annotated[
+        list[str] | None, Option(metavar="KEY", help="Prove the archive complete, by checkpoints that this key signed.")
+    ] = None,
+    timestamp_cert: Annotated[
+        Path | None, Option(metavar="FILE", help="Require on each checkpoint a timestamp of the service with this PEM.")
+    ] = None,
+    latest: Annotated[Path | None, Option(metavar="FILE", help="Your own copy of the newest checkpoint.")] = None,
     since: _SessionsSince = None,
     until: _SessionsUntil = None,
     workspace: _SessionsWorkspace = None,
@@ -54,20 +63,36 @@ def audit(
     from stoplog.history.audit.releases import Release, as_archive
     from stoplog.history.log.archive import DamagedArchive
     from stoplog.history.log.parallel import cores
+    from stoplog.history.log.selection import SelectedSessions
     from stoplog.history.log.source import total_size
 
+    if (timestamp_cert or latest) and not trust:
+        raise InputError("--timestamp-cert and --latest need --trust, with the public key of the checkpoints.")
+    if trust and archive is None:
+        raise InputError("--trust needs --archive, since checkpoints lie in an archive.")
+    trusted = _trust(trust, timestamp_cert, latest) if trust else None
     if summary is not None and not summary.parent.is_dir():
         raise InputError(f"{summary.parent}: there is no such folder.")
     release = None if engine is None else Release(engine)
     is_partial = (since, until, workspace) != (None, None, None)
     kept, source = read_heads(heads) if heads and heads.exists() else None, None
     try:
-        source = _chosen(where.source(archive), since, until, workspace)
+        choice = _selection(since, until, workspace)
+        source = where.source(archive, None if release else workspace)  # an earlier release needs every override
+        source = source if choice is None else SelectedSessions(source, choice)
     except DamagedArchive as damage:
         findings = AuditResult(damage=[str(damage)])
     else:
         with Progress("Audited", total_size(source)) as progress:
-            findings = whole.audit(source, kept or [], jobs or cores(), progress)
+            if trusted and archive:
+                from stoplog.history.checkpoints.files import CheckpointFolder
+                from stoplog.history.checkpoints.proving import audit_against
+
+                findings = audit_against(
+                    source, CheckpointFolder(archive), trusted, kept or [], jobs or cores(), progress
+                )
+            else:
+                findings = whole.audit(source, kept or [], jobs or cores(), progress)
         if is_partial and findings.is_sound and not findings.counts:
             raise InputError(f"Nothing was audited. {_NO_SESSION}")
         if release and findings.old_sessions:
@@ -88,20 +113,33 @@ def audit(
         write_heads(heads, [*findings.heads, *findings.topic_heads])
         checked = "There were none to check" if kept is None else f"Checked {counted(len(kept), 'kept head')}"
         say(f"{checked}; {heads} now holds {counted(len(findings.heads) + len(findings.topic_heads), 'head')}.")
-    if findings.unheld_orders:
+    if findings.unheld_orders and not trust:
         say(
             f"Your last audit did not see {', '.join(findings.unheld_orders)}. Someone could add a false erasure to "
             "an archive. To confirm one, audit the live log."
         )
 
 
-def _chosen(source: "Source", since: str | None, until: str | None, workspace: str | None) -> "Source":
-    from stoplog.history.log.selection import SelectedSessions
+def _selection(since: str | None, until: str | None, workspace: str | None) -> "Selection | None":
     from stoplog.history.log.source import Selection
 
     first, last = (None if clock is None else moment(clock) for clock in period_of(since, until))
     choice = Selection(first, last, workspace)
-    return source if choice == Selection() else SelectedSessions(source, choice)
+    return None if choice == Selection() else choice
+
+
+def _trust(keys: list[str], certificate: Path | None, latest: Path | None) -> "Trust":
+    from stoplog.history.checkpoints.files import read_checkpoint
+    from stoplog.history.checkpoints.proving import Trust
+    from stoplog.history.checkpoints.timestamps import read_certificates
+
+    if not all(re.fullmatch("[A-Za-z0-9+/]{43}=", key) for key in keys):
+        raise InputError(
+            "--trust takes a public key as `stoplog approvals keygen` prints it: 44 characters that end in `=`."
+        )
+    return Trust(
+        keys, read_certificates(certificate) if certificate else None, read_checkpoint(latest) if latest else None
+    )
 
 
 def _emit_findings(findings: "AuditResult", _: bool) -> None:
@@ -115,7 +153,11 @@ def _emit_findings(findings: "AuditResult", _: bool) -> None:
     sessions |= {"confirmed_sessions": findings.confirmed_sessions}
     revisions = {"revisions": {str(number): sorted(seen) for number, seen in sorted(findings.revisions.items())}}
     emit(
-        {"type": "summary", "ok": findings.is_sound}
+        {
+            "type": "summary",
+            "ok": findings.is_sound,
+            "complete": findings.is_sound and findings.completeness is not None,
+        }
         | sessions
         | {name: findings.counts[name] for name in OUTCOMES}
         | revisions
@@ -157,6 +199,19 @@ def _show_findings(findings: "AuditResult", with_heads: bool) -> None:
     whole = f"{findings.whole_sessions:,} of {counted(findings.sessions, 'session')} whole"
     outcome = "OK" if findings.is_sound else "FAILED"
     show(f"{outcome}: {counted(counts['verified'], 'decision')} verified{others}; {whole}.")
+    if findings.is_sound:
+        _show_completeness(findings)
+
+
+def _show_completeness(findings: "AuditResult") -> None:
+    if (proven := findings.completeness) is None:
+        show("Completeness is not proven: whole sessions could be missing. --trust proves it from checkpoints.")
+        return
+    show(f"Complete: {proven.sessions}, up to checkpoint {proven.checkpoint} of {proven.time[:19]}Z.")
+    if not proven.is_latest:
+        show("Newer checkpoints could have been left out. To rule that out, give --latest.")
+    if not proven.is_stamped:
+        show("Whoever has the key could have signed them later. To rule that out, give --timestamp-cert.")
 
 
 @commands.command()
@@ -168,11 +223,16 @@ def export(
     since: _SessionsSince = None,
     until: _SessionsUntil = None,
     workspace: _SessionsWorkspace = None,
+    checkpoints: Annotated[
+        Path | None, Option(metavar="DIR", help="Carry this archive's checkpoints. By default, those of --archive.")
+    ] = None,
     jobs: Jobs = None,
     json: JsonOption = False,
 ) -> None:
     """Archive events, decisions, policies and overrides as JSON Lines. Running it again adds what is new."""
+    from stoplog.history.checkpoints.files import CheckpointFolder
     from stoplog.history.log import export
+    from stoplog.history.log.hiding import handed_over
     from stoplog.history.log.parallel import cores
     from stoplog.history.log.selection import SelectedSessions
     from stoplog.history.log.source import total_size
@@ -181,12 +241,16 @@ def export(
         raise InputError(f"{folder} is a file, and an archive is a folder.")
     if archive is not None and archive.resolve() == folder.resolve():
         raise InputError("An archive cannot be exported into itself.")
-    source = _chosen(where.source(archive), since, until, workspace)
+    if checkpoints is not None and not CheckpointFolder(checkpoints).files():
+        raise InputError(f"{checkpoints} has no checkpoint. Give the archive that `stoplog checkpoint` was run on.")
+    source = handed_over(where.source(archive, workspace), _selection(since, until, workspace))
     if isinstance(source, SelectedSessions) and not any(map(source.keys, range(source.partitions))):
         raise InputError(f"Nothing was exported. {_NO_SESSION}")
     had_files = source.choice is None and any(folder.glob("events/*.jsonl"))
     with Progress("Exported", total_size(source)) as progress:
         added = export.export(source, folder, jobs or cores(), progress)
+    if signed := checkpoints or archive:
+        CheckpointFolder(signed).copy_to(folder, source.choice.workspace if source.choice else None)
     if json:
         emit(added)
     else:

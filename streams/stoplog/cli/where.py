@@ -95,18 +95,19 @@ class Where(NamedTuple):
         finally:
             direct.finish()
 
-    def live_source(self) -> "LiveSource":
+    def live_source(self, workspace: str | None = None) -> "LiveSource":
+        """Given a workspace, a gateway leaves out the others, as it must for a token that is limited to that one."""
         from stoplog.history.log.remote import GatewaySource
         from stoplog.history.log.source import TopicSource
 
-        return GatewaySource(remote) if (remote := self.remote()) else TopicSource(self.connection)
+        return GatewaySource(remote, workspace) if (remote := self.remote()) else TopicSource(self.connection)
 
-    def source(self, archive: Path | None) -> "Source":
+    def source(self, archive: Path | None, workspace: str | None = None) -> "Source":
         from stoplog.history.log import journal
         from stoplog.history.log.archive import Archive
 
         if archive is None:
-            return self.live_source()
+            return self.live_source(workspace)
         return journal.Journal(archive) if (archive / journal.MARKER).exists() else Archive(archive)
 
 

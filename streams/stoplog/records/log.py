@@ -13,6 +13,7 @@ PARKED = "parked"  # the event waited for slow work, so later events may have be
 WAITING = "waiting"  # the offset of the oldest event that was still parked
 # Of a restored decision: its event's first offset and watermark, then PARTITION/COUNT for each log that has held it.
 FIRST_PLACE = "first-place"
+HIDDEN = "hidden"  # of an override that a workspace's export leaves out: the digest of the topic up to and with it
 REPLY_TO = "reply-to"
 MASKED_HEADER = ("masked", b"1")  # of an event from one of our own senders, which a worker need not search for secrets
 

@@ -37,7 +37,19 @@ def public_key_of(private_key: bytes) -> str:
 
 def sign(private_key: bytes, digest: str, approved: bool | str, person: str | None = None) -> str:
     """`approved` is true, false, or what `change_to` gives."""
-    return b64encode(_loaded(private_key).sign(_statement(digest, approved, person))).decode()
+    return b64encode(signature_of(private_key, _statement(digest, approved, person))).decode()
+
+
+def signature_of(private_key: bytes, statement: bytes) -> bytes:
+    return _loaded(private_key).sign(statement)
+
+
+def is_signature(signature: bytes, public_key: str, statement: bytes) -> bool:
+    try:
+        Ed25519PublicKey.from_public_bytes(b64decode(public_key)).verify(signature, statement)
+    except (InvalidSignature, ValueError):
+        return False
+    return True
 
 
 def _loaded(private_key: bytes) -> Ed25519PrivateKey:
@@ -54,11 +66,8 @@ def is_signed(
     signature: str, public_key: str, digests: list[str], approved: bool | str, person: str | None = None
 ) -> bool:
     """Whether the key signed this answer to one of the decisions."""
-    key = Ed25519PublicKey.from_public_bytes(b64decode(public_key))
-    for digest in reversed(digests):
-        try:
-            key.verify(b64decode(signature, validate=True), _statement(digest, approved, person))
-        except (InvalidSignature, ValueError):
-            continue
-        return True
-    return False
+    try:
+        given = b64decode(signature, validate=True)
+        return any(is_signature(given, public_key, _statement(each, approved, person)) for each in reversed(digests))
+    except ValueError:
+        return False

@@ -12,7 +12,7 @@ from typing import Literal
 from msgspec import Struct
 
 from stoplog.history.audit.findings import HARMLESS, AuditProblem, AuditResult, OldDecision, Status
-from stoplog.history.audit.heads import ChainTip
+from stoplog.history.audit.heads import ChainTip, UnmetHeads
 from stoplog.history.audit.orders import AdoptedOverrides
 from stoplog.history.audit.recompute import Claim, Recomputer, claim_in, links
 from stoplog.history.log.pairs import Pair
@@ -78,7 +78,7 @@ class Auditor:
         self._first = source.start("events", number)  # of the events that can have a decision
         self._is_cut = bool(self._first or source.start("decisions", number))
         self._chains: dict[bytes | None, _Chain] = {}  # by record key, which no edit of a value can move
-        self._kept = {head.session.encode(): head for head in kept if _is_expected(source, number, head)}
+        self._kept = UnmetHeads(head for head in kept if _is_expected(source, number, head))
         self._source, self._erasures = source, source.erasures
 
     def take(self, pair: Pair) -> None:
@@ -164,12 +164,12 @@ class Auditor:
         if is_link:
             chain.seq, chain.digest, chain.offset = claim.seq or 0, claim.digest or "", event.offset
             chain.overrides_read = claim.overrides.read if claim.overrides else 0
-            kept = self._kept.get(event.key or b"") if self._kept else None
-            if kept is not None and kept.digest == chain.digest and (first or kept.offset == chain.offset):
-                del self._kept[kept.session.encode()]  # a restore has changed the offsets, and no digest
-            elif kept is not None and not first and event.offset >= kept.offset >= self._first:
-                del self._kept[kept.session.encode()]
-                message = f"Decision {kept.seq} of this session has changed since your last audit."
+            if self._kept and (
+                kept := self._kept.contradicted(
+                    event.key or b"", chain.offset, chain.digest, None if first else self._first
+                )
+            ):
+                message = f"Decision {kept.seq} of this session has changed since {kept.witness}."
                 return self._broken(chain, pair, "rewritten", message)
         return outcome
 
@@ -248,12 +248,12 @@ class Auditor:
 
     def finish(self) -> AuditResult:
         findings = self.findings
-        for key, kept in self._kept.items():
+        for key, kept in self._kept.left():
             chain = self._chains.setdefault(key, _Chain())
             if not chain.is_broken:
                 status: Status = "incomplete" if self._source.forgets and kept.offset < self._first else "shortened"
                 said = "has been deleted" if status == "incomplete" else "is missing"
-                message = f"Decision {kept.seq} of this session, which your last audit saw, {said}."
+                message = f"Decision {kept.seq} of this session, which {kept.witness} saw, {said}."
                 chain.problem = AuditProblem(status, message, kept.session, None, self._number, kept.offset)
                 findings.heads += [] if chain.seq else [kept]  # an archive can still be held to it
         findings.problems += (
@@ -279,10 +279,7 @@ class Auditor:
 def _is_expected(source: Source, number: int, head: ChainTip) -> bool:
     key = head.session.encode()
     is_left_out = isinstance(source, SelectedSessions) and key not in source.keys(number)
-    is_erased = source.erasures.covers(key, number, head.offset) or source.erasures.left_behind(
-        hashed(key), head.offset
-    )
-    return not is_left_out and not is_erased
+    return not is_left_out and not source.erasures.covers(key, number, head.offset)
 
 
 def _needs_a_past(claim: Claim, is_resend: bool) -> bool:

@@ -48,6 +48,16 @@ class OldDecision(NamedTuple):
     offset: int
 
 
+class Completeness(NamedTuple):
+    """What checkpoints have proven: that none of these sessions is missing or altered, up to the last one."""
+
+    sessions: str
+    checkpoint: int
+    time: str
+    is_stamped: bool  # a timestamp service has confirmed the time of each
+    is_latest: bool  # the auditor's own copy of one is among them
+
+
 @dataclass
 class AuditResult:
     """`counts` has every event once: under one of `OUTCOMES`."""
@@ -64,6 +74,7 @@ class AuditResult:
     unheld_orders: list[str] = field(default_factory=list)  # the ids of erasures that came after the kept heads
     old_sessions: dict[str, OldDecision] = field(default_factory=dict)
     confirmed_sessions: int = 0  # of those, by their own release
+    completeness: Completeness | None = None
 
     def note_old(self, session: str, decision: OldDecision) -> None:
         earlier = self.old_sessions.get(session, decision)
@@ -72,6 +83,10 @@ class AuditResult:
     @property
     def is_sound(self) -> bool:
         return not self.damage and all(problem.status in HARMLESS for problem in self.problems)
+
+    @property
+    def first_fault(self) -> str:
+        return [*self.damage, *(each.message for each in self.problems if each.status not in HARMLESS), ""][0]
 
     def add(self, other: "AuditResult") -> None:
         """Those of one more partition."""

@@ -6,12 +6,13 @@ from stoplog.history.audit.findings import AuditResult, Status
 from stoplog.history.audit.heads import TopicTip
 from stoplog.history.audit.recompute import Claim
 from stoplog.history.log.recorded import RecordedOverrides, RecordedPolicies
+from stoplog.history.log.source import Source
 from stoplog.history.views.showing import fields_of
 from stoplog.kernel.overrides import STALE
 from stoplog.kernel.rows import Rows, part
 from stoplog.kernel.session import Session
 from stoplog.records.events import PRE_PHASES
-from stoplog.records.log import Record
+from stoplog.records.log import HIDDEN, Record
 
 
 def check_orders(
@@ -30,6 +31,15 @@ def check_orders(
     whole.topic_heads = [
         TopicTip(1, topic, max(chain), chain[max(chain)]) for topic, chain in chains.items() if max(chain)
     ]
+
+
+def check_hiding(whole: AuditResult, source: Source) -> None:
+    """Only the export of one workspace may state a digest in place of an override."""
+    if source.choice is None or source.choice.workspace is None:
+        hidden = (
+            each.offset for each in source.read("overrides", 0, lambda damage: None) if each.header(HIDDEN) is not None
+        )
+        whole.damage += (f"The override at offset {offset} has been hidden." for offset in hidden)
 
 
 class AdoptedOverrides:

@@ -10,7 +10,7 @@ from stoplog.policy.applied import applied_in
 from stoplog.policy.document import PolicyError
 from stoplog.policy.policy import Policy
 from stoplog.records.decisions import Error, OverridesRead
-from stoplog.records.log import Record
+from stoplog.records.log import HIDDEN, Record
 
 
 class RecordedPolicies:
@@ -49,7 +49,10 @@ class RecordedOverrides:
     def take(self, records: Iterable[Record]) -> None:
         for record in records:
             if record.offset >= self.latest.read:
-                self.latest = self._by_read[record.offset + 1] = self.latest.after([record])
+                self.latest = self.latest.after([record])
+                if (digest := record.header(HIDDEN)) is not None:
+                    self.latest = replace(self.latest, digest=digest.decode(errors="replace"))
+                self._by_read[record.offset + 1] = self.latest
 
     def has(self, read: OverridesRead | None) -> bool:
         return read is None or (read.read in self._by_read and self._by_read[read.read].digest == read.digest)

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import msgspec
 
-from stoplog.history.log.source import OnDamage, Period, Selection, Source, Topic
+from stoplog.history.log.source import OnDamage, Selection, Source, Topic
 from stoplog.records.clock import instant
 from stoplog.records.log import Record
 
@@ -63,18 +63,10 @@ class SelectedSessions(Source):
         return self._keys[partition]
 
     def _in_workspace(self, partition: int) -> set[bytes | None]:
-        ours, others = set[bytes | None](), set[bytes | None]()
-        for event in self._whole.read("events", partition, _for_the_next_reading):
-            try:
-                workspace = _decode_placed(event.value or b"").workspace
-            except _UNREADABLE:
-                continue
-            if workspace is not None:
-                (ours if workspace == self.choice.workspace else others).add(event.key)
-        return ours - others
+        return {key for key, name in sole_workspaces(self._whole, partition).items() if name == self.choice.workspace}
 
     def _in_period(self, partition: int) -> set[bytes | None]:
-        period = Period(*(None if end is None else instant(end) for end in (self.choice.since, self.choice.until)))
+        period = self.choice.period
         keys: set[bytes | None] = set()
         for decision in self._whole.read("decisions", partition, _for_the_next_reading):
             if decision.key not in keys:
@@ -85,6 +77,19 @@ class SelectedSessions(Source):
                 if period.has(decision.time if time is None else instant(time)):
                     keys.add(decision.key)
         return keys
+
+
+def sole_workspaces(source: Source, partition: int) -> dict[bytes | None, str | None]:
+    """By the key of each session that named a workspace: that one, or None if it named several."""
+    found: dict[bytes | None, str | None] = {}
+    for event in source.read("events", partition, _for_the_next_reading):
+        try:
+            named = _decode_placed(event.value or b"").workspace
+        except _UNREADABLE:
+            continue
+        if named is not None:
+            found[event.key] = named if type(named) is str and found.get(event.key, named) == named else None
+    return found
 
 
 def _for_the_next_reading(damage: str) -> None:

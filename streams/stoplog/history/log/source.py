@@ -16,6 +16,7 @@ from stoplog.kafka.overrides import has_topic
 from stoplog.kafka.tail import Offsets, read
 from stoplog.kafka.topics import topic_id
 from stoplog.kernel.erasures import Erasures
+from stoplog.records.clock import instant
 from stoplog.records.log import REPLY_TO, FirstPlace, Record
 from stoplog.records.placement import Arrival
 
@@ -41,6 +42,10 @@ class Selection(Struct, frozen=True, omit_defaults=True):
     since: Annotated[datetime, Meta(tz=True)] | None = None
     until: Annotated[datetime, Meta(tz=True)] | None = None
     workspace: str | None = None
+
+    @property
+    def period(self) -> Period:
+        return Period(*(None if end is None else instant(end) for end in (self.since, self.until)))
 
     def __str__(self) -> str:
         ends = {"from": self.since, "before": self.until}

@@ -25,7 +25,7 @@ def changing(folder: Path, new: Manifest | None = None) -> Iterator[Manifest]:
     """The manifest, for this process alone. It starts as `new` in a folder that has no archive."""
     try:
         folder.mkdir(parents=True, exist_ok=True, mode=0o700)  # events are stored unredacted
-        with _locked(folder):
+        with locked(folder):
             if new is not None and not (folder / MANIFEST).exists() and not any(folder.glob("*/*.jsonl")):
                 save(folder, new)
             manifest = read_manifest(folder)
@@ -44,7 +44,7 @@ def changing(folder: Path, new: Manifest | None = None) -> Iterator[Manifest]:
 
 
 @contextmanager
-def _locked(folder: Path) -> Iterator[None]:
+def locked(folder: Path) -> Iterator[None]:
     descriptor = os.open(folder, os.O_RDONLY)
     try:
         try:

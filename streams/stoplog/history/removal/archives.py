@@ -7,6 +7,7 @@ import msgspec
 
 from stoplog.history.log.archive import Archive, Segment, records_of, segment_file
 from stoplog.history.log.export import new_orders
+from stoplog.history.log.hiding import handed_over
 from stoplog.history.log.parallel import Tick, ticking
 from stoplog.history.log.source import Source, Topic
 from stoplog.history.log.totals import read_totals, write_totals
@@ -20,7 +21,7 @@ from stoplog.records.overrides import Erasure
 def take_orders(folder: Path, log: Source) -> None:
     """Adds the log's newer orders to its archive."""
     with changing(folder) as manifest:
-        manifest.segments += [segment for _, segment in new_orders(log, folder, manifest)]
+        manifest.segments += [segment for _, segment in new_orders(handed_over(log, manifest.choice), folder, manifest)]
 
 
 def record_orders(folder: Path, orders: Iterable[Erasure]) -> None:

@@ -5,8 +5,8 @@ from itertools import islice
 from typing import Any
 
 from stoplog.history.audit.chains import Auditor
-from stoplog.history.audit.findings import HARMLESS, AuditResult
-from stoplog.history.audit.orders import check_orders
+from stoplog.history.audit.findings import AuditResult
+from stoplog.history.audit.orders import check_hiding, check_orders
 from stoplog.history.log.parallel import Tick, ticking
 from stoplog.history.log.recorded import RecordedOverrides, RecordedPolicies
 from stoplog.history.log.totals import AccountSums
@@ -107,6 +107,7 @@ class RestoredState(LocalRows):
         orders = list(rest.read("overrides", 0, whole.damage.append))
         overrides = RecordedOverrides(orders)
         check_orders(whole, policies, overrides, [])
+        check_hiding(whole, rest)
         if any(each.time % MILLISECOND for each in (*orders, *rest.read("policies", 0, lambda damage: None))):
             raise refusal("the archive's times are finer than Kafka's, as those of a laptop's local engine are")
         self.erase(rest.erasures, progress.copied.end("overrides", 0))
@@ -123,9 +124,9 @@ class RestoredState(LocalRows):
                 self.spill()
             found = auditor.finish()
             whole.damage += found.damage
-            whole.problems += (each for each in found.problems if each.status not in HARMLESS)
-        if causes := [*whole.damage, *(each.message for each in whole.problems)]:
-            raise refusal(f"the archive does not audit. {causes[0].rstrip('.')}. `stoplog audit --archive` shows all")
+            whole.problems += found.problems
+        if fault := whole.first_fault:
+            raise refusal(f"the archive does not audit. {fault.rstrip('.')}. `stoplog audit --archive` shows all")
         return watermarks, undecided
 
 
