@@ -65,6 +65,9 @@ services:
       STOPLOG_HOST: 0.0.0.0
       STOPLOG_PORT: "8642"
       STOPLOG_TOKENS: /data/tokens.jsonl
+      STOPLOG_INDEX_DIR: /data/index
+      STOPLOG_METRICS_HOST: 0.0.0.0
+      STOPLOG_GATEWAY_METRICS_PORT: "9464"
     healthcheck:
       test: [CMD, python, -c, "import urllib.request as u; u.urlopen('http://127.0.0.1:8642/readyz')"]
       interval: 10s

@@ -45,7 +45,8 @@ ROLES = {
         (f"READ WRITE {CREATE}", "TOPIC", "{prefix}.policies"),
         (f"READ WRITE {CREATE}", "TOPIC", "{prefix}.overrides"),
         ("READ", "TOPIC", "{prefix}-budgets-changelog"),  # where partitions say that they have adopted an override
-        ("READ", "TOPIC", "{prefix}-sessions-changelog"),  # where `erase` finds sessions whose events are gone
+        # `erase` finds sessions whose events are gone there, and says how long their rows stay.
+        ("READ DESCRIBE_CONFIGS", "TOPIC", "{prefix}-sessions-changelog"),
         (CREATE, "TOPIC", "{prefix}.replies.*"),
         ("DELETE", "TOPIC", "{prefix}.events"),  # these four are for `trim`
         ("DELETE", "TOPIC", "{prefix}.decisions"),

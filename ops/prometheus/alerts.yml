@@ -60,3 +60,27 @@ groups:
         expr: increase(stoplog_partition_restarts_total[15m]) > 10
         labels: {severity: ticket}
         annotations: {summary: "Transactions of {{ $labels.instance }} keep failing."}
+      - alert: StoplogGatewayDown
+        expr: up{job="stoplog-gateway"} == 0
+        for: 2m
+        labels: {severity: page}
+        annotations: {summary: "The gateway {{ $labels.instance }} does not answer."}
+      - alert: StoplogGatewayTimeouts
+        expr: rate(stoplog_gateway_timeouts_total[2m]) > 0
+        for: 3m
+        labels: {severity: page}
+        annotations: {summary: "{{ $labels.instance }} gets no verdict for some checks, and denies them."}
+      - alert: StoplogGatewayFails
+        expr: sum by (instance) (rate(stoplog_gateway_requests_total{status=~"5.."}[5m])) > 0
+        for: 10m
+        labels: {severity: ticket}
+        annotations: {summary: "{{ $labels.instance }} keeps failing requests. Its log says why."}
+      - alert: StoplogIndexBehind
+        expr: stoplog_gateway_index_lag_seconds > 60
+        for: 10m
+        labels: {severity: ticket}
+        annotations: {summary: "The console of {{ $labels.instance }} is behind, so approvers may not see held calls."}
+      - alert: StoplogCallHeldLong
+        expr: max(stoplog_gateway_oldest_held_call_seconds) > 3600
+        labels: {severity: ticket}
+        annotations: {summary: "A call has waited over an hour for an approver."}

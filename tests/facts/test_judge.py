@@ -105,6 +105,22 @@ def test_an_error_status_is_a_failure_that_repeats_nothing_of_the_reply(status):
     assert "sesame" not in repr(decision)
 
 
+def test_a_rate_limit_is_waited_out_unless_the_wait_is_long():
+    with judge_server(Reply(status=429), Reply(status=429), 0.9) as judge:
+        assert guard(judge.settings(timeout="60s")).check(ANSWER).verdict == "allow" and len(judge.requests) == 3
+    with judge_server(Reply(status=429, headers=(("Retry-After", "600"),)), 0.9) as judge:
+        assert_failed(guard(judge.settings(timeout="60s")).check(ANSWER), "HTTP status 429")
+
+
+def test_a_judge_on_another_machine_is_reached_through_the_proxy(monkeypatch):
+    with judge_server(0.9) as proxy:
+        for name in ("no_proxy", "NO_PROXY", "all_proxy", "ALL_PROXY"):
+            monkeypatch.delenv(name, raising=False)
+        monkeypatch.setenv("http_proxy", proxy.base_url.removesuffix("/v1"))
+        assert guard(proxy.settings(base_url="http://judge.invalid/v1")).check(ANSWER).verdict == "allow"
+        assert proxy.requests[0].path == "http://judge.invalid/v1/chat/completions"
+
+
 def test_a_redirect_is_not_followed():
     with judge_server(1) as other, judge_server(Reply(status=307, headers=(("Location", other.base_url),))) as judge:
         assert_failed(guard(judge.settings()).check(ANSWER), "HTTP status 307")

@@ -163,7 +163,7 @@ def test_every_route_and_every_command_that_takes_a_url_has_a_row():
                 yield " ".join((*words, name))
 
     assert {f"{route.method} {route.path.removeprefix('/api/v2')}" for route in ROUTES} == ROWS.keys()
-    servers = {"worker", "serve", "shadow"}  # which need Kafka itself
+    servers = {"worker", "serve", "shadow", "restore"}  # which need Kafka itself
     assert set(commands(typer.main.get_command(app))) == COMMANDS.keys() | RUNTIMES_OWN | servers
 
 

@@ -4,7 +4,10 @@ import datetime
 import ipaddress
 import subprocess
 import sys
+import tempfile
+from pathlib import Path
 
+import httpx
 import pytest
 from confluent_kafka.admin import AclBinding, AclBindingFilter
 from cryptography import x509
@@ -14,11 +17,13 @@ from cryptography.hazmat.primitives.asymmetric import rsa
 from stoplog.dev.broker import Broker
 from stoplog.host import children
 from tests.cluster import Cluster
-from tests.commands import call, eventually, write_policy
+from tests.commands import call, eventually, stoplog, write_policy
 from tests.history.collecting import Collector
+from tests.history.stamping import timestamp_service
+from tests.ops.chart import Pods, needs, rendered
 from tests.recorded import ROOT
 
-USERS = ("root", "worker", "runtime", "admin", "auditor", "shadow", "approver", "forwarder")
+USERS = ("root", "worker", "runtime", "admin", "auditor", "shadow", "approver", "forwarder", "restorer")
 
 
 def write_certificate(folder):
@@ -145,3 +150,67 @@ def test_a_forwarder_is_heeded_and_only_an_admin_erases_and_trims(as_user, tmp_p
     trim = "trim", "--archive", archive, "--ignore-forwarder", "otlp", "--json"
     assert "refused to trim" in as_user("auditor").run(*trim, status=2).err
     assert as_user("admin").run(*trim).lines[-1]["deleted"] >= 3
+
+
+def grant(as_user, prefix, *grants):
+    options = *as_user("root").options, "--prefix", prefix
+    subprocess.run([sys.executable, ROOT / "ops/acls.py", *options, *grants], check=True, stdout=subprocess.DEVNULL)
+
+
+def test_a_restorer_can_restore(as_user):
+    grant(as_user, "moved", "restorer=restorer")
+    options = *as_user("restorer").options, "--prefix", "moved"
+    assert "Start workers" in stoplog("restore", ROOT / "tests/stored/2/archive", *options).out
+
+
+@needs("helm")
+def test_each_command_of_the_chart_runs_as_its_kafka_user(as_user, tmp_path):
+    users = {"worker": "worker", "gateway": "approver", "admin": "admin", "auditor": "auditor"}
+    grant(as_user, "chart", *(f"{user}={user}" for user in users.values()))
+    token = stoplog("token", "me", "--role", "runtime", "--tokens", tmp_path / "tokens").out.strip()
+    key = stoplog("approvals", "keygen", tmp_path / "key").out.strip()
+    with tempfile.TemporaryDirectory() as name, timestamp_service(tmp_path / "service") as timestamps:
+        (folder := Path(name)).chmod(0o755)
+        (folder / "ca.pem").write_text((as_user("root").folder / "ca.pem").read_text())
+        secrets = {
+            "stoplog-gateway": {"tokens.jsonl": (tmp_path / "tokens").read_text(), "mask-key": "k" * 64},
+            "stoplog-checkpoint": {"checkpoint.key": (tmp_path / "key").read_text()},
+        }
+        for part, user in users.items():
+            given = as_user(user).connection.properties | {"ssl.ca.location": folder / "ca.pem"}
+            secrets[f"stoplog-kafka-{part}"] = {"client.properties": "".join(f"{k}={v}\n" for k, v in given.items())}
+        values = {"kafka": {"brokers": as_user("root").connection.brokers, "prefix": "chart"}}
+        values |= {"policy": "rules: [{kind: detect_loop}]", "archive": {"timestampUrl": timestamps}}
+        pods, port = Pods(rendered(values, tmp_path), folder, secrets), children.free_port()
+
+        def run(job):
+            for command in pods.commands(job):
+                ran = subprocess.run(**command, capture_output=True, text=True)
+                assert ran.returncode == 0, ran.stderr
+            return ran.stdout
+
+        def check():
+            assert all(each.poll() is None for each in servers)
+            try:
+                url, headers = f"http://127.0.0.1:{port}", {"Authorization": f"Bearer {token}"}
+                is_ready = httpx.get(f"{url}/readyz", timeout=60).is_success
+                return is_ready and httpx.post(f"{url}/api/v2/check", json=event, headers=headers, timeout=60).json()
+            except httpx.TransportError:
+                return None
+
+        run("stoplog-policy-1")
+        servers, event = [], call("s", id="e1")
+        try:
+            for part in ("worker", "gateway"):
+                local = {"0.0.0.0": "127.0.0.1", "8642": port, "9464": children.free_port()}
+                [command] = pods.commands(f"stoplog-{part}", local)
+                servers.append(children.start(command.pop("args"), **command))
+            eventually(lambda: (check() or {}).get("verdict") == "allow", 180)
+            assert "Signed 1 changed session" in run("stoplog-archive")
+            assert "1 of 1 session whole" in run("stoplog-audit")
+        finally:
+            for server in servers:
+                children.stop(server, 0)
+        trust = "--trust", key, "--timestamp-cert", tmp_path / "service/tsa.pem"
+        assert "Complete" in stoplog("audit", "--archive", folder / "stoplog-archive/data/chart", *trust).out
+        assert any((folder / "stoplog-gateway/data/index").iterdir())

@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 import pytest
@@ -12,13 +13,11 @@ import yaml
 
 from stoplog.host import children
 from tests.commands import STOPLOG, call, eventually, stoplog
+from tests.gateway.serving import private, serving
+from tests.ops.chart import needs
 from tests.recorded import ROOT
 
 OPS = ROOT / "ops"
-
-
-def needs(*programs):
-    return pytest.mark.skipif(not all(map(shutil.which, programs)), reason=f"it needs {' and '.join(programs)} on PATH")
 
 
 def output(*command):
@@ -39,14 +38,7 @@ def test_compose_keeps_to_loopback_and_checks_each_service():
 
 @needs("promtool")
 def test_promtool_accepts_the_configuration_and_its_rules():
-    assert "11 rules found" in output("promtool", "check", "config", OPS / "prometheus/prometheus.yml")
-
-
-def test_the_stateful_set_names_only_options_that_a_worker_has():
-    *_, workers = yaml.safe_load_all((OPS / "kubernetes.yaml").read_text())
-    [container] = workers["spec"]["template"]["spec"]["containers"]
-    known = stoplog(*container["args"][:1], "--help").out
-    assert all(re.search(rf"{entry['name']}\b", known) for entry in container["env"]) and "--json" in known
+    assert "17 rules found" in output("promtool", "check", "config", OPS / "prometheus/prometheus.yml")
 
 
 def get(url, **options):
@@ -60,12 +52,13 @@ def get(url, **options):
 def composed(cluster, tmp_path):
     """The file's workers and gateway, with this machine's addresses and paths. Gives their ports."""
     services = yaml.safe_load((ROOT / "docker-compose.yml").read_text())["services"]
-    ports, processes = {}, []
+    ports, processes, metrics = {}, [], children.free_port()
     token = stoplog("token", "me", "--role", "runtime", "--tokens", tmp_path / "tokens.jsonl").out.strip()
     for name in ("worker-1", "worker-2", "gateway"):
         port = ports[name] = children.free_port()
         local = {"kafka:19092": cluster.connection.brokers, "0.0.0.0": "127.0.0.1", "9464": port, "8642": port}
-        local |= {"/data/tokens.jsonl": tmp_path / "tokens.jsonl"}
+        local |= {"/data/tokens.jsonl": tmp_path / "tokens.jsonl", "/data/index": tmp_path / "index"}
+        local |= {"9464": metrics} if name == "gateway" else {}
         local |= {volume.split(":")[1]: ROOT / volume.split(":")[0] for volume in services[name]["volumes"]}
         env = {key: str(local[value]) for key, value in services[name]["environment"].items()}
         env |= {"STOPLOG_PREFIX": cluster.connection.prefix, "STOPLOG_DATA_DIR": str(tmp_path / name)}
@@ -73,7 +66,7 @@ def composed(cluster, tmp_path):
     try:
         for port in ports.values():
             eventually(lambda port=port: get(f"http://127.0.0.1:{port}/readyz").status_code == 200, 120)
-        yield ports, token
+        yield ports | {"metrics": metrics}, token
     finally:
         for process in processes:
             children.stop(process, 0)
@@ -90,7 +83,7 @@ def test_every_query_names_a_metric_that_a_real_prometheus_has_scraped(composed,
     config = (OPS / "prometheus/prometheus.yml").read_text().replace("15s", "1s")
     for name in ("worker-1", "worker-2"):
         config = config.replace(f"{name}:9464", f"127.0.0.1:{ports[name]}")
-    (tmp_path / "prometheus.yml").write_text(config)
+    (tmp_path / "prometheus.yml").write_text(config.replace("gateway:9464", f"127.0.0.1:{ports['metrics']}"))
     shutil.copy(OPS / "prometheus/alerts.yml", tmp_path)
     panels = json.loads((OPS / "grafana/dashboards/stoplog.json").read_text())["panels"]
     rules = yaml.safe_load((OPS / "prometheus/alerts.yml").read_text())["groups"][0]["rules"]
@@ -106,8 +99,35 @@ def test_every_query_names_a_metric_that_a_real_prometheus_has_scraped(composed,
             return reply.json()["data"]["result"] if reply.status_code == 200 else None
 
         eventually(lambda: len(ask("stoplog_ready == 1") or ()) == 2)
+        eventually(lambda: ask('stoplog_gateway_requests_total{route="/check", status="200"} > 0'))
         for query in queries:
             names = re.findall(r"\b(?:stoplog_\w+|process_\w+|up)\b", query)
             assert names and all(map(ask, names)) and ask(query) is not None, query
     finally:
         children.stop(server, 0)
+
+
+def test_a_gateway_counts_its_waits_its_timeouts_and_the_oldest_held_call(cluster):
+    cluster.apply({"kind": "RequireApproval", "params": {"tools": ["deploy"]}})
+    worker, port = cluster.worker("--partitions", 1), children.free_port()
+
+    def value(name):
+        text = get(f"http://127.0.0.1:{port}/metrics").text
+        return float(re.search(rf"^stoplog_gateway_{name} (\S+)", text, re.M)[1])
+
+    with serving(cluster, "--metrics-port", port, "--timeout", 3) as url, ThreadPoolExecutor(1) as pool:
+
+        def post(route, body):
+            headers = {"Authorization": f"Bearer {private('runtime')}"}
+            return httpx.post(f"{url}/api/v2/{route}", json=body, headers=headers, timeout=120).json()
+
+        assert value("oldest_held_call_seconds") == 0
+        asked = eventually(lambda: (d := post("check", call("s", "deploy", "e1")))["verdict"] == "ask" and d)
+        waiting = pool.submit(post, "wait", {"decision": asked, "timeout": 60})
+        eventually(lambda: value("waits") == 1 and value("oldest_held_call_seconds") > 0)
+        cluster.run("approvals", "approve", "s", "e1")
+        assert waiting.result()["verdict"] == "allow"
+        eventually(lambda: value("waits") == value("oldest_held_call_seconds") == 0 and value("index_lag_seconds") < 9)
+        worker.stop(0)
+        before = value("timeouts_total")
+        assert post("check", call("s"))["error"]["code"] == "timeout" and value("timeouts_total") == before + 1

@@ -1,6 +1,7 @@
 """What hosted Kafka asks for: OAuth, and topics without some settings."""
 
 import shlex
+import ssl
 import sys
 import time
 
@@ -12,7 +13,7 @@ from stoplog.kafka.connection import Connection, KafkaError
 from stoplog.kafka.topics import Topics
 from stoplog.worker.security import consumer_options
 from tests.cluster import Cluster
-from tests.commands import call
+from tests.commands import call, eventually
 from tests.provider import AUDIENCE, start_provider, token_of
 from tests.proxy import Proxy
 
@@ -81,7 +82,8 @@ def test_a_token_may_come_from_a_program_and_a_wrong_one_is_refused(hosted, tmp_
     def printing(token):
         return {"stoplog.oauth.command": shlex.join([sys.executable, "-S", "-c", f"print({token!r})"])}
 
-    with cluster_with(hosted, tmp_path, "command", printing(token_of(hosted[1], "lasting"))) as cluster:
+    given = printing(token_of(hosted[1], "lasting")) | {"sasl.oauthbearer.extensions": "logicalCluster=one"}
+    with cluster_with(hosted, tmp_path, "command", given) as cluster:
         cluster.apply()
         cluster.worker("--partitions", 1)
         assert cluster.client().check(call("s")).seq == 1
@@ -108,12 +110,21 @@ def test_a_worker_refuses_properties_that_it_could_not_honour(properties, words)
         consumer_options(properties)
 
 
+def test_probe_stands_for_the_systems_certificates():
+    context = consumer_options({"security.protocol": "SSL", "ssl.ca.location": "probe"})["ssl_context"]
+    assert context.check_hostname and context.cert_store_stats() == ssl.create_default_context().cert_store_stats()
+
+
 def test_topics_are_created_where_the_optional_settings_are_refused(hosted, tmp_path, caplog):
     with Cluster(hosted[2], "refusing", tmp_path) as cluster:
         with caplog.at_level("INFO", "stoplog"):
             layout = Topics(cluster.connection).ensure_all()
         assert "segment.bytez" in caplog.text and "keeps events unredacted, for ever" in caplog.text
         assert layout.changelogs["sessions"].tombstones_kept == 86_400 * 10**6
+        assert "the cluster's own segment.bytes.\n" in caplog.text
         cluster.apply()
         cluster.worker()
         assert cluster.client().check(call("s")).seq == 1
+        assert "compacts it, within 2 days" in cluster.run("erase", "--session", "s", "--yes").err
+        Topics(cluster.connection)._set(cluster.connection.changelog("sessions"), "segment.ms", str(7 * 86_400_000))
+        eventually(lambda: "within 8 days" in cluster.run("erase", "--session", "s", "--yes").err)

@@ -72,6 +72,10 @@ def serve(
     ] = None,
     index_dir: Annotated[Path | None, _text("INDEX_DIR", "DIR", "Where the console's index is kept.")] = None,
     console: Annotated[bool, Option(help="With --no-console, serve only runtimes, and read no history.")] = True,
+    metrics_port: Annotated[
+        int | None, Option(envvar="STOPLOG_GATEWAY_METRICS_PORT", min=1, max=65_535, help="Serve /metrics here.")
+    ] = None,
+    metrics_host: Annotated[str, Option(envvar="STOPLOG_METRICS_HOST")] = "127.0.0.1",
     timeout: Timeout = TIMEOUT,
     reply_to: ReplyTo = None,
     brokers: Brokers = None,
@@ -117,6 +121,7 @@ def serve(
         private_key(key) if key else None,
         index,
         public_url,
+        metrics_address=None if metrics_port is None else (metrics_host, metrics_port),
     )
     with contextlib.suppress(KeyboardInterrupt):
         connection = Connection(brokers, prefix, kafka_config)

@@ -29,8 +29,8 @@ _LISTED = 40
 _LEFT_IN_KAFKA = """No command shows these sessions any more, and the workers have deleted their state.
 Their bytes are still in:
   the events, decisions and shadow topics, until you run `stoplog export` and `stoplog trim` and Kafka deletes the file;
-  the sessions changelog, until Kafka compacts it, which by default is within two days;
-  the reply topics, for up to two hours;
+  the sessions changelog, until Kafka compacts it, {changelog};
+  any reply topic, until Kafka deletes them, {replies};
   the disk of a worker, gateway, shadow or forwarder that is not running, until it runs again;"""
 _LEFT_ON_A_LAPTOP = "The engine has deleted them from its log, its state and its index. They are still in:"
 _LEFT_ELSEWHERE = """  any other archive, until `stoplog erase --archive DIR` fetches this order for it;
@@ -91,8 +91,22 @@ def erase(
             done["archived_events"] = archives.rewrite(copy.folder, progress)
     _report(done, archive, json)
     if is_named and has_log:
-        say(f"{_LEFT_ON_A_LAPTOP if isinstance(where.gateway(), LocalEngine) else _LEFT_IN_KAFKA}\n{_LEFT_ELSEWHERE}")
+        say(_LEFT_ON_A_LAPTOP if isinstance(where.gateway(), LocalEngine) else _left_in_kafka(where))
+        say(_LEFT_ELSEWHERE)
     return None
+
+
+def _left_in_kafka(where: Where) -> str:
+    from stoplog.history.removal.leftovers import stay_in
+    from stoplog.kafka.topics import Topics
+
+    changelog, replies = (f"within {each} unless its settings differ" for each in ("2 days", "2 hours"))
+    if where.gateway() is None:
+        topics = Topics(connection := where.connection)
+        changelog = stay_in(topics, [connection.changelog("sessions")])
+        if names := [name for name in topics.cluster.topics if name.startswith(connection.replies)]:
+            replies = stay_in(topics, names)
+    return _LEFT_IN_KAFKA.format(changelog=changelog, replies=replies)
 
 
 def _log_of(where: Where, archive: "Archive | None") -> "Source":

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import random
 from collections.abc import Awaitable, Callable
 from functools import cache
 from typing import Any
@@ -14,6 +15,8 @@ from stoplog.host.http import client_options
 from stoplog.rules.questions import RuleFailure
 
 _options = cache(client_options)  # loading the certificates takes longer than most calls
+_PAUSES = (0.1, 0.4, None)  # seconds after each try that meets a rate limit
+_LONGEST_PAUSE = 5
 
 
 def asked(
@@ -51,9 +54,14 @@ async def post(
             raise RuleFailure(f"the variable that {who}'s `api_key_env` names is not set")
         headers["Authorization"] = f"Bearer {key}"
     body = b""
-    async with client.stream("POST", url, content=msgspec.json.encode(request), headers=headers) as reply:
-        if reply.status_code == 200:
-            async for chunk in reply.aiter_raw():
-                if len(body := body + chunk) > most_bytes:
-                    return 200, None
-        return reply.status_code, body
+    for pause in _PAUSES:
+        async with client.stream("POST", url, content=msgspec.json.encode(request), headers=headers) as reply:
+            if reply.status_code == 200:
+                async for chunk in reply.aiter_raw():
+                    if len(body := body + chunk) > most_bytes:
+                        return 200, None
+        wanted = float(after) if (after := reply.headers.get("Retry-After", "")).isdecimal() else 0
+        if reply.status_code != 429 or pause is None or wanted > _LONGEST_PAUSE:
+            break
+        await asyncio.sleep(max(wanted, pause * random.uniform(1, 2)))
+    return reply.status_code, body

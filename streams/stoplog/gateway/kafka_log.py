@@ -34,6 +34,7 @@ class KafkaLog:
     ) -> None:
         self._connection, self._timeout, self._reply_to, self.refusal = connection, timeout, reply_to, refusal
         self.masking, self.pasted, self._shadows = Masking(), PastedTrials(), ShadowTrials(connection)
+        self.on_checked: Callable[[Decision], None] = lambda decision: None
         self._writer = overrides.OverridesWriter(connection)
 
     @cached_property
@@ -45,7 +46,8 @@ class KafkaLog:
         return AsyncChecker(MaskingTransport(self._transport, self.masking))
 
     async def check(self, event: Checkable) -> Decision:
-        return await self._checker.check(event)
+        self.on_checked(decision := await self._checker.check(event))
+        return decision
 
     async def wait(self, decision: Decision, timeout: float) -> Decision:
         return await self._checker.wait(decision, timeout)

@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from importlib.resources import files
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import msgspec
 import uvicorn
@@ -22,6 +22,7 @@ from stoplog.gateway.api.every import ROUTES
 from stoplog.gateway.api.table import ROOT, ApiRequest, Json, RefusalBody, Route, Services, openapi
 from stoplog.gateway.callers import Caller
 from stoplog.gateway.kafka_log import KafkaLog
+from stoplog.gateway.metrics import GatewayMetrics
 from stoplog.gateway.notifying.channels import Channel
 from stoplog.gateway.notifying.notifier import Notifier
 from stoplog.gateway.refusals import Refused
@@ -60,6 +61,7 @@ class GatewaySettings(NamedTuple):
     index_dir: Path | None = None
     public_url: str | None = None
     refusal: Callable[[], str | None] = lambda: None
+    metrics_address: tuple[str, int] | None = None
 
 
 def serve(connection: Connection, settings: GatewaySettings, on_ready: Callable[[str, str | None], None]) -> None:
@@ -88,6 +90,12 @@ def serve(connection: Connection, settings: GatewaySettings, on_ready: Callable[
         if settings.console:
             watcher.start()
         server = server_for(Services(source, watcher, set(), settings.key), authenticator, settings.console)
+        if settings.metrics_address is not None:
+            metrics = GatewayMetrics()
+            source.on_checked, server.config.app = metrics.count, metrics.around(cast(Starlette, server.config.app))
+            if settings.console:
+                metrics.watch(watcher)
+            stack.enter_context(metrics.serving(*settings.metrics_address))
         on_ready(url, link)
         server.run([listener])
 

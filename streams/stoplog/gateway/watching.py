@@ -23,7 +23,7 @@ from stoplog.kernel.erasures import Erasures
 from stoplog.kernel.overrides import Adopted, Overrides
 from stoplog.policy.applied import Applied
 from stoplog.policy.policy import Policy
-from stoplog.records.clock import DAY, HOUR, MINUTE
+from stoplog.records.clock import DAY, HOUR, MINUTE, SECOND
 from stoplog.records.log import Record
 from stoplog.records.overrides import Erasure, Halt, order_in
 
@@ -92,6 +92,11 @@ class Watcher:
         with self._moved:
             self._moved.wait_for(lambda: self._caught_up_to >= now or self.failure is not None, patience)
         return self._caught_up_to >= now
+
+    @property
+    def lag(self) -> float:
+        """Seconds since the newest moment up to which the index has everything, or since its start."""
+        return time.monotonic() - self._caught_up_to if self._caught_up_to else (wall_clock() - self._began) / SECOND
 
     @property
     def is_stuck(self) -> bool:

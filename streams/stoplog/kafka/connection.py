@@ -125,7 +125,7 @@ class Connection:
     def _client(self, kind: Any, ours: dict[str, Any], settings: dict[str, Any]) -> Any:
         from confluent_kafka import KafkaException
 
-        from stoplog.kafka.oauth import COMMAND, NoToken, command_tokens
+        from stoplog.kafka.oauth import COMMAND, NoToken, command_tokens, oauth_extensions
 
         common: dict[str, Any] = {
             "bootstrap.servers": self.brokers,
@@ -139,7 +139,8 @@ class Connection:
         given = dict(self.properties)
         try:
             if COMMAND in given:
-                common["oauth_cb"] = tokens = command_tokens(given.pop(COMMAND))
+                tokens, extensions = command_tokens(given.pop(COMMAND)), oauth_extensions(given)
+                common["oauth_cb"] = lambda config: (*tokens(), "", extensions)  # librdkafka adds them only to its own
                 tokens()  # so that a failure is told with its cause
             return kind(common | ours | {k.replace("_", "."): v for k, v in settings.items()} | given)
         except NoToken as error:

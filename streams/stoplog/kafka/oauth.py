@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from functools import cache
 
 COMMAND = "stoplog.oauth.command"  # the one property that is not librdkafka's
+EXTENSIONS = "sasl.oauthbearer.extensions"
 
 _PATIENCE = 10.0
 _ASSUMED_LIFE = 60.0  # seconds, of a command's token
@@ -43,6 +44,11 @@ class CommandTokens:
 
 
 command_tokens = cache(CommandTokens)
+
+
+def oauth_extensions(properties: Mapping[str, str]) -> dict[str, str]:
+    pairs = (each.strip().partition("=") for each in properties.get(EXTENSIONS, "").split(",") if each.strip())
+    return {name: value for name, _, value in pairs}
 
 
 def token_for(properties: Mapping[str, str]) -> str:

@@ -138,6 +138,15 @@ class Topics:
         for topic in (connection.overrides, connection.events):
             self._set(topic, "message.timestamp.type", "LogAppendTime")
 
+    def longest_stay(self, topic: str) -> int | None:
+        """How long Kafka may keep a record that was replaced, or one of a topic with a retention. None is for ever."""
+        config = self._config(topic)
+        limit = int(
+            config.get("max.compaction.lag.ms" if "compact" in config["cleanup.policy"] else "retention.ms") or -1
+        )
+        open_for = int(config.get("segment.ms") or -1)  # Kafka cleans only closed files
+        return (limit + open_for) * MILLISECOND if min(limit, open_for) >= 0 and limit + open_for < 1 << 50 else None
+
     def topic_id(self, topic: str) -> str:
         return topic_id(self.admin, self.connection, topic)
 
@@ -160,6 +169,10 @@ class Topics:
             refusal.INVALID_REQUEST,
         ):
             needed = {name: value for name, value in config.items() if name not in _OPTIONAL}
+            for name in sorted(config.keys() & _OPTIONAL):
+                more = needed | {name: config[name]}
+                if self._ask_for(NewTopic(topic, partitions, replication, config=more), validate_only=True) is None:
+                    needed = more
             cause, refusal = refusal.str(), self._ask_for(NewTopic(topic, partitions, replication, config=needed))
             if refusal is None:
                 left_out = ", ".join(sorted(config.keys() - needed))
@@ -175,10 +188,10 @@ class Topics:
             time.sleep(0.02)
             self.cluster = self.connection.metadata(self.admin)
 
-    def _ask_for(self, new: NewTopic) -> Any:
+    def _ask_for(self, new: NewTopic, validate_only: bool = False) -> Any:
         """Kafka's refusal, or None."""
         try:
-            self.admin.create_topics([new], request_timeout=PATIENCE)[new.topic].result()
+            self.admin.create_topics([new], request_timeout=PATIENCE, validate_only=validate_only)[new.topic].result()
         except KafkaException as error:
             if error.args[0].code() != error.args[0].TOPIC_ALREADY_EXISTS:  # another worker was quicker
                 return error.args[0]

@@ -11,8 +11,7 @@ from aiokafka.client import ConnectionGroup
 from aiokafka.errors import KafkaConnectionError, RequestTimedOutError
 from aiokafka.protocol.group import JoinGroupRequest, SyncGroupRequest
 
-from stoplog.kafka.oauth import NoToken, token_for
-from stoplog.worker.security import oauth_extensions
+from stoplog.kafka.oauth import NoToken, oauth_extensions, token_for
 
 _GLANCE = 0.05  # seconds for which a broker that has been silent is waited for
 

@@ -5,7 +5,7 @@ import ssl
 from typing import Any
 
 from stoplog.kafka.connection import REQUEST_MILLISECONDS, KafkaError
-from stoplog.kafka.oauth import COMMAND
+from stoplog.kafka.oauth import COMMAND, EXTENSIONS
 
 _PLAIN = {
     "client.id": "client_id",
@@ -27,8 +27,7 @@ _TLS = (
 _OIDC_NEEDS = tuple(
     f"sasl.oauthbearer.{name}" for name in ("method", "client.id", "client.secret", "token.endpoint.url")
 )
-_EXTENSIONS = "sasl.oauthbearer.extensions"
-_OAUTH = (*_OIDC_NEEDS, "sasl.oauthbearer.scope", _EXTENSIONS, "https.ca.location", COMMAND)
+_OAUTH = (*_OIDC_NEEDS, "sasl.oauthbearer.scope", EXTENSIONS, "https.ca.location", COMMAND)
 _TIMEOUTS = ("socket.timeout.ms", "socket.connection.setup.timeout.ms")
 _MECHANISMS = ("PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512", "OAUTHBEARER")
 
@@ -55,17 +54,12 @@ def consumer_options(properties: dict[str, str]) -> dict[str, Any]:
     return options | {"security_protocol": protocol, "request_timeout_ms": max(map(int, timeouts))}
 
 
-def oauth_extensions(properties: dict[str, str]) -> dict[str, str]:
-    pairs = (each.strip().partition("=") for each in properties.get(_EXTENSIONS, "").split(",") if each.strip())
-    return {name: value for name, _, value in pairs}
-
-
 def _check_oauth(properties: dict[str, str], is_wanted: bool) -> None:
     given = [name for name in _OAUTH if name in properties]
     if given and not is_wanted:
         raise KafkaError(f"The Kafka property {given[0]} would have no effect without sasl.mechanism=OAUTHBEARER.")
-    if COMMAND in given and len(given) > 1:
-        raise KafkaError(f"The Kafka property {given[0]} would have no effect beside {COMMAND}.")
+    if COMMAND in given and (unused := [name for name in given if name not in (COMMAND, EXTENSIONS)]):
+        raise KafkaError(f"The Kafka property {unused[0]} would have no effect beside {COMMAND}.")
     has_oidc = set(_OIDC_NEEDS) <= set(given) and properties[_OIDC_NEEDS[0]].lower() == "oidc"
     if is_wanted and not (has_oidc or COMMAND in given):
         oidc = f"{_OIDC_NEEDS[0]}=oidc and {', '.join(_OIDC_NEEDS[1:])}"
@@ -75,6 +69,7 @@ def _check_oauth(properties: dict[str, str], is_wanted: bool) -> None:
 def _context(properties: dict[str, str]) -> ssl.SSLContext:
     try:
         authority = properties.get("ssl.ca.location")
+        authority = None if authority == "probe" else authority  # librdkafka's word for the system's certificates
         place = "capath" if authority and os.path.isdir(authority) else "cafile"
         context = ssl.create_default_context(cadata=properties.get("ssl.ca.pem"), **{place: authority})  # type: ignore[arg-type]
         if certificate := properties.get("ssl.certificate.location"):

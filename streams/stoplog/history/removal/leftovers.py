@@ -1,5 +1,6 @@
 """Where a name is still stored, and until when."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -8,9 +9,10 @@ import msgspec
 
 from stoplog.history.log.source import IN_READING_ORDER, Source
 from stoplog.history.views.showing import fields_of
-from stoplog.kafka.connection import Connection
+from stoplog.kafka.connection import Connection, KafkaError
 from stoplog.kafka.tail import Offsets, read_whole
 from stoplog.kafka.topics import TABLES, Topics
+from stoplog.records.clock import HOUR
 from stoplog.records.log import Record
 
 _FOR_EVER = "for ever, since the audit rests on it"
@@ -46,14 +48,27 @@ def in_log(source: Source, name: str, store: str, until_deleted: str) -> Iterato
     return (Leftover(store, what, count, until) for (what, until), count in found.items())
 
 
+def stay_in(topics: Topics, names: list[str]) -> str:
+    """By the topics' own settings, which a hosted service may have chosen."""
+    try:
+        stays = [topics.longest_stay(name) for name in names]
+    except KafkaError:
+        return "by settings that this Kafka user may not read"
+    if None in stays:
+        return "for which the topic's settings give no limit"
+    hours = math.ceil(max(filter(None, stays), default=0) / HOUR)
+    return f"within {hours} hour{'s' * (hours != 1)}" if hours < 48 else f"within {math.ceil(hours / 24):,} days"
+
+
 def in_other_topics(connection: Connection, name: str) -> Iterator[Leftover]:
     """The changelogs, the shadows' topics and the reply topics."""
-    untils = dict.fromkeys(map(connection.changelog, TABLES), "until Kafka compacts it")
-    for topic in Topics(connection).cluster.topics:
+    topics = Topics(connection)
+    untils = {each: f"until Kafka compacts it, {stay_in(topics, [each])}" for each in map(connection.changelog, TABLES)}
+    for topic in topics.cluster.topics:
         if topic.startswith(connection.shadows) and topic != connection.shadow_notes:
             untils[topic] = "until `stoplog trim` has passed them, or the topic is deleted"
         elif topic.startswith(connection.reply_topic("x")[:-1]):
-            untils[topic] = "for up to two hours"
+            untils[topic] = f"until Kafka deletes them, {stay_in(topics, [topic])}"
     offsets, wanted = Offsets(connection), name.encode(errors="replace")
     for topic, until in untils.items():
         records = (each for number in range(offsets.partitions(topic)) for each in read_whole(offsets, topic, number))
