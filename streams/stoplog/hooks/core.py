@@ -118,8 +118,8 @@ class Hook:
         note = self.notes.take(f"ask-{id[:128]}")
         if note is None:
             return None
-        call = Call(self.session, note["id"], note["tool"], {})
-        call.name = note.get("name", call.name)  # which follows from the arguments, and a note does not keep those
+        call = Call(self.session, note["id"], note["tool"], note.get("args", {}))
+        call.name = note.get("name", call.name)  # it follows from the arguments, which only older notes kept
         return call, Ruling(note["asked"], ("args",))
 
     def refused(self, id: str) -> None:
