@@ -139,3 +139,11 @@ def test_an_auditors_token_for_one_workspace_exports_just_that(signed, tmp_path)
         stoplog(*export, *MONTH, "--checkpoints", signed.folder / "all", env=env)
     assert stoplog("audit", "--archive", tmp_path / "month", *signed.trust, "--json").lines[-1]["complete"]
     assert not any(name in path.read_bytes() for path in (tmp_path / "month").rglob("*.json*") for name in OTHERS)
+
+
+def test_a_restore_refuses_an_archive_that_lacks_what_its_checkpoints_list(signed, tmp_path):
+    copy, options = shutil.copytree(signed.folder / "all", tmp_path / "all"), signed.live.options
+    options = *options, "--prefix", f"{signed.live.connection.prefix}-new"
+    rewrite(copy, lambda line: None if b'"key":"alone"' in line else line)
+    assert "is not in the archive" in stoplog("restore", copy, *options, status=2).err
+    stoplog("restore", signed.folder / "all", *options)

@@ -182,6 +182,11 @@ def test_after_a_loss_held_calls_are_refused_and_newer_orders_hold(cluster, new,
         assert "Nothing was restored" in new.run("restore", tmp_path / name, status=2).err
     assert not [name for name in new.connection.admin().list_topics().topics if name.startswith(new.connection.prefix)]
 
+    alone = shutil.copytree(tmp_path / "archive", tmp_path / "alone")
+    stoplog("erase", "--session", "secret", "--archive", alone, "--archive-only", "--yes")
+    another = *new.options, "--prefix", f"{new.connection.prefix}x"
+    assert "Restored 2 sessions" in stoplog("restore", alone, *another).out
+
     ran = new.run("restore", tmp_path / "archive", "--orders", tmp_path / "newer", "--partitions", 3)
     assert "Restored 2 sessions, and refused 1 held call." in ran.out
     assert f"after {stamp(wall_clock())[:4]}" in ran.err and "are lost" in ran.err

@@ -36,6 +36,11 @@ def audit(source: Source, kept: Sequence[Head], jobs: int, tick: Tick) -> AuditR
     return whole
 
 
+def tips_in(heads: Sequence[Head], partition: int, source: Source) -> list[ChainTip]:
+    tips = (head for head in heads if isinstance(head, ChainTip))
+    return [head for head in tips if partition_of(head.session.encode(), source.partitions) == partition]
+
+
 def _audit_partition(
     source: Source,
     policies: RecordedPolicies,
@@ -45,8 +50,7 @@ def _audit_partition(
     tick: Tick,
 ) -> AuditResult:
     with LocalRows() as rows:
-        ours = [head for head in kept if partition_of(head.session.encode(), source.partitions) == number]
-        auditor = Auditor(source, number, policies, overrides, rows, ours)
+        auditor = Auditor(source, number, policies, overrides, rows, tips_in(kept, number, source))
         for pair in ticking(pairs(source, number, auditor.findings.damage.append), tick):
             auditor.take(pair)
             rows.spill()

@@ -48,7 +48,7 @@ def audit_against(
         if trust is not None:
             _check_signatures(chain, trust)
         if chain:
-            heads += _heads(source, folder, chain, trust is None, ours)
+            heads += heads_in(source, folder, chain, trust is None, ours)
     except BrokenCheckpoint as broken:
         ours.damage.append(str(broken))
     findings = audit(source, heads, jobs, tick)
@@ -84,7 +84,7 @@ def _check_signatures(chain: list[SignedCheckpoint], trust: Trust) -> None:
             raise BrokenCheckpoint(f"The archive's checkpoint {number} is not the one that you have.")
 
 
-def _heads(
+def heads_in(
     source: Source, folder: CheckpointFolder, chain: list[SignedCheckpoint], is_signer: bool, found: AuditResult
 ) -> Iterator[Head]:
     """What has no head to be held to, because it is not there at all, goes into `found`."""

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from stoplog.history.log.parallel import Tick, ticking
 from stoplog.history.restore.rest import ORDERS, Rest
 from stoplog.kafka.connection import Connection
+from stoplog.records.clock import MILLISECOND
 from stoplog.records.log import FIRST_PLACE, OFFSET, PARKED, PARTITION, WAITING, Headers, Record
 from stoplog.records.placement import partition_of
 
@@ -25,7 +26,7 @@ class Placer:
         is_order = topic in (self._connection.policies, self._connection.overrides)
         partition, ends = 0 if is_order else partition_of(key or b"", self._partitions), self.ends.setdefault(topic, {})
         ends[partition] = (offset := ends.get(partition, 0)) + 1
-        return topic, Record(partition, offset, time, key, headers, value)
+        return topic, Record(partition, offset, time - time % MILLISECOND, key, headers, value)
 
     def orders(self, rest: Rest) -> Iterator[PlacedRecord]:
         """They keep their offsets, which digests cover."""

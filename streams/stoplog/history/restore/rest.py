@@ -4,6 +4,10 @@ from collections.abc import Iterator
 from hashlib import sha256
 from itertools import zip_longest
 
+from stoplog.history.audit.findings import AuditResult
+from stoplog.history.audit.heads import Head
+from stoplog.history.checkpoints.files import CheckpointFolder
+from stoplog.history.checkpoints.proving import heads_in
 from stoplog.history.log.archive import Archive, Segment
 from stoplog.history.log.pairs import Pair, pairs
 from stoplog.history.log.source import IN_READING_ORDER, OnDamage, Source, Topic
@@ -79,6 +83,13 @@ class Rest(Source):
         # Each file is read to its end, where its checksum is compared.
         records = self._original.holder_of(topic).stored(topic, partition, on_damage, min([first, *undecided]))
         return (each for each in records if first <= each.offset < end or each.offset in undecided)
+
+    def signed_heads(self, found: AuditResult) -> list[Head]:
+        """Those of the archive's checkpoints, if this is all of it. Sessions that it lacks go into `found`."""
+        folder = CheckpointFolder(self._original.archive.folder)
+        if self._progress.copied.ends or self._stretch.ends != self._original.whole().ends or not folder.files():
+            return []
+        return list(heads_in(self, folder, folder.chain(), True, found))
 
     def pairs(self, partition: int, on_damage: OnDamage | None = None) -> Iterator[Pair]:
         """With the watermarks that a reading from the start would give."""

@@ -6,7 +6,9 @@ from typing import Any
 
 from stoplog.history.audit.chains import Auditor
 from stoplog.history.audit.findings import AuditResult
+from stoplog.history.audit.heads import TopicTip
 from stoplog.history.audit.orders import check_hiding, check_orders
+from stoplog.history.audit.whole import tips_in
 from stoplog.history.log.parallel import Tick, ticking
 from stoplog.history.log.recorded import RecordedOverrides, RecordedPolicies
 from stoplog.history.log.totals import AccountSums
@@ -104,18 +106,20 @@ class RestoredState(LocalRows):
         """Audits the rest, and takes its decisions. Gives the next `watermarks` and `undecided`."""
         whole, shares = AuditResult(), _PartitionShares(self)
         policies = RecordedPolicies(rest, whole.damage.append)
-        orders = list(rest.read("overrides", 0, whole.damage.append))
-        overrides = RecordedOverrides(orders)
-        check_orders(whole, policies, overrides, [])
+        overrides = RecordedOverrides(rest.read("overrides", 0, whole.damage.append))
+        heads = rest.signed_heads(whole)
+        check_orders(whole, policies, overrides, [head for head in heads if isinstance(head, TopicTip)])
         check_hiding(whole, rest)
-        if any(each.time % MILLISECOND for each in (*orders, *rest.read("policies", 0, lambda damage: None))):
-            raise refusal("the archive's times are finer than Kafka's, as those of a laptop's local engine are")
         self.erase(rest.erasures, progress.copied.end("overrides", 0))
         watermarks, undecided = dict(progress.watermarks), dict[int, dict[int, int]]()
         for number in range(rest.partitions):
-            auditor = Auditor(rest, number, policies, overrides, self, [], shares, bool(progress.watermarks))
+            auditor = Auditor(
+                rest, number, policies, overrides, self, tips_in(heads, number, rest), shares, bool(progress.watermarks)
+            )
             for pair in ticking(rest.pairs(number, auditor.findings.damage.append), tick):
                 if event := pair.event:
+                    if event.time % MILLISECOND:
+                        raise refusal("the archive's times are finer than Kafka's, as a laptop's local engine's are")
                     shares.ending = partition_of(event.key or b"", self.partitions).to_bytes(4)
                     watermarks[number] = max(watermarks.get(number, 0), pair.watermark)
                     if pair.flaw == "pending":
