@@ -92,8 +92,9 @@ def read_checkpoint(path: Path) -> SignedCheckpoint:
     with opened(path) as file:
         text = whole(file, path)
     try:
-        if (version := msgspec.json.decode(text, type=_CheckpointVersion).checkpoint.get("v")) != VERSION:
-            raise BrokenCheckpoint(f"{path}: the checkpoint has format {version}, which this release cannot read.")
+        version = msgspec.json.decode(text, type=_CheckpointVersion).checkpoint.get("v")
+        if isinstance(version, int) and version > VERSION:
+            raise BrokenCheckpoint(f"{path}: the checkpoint has format {version}, which a newer release wrote.")
         return msgspec.json.decode(text, type=SignedCheckpoint)
     except (msgspec.MsgspecError, ValueError, RecursionError) as error:
         raise BrokenCheckpoint(f"{path} is not a checkpoint: {error}.") from None
