@@ -87,6 +87,7 @@ COMMANDS = {
     "replay": (RAW, False, "--policy policy.json"),
     "policy apply": (["admin"], False, "policy.json --dry-run"),
     "policy history": (RAW, False, ""),
+    "policy suggest": (RAW, False, ""),
     "approvals list": (READERS, True, ""),
     "approvals approve": (["approver"], False, f"{SESSION} e2"),
     "approvals refuse": (["approver"], False, f"{SESSION} e3"),
