@@ -89,7 +89,8 @@ def test_the_console_opens_signed_in_and_removing_ends_the_engine(home, page):
     home.stoplog("setup", "claude-code", "--yes")
     assert bash(home, "npm publish", "--wait", "--approval-timeout=0")[0] == "deny"
     page.goto(json.loads(home.stoplog("console", "--no-browser", "--json").stdout)["url"])
-    page.get_by_role("button", name="Approve").wait_for()
+    page.get_by_text("npm publish").first.click()
+    page.get_by_role("button", name="Approve", exact=True).wait_for()
     assert "npm publish" in page.inner_text("main") and "token" not in page.url
     home.stoplog("setup", "--remove", "--yes")
     assert home.engine_process() is None
