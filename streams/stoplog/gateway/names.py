@@ -11,7 +11,7 @@ from stoplog.records.events import NAME_FIELDS
 from stoplog.text.placeholders import MARK
 
 _NAMES = frozenset(
-    {*NAME_FIELDS, "event", "resolves", "joins", "releases", "who", "principal", "value", "author", "proven"}
+    {*NAME_FIELDS, "event", "resolves", "joins", "releases", "who", "name", "principal", "value", "author", "proven"}
 )
 _KEPT = 10_000
 

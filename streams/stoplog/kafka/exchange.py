@@ -97,7 +97,7 @@ class Exchange:
         while not self._closing.is_set():
             try:
                 count = connection.partitions(offsets.admin, self.topic, 2)
-                if not count and self._headers:
+                if not count and self.topic != connection.decisions:
                     name = self.topic.removeprefix(connection.replies)
                     raise KafkaError(f"The topic {self.topic} does not exist. Run `stoplog replies create {name}`.")
                 # The producer asks last: it would remember a missing topic for half a minute.
