@@ -103,7 +103,7 @@ def _overwrite(folder):
     ("query", "events"),
     [
         ({"text": "blocked pattern"}, ["e2"]),
-        ({"text": "e3"}, ["e3"]),
+        ({"text": "e3", "tool": "mail"}, ["e3"]),  # a random id may hold those letters too
         ({"text": "émile", "tool": "search"}, ["e5"]),
         ({"text": SECRET[4:20]}, []),
         ({"rule": "PATH"}, ["e2"]),
