@@ -60,7 +60,9 @@ def test_only_the_loss_of_others_work_is_told(agent, commands, lost):
 
 def test_a_path_alone_finds_its_point_and_what_was_not_saved_is_named(agent):
     shell("printf {} > a.json; git add a.json; git commit -qm a a.json; truncate -s 51M results/big", agent.cwd)
-    agent.run("make clean; rmdir empty")
+    tidy = "import os, shutil; shutil.rmtree('results'); os.remove('local.db')"
+    (agent.cwd / "tidy.py").write_text(tidy)  # the guard would read a make target, and ask
+    agent.run("python3 tidy.py; rmdir empty")
     agent.run("rm notes.md")
     assert "results/big, which the point could not save" in agent.undo("results", "empty", "--yes")
     assert [(agent.cwd / each).exists() for each in ("results/run.csv", "empty", "local.db")] == [True, True, False]
