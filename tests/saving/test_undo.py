@@ -252,5 +252,6 @@ def test_each_agent_is_told_in_its_own_form(agent, runtime, after, to_user, to_m
 
 def test_nothing_is_claimed_for_a_call_that_codex_runs_on_another_machine(agent):
     call = module_of("codex", "install").probe("rm -rf src", str(agent.cwd)) | {"tool_target_is_remote": True}
+    call["session_id"] = agent.session  # to the probes' session, which began elsewhere, this project is scratch
     assert "deny" in str(agent.home.hook("codex", call, "--approval-timeout=0"))
     assert not {"saved", "disk", "branch"} & agent.event.keys()
