@@ -102,3 +102,13 @@ def test_tuning_loosens_only_what_people_always_approve(cluster, tmp_path):
     from_a_file = stoplog("policy", "suggest", "--policy", file, write_lines(tmp_path / "events", numbered(events))).out
     assert Policy.parse(from_a_file).digest == Policy.parse(text).digest
     assert "too little history" in cluster.run("policy", "suggest").out
+
+
+@pytest.mark.parametrize(("change", "is_loosened"), [({}, True), ({"args": {"amount": 1}}, False)])
+def test_a_call_that_its_approver_changed_was_not_approved(change, is_loosened, tmp_path):
+    answer, events = {"type": "approval", "ask": "a", "approved": True} | change, []
+    for name in map(str, range(12)):
+        events += [call(name, "wire", "a", amount=900), answer | {"session": name}]
+    file = write_policy(tmp_path / "policy.yaml", {"kind": "RequireApproval"})
+    text = stoplog("policy", "suggest", "--policy", file, write_lines(tmp_path / "events", numbered(events))).out
+    assert ("skip_ask_when" in text) == is_loosened

@@ -76,7 +76,8 @@ class RuleRecords:
         elif event.get("type") == "approval" and not event.get("withdrawn") and (not recorded or recorded.resolves):
             rules, call = self._open.pop((decision.session, event["ask"]), ([], {}))
             for rule in rules:  # to change a call is to refuse it as it was
-                answered = AnsweredCall(call["session"], call.get("args") or {}, event["approved"] is True)
+                is_approved = event["approved"] is True and event.get("args") is None
+                answered = AnsweredCall(call["session"], call.get("args") or {}, is_approved)
                 calls = self.answers[rule].setdefault(call["tool"], [])
                 if len(calls) < _MOST_ANSWERS * (1 if answered.is_approved else 2):
                     calls.append(answered)
