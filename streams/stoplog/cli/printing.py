@@ -7,6 +7,7 @@ from typing import Self
 
 import msgspec
 
+from stoplog.history.views.showing import counted as counted
 from stoplog.history.views.showing import printable
 
 _COLOURS = {"allow": 32, "ask": 33, "deny": 31, "loosened": 31, "tightened": 34, "objected": 31, "passed": 32}
@@ -38,10 +39,6 @@ def table(rows: Iterable[Sequence[object]], coloured: int | None = None, indent:
     for row in cells:
         padded = (t.rjust(width) if number else t.ljust(width) for (t, number), width in zip(row, widths, strict=True))
         show(indent + "  ".join(padded), "" if coloured is None else row[coloured][0])
-
-
-def counted(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
 class Progress:

@@ -4,9 +4,10 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 
 from stoplog.history.suggesting.habits import ENOUGH, Habits, is_nameable, is_risky, spread, whole, with_room
-from stoplog.history.suggesting.proposals import Proposal, as_yaml, counted, literal
+from stoplog.history.suggesting.proposals import Proposal, as_yaml, literal
 from stoplog.history.suggesting.survey import Survey
 from stoplog.history.trial.candidate import Candidate
+from stoplog.history.views.showing import counted
 from stoplog.policy.document import PolicyError
 from stoplog.policy.policy import Policy
 from stoplog.storage.local_rows import LocalRows

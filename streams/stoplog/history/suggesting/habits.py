@@ -8,8 +8,8 @@ from typing import Any
 
 from stoplog.calls.tools import TOOLS
 from stoplog.calls.words import words_in
-from stoplog.history.suggesting.proposals import Proposal, counted, is_choice, is_field, is_personal, literal
-from stoplog.history.views.showing import masked
+from stoplog.history.suggesting.proposals import Proposal, is_choice, is_field, is_personal, literal
+from stoplog.history.views.showing import counted, masked
 from stoplog.records.events import Request, ToolCall, ToolResult, Usage
 from stoplog.records.intake import InvalidEvent, read_event
 

@@ -44,10 +44,6 @@ def literal(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
 def comment(text: str, indent: str = "") -> Iterator[str]:
     return (f"{indent}# {line}" for line in textwrap.wrap(printable(text), 110, break_on_hyphens=False))
 

@@ -9,10 +9,10 @@ from stoplog.history.log.recorded import RecordedOverrides, RecordedPolicies
 from stoplog.history.log.source import Period, Source
 from stoplog.history.suggesting.exceptions import AnsweredCall, exceptions
 from stoplog.history.suggesting.habits import is_nameable
-from stoplog.history.suggesting.proposals import Proposal, as_yaml, counted
+from stoplog.history.suggesting.proposals import Proposal, as_yaml
 from stoplog.history.suggesting.survey import judged_in
 from stoplog.history.trial.candidate import Candidate
-from stoplog.history.views.showing import fields_of
+from stoplog.history.views.showing import counted, fields_of
 from stoplog.kernel.evaluation import Trail
 from stoplog.policy.document import parse, read_text
 from stoplog.policy.policy import Policy

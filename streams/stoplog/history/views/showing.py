@@ -29,6 +29,10 @@ def printable(text: str, keep: str = "") -> str:
     return "".join(c if c.isprintable() or c in keep else c.encode("unicode_escape").decode() for c in text)
 
 
+def counted(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
 def masked(value: Any) -> Any:
     """Any JSON value as people may see it: with a marker for each secret, card number and placeholder.
 
