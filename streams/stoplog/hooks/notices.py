@@ -48,6 +48,16 @@ def with_message_and_context(event: str, output: Fields | None, text: str) -> Fi
     }
 
 
+def told_to_user(payload: Fields, output: Fields | None, text: str) -> Printed | None:
+    """In the form of Claude Code and Codex. None at a hook whose message they do not show."""
+    is_shown = payload["hook_event_name"] in ("UserPromptSubmit", "PreToolUse")
+    return [(output or {}) | {"systemMessage": text}] if is_shown else None
+
+
+def told_to_both(payload: Fields, output: Fields | None, text: str) -> Printed:
+    return [with_message_and_context(payload["hook_event_name"], output, text)]
+
+
 def _read(path: str) -> str:
     with open(path, encoding="utf-8", errors="replace") as file:
         return file.read(2_000)

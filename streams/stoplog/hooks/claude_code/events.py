@@ -6,9 +6,9 @@ import json
 import time
 
 from stoplog.client.reporter import cannot_apply
+from stoplog.hooks import notices
 from stoplog.hooks.core import only_advises
 from stoplog.hooks.large_results import LARGEST_RESULT
-from stoplog.hooks.notices import with_message_and_context
 from stoplog.importers.usage import claude_code_usage
 
 TYPE_CHECKING = False
@@ -43,13 +43,7 @@ def failure(payload: Fields, reason: str) -> Fields:
     return {} if name in HOOKS else permission("PreToolUse", "deny", reason)
 
 
-def telling(payload: Fields, output: Fields | None, text: str) -> list[Fields | None] | None:
-    is_shown = payload["hook_event_name"] in ("UserPromptSubmit", "PreToolUse")
-    return [(output or {}) | {"systemMessage": text}] if is_shown else None
-
-
-def telling_both(payload: Fields, output: Fields | None, text: str) -> list[Fields | None]:
-    return [with_message_and_context(payload["hook_event_name"], output, text)]
+telling, telling_both = notices.told_to_user, notices.told_to_both
 
 
 def session_in(payload: Fields) -> str:

@@ -6,7 +6,7 @@ import json
 import os
 
 from stoplog.client.reporter import cannot_apply
-from stoplog.hooks.notices import with_message_and_context
+from stoplog.hooks import notices
 from stoplog.importers.usage import codex_usage
 
 TYPE_CHECKING = False
@@ -30,13 +30,7 @@ def _permission(verdict: str, **more: object) -> Fields:
     return {"hookSpecificOutput": {"hookEventName": "PreToolUse", "permissionDecision": verdict} | more}
 
 
-def telling(payload: Fields, output: Fields | None, text: str) -> list[Fields | None] | None:
-    is_shown = payload["hook_event_name"] in ("UserPromptSubmit", "PreToolUse")
-    return [(output or {}) | {"systemMessage": text}] if is_shown else None
-
-
-def telling_both(payload: Fields, output: Fields | None, text: str) -> list[Fields | None]:
-    return [with_message_and_context(payload["hook_event_name"], output, text)]
+telling, telling_both = notices.told_to_user, notices.told_to_both
 
 
 def session_in(payload: Fields) -> str:
