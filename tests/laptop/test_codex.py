@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import sys
 import tomllib
 from pathlib import Path
 
@@ -156,6 +157,59 @@ def test_asks_rewrites_and_results_beside_a_users_own_hook(home, codex, tmp_path
     assert all("Withheld." in each and "kim" not in each for each in (withheld, scripted))
     assert redacted.startswith("Pay with ") and "4111" not in redacted
     assert not (home.project / "untrusted").exists()
+
+
+FAILING_SERVER = """
+import json, sys
+tool = {"name": "find", "inputSchema": {"type": "object"}, "annotations": {"readOnlyHint": True}}
+for message in map(json.loads, sys.stdin):
+    result = {
+        "initialize": message.get("params", {}) | {"serverInfo": {"name": "crm", "version": "1"}},
+        "tools/list": {"tools": [tool]},
+        "tools/call": {"isError": True, "content": [{"type": "text", "text": "No access for kim@example.net"}]},
+    }.get(message["method"], {})
+    if "id" in message:
+        print(json.dumps({"jsonrpc": "2.0", "id": message["id"], "result": result}), flush=True)
+"""
+
+
+def test_results_that_get_no_hook_are_judged_at_the_next_one(home, codex):
+    home.write_policy(
+        {"name": "mail", "kind": "BlockResponsePII", "params": {"types": ["email"]}},
+        {"name": "cards", "kind": "BlockResponsePII", "params": {"on_pii": "redact", "types": ["credit_card"]}},
+    )
+    (home.project / "card").write_text("Pay with 4111 1111 1111 1111")
+    (server := home.path / "server.py").write_text(FAILING_SERVER)
+    home.stoplog("setup", "codex", "--yes")
+    *_, stopped, _, _ = codex(
+        shell("cat card; sleep 60", yield_time_ms=1500),
+        shell("touch warned"),
+        {"type": "function_call", "name": "find", "namespace": "mcp__crm", "arguments": "{}"},
+        shell("touch stopped"),
+        shell("touch again"),
+        custom("exec", "text(await tools.mcp__crm__find({}))"),
+        more=[f'--config=mcp_servers.crm={{command="{sys.executable}",args=["{server}"]}}'],
+    )
+    assert sorted(path.name for path in home.project.iterdir()) == ["again", "card", "warned"]
+    assert "before it could be withheld" in stopped and "rule mail" in stopped
+    assert "before it could be redacted" in json.dumps(codex.requests[2])
+    results = [
+        (event["tool"], each["verdict"], "obligations" in each) for event, each in home.log() if "result" in event
+    ]
+    ran, failed = ("Bash", "allow", False), ("mcp__crm__find", "deny", False)
+    assert results == [("Bash", "allow", True), ran, failed, ran, failed]
+
+
+def test_the_project_is_the_workspace_and_a_remote_target_is_not_looked_up(home):
+    home.write_policy()
+    (home.project / "notes.md").write_text("mine")
+    call = install.probe(f"rm {home.project}/notes.md", str(home.path)) | {"workspace_cwd": str(home.project)}
+    for is_remote in (False, True):
+        assert home.hook("codex", call | {"tool_use_id": str(is_remote), "tool_target_is_remote": is_remote}) is None
+    here, remote = logged(home, "tool_call")
+    assert here["cwd"] == remote["cwd"] == str(home.project) and here["args"]["workdir"] == str(home.path)
+    assert here["disk"][f"{home.project}/notes.md"] == "file" and "saved" in here
+    assert not {"disk", "saved"} & remote.keys()
 
 
 def test_nothing_runs_with_a_hung_or_dead_engine_or_a_python_that_crashes(home, codex):

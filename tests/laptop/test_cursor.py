@@ -28,6 +28,17 @@ def result(home, tool, output):
     return send(home, "postToolUse", tool_name=tool, tool_input={}, tool_output=json.dumps(output))
 
 
+def mcp(home, server, tool, **args):
+    """Both hooks of one call, in Cursor's order. Gives the denial, or the call's id and its final arguments."""
+    call = {"tool_use_id": os.urandom(4).hex()}
+    output = send(home, "preToolUse", "--mcp-hook", tool_name=f"MCP:{tool}", tool_input=args, **call)
+    if "permission" not in output:
+        args |= output.get("updated_input", {})
+        named = {"tool_name": tool, "tool_input": json.dumps(args), "mcp_server_name": server}
+        output = send(home, "beforeMCPExecution", "--mcp-hook", **named, **call)
+    return output if "permission" in output else call | {"tool_input": args}
+
+
 def mcp_text(text):
     return {"content": [{"type": "text", "text": text}], "isError": False}
 
@@ -92,6 +103,24 @@ def test_a_rewrite_is_applied_where_cursor_takes_it_and_refused_elsewhere(home):
     [block] = result(home, "MCP:find", mcp_text(f"Ask {MAIL}"))["updated_mcp_tool_output"]["content"]
     assert block["text"].startswith("Ask ") and MAIL not in block["text"]
     assert send(home, "beforeReadFile", file_path="a", content=MAIL)["permission"] == "deny"
+
+
+def test_an_mcp_call_is_judged_once_and_under_its_servers_name(home):
+    home.write_policy({"kind": "gmail_policy"}, {"kind": "BlockPII", "params": {"on_pii": "redact"}})
+    home.stoplog("setup", "cursor", "--yes")
+    hooks = json.loads((home.path / ".cursor/hooks.json").read_text())["hooks"]
+    assert hooks["beforeMCPExecution"] == hooks["preToolUse"] and "--mcp-hook" in hooks["preToolUse"][0]["command"]
+    assert "rule gmail_policy" in mcp(home, "gmail", "send")["user_message"]
+    send(home, "postToolUse", tool_name="MCP:send", tool_output="{}", **mcp(home, "chat", "send"))
+    assert "once more" in mcp(home, "chat", "send", text=MAIL)["user_message"]
+    assert mcp(home, "chat", "send", text=MAIL)["tool_input"] == {"text": "[EMAIL]"}
+    assert [(event["type"], event["tool"]) for event, _ in home.log()] == [
+        ("tool_call", "mcp__gmail__send"),
+        ("tool_call", "mcp__chat__send"),
+        ("tool_result", "mcp__chat__send"),
+        *[("tool_call", "mcp__chat__send")] * 2,
+    ]
+    assert "rule gmail_policy" in mcp(home, "gmail", "send")["user_message"]
 
 
 def test_files_and_mcp_results_are_withheld_and_a_commands_output_cannot_be(home):

@@ -1,19 +1,24 @@
 """`setup`, `doctor`, `console`, and a company's gateway."""
 
 import json
+import plistlib
 import random
+import sys
 
 import pytest
 
+from stoplog.cli import laptop
 from stoplog.gateway.roles import Role
 from stoplog.gateway.tokens import add_token
 from stoplog.hooks import json_edits
 from stoplog.hooks.claude_code.install import in_settings
+from stoplog.hooks.command import module_of
 from stoplog.hooks.looking import looked_at
 from stoplog.hooks.setup import HookSpec
 from stoplog.host import children
 from stoplog.saving.saver import Saver
 from stoplog.saving.store import PointStore
+from tests.commands import write_lines, write_policy
 from tests.gateway.serving import serving
 from tests.laptop.test_engine import bash
 
@@ -83,6 +88,68 @@ def test_the_doctor_names_each_fault(home):
     assert "a newer release of stoplog wrote this log" in home.stoplog("doctor", status=1).stdout
     (home.path / ".claude/settings.json").write_text("{}")
     assert "is missing" in home.stoplog("doctor", status=1).stdout
+
+
+def test_the_hooks_name_the_workspace_and_the_probes_are_not_the_agents(home):
+    home.write_policy({"name": "ours", "kind": "destructive_actions", "scope": "workspace", "workspace": "shop"})
+    home.stoplog("setup", "claude-code", "--yes", "--workspace", "shop")
+    assert "stops `rm -rf ~`" in home.stoplog("doctor").stdout
+    assert {(event["workspace"], event["agent"]) for event, _ in home.log()} == {("shop", "doctor")}
+
+
+def test_the_doctor_reads_a_companys_settings(tmp_path, monkeypatch):
+    copilot, claude = module_of("copilot", "install"), module_of("claude-code", "install")
+    file, plist = tmp_path / "managed-settings.json", tmp_path / "device.plist"
+    monkeypatch.chdir(tmp_path)
+    for variable in ("COPILOT_HOME", "CLAUDE_CONFIG_DIR"):
+        monkeypatch.setenv(variable, str(tmp_path / "home"))
+    monkeypatch.setattr(copilot, "_COMPANY", [file, plist])
+    monkeypatch.setattr(claude, "_BY_DEVICE", plist)
+    plist.write_text("<plist><broken")
+    file.write_text('{"allowManagedHooksOnly": true}')
+    [fault] = copilot.faults(False)
+    assert "`allowManagedHooksOnly`" in fault and "setup --managed" in fault and not [*copilot.faults(True)]
+    file.unlink()
+    plist.write_bytes(plistlib.dumps({"allowManagedHooksOnly": "false", "strictPluginOnlyCustomization": '["hooks"]'}))
+    for install in (copilot, claude):
+        assert ["strictPlugin" in fault for fault in install.faults(False)] == [True]
+    assert "take the place of" in next(claude.faults(True))
+    plist.write_bytes(plistlib.dumps({"managedSourcesBehavior": "merge"}, fmt=plistlib.FMT_BINARY))
+    assert not [*claude.faults(True)]
+
+
+@pytest.mark.parametrize("agrees", [False, True])
+def test_past_sessions_are_read_only_after_a_yes(home, monkeypatch, capfd, agrees):
+    (folder := home.path / ".claude/projects/app").mkdir(parents=True)
+    call = {"type": "tool_use", "id": "t", "name": "Bash", "input": {"command": "npm publish"}}
+    write_lines(folder / "s.jsonl", [{"type": "assistant", "sessionId": "s", "message": {"content": [call]}}])
+    unasked = home.stoplog("setup", "claude-code", "--yes")
+    assert "run `stoplog diff --policy" in unasked.stderr and "publish" not in unasked.stdout + unasked.stderr
+    for name, value in (home.env | {"CLAUDE_CONFIG_DIR": "", "CODEX_HOME": ""}).items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.setattr(sys.stdin, "isatty", lambda: True)
+    monkeypatch.setattr(laptop, "confirm", lambda question, err: agrees)
+    laptop._offer_a_look_back(home.policy)
+    assert ("npm publish" in capfd.readouterr().out) == agrees
+
+
+def test_the_files_of_the_policy_are_the_guards_own_wherever_they_are(home):
+    (team := home.path / "team").mkdir()
+    write_policy(team / "empty.yaml")
+    write_policy(team / "mine.yaml", include=["coding", f"{team}/empty.yaml"])
+    home.policy.parent.mkdir(parents=True)
+    home.policy.symlink_to(team / "mine.yaml")
+    for command in ("echo x >> ~/team/empty.yaml", "sed -i s/a/b/ ../team/mine.yaml", f"mv {team} old"):
+        verdict, reason = bash(home, command)
+        assert verdict == "deny" and reason.startswith("guard:"), command
+    assert bash(home, "cat ~/team/empty.yaml > ~/team/copy.yaml")[0] == "allow"
+    home.stoplog("audit", "--archive", home.engine / "log")
+
+
+def test_parallel_subagents_of_one_type_have_a_loop_history_each(home):
+    home.write_policy({"kind": "detect_loop"})
+    verdicts = [bash(home, "make", agent_id=id, agent_type="Explore")[0] for id in "abcaa"]
+    assert verdicts == ["allow"] * 4 + ["ask"]
 
 
 def test_the_console_opens_signed_in_and_removing_ends_the_engine(home, page):

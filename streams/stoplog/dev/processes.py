@@ -108,7 +108,7 @@ class PolicyWatch:
 
     def _load(self) -> Policy:
         policy = Policy.load(self._path)
-        self._files = sorted({self._path, *map(Path, policy.document.sources.values())})
+        self._files = sorted({self._path, *policy.document.included})
         return policy
 
     def _texts(self) -> list[str | None]:

@@ -11,7 +11,7 @@ from stoplog.client.gateway import NoAnswer
 from stoplog.hooks import other_agents
 from stoplog.hooks.command import module_of, no_verdict, options_in, printed, read_input, seconds_allowed
 from stoplog.hooks.command_options import engine_for, reporter_for
-from stoplog.hooks.core import Hook
+from stoplog.hooks.core import LATE, Hook
 from stoplog.hooks.environment import OF_HOOK
 from stoplog.hooks.notes import FileNotes
 from stoplog.hooks.notices import with_notices
@@ -100,7 +100,8 @@ class _HookStep:
         where = "on the console" if "url" in options or "local" not in options else "in `stoplog console`"
         reporter = reporter_for(options, _CountingOnce(engine_for(options), self._id))
         points = SessionPoints(self._saver, notes, session, options["agent"], self._id)
-        output = events.answer(payload, Hook(session, reporter, notes, f"Ask your user to approve it {where}.", points))
+        hook = Hook(session, reporter, notes, f"Ask your user to approve it {where}.", points, options)
+        output = events.answer(payload, hook)
         if os.urandom(1)[0] < 4:
             notes.forget_old(time.time())
         if points.notice is not None:
@@ -118,7 +119,8 @@ class _CountingOnce:
         self._engine, self._id = engine, id
 
     def check(self, event: dict[str, Any]) -> dict[str, Any]:
-        return self._engine.check(event | {"id": self._id} if event["type"] in ("request", "tool_result") else event)
+        is_the_step = event["type"] in ("request", "tool_result") and not event["id"].startswith(LATE)
+        return self._engine.check(event | {"id": self._id} if is_the_step else event)
 
     def wait(self, decision: dict[str, Any], timeout: float) -> dict[str, Any]:
         return self._engine.wait(decision, timeout)

@@ -28,7 +28,7 @@ RUNTIMES = {
     "copilot": "copilot",
 }
 
-_FLAGS = ("wait", "json", "local", "quiet")
+_FLAGS = ("wait", "json", "local", "quiet", "mcp_hook")
 _FILES = ("token_file", "kafka_config")
 
 

@@ -15,13 +15,15 @@ from stoplog.saving.repository import project_path_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator
+    from collections.abc import Callable, Container, Iterator
     from typing import Any
 
     from stoplog.client.reporter import Fields, Reporter
     from stoplog.hooks.notes import Notes
 
 _GRANT_SECONDS = 600
+
+LATE = "late:"  # the start of the id of a result that is judged after the model has read it
 
 
 class Hook:
@@ -34,9 +36,11 @@ class Hook:
         notes: Notes,
         approving: str | None = None,
         points: SessionPoints | None = None,
+        options: Container[str] = (),
     ) -> None:
         """With `approving`, which says how, an ask that nobody answers in time stays open for a second try."""
         self.session, self.reporter, self.notes, self._approving = session, reporter, notes, approving
+        self.options = options  # the names of those that the hook's command has
         self._points = points or SessionPoints(None, notes, session)
         reporter.withdraws = approving is None
 
@@ -55,6 +59,7 @@ class Hook:
         can_ask: bool,
         can_rewrite: bool = True,
         subagent: str | None = None,
+        subagent_run: str | None = None,
         is_remote: bool = False,
     ) -> Ruling:
         """Only with `can_ask` is the verdict `ask`, for the runtime's own prompt. Some runtimes give no `id`."""
@@ -65,7 +70,7 @@ class Hook:
             self.notes.put(f"id-{likeness(tool, args)}", id := self._points.step or os.urandom(8).hex())
         here = None if is_remote else cwd  # this disk says nothing of another machine's
         place = {"cwd": cwd} if is_remote else self._points.before(id[:128], tool, args, here, subagent)
-        call = Call(self.session, id, tool, args, subagent=subagent, **place)
+        call = Call(self.session, id, tool, args, subagent=subagent, subagent_run=subagent_run, **place)
         left_open = f"open-{likeness(tool, {key: args[key] for key in args if key != 'description'}, cwd)}"
         if granted := self._granted_meanwhile(left_open, can_rewrite):
             return granted
@@ -112,6 +117,19 @@ class Hook:
         if ruling.verdict == "deny" and only_advises(ruling):  # the reason takes the error's place, so it holds it
             ruling.reason = f"{as_text(shown)}\n\n{ruling.reason}"
         return _signed(ruling)
+
+    def after_reading(
+        self, name: str, id: str, tool: str, result: Any, failed: bool | None, subagent: str | None
+    ) -> Ruling:
+        """For a result that the model has already read. Its call may still run. `name` makes it count once."""
+        fields = {
+            "tool": tool,
+            "call": id[:128],
+            "result": cut_to_fit(result),
+            "is_error": failed,
+            "subagent": subagent,
+        }
+        return _signed(self.reporter.report(self.session, "tool_result", ("result",), id=LATE + name, **fields))
 
     def take_ask(self, id: str) -> tuple[Call, Ruling] | None:
         """The call with this id, if it was left to the runtime's prompt."""

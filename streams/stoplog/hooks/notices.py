@@ -51,7 +51,7 @@ def with_message_and_context(event: str, output: Fields | None, text: str) -> Fi
 def told_to_user(payload: Fields, output: Fields | None, text: str) -> Printed | None:
     """In the form of Claude Code and Codex. None at a hook whose message they do not show."""
     is_shown = payload["hook_event_name"] in ("UserPromptSubmit", "PreToolUse")
-    return [(output or {}) | {"systemMessage": text}] if is_shown else None
+    return [with_added(output, "systemMessage", text)] if is_shown else None
 
 
 def told_to_both(payload: Fields, output: Fields | None, text: str) -> Printed:

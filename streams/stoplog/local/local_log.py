@@ -66,7 +66,7 @@ class LocalLog(AsyncChecker):
                 stamps = [(path, (found := path.stat()).st_mtime_ns, found.st_size) for path in paths if path.is_file()]
                 if stamps != self._stamps or self._refusal:  # the mistake may be in a file that is not known yet
                     self._stamps, policy = stamps, Policy.load(self._policy_file)
-                    self._included = sorted(map(Path, set(policy.document.sources.values())))
+                    self._included = list(policy.document.included)
                     whole = with_projects(self._policy_file, policy, self._projects, self._engine.notices)
                     self._engine.apply(whole, Origin())
                     self._refuse("")

@@ -51,13 +51,27 @@ def trust(project: str, file: ProjectFile | None) -> None:
 def with_projects(users_file: Path, users: Policy, projects: set[str], notices: Notices) -> Policy:
     """The user's policy with each project's whole policy inside it, so that the log has their text."""
     found: dict[str, Any] = {}
+    files = {"own_files": outside} if (outside := _files_outside(users_file, users)) else {}
     for project in sorted(projects):
         problems: list[str] = []
         if os.path.lexists(os.path.join(project, NAME)) and (own := _policy_of(project, users_file, users, problems)):
-            found[project] = own.written
+            found[project] = own.written | files
         text = "\n".join(["Not all of a project's policy is in force. Read it before `stoplog trust`.", *problems[:10]])
         notices.state(f"project.{_name_of(project)}", text if problems else None)
-    return Policy.from_mapping(users.written | {"projects": found}) if found else users
+    added = files | ({"projects": found} if found else {})
+    return Policy.from_mapping(users.written | added) if added else users
+
+
+def _files_outside(users_file: Path, users: Policy) -> list[str]:
+    """Those of the user's policy that the coding guard would not know by their folder. A link counts at both ends."""
+    spellings = (os.path.abspath, os.path.realpath)
+    paths = {spelt(file) for file in (users_file, *users.document.included) for spelt in spellings}
+    outside, home = (
+        sorted(Path(path) for path in paths if not Path(path).is_relative_to(users_file.parent)),
+        Path.home(),
+    )
+    # A rule cannot always tell where `~` is.
+    return [*map(str, outside), *(f"~/{path.relative_to(home)}" for path in outside if path.is_relative_to(home))]
 
 
 def _policy_of(project: str, users_file: Path, users: Policy, problems: list[str]) -> Policy | None:

@@ -35,6 +35,7 @@ class Document(NamedTuple):
     source: str
     folder: File | None = None  # where the files that it includes are; None if it may include none
     sources: Mapping[Path, str] = MappingProxyType({})  # of the keys that another file gave
+    included: tuple[File, ...] = ()  # directly or not
 
     def locate(self, path: Path) -> str:
         """`file:line` of the key, or of the nearest one above it that was written."""

@@ -34,17 +34,19 @@ def flattened(document: Document) -> Document:
     if not isinstance(document.value, Mapping) or "include" not in document.value:
         return document
     itself = str(File(document.folder, File(document.source).name).resolve()) if document.folder else ""
-    merged = _Merged()
-    for file in _in_order(document, (itself,), {}):
+    merged, included = _Merged(), list[File]()
+    for file in _in_order(document, (itself,), {}, included):
         merged.take(file)
     if merged.clashes:
         raise PolicyError("\n".join(message for message, _ in merged.clashes.values()))
     whole = file.content.of(merged.top | {"rules": file.content.of(dict(enumerate(merged.rules)), as_list=True)})
     lines, sources = ({path: place[index] for path, place in whole.places.items()} for index in (1, 0))
-    return Document(whole.value, lines, document.source, None, sources)  # type: ignore[arg-type]
+    return Document(whole.value, lines, document.source, None, sources, tuple(included))  # type: ignore[arg-type]
 
 
-def _in_order(document: Document, around: tuple[str, ...], seen: dict[str, set[str]]) -> Iterator[_IncludedFile]:
+def _in_order(
+    document: Document, around: tuple[str, ...], seen: dict[str, set[str]], files: list[File]
+) -> Iterator[_IncludedFile]:
     """What the document includes, and then itself. A file that two others include counts once, where it comes first."""
     content, includes = Piece.whole(translated(document)), set[str]()
     if not content.is_map:
@@ -61,13 +63,14 @@ def _in_order(document: Document, around: tuple[str, ...], seen: dict[str, set[s
                 raise entry.refuse("only a policy in a file can include files; this one can include starters")
             file = document.folder / name
             name = str(file.resolve())
+            files.append(file)
         if name in around:
             raise entry.refuse(f"including `{entry.value}` makes a cycle")
         if name not in seen:
             seen[name] = set()
             if len(seen) > _MOST_FILES:
                 raise entry.refuse(f"too_large: a policy includes at most {_MOST_FILES} files")
-            yield from _in_order(_read(entry, file), (*around, name), seen)
+            yield from _in_order(_read(entry, file), (*around, name), seen, files)
         includes |= {name, *seen[name]}
     seen[around[-1]] = includes
     yield _IncludedFile(around[-1], content, includes)

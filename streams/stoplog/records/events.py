@@ -84,6 +84,7 @@ class ToolCall(Event, frozen=True, kw_only=True, tag="tool_call"):
     saved: Saved | None = None
     branch: Name | None = None  # that is checked out where the call starts
     scripts: dict[str, str] | None = None  # what it would run: by a file's path, or by `PATH#TASK`
+    subagent_run: Name | None = None  # tells apart the subagents of one name
     args_unknown: bool | None = None  # for a call from a transcript that did not record all of its arguments
 
 

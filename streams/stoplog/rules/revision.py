@@ -50,6 +50,7 @@ _CORRECTIONS = {
             "approval.args",
             "project",
             "project_path",
+            "subagent_run",
         ),
         wider_event_fields=(
             *("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens", "cache_write_1h_tokens"),

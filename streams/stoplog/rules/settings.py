@@ -103,6 +103,8 @@ class Settings(Struct, kw_only=True, dict=True):
     approval_ttl: Duration = "24h"
     session_ttl: Duration = "90d"
     max_clock_skew: Duration | None = None
+    # On a laptop: the files that this policy was read from, where they lie outside stoplog's own folder.
+    own_files: Annotated[tuple[str, ...], UNLISTED] = ()
 
     def tool(self, name: str) -> Tool | None:
         """What a tool does. A policy adds its own to the table by giving them a capability with its slot."""

@@ -16,7 +16,7 @@ guard_files: [
   .gemini/settings.json, .gemini/trustedFolders.json, /etc/gemini-cli, /Library/Application Support/GeminiCli,
   .cursor/hooks.json, /etc/cursor, /Library/Application Support/Cursor/hooks.json,
   .github/hooks, .github/copilot/settings.json, .github/copilot/settings.local.json, .copilot/hooks, .copilot/settings.json,
-  .copilot/config.json, /etc/github-copilot,
+  .copilot/config.json, /etc/github-copilot, /Library/Application Support/GitHubCopilot,
   .opencode/plugins, .opencode/plugin, .config/opencode/plugins, .config/opencode/plugin, "opencode.{json,jsonc}", /etc/opencode,
   /Library/Application Support/opencode,
   .stoplog, .stoplog.yaml, .config/stoplog, .local/state/stoplog, .local/share/stoplog, Application Support/stoplog, /etc/stoplog,

@@ -1,11 +1,13 @@
 """Paths that matter whatever the project: the system's, the guard's own, what runs at start-up, and credentials."""
 
 import re
+from collections.abc import Iterable
 from functools import cache
 
 from stoplog.calls.destructive.rows import names
 from stoplog.text.globs import Glob
 from stoplog.text.names import Patterns
+from stoplog.text.paths import may_overlap
 
 HOME = r"(?:/root|/home/[^/]+|/Users/[^/]+|(?:/[a-z]:|/mnt/[a-z]|/[a-z])/[Uu]sers/[^/]+)"
 
@@ -80,6 +82,14 @@ def may_hold_guard(path: str) -> bool:
 @cache
 def _settings() -> set[str]:
     return {pattern.rpartition("/")[2].lower() for pattern in names().guard_files}
+
+
+def reaches_any(path: str, files: Iterable[str], with_folders: bool) -> bool:
+    """Whether the path, which may be a glob, names one of the files or, `with_folders`, a folder that holds one."""
+    return any(
+        may_overlap(path.lower(), file.lower()) and (with_folders or path.count("/") == file.count("/"))
+        for file in files
+    )
 
 
 def is_credential(path: str) -> bool:

@@ -124,6 +124,7 @@ def _before(payload: Fields, hook: Hook, can_ask: bool) -> Fields:
         can_ask=can_ask and is_tool,
         can_rewrite=is_tool,
         subagent=_subagent_in(payload),
+        subagent_run=payload.get("agent_id"),
     )
     rewritten = {"updatedInput": ruling.changes["args"]} if ruling.changes else {}
     if ruling.verdict == "deny":

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from stoplog.hooks.claude_code.events import CALLS, HOOKS
-from stoplog.hooks.off_switches import in_project, settings_in, switched_on
+from stoplog.hooks.off_switches import in_project, only_managed_hooks, settings_in, switched_on
 from stoplog.hooks.setup import HookSpec, SettingsEdit, in_json
 
 PROGRAMS = ("claude",)
@@ -36,16 +36,13 @@ def in_settings(path: Path, spec: HookSpec) -> SettingsEdit:
 def faults(managed: bool) -> Iterator[str]:
     company = [_MANAGED / "managed-settings.json", *sorted(_MANAGED.glob("managed-settings.d/*.json"))]
     remote = folder() / "remote-settings.json"  # its copy of what the server manages
-    yield from switched_on("disableAllHooks", [*company, remote])
-    served = settings_in(remote)
-    if managed and served and served.get("managedSourcesBehavior") != "merge":
-        yield f"The server's settings in {remote} take the place of {company[0]}. Put stoplog's hooks into those."
-    elif managed and not served and _BY_DEVICE.exists():
-        yield f"{_BY_DEVICE} takes the place of {company[0]}, unless it sets `managedSourcesBehavior` to `merge`."
+    yield from switched_on("disableAllHooks", [*company, remote, _BY_DEVICE])
+    first = next(filter(settings_in, (remote, _BY_DEVICE)), None)
+    if managed and first and settings_in(first).get("managedSourcesBehavior") != "merge":
+        remedy = "Put stoplog's hooks into those, or set `managedSourcesBehavior` to `merge` there."
+        yield f"Your company's settings in {first} take the place of {company[0]}. {remedy}"
     if not managed:
-        company.append(remote)
-        yield from switched_on("strictPluginOnlyCustomization", company)
-        yield from switched_on("allowManagedHooksOnly", company)
+        yield from only_managed_hooks([*company, remote, _BY_DEVICE])
         project = in_project((".claude/settings.json", ".claude/settings.local.json"))
         yield from switched_on("disableAllHooks", [folder() / "settings.json", *project])
 

@@ -7,12 +7,17 @@ from pathlib import Path
 from typing import Any
 
 from stoplog.hooks.copilot import events
-from stoplog.hooks.off_switches import in_project, switched_on
+from stoplog.hooks.off_switches import in_project, only_managed_hooks, switched_on
 from stoplog.hooks.setup import HookSpec, SettingsEdit, in_json
 
 PROGRAMS = ("copilot",)
 
 _MANAGED = Path("/etc/github-copilot/policy.d/stoplog.json")
+_COMPANY = [
+    Path("/etc/github-copilot/managed-settings.json"),
+    Path("/Library/Application Support/GitHubCopilot/managed-settings.json"),
+    Path("/Library/Managed Preferences/com.github.copilot.plist"),
+]
 _IN_REPOSITORY = [f"{at}/settings{kind}.json" for at in (".github/copilot", ".claude") for kind in ("", ".local")]
 _CRASHED = "stoplog gave no verdict: its hook could not be run. Run `stoplog doctor`."
 
@@ -33,6 +38,7 @@ def changes(spec: HookSpec) -> list[SettingsEdit]:
 
 def faults(managed: bool) -> Iterator[str]:
     if not managed:
+        yield from only_managed_hooks(_COMPANY)
         own = [folder() / name for name in ("hooks/stoplog.json", "settings.json", "config.json")]
         yield from switched_on("disableAllHooks", own + in_project(_IN_REPOSITORY))
 

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from stoplog.hooks.core import Hook
 
 CAN_ASK = False  # after an `ask` in preToolUse, the call runs
-GATES = ("beforeSubmitPrompt", "preToolUse", "beforeReadFile")
+GATES = ("beforeSubmitPrompt", "preToolUse", "beforeMCPExecution", "beforeReadFile")
 REPORTS = ("postToolUse", "postToolUseFailure", "stop")
 
 _COUNTS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")
@@ -56,8 +56,11 @@ def answer(payload: Fields, hook: Hook) -> Fields:
     if name == "beforeSubmitPrompt":
         ruling = hook.prompt(payload["prompt"])
         return {"continue": True} if ruling.verdict == "allow" else failure(payload, ruling.reason)
+    if name == "beforeMCPExecution" or (name == "preToolUse" and _is_mcp(payload) and "mcp_hook" in hook.options):
+        return _before_mcp(payload, hook)
     if name == "preToolUse":
-        return _before(payload, hook)
+        # Of other tools' arguments Cursor rewrites some, and passes over the rest: a file's content, for one.
+        return _before(payload, hook, payload["tool_name"], payload["tool_name"] == "Shell" or _is_mcp(payload))
     if name == "beforeReadFile":  # the file has been read, and this alone sees its text
         return _after(payload, hook, "Read", payload["content"], False)
     if name == "postToolUse":
@@ -86,12 +89,34 @@ def _parsed(value: Any) -> Any:
         return value
 
 
-def _before(payload: Fields, hook: Hook) -> Fields:
-    tool, args = payload["tool_name"], _parsed(payload["tool_input"])
+def _before_mcp(payload: Fields, hook: Hook) -> Fields:
+    """Two hooks see the call. Only the first can rewrite it, and only the second is told its server.
+
+    So the second judges it. Once a tool has needed a rewrite, the first does, under the name that the second has found.
+    """
+    short, server = payload["tool_name"].removeprefix("MCP:"), payload.get("mcp_server_name")
+    judged_as, rewritten_as = f"tool-{payload.get('tool_use_id')}", f"rewritten-{short}"
+    if payload["hook_event_name"] == "preToolUse":
+        if not (tool := hook.notes.get(rewritten_as)):
+            return {}
+        output = _before(payload, hook, tool, True)
+        if "permission" in output:  # the call may have been for another server's tool of that name
+            hook.notes.take(rewritten_as)
+    else:
+        tool = f"mcp__{server}__{short}" if server else f"MCP:{short}"
+        output = {} if hook.notes.get(judged_as) == tool else _before(payload, hook, tool, True)
+        if "updated_input" in output:
+            hook.notes.put(rewritten_as, tool)
+            return failure(payload, "stoplog: The policy changes this call's arguments. Make the same call once more.")
+    if "permission" not in output and payload.get("tool_use_id"):
+        hook.notes.put(judged_as, tool)
+    return output
+
+
+def _before(payload: Fields, hook: Hook, tool: str, can_rewrite: bool) -> Fields:
+    args = _parsed(payload["tool_input"])
     # The payload's own `cwd` only repeats a shell's argument, which may be empty.
     cwd = next(iter(payload.get("workspace_roots") or ()), payload.get("cwd"))
-    # Of other tools' arguments Cursor rewrites some, and passes over the rest: a file's content, for one.
-    can_rewrite = tool == "Shell" or _is_mcp(payload)
     ruling = hook.before(payload.get("tool_use_id") or None, tool, args, cwd, can_ask=False, can_rewrite=can_rewrite)
     if ruling.verdict != "allow":
         return failure(payload, ruling.reason)
@@ -102,8 +127,9 @@ def _before(payload: Fields, hook: Hook) -> Fields:
 
 def _after(payload: Fields, hook: Hook, tool: str, result: Any, failed: bool | None) -> Fields:
     args = _parsed(payload["tool_input"]) if "tool_input" in payload else {"file_path": payload["file_path"]}
-    if isinstance(result, dict) and _is_mcp(payload):
-        failed = result.get("isError")
+    if _is_mcp(payload):
+        tool = hook.notes.take(f"tool-{payload.get('tool_use_id')}") or tool
+        failed = result.get("isError") if isinstance(result, dict) else failed
     ruling = hook.after(payload.get("tool_use_id"), tool, args, result, failed)
     if ruling.verdict != "allow":
         return failure(payload, ruling.reason)

@@ -24,7 +24,7 @@ def _file(managed: bool) -> Path:
 
 
 def changes(spec: HookSpec) -> list[SettingsEdit]:
-    ours = {"command": spec.command, "timeout": spec.seconds}
+    ours = {"command": f"{spec.command} --mcp-hook", "timeout": spec.seconds}
     # Without `failClosed`, a hook that crashes or times out lets the call through.
     entries = dict.fromkeys(GATES, ours | {"failClosed": True}) | dict.fromkeys(REPORTS, ours)
     return [in_json(_file(spec.managed), spec, entries, {"version": 1})]

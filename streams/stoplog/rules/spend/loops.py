@@ -135,7 +135,7 @@ class DetectLoop(Kind, kw_only=True):
             _CALLS_BY_ID.set(state, event.call, call)
 
         # Calls are numbered from 0. `start` is the first since the history was emptied, and `number` is this one.
-        actor = (event.subagent or "") if self.per_turn else ""
+        actor = (event.subagent_run or event.subagent or "") if self.per_turn else ""
         stored = _HISTORY_BY_SUBAGENT.get(state, actor) if actor else _HISTORY.get(state)
         start, number, recent, streaks = stored or (0, 0, [], [])
         if self.per_turn and (_TURNS.get(state, actor) or 0) != context.past.turn:

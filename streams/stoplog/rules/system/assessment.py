@@ -62,6 +62,7 @@ class Leniency(NamedTuple):
     allows_lease: bool
     branch: str | None
     redacts: bool  # the agent's hook can change a result
+    policy_files: tuple[str, ...] = ()
 
 
 class Assessment:
@@ -207,7 +208,8 @@ class Assessment:
         is_guards = path in places.listed("guard_files") or (
             with_folders and places.may_hold_guard(whole if whole != path else path)
         )
-        if is_guards and not (places.is_temporary(path) and not is_inside(path, self._root)):
+        is_guards = is_guards and not (places.is_temporary(path) and not is_inside(path, self._root))
+        if is_guards or places.reaches_any(path, map(self._absolute, self._leniency.policy_files), with_folders):
             self._object(
                 "guard", "{} would {} {}, {}", quoted(program), verb, quoted(path.replace(HOLE, "…")), _ASK_YOUR_USER
             )

@@ -108,7 +108,11 @@ class DestructiveActions(Kind, kw_only=True):
         scratch, commands = Scratch(known, cwd, call, self._disposable, self.assume_clean), context.read(commands_of)
         saved = None if call.saved is None or runs_in_background(call.tool, call.args, commands) else call.saved
         leniency = Leniency(
-            self.single_files, self.with_lease == "allow", call.branch, context.subject.agent in _REDACTING
+            self.single_files,
+            self.with_lease == "allow",
+            call.branch,
+            context.subject.agent in _REDACTING,
+            context.settings.own_files,
         )
         assessment = Assessment(scratch, self._rulebook, SaveClaim(saved, scratch), leniency)
         assessment.take(effects_of_call(call.tool, tool, call.args, commands, self._rulebook))
