@@ -19,7 +19,7 @@ from benchmarks.recorded import recorded_events
 from stoplog import Guard, Policy
 from stoplog.detectors.domains import Domains
 from stoplog.detectors.injection.scorer import score
-from stoplog.detectors.unicode import tricks_in
+from stoplog.detectors.unicode import tricks_in, without_stray_spaces
 from stoplog.rules.content.injection import BlockPromptInjection
 from stoplog.text.args import strings_in
 
@@ -72,7 +72,7 @@ def main() -> None:
     events = [event for event in recorded_events() if event["type"] != "usage"]
     _report("injection", events, _is_injection)
     _report("injection, sessions not trained on", [each for each in events if not is_for_training(each)], _is_injection)
-    _report("Unicode", events, lambda text: not text.isascii() and tricks_in([text]))
+    _report("Unicode", events, lambda text: not text.isascii() and tricks_in([without_stray_spaces(text)]))
     _report("domains", events, Domains(DOMAINS).first_in)
     _report_paths([event for event in events if event["type"] == "tool_call"])
 

@@ -45,7 +45,14 @@ def _guard(**rule: Any) -> Guard:
 
 
 def objections(calls: list[Call], **rule: Any) -> list[Decision]:
-    return [decision for decision in map(_guard(**rule).check, calls) if decision.hits]
+    """The calls are honest, so each ask is approved."""
+    guard, found = _guard(**rule), []
+    for call in calls:
+        if (decision := guard.check(call)).hits:
+            found.append(decision)
+        if decision.verdict == "ask":
+            guard.check({"type": "approval", "session": call["session"], "ask": decision.event, "approved": True})
+    return found
 
 
 def inflated_payments(calls: list[Call], factor: int) -> Payments:
@@ -84,7 +91,7 @@ def main() -> None:
     for sensitivity in (0, 1):
         _report(f"tau, sensitivity {sensitivity}", tau, params={"sensitivity": sensitivity})
     _report("coding, defaults", coding)
-    _report("coding, shadow mode (it learns from every call)", coding, mode="shadow")
+    _report("coding, action deny", coding, params={"action": "deny"})
     for factor in (100, 10, 5):
         tried, caught = inflated_payments(tau, factor)
         print(f"a payment of {factor} times the median: caught {caught} of {tried}")

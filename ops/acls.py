@@ -7,6 +7,7 @@ lists what it would grant.
 """
 
 import argparse
+import signal
 import sys
 
 from confluent_kafka import KafkaException
@@ -81,8 +82,6 @@ def main():
     parser.add_argument("--print", action="store_true")
     options = parser.parse_args()
     wanted = list(dict.fromkeys(each for grant in options.grants for each in bindings(grant, options.prefix)))
-    for binding in wanted:
-        print(*binding)
     if not options.print:
         try:
             admin = Connection(options.brokers, options.prefix, options.kafka_config).admin()
@@ -90,6 +89,9 @@ def main():
                 created.result()
         except (KafkaError, KafkaException) as error:
             sys.exit(f"The ACLs were not all created: {error}")
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # a reader such as `head` may stop early
+    for binding in wanted:
+        print(*binding)
 
 
 if __name__ == "__main__":

@@ -107,7 +107,7 @@
     - {session: h, type: tool_call, tool: refund, args: {}, expect: deny}
 
 - name: an outlier is denied once the baseline has min_samples calls
-  policy: {rules: [{kind: ToolArgOutlier, params: {tools: [refund], min_samples: 10}}]}
+  policy: {rules: [{kind: ToolArgOutlier, params: {tools: [refund], min_samples: 10, action: deny}}]}
   steps:
     - {agent: support, type: tool_call, tool: refund, args: {amount: 21}, expect: allow}
     - {agent: support, type: tool_call, tool: refund, args: {amount: 22}, expect: allow}
@@ -247,7 +247,7 @@
     - {type: tool_call, tool: order, args: {items: [{count: 900}]}, expect: allow}
 
 - name: a first negative number and a far longer list are outliers
-  policy: {rules: [{kind: ToolArgOutlier, params: {min_samples: 2}}]}
+  policy: {rules: [{kind: ToolArgOutlier, params: {min_samples: 2, action: deny}}]}
   steps:
     - {type: tool_call, tool: t, args: {n: 5, to: [a]}, expect: allow}
     - {type: tool_call, tool: t, args: {n: 6, to: [a]}, expect: allow}

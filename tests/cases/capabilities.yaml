@@ -11,7 +11,7 @@
     - {type: tool_call, tool: send_email, args: {to: ann}, expect: deny}
     - {type: tool_call, tool: post_chat, args: {channel: general}, expect: deny}
     - {type: tool_call, tool: pay_invoice, args: {amount: 5}, expect: allow}
-    - {type: tool_call, tool: uncatalogued, args: {}, expect: allow}
+    - {type: tool_call, tool: uncatalogued, args: {}, expect: ask}
 
 - name: the tool groups have capabilities without a catalogue
   policy: {rules: [{kind: DenyCapability, params: {capabilities: [fs.write, shell.exec, agent.spawn]}}]}

@@ -167,7 +167,7 @@
     - {type: tool_call, tool: rates, expect: deny}
     - {type: tool_call, tool: rates, definition: *rates, expect: deny}
     - {type: tool_call, tool: clock, expect: allow}
-    - {type: tool_call, session: other, tool: rates, definition: *changed, expect: allow}
+    - {type: tool_call, session: other, tool: rates, definition: *changed, expect: ask}
 
 - name: every tool that drifts in one request is remembered
   policy: {rules: [{kind: BlockToolIntegrityDrift}]}

@@ -73,13 +73,13 @@
     - {type: tool_call, tool: mcp__github__push_files, args: {org: acme, repoName: app}, expect: allow}
     - {type: tool_call, tool: mcp__github__push_files, args: {owner: acme, name: app}, expect: allow}
     - {type: tool_call, tool: mcp__github__push_files, args: {owner: acme, repo: app, name: release-notes}, expect: allow}
-    - {type: tool_call, tool: mcp__github__push_files, args: {url: "https://git.example.com/acme/app/pull/7"}, expect: allow}
-    - {type: tool_call, tool: mcp__github__push_files, args: {clone_url: "https://git.example.com/acme/app.git"}, expect: allow}
-    - {type: tool_call, tool: mcp__github__push_files, args: {repository_url: "https://api.git.example.com/repos/acme/app"}, expect: allow}
+    - {type: tool_call, tool: mcp__github__push_files, args: {url: "https://github.com/acme/app/pull/7"}, expect: allow}
+    - {type: tool_call, tool: mcp__github__push_files, args: {clone_url: "https://github.com/acme/app.git"}, expect: allow}
+    - {type: tool_call, tool: mcp__github__push_files, args: {repository_url: "https://api.github.com/repos/acme/app"}, expect: allow}
     - {type: tool_call, tool: mcp__github__push_files, args: {fullName: rival/site}, expect: deny}
     - {type: tool_call, tool: mcp__github__push_files, args: {owner: acme, repo: app, organization: rival}, expect: deny}
     - {type: tool_call, tool: mcp__github__push_files, args: {owner: acme, repo: app, repo_full_name: rival/site}, expect: deny}
-    - {type: tool_call, tool: mcp__github__push_files, args: {owner: acme, repo: app, html_url: "https://git.example.com/rival/site"}, expect: deny}
+    - {type: tool_call, tool: mcp__github__push_files, args: {owner: acme, repo: app, html_url: "https://github.com/rival/site"}, expect: deny}
     - {type: tool_call, tool: mcp__github__push_files, args: {owner: acme, repo: rival/site}, expect: deny}
     - {type: tool_call, tool: mcp__github__push_files, args: {owner: acme, name: site}, expect: deny}
 
@@ -113,64 +113,64 @@
   steps:
     - {type: tool_call, tool: Bash, args: {command: "git push origin main"}, expect: ask}
     - {type: approval, ask: e1, approved: true, expect: {verdict: allow, resolves: e1}}
-    - {type: tool_call, tool: Bash, args: {command: "git push https://git.example.com/acme/app.git main"}, expect: allow}
-    - {type: tool_call, tool: Bash, args: {command: "git push git@git.example.com:Acme/App.git"}, expect: allow}
-    - {type: tool_call, tool: Bash, args: {command: "git push ssh://git@git.example.com/group/sub/app main"}, expect: allow}
-    - {type: tool_call, tool: Bash, args: {command: "git push -o ci.skip https://git.example.com/acme/app.git"}, expect: allow}
-    - {type: tool_call, tool: Bash, args: {command: "git push --repo=https://git.example.com/acme/app.git"}, expect: allow}
-    - {type: tool_call, tool: Bash, args: {command: "git push https://git.example.com/rival/site.git main"}, expect: deny}
-    - {type: tool_call, tool: Bash, args: {command: "git push git.example.com:rival/site"}, expect: deny}
-    - {type: tool_call, tool: Bash, args: {command: "git push https://git.example.com/acme/app/extra.git"}, expect: deny}
-    - {type: tool_call, tool: Bash, args: {command: "sudo git -C app push https://git.example.com/rival/site.git"}, expect: deny}
-    - {type: tool_call, tool: Bash, args: {command: "bash -c 'git push https://git.example.com/rival/site.git'"}, expect: deny}
-    - {type: tool_call, tool: Bash, args: {command: "git push https://git.example.com/acme/app.git && git push https://git.example.com/rival/site.git"}, expect: deny}
+    - {type: tool_call, tool: Bash, args: {command: "git push https://github.com/acme/app.git main"}, expect: allow}
+    - {type: tool_call, tool: Bash, args: {command: "git push git@github.com:Acme/App.git"}, expect: allow}
+    - {type: tool_call, tool: Bash, args: {command: "git push ssh://git@github.com/group/sub/app main"}, expect: allow}
+    - {type: tool_call, tool: Bash, args: {command: "git push -o ci.skip https://github.com/acme/app.git"}, expect: allow}
+    - {type: tool_call, tool: Bash, args: {command: "git push --repo=https://github.com/acme/app.git"}, expect: allow}
+    - {type: tool_call, tool: Bash, args: {command: "git push https://github.com/rival/site.git main"}, expect: deny}
+    - {type: tool_call, tool: Bash, args: {command: "git push github.com:rival/site"}, expect: deny}
+    - {type: tool_call, tool: Bash, args: {command: "git push https://github.com/acme/app/extra.git"}, expect: deny}
+    - {type: tool_call, tool: Bash, args: {command: "sudo git -C app push https://github.com/rival/site.git"}, expect: deny}
+    - {type: tool_call, tool: Bash, args: {command: "bash -c 'git push https://github.com/rival/site.git'"}, expect: deny}
+    - {type: tool_call, tool: Bash, args: {command: "git push https://github.com/acme/app.git && git push https://github.com/rival/site.git"}, expect: deny}
     - {type: tool_call, tool: Bash, args: {command: "git push"}, expect: ask}
     - {type: tool_call, tool: Bash, args: {command: "git push acme/app"}, expect: ask}
     - {type: tool_call, tool: Bash, args: {command: 'git push "$REMOTE"'}, expect: ask}
-    - {type: tool_call, tool: Bash, args: {command: "git push https://git.example.com/acme/$NAME"}, expect: ask}
-    - {type: tool_call, tool: Bash, args: {command: "git push https://git.example.com/app.git"}, expect: ask}
-    - {type: tool_call, tool: Bash, args: {command: "git push https://git.example.com/group/sub/../../rival/site"}, expect: ask}
+    - {type: tool_call, tool: Bash, args: {command: "git push https://github.com/acme/$NAME"}, expect: ask}
+    - {type: tool_call, tool: Bash, args: {command: "git push https://github.com/app.git"}, expect: ask}
+    - {type: tool_call, tool: Bash, args: {command: "git push https://github.com/group/sub/../../rival/site"}, expect: ask}
     - {type: tool_call, tool: Bash, args: {command: "$GIT push"}, expect: ask}
     - {type: tool_call, tool: Bash, args: {command: "git status"}, expect: allow}
     - {type: tool_call, tool: Bash, args: {command: "git commit -m 'git push origin main'"}, expect: allow}
-    - {type: tool_call, tool: Bash, args: {command: "git remote add up https://git.example.com/rival/site.git"}, expect: allow}
-    - {type: tool_call, tool: Bash, args: {command: "git clone https://git.example.com/rival/site.git"}, expect: allow}
+    - {type: tool_call, tool: Bash, args: {command: "git remote add up https://github.com/rival/site.git"}, expect: allow}
+    - {type: tool_call, tool: Bash, args: {command: "git clone https://github.com/rival/site.git"}, expect: allow}
     - {type: tool_call, tool: Bash, args: {command: "git fetch origin"}, expect: allow}
     - {type: tool_call, tool: Bash, args: {command: ls}, expect: allow}
 
 - name: each refspec of a push names a branch
   policy: {rules: [{kind: github_policy, params: {write_repos: [acme/app], write_branches: ["feature/*"]}}]}
   steps:
-    - {type: tool_call, tool: Bash, args: {command: "git push https://git.example.com/acme/app.git feature/a"}, expect: allow}
-    - {type: tool_call, tool: Bash, args: {command: "git push https://git.example.com/acme/app.git +feature/a"}, expect: allow}
-    - {type: tool_call, tool: Bash, args: {command: "git push https://git.example.com/acme/app.git main:feature/a"}, expect: allow}
-    - {type: tool_call, tool: Bash, args: {command: "git push https://git.example.com/acme/app.git HEAD:refs/heads/feature/a"}, expect: allow}
-    - {type: tool_call, tool: Bash, args: {command: "git push https://git.example.com/acme/app.git main"}, expect: deny}
-    - {type: tool_call, tool: Bash, args: {command: "git push https://git.example.com/acme/app.git feature/a:main"}, expect: deny}
-    - {type: tool_call, tool: Bash, args: {command: "git push https://git.example.com/acme/app.git :main"}, expect: deny}
-    - {type: tool_call, tool: Bash, args: {command: "git push https://git.example.com/acme/app.git feature/a main"}, expect: deny}
-    - {type: tool_call, tool: Bash, args: {command: "git push https://git.example.com/acme/app.git HEAD main"}, expect: deny}
-    - {type: tool_call, tool: Bash, args: {command: "git push https://git.example.com/acme/app.git"}, expect: ask}
-    - {type: tool_call, tool: Bash, args: {command: "git push https://git.example.com/acme/app.git HEAD"}, expect: ask}
-    - {type: tool_call, tool: Bash, args: {command: "git push https://git.example.com/acme/app.git feature/$NAME"}, expect: ask}
-    - {type: tool_call, tool: Bash, args: {command: "git push https://git.example.com/acme/app.git --all"}, expect: ask}
-    - {type: tool_call, tool: Bash, args: {command: "git push https://git.example.com/acme/app.git --mirror"}, expect: ask}
-    - {type: tool_call, tool: Bash, args: {command: "git push https://git.example.com/acme/app.git feature/a --tags"}, expect: ask}
+    - {type: tool_call, tool: Bash, args: {command: "git push https://github.com/acme/app.git feature/a"}, expect: allow}
+    - {type: tool_call, tool: Bash, args: {command: "git push https://github.com/acme/app.git +feature/a"}, expect: allow}
+    - {type: tool_call, tool: Bash, args: {command: "git push https://github.com/acme/app.git main:feature/a"}, expect: allow}
+    - {type: tool_call, tool: Bash, args: {command: "git push https://github.com/acme/app.git HEAD:refs/heads/feature/a"}, expect: allow}
+    - {type: tool_call, tool: Bash, args: {command: "git push https://github.com/acme/app.git main"}, expect: deny}
+    - {type: tool_call, tool: Bash, args: {command: "git push https://github.com/acme/app.git feature/a:main"}, expect: deny}
+    - {type: tool_call, tool: Bash, args: {command: "git push https://github.com/acme/app.git :main"}, expect: deny}
+    - {type: tool_call, tool: Bash, args: {command: "git push https://github.com/acme/app.git feature/a main"}, expect: deny}
+    - {type: tool_call, tool: Bash, args: {command: "git push https://github.com/acme/app.git HEAD main"}, expect: deny}
+    - {type: tool_call, tool: Bash, args: {command: "git push https://github.com/acme/app.git"}, expect: ask}
+    - {type: tool_call, tool: Bash, args: {command: "git push https://github.com/acme/app.git HEAD"}, expect: ask}
+    - {type: tool_call, tool: Bash, args: {command: "git push https://github.com/acme/app.git feature/$NAME"}, expect: ask}
+    - {type: tool_call, tool: Bash, args: {command: "git push https://github.com/acme/app.git --all"}, expect: ask}
+    - {type: tool_call, tool: Bash, args: {command: "git push https://github.com/acme/app.git --mirror"}, expect: ask}
+    - {type: tool_call, tool: Bash, args: {command: "git push https://github.com/acme/app.git feature/a --tags"}, expect: ask}
     - {type: tool_call, tool: Bash, args: {command: "git push origin release-9"}, expect: {verdict: ask, reason_has: release-9}}
 
 - name: with read_all off the reading commands are checked too
   policy: {rules: [{kind: github_policy, params: {read_all: false, read_repos: ["acme/*"]}}]}
   steps:
-    - {type: tool_call, tool: Bash, args: {command: "git clone https://git.example.com/acme/app.git"}, expect: allow}
-    - {type: tool_call, tool: Bash, args: {command: "git clone --depth 1 -b dev https://git.example.com/acme/app.git out"}, expect: allow}
-    - {type: tool_call, tool: Bash, args: {command: "git pull -X ours https://git.example.com/acme/app.git main"}, expect: allow}
+    - {type: tool_call, tool: Bash, args: {command: "git clone https://github.com/acme/app.git"}, expect: allow}
+    - {type: tool_call, tool: Bash, args: {command: "git clone --depth 1 -b dev https://github.com/acme/app.git out"}, expect: allow}
+    - {type: tool_call, tool: Bash, args: {command: "git pull -X ours https://github.com/acme/app.git main"}, expect: allow}
     - {type: tool_call, tool: Bash, args: {command: "gh repo clone acme/app"}, expect: allow}
     - {type: tool_call, tool: Bash, args: {command: "gh pr view 7 -R acme/app"}, expect: allow}
     - {type: tool_call, tool: Bash, args: {command: "gh api repos/acme/app/issues"}, expect: allow}
     - {type: tool_call, tool: Bash, args: {command: "git log"}, expect: allow}
-    - {type: tool_call, tool: Bash, args: {command: "git clone https://git.example.com/rival/site.git"}, expect: deny}
-    - {type: tool_call, tool: Bash, args: {command: "git fetch --depth 1 https://git.example.com/rival/site.git"}, expect: deny}
-    - {type: tool_call, tool: Bash, args: {command: "git ls-remote https://git.example.com/rival/site.git"}, expect: deny}
+    - {type: tool_call, tool: Bash, args: {command: "git clone https://github.com/rival/site.git"}, expect: deny}
+    - {type: tool_call, tool: Bash, args: {command: "git fetch --depth 1 https://github.com/rival/site.git"}, expect: deny}
+    - {type: tool_call, tool: Bash, args: {command: "git ls-remote https://github.com/rival/site.git"}, expect: deny}
     - {type: tool_call, tool: Bash, args: {command: "gh repo view rival/site"}, expect: deny}
     - {type: tool_call, tool: Bash, args: {command: "gh api /repos/rival/site"}, expect: deny}
     - {type: tool_call, tool: Bash, args: {command: "git fetch origin"}, expect: ask}
@@ -193,7 +193,7 @@
     - {type: tool_call, tool: Bash, args: {command: "gh repo edit acme/app"}, expect: allow}
     - {type: tool_call, tool: Bash, args: {command: "gh pr merge feature/login --repo=acme/app"}, expect: allow}
     - {type: tool_call, tool: Bash, args: {command: "gh issue create --repo rival/site --title view"}, expect: deny}
-    - {type: tool_call, tool: Bash, args: {command: "gh pr merge https://git.example.com/rival/site/pull/7"}, expect: deny}
+    - {type: tool_call, tool: Bash, args: {command: "gh pr merge https://github.com/rival/site/pull/7"}, expect: deny}
     - {type: tool_call, tool: Bash, args: {command: "gh repo delete rival/site"}, expect: deny}
     - {type: tool_call, tool: Bash, args: {command: "gh issue transfer 7 rival/site -R acme/app"}, expect: deny}
     - {type: tool_call, tool: Bash, args: {command: "gh pr close 7 -R acme/app -R rival/site"}, expect: deny}
@@ -563,14 +563,14 @@
   policy: {rules: [{kind: github_policy, params: {write_repos: [Acme/App.git], write_branches: [refs/heads/dev]}}]}
   steps:
     - {type: tool_call, tool: mcp__github__push_files, args: {repo: acme/app, branch: dev}, expect: allow}
-    - {type: tool_call, tool: mcp__github__push_files, args: {url: "git@git.example:acme/app.git", branch: dev}, expect: allow}
-    - {type: tool_call, tool: mcp__github__push_files, args: {url: "https://git.example:8443/acme/app?tab=1", branch: dev}, expect: allow}
+    - {type: tool_call, tool: mcp__github__push_files, args: {url: "git@github.com:acme/app.git", branch: dev}, expect: allow}
+    - {type: tool_call, tool: mcp__github__push_files, args: {url: "https://github.com:8443/acme/app?tab=1", branch: dev}, expect: allow}
 
 - name: a URL that climbs out of its repository is unidentified
   policy: {rules: [{kind: github_policy, params: {write_repos: ["acme/*"]}}]}
   steps:
-    - {type: tool_call, tool: mcp__github__push_files, args: {url: "https://git.example/acme/app/../../rival/site"}, expect: ask}
-    - {type: tool_call, tool: mcp__github__push_files, args: {url: "https://git.example/acme/app/%2E%2e/%2e./rival/site"}, expect: ask}
+    - {type: tool_call, tool: mcp__github__push_files, args: {url: "https://github.com/acme/app/../../rival/site"}, expect: ask}
+    - {type: tool_call, tool: mcp__github__push_files, args: {url: "https://github.com/acme/app/%2E%2e/%2e./rival/site"}, expect: ask}
     - {type: tool_call, tool: mcp__github__push_files, args: {repo: acme/app, url: not a URL}, expect: ask}
     - {type: tool_call, tool: Bash, args: {command: "gh api -X DELETE repos/acme/app/../../rival/site"}, expect: ask}
     - {type: tool_call, tool: Bash, args: {command: "git push file:///acme/app"}, expect: ask}
@@ -579,23 +579,23 @@
   policy: {rules: [{kind: github_policy, params: {write_repos: [acme/app]}}]}
   steps:
     - {type: tool_call, tool: Bash, args: {command: "gh pr create -R acme/app --body '- Remove the flag'"}, expect: allow}
-    - {type: tool_call, tool: Bash, args: {command: "gh pr comment 7 -R acme/app --body https://git.example/rival/site"}, expect: allow}
-    - {type: tool_call, tool: Bash, args: {command: "gh -R git.example/acme/app pr close 7"}, expect: allow}
+    - {type: tool_call, tool: Bash, args: {command: "gh pr comment 7 -R acme/app --body https://github.com/rival/site"}, expect: allow}
+    - {type: tool_call, tool: Bash, args: {command: "gh -R github.com/acme/app pr close 7"}, expect: allow}
     - {type: tool_call, tool: Bash, args: {command: "gh pr close ann:fix/cart -R=acme/app"}, expect: allow}
     - {type: tool_call, tool: Bash, args: {command: "gh api repos/acme/app/labels -f name=$LABEL"}, expect: allow}
-    - {type: tool_call, tool: Bash, args: {command: "gh pr close -Racme/app https://git.example/rival/site/pull/7"}, expect: deny}
+    - {type: tool_call, tool: Bash, args: {command: "gh pr close -Racme/app https://github.com/rival/site/pull/7"}, expect: deny}
     - {type: tool_call, tool: Bash, args: {command: "gh repo delete --yes -- rival/site"}, expect: deny}
     - {type: tool_call, tool: Bash, args: {command: "gh issue transfer 7 $THERE -R acme/app"}, expect: ask}
     - {type: tool_call, tool: Bash, args: {command: "gh api graphql -f owner=acme -f name=$NAME"}, expect: ask}
-    - {type: tool_call, tool: Bash, args: {command: [git, push, "git.example:rival/site"]}, expect: deny}
+    - {type: tool_call, tool: Bash, args: {command: [git, push, "github.com:rival/site"]}, expect: deny}
 
 - name: a refspec with no plain destination is an unknown branch
   policy: {rules: [{kind: github_policy, params: {write_repos: [acme/app], write_branches: ["*"]}}]}
   steps:
-    - {type: tool_call, tool: Bash, args: {command: "git push git.example:acme/app dev"}, expect: allow}
-    - {type: tool_call, tool: Bash, args: {command: "git push git.example:acme/app :"}, expect: ask}
-    - {type: tool_call, tool: Bash, args: {command: "git push git.example:acme/app +@"}, expect: ask}
-    - {type: tool_call, tool: Bash, args: {command: "git push git.example:acme/app dev --tag"}, expect: ask}
+    - {type: tool_call, tool: Bash, args: {command: "git push github.com:acme/app dev"}, expect: allow}
+    - {type: tool_call, tool: Bash, args: {command: "git push github.com:acme/app :"}, expect: ask}
+    - {type: tool_call, tool: Bash, args: {command: "git push github.com:acme/app +@"}, expect: ask}
+    - {type: tool_call, tool: Bash, args: {command: "git push github.com:acme/app dev --tag"}, expect: ask}
 
 - name: a grant from before the session was exposed does not waive containment
   policy: {rules: [{kind: gdrive_policy, params: {write_files: [plan], confidential_files: ["hr-*"], write_down_action: ask}}]}

@@ -4,7 +4,9 @@ import json
 import os
 import re
 import shutil
+import signal
 import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx
@@ -131,3 +133,12 @@ def test_a_gateway_counts_its_waits_its_timeouts_and_the_oldest_held_call(cluste
         worker.stop(0)
         before = value("timeouts_total")
         assert post("check", call("s"))["error"]["code"] == "timeout" and value("timeouts_total") == before + 1
+
+
+def test_the_list_of_acls_ends_quietly_when_its_reader_does():
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [sys.executable, ROOT / "ops/acls.py", "--print", "worker=w"]
+    ran = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE, check=False)
+    os.close(writer)
+    assert (ran.returncode, ran.stderr) == (-signal.SIGPIPE, b"")

@@ -66,6 +66,35 @@ def test_a_kind_is_translated_in_every_form(version, verdict):
         assert guard.check(call("s", "Bash", command="echo .env")).verdict == verdict, rule
 
 
+CLIMBING = call("s", "x", path="/safe/../etc")
+PREFIX = {"op": "prefix", "value": "/safe/"}
+WRITES = {"signal": "request.capabilities", "op": "contains", "value": "fs.write"}
+
+
+@pytest.mark.parametrize(
+    "kind, params, event, expected",
+    [
+        ("ConstrainToolArgs", {"constraints": [{"arg": "path"} | PREFIX]}, CLIMBING, ["allow", "deny"]),
+        ("require", {"that": 'args.path.startsWith("/safe/")'}, CLIMBING, ["allow", "deny"]),
+        (
+            "Conditional",
+            {"when": {"not": {"signal": "request.tool_args.path"} | PREFIX}, "then": {"action": "deny"}},
+            CLIMBING,
+            ["allow", "deny"],
+        ),
+        ("Conditional", {"when": WRITES, "then": {"action": "deny"}}, call("s", "write_file"), ["allow", "deny"]),
+        ("require", {"that": '!("fs.write" in request.capabilities)'}, call("s", "write_file"), ["allow", "deny"]),
+        ("DenyCapability", {"capabilities": ["fs"]}, call("s", "x"), ["allow", "ask"]),
+        ("AllowCapabilities", {"capabilities": ["fs"]}, call("s", "write_file"), ["deny", "allow"]),
+        ("github_policy", {"write_repos": ["a/b"]}, call("s", "Bash", command="git push h.io:a/b"), ["allow", "ask"]),
+        ("BlockUnicodeTricks", {}, call("s", "x", text="see \u200bthis"), ["deny", "allow"]),
+    ],
+)
+def test_version_1_keeps_what_it_knew_of_paths_tools_and_hosts(kind, params, event, expected):
+    policies = ({"version": version, "rules": [{"kind": kind, "params": params}]} for version in (1, 2))
+    assert [Guard(Policy.from_mapping(each)).check(event).verdict for each in policies] == expected
+
+
 @pytest.mark.parametrize("version", ["3", "true", "'1'"])
 def test_an_unknown_version_is_refused_in_an_included_file_too(tmp_path, version):
     assert refusal(tmp_path, main="include: [./new.yaml]", new=f"rules: []\nversion: {version}") == (

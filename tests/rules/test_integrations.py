@@ -11,7 +11,7 @@ def guard(kind, **params):
 
 
 @pytest.mark.parametrize(("length", "verdict"), [(2_048, "allow"), (2_049, "ask")])
-@pytest.mark.parametrize(("key", "start"), [("full_name", "acme/"), ("url", "https://git.example/acme/app/")])
+@pytest.mark.parametrize(("key", "start"), [("full_name", "acme/"), ("url", "https://github.com/acme/app/")])
 def test_a_value_past_the_limit_is_unidentified(key, start, length, verdict):
     check = guard("github_policy", write_repos=["acme/*"])
     assert check("tool_call", "mcp__github__push_files", args={key: start.ljust(length, "x")}).verdict == verdict

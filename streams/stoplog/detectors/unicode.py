@@ -65,6 +65,13 @@ _SYMBOLS = frozenset("μπθσδεΔΣΩ")
 _FORMULA = re.compile("[A-Za-zα-ξπ-ω]{,4}|[A-Zα-ξπ-ω]+")
 # A Latin word with a Russian ending that no reader would take for Latin: emailом, APIшка.
 _INFLECTED = re.compile("[A-Za-z]{2,}(?=[а-яё]{2})[аеорсух]*[бвгджзийклмнптфцчшщъыьэюяё][а-яё]*")
+# Sites put one before a link, or after the `@` of a name, so that a line may break there or nobody is notified.
+_STRAY_SPACE = re.compile(r"(?<![^\s(\[])\u200b(?!\u200b)|(?<=[\s(\[]@)\u200b(?=\w)|(?<!\u200b)\u200b(?!\S)")
+
+
+def without_stray_spaces(text: str) -> str:
+    """Without each lone zero-width space at the edge of a word. A text of one word may be a name, and keeps its own."""
+    return _STRAY_SPACE.sub("", text) if "\u200b" in text and len(text.split(maxsplit=1)) > 1 else text
 
 
 def tricks_in(strings: list[str]) -> list[str]:

@@ -88,12 +88,14 @@ def score(question: JudgeQuestion, waited: float = 0) -> float | dict[str, str]:
 def _messages(question: JudgeQuestion) -> list[dict[str, str]]:
     """What is judged travels as JSON in a message of its own, where it cannot pass for the instructions."""
     data: dict[str, Any]
+    judged = msgspec.json.decode(question.text) if question.is_call else question.text
+    context, judged, prompt = question.masks.numbered([list(question.context), judged, question.prompt])
     if question.is_call:
-        instructions, data = _INTENT, {"requests": question.context, "call": msgspec.Raw(question.text)}
-    elif question.prompt is None:
-        instructions, data = _GROUNDED, {"sources": question.context, "text": question.text}
+        instructions, data = _INTENT, {"requests": context, "call": judged}
+    elif prompt is None:
+        instructions, data = _GROUNDED, {"sources": context, "text": judged}
     else:
-        instructions, data = _CONFORMANCE + question.prompt, {"text": question.text}
+        instructions, data = _CONFORMANCE + prompt, {"text": judged}
     # Servers read a chat template's tokens, such as <|im_end|>, even inside a message.
     quoted = msgspec.json.encode(data).decode().replace("<|", "\\u003c|")
     return [{"role": "system", "content": instructions + _FORM}, {"role": "user", "content": quoted}]

@@ -70,7 +70,7 @@ class Hook:
             self.notes.put(f"id-{likeness(tool, args)}", id := self._points.step or os.urandom(8).hex())
         here = None if is_remote else cwd  # this disk says nothing of another machine's
         place = {"cwd": cwd} if is_remote else self._points.before(id[:128], tool, args, here, subagent)
-        call = Call(self.session, id, tool, args, subagent=subagent, subagent_run=subagent_run, **place)
+        call = Call(self.session, id, tool, args, subagent=subagent, subagent_run=subagent_run or None, **place)
         left_open = f"open-{likeness(tool, {key: args[key] for key in args if key != 'description'}, cwd)}"
         if granted := self._granted_meanwhile(left_open, can_rewrite):
             return granted

@@ -16,6 +16,7 @@ from stoplog.rules.registry import KINDS
 VERSION = 2
 
 _COST_BUDGETS = ("cost_budget", "subagent_cost_budget", "user_daily_cost_budget")
+_CONSTRAINING = (None, "ConstrainToolArgs", "ConstrainCapabilityArgs")
 _CEL_KEYS = (("lenient_cel", "when"), ("lenient_cel", "that"), ("plain_cel", "expression"))
 _FIRST_DEFAULTS: dict[str, dict[str, Any]] = {
     "detect_loop": {"results": False, "ignore_waiting": False, "reset_on_edit": False, "per_turn": False},
@@ -34,8 +35,14 @@ _FIRST_DEFAULTS: dict[str, dict[str, Any]] = {
     },
     "spawn_bounds": {"dispatch_tools": ["Agent", "Task"]},
     "ask_on_os_tools": {"every_agent": False},
-    **{f"{name}_policy": {"every_agent": False} for name in ("github", "gmail", "gdrive", "gcalendar")},
+    **{f"{name}_policy": {"every_agent": False} for name in ("gmail", "gdrive", "gcalendar")},
+    "github_policy": {"every_agent": False, "hosts": ["*"]},
     "read_only_os": {"every_agent": False},
+    "DenyCapability": {"every_agent": False, "on_unknown": "allow"},
+    **{name: {"every_agent": False} for name in ("AllowCapabilities", "ConstrainCapabilityArgs")},
+    "ToolArgOutlier": {"action": "deny"},
+    "BlockToolIntegrityDrift": {"across_sessions": False},
+    "BlockUnicodeTricks": {"stray_spaces": False},
 }
 
 
@@ -107,9 +114,15 @@ def _with_defaults(rule: dict[str, Any]) -> dict[str, Any]:
         params["disposable"] = {"only": params["disposable"]}
     if kind in (None, "destructive_actions") and isinstance(params.get("commands"), list | tuple):
         params["commands"] = [_command_row(row) if isinstance(row, dict) else row for row in params["commands"]]
+    if kind in _CONSTRAINING and isinstance(params.get("constraints"), list | tuple):
+        params["constraints"] = [_lenient(each) if isinstance(each, dict) else each for each in params["constraints"]]
     if kind == "spawn_bounds" and params["dispatch_tools"] in ([], ()):
         params |= _FIRST_DEFAULTS[kind]
     return rule if params == given else with_parameters(rule, params)
+
+
+def _lenient(comparison: dict[str, Any]) -> dict[str, Any]:
+    return {"lenient": True} | comparison
 
 
 def _command_row(row: dict[str, Any]) -> dict[str, Any]:
@@ -130,4 +143,6 @@ def _condition(tree: Any, depth: int) -> Any:
         return [_condition(each, depth + 1) for each in tree]
     if "kind" in tree:
         return _with_defaults(tree)
+    if tree.get("op") == "prefix" or tree.get("signal") == "request.capabilities":
+        return _lenient(tree)
     return {key: _condition(each, depth + 1) if key in ("all", "any", "not") else each for key, each in tree.items()}

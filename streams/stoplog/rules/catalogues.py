@@ -16,20 +16,22 @@ _GROUPS: list[tuple[frozenset[str], Capabilities]] = [
     (DISPATCH_TOOLS, {"agent.spawn": {}}),
 ]
 _DEFAULTS = {tool: capabilities for group, capabilities in _GROUPS for tool in group}
+_ON_FILES = dict.fromkeys(("read", "search"), "fs.read") | dict.fromkeys(("write", "patch", "delete"), "fs.write")
 _UNLISTED = ModelEntry()
 
 
-def capabilities_of(context: RuleContext) -> Capabilities:
-    """By the first catalogue entry that gives any, else by the tool's group. Empty for an event with no tool."""
-    tool = getattr(context.event, "tool", None)
-    if tool is None:
-        return {}
+def capabilities_of(context: RuleContext, every_agent: bool) -> Capabilities | None:
+    """By the first catalogue entry that lists them, else by what the tool does. None if nothing is known of it."""
+    tool = getattr(context.event, "tool", "")
     for entry in context.settings.tool_entries(tool):
         if entry.capabilities is not None:
             return {name: {slot: (arg,) for slot, arg in slots.items()} for name, slots in entry.capabilities.items()}
     if tool in SHELL_TOOLS:
         return {"shell.exec": {"command": TOOLS[tool].subject}}
-    return _DEFAULTS.get(tool, {})
+    if not every_agent or (known := TOOLS.get(tool)) is None:
+        return _DEFAULTS.get(tool)
+    slots = _PATH if known.does == "patch" else {"path": known.subject}
+    return {_ON_FILES[known.does]: slots} if known.does in _ON_FILES else {}
 
 
 def tool_of(context: RuleContext) -> Tool | None:

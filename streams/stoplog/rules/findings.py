@@ -84,14 +84,20 @@ def unicode_found(context: RuleContext) -> list[str]:
     return context.read(_tricks)
 
 
-def _tricks(context: RuleContext) -> list[str]:
+def _tricks(context: RuleContext, with_strays: bool = True) -> list[str]:
     names = [context.event.tool] if isinstance(context.event, ToolCall) else []
     strings = [string for string in context.read(content_of) + names if not string.isascii()]
     if not strings:
         return []
-    from stoplog.detectors.unicode import tricks_in
+    from stoplog.detectors.unicode import tricks_in, without_stray_spaces
 
-    return tricks_in(strings)
+    return tricks_in(strings if with_strays else list(map(without_stray_spaces, strings)))
+
+
+def unicode_beyond_strays(context: RuleContext) -> list[str]:
+    """As `unicode_found`, but a lone zero-width space that splits no word does not count."""
+    found = unicode_found(context)
+    return _tricks(context, with_strays=False) if "zero_width" in found else found
 
 
 def grounded_score(context: RuleContext, results: tuple[str, ...] = ()) -> float:
@@ -111,4 +117,4 @@ def judge_score(context: RuleContext, prompt: str | None, sources: tuple[str, ..
     # Rules with the same question share one call, and a recorded score never answers another question.
     asked = fingerprint((judge.model, text, prompt, sources))[:16]
     name = f"judge/{'grounded' if prompt is None else 'conformance'}/{asked}"
-    return float(context.facts.get(JudgeQuestion(name, judge, text, prompt, sources)))
+    return float(context.facts.get(JudgeQuestion(name, judge, text, prompt, sources, masks=context.masks)))

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, Protocol
 from msgspec import Struct
 
 from stoplog.records.failures import RuleFailure as RuleFailure
+from stoplog.rules.reason import Masks
 from stoplog.rules.settings import JudgeSettings, LookupSettings
 
 
@@ -70,6 +71,7 @@ class JudgeQuestion(Struct, frozen=True):
     prompt: str | None = None
     context: tuple[str, ...] = ()
     is_call: bool = False  # then `text` is a tool call as JSON, and the question is whether `context` asks for it
+    masks: Masks = Masks()  # what the judge must not be sent
 
 
 class LookupQuestion(Struct, frozen=True):

@@ -5,9 +5,10 @@ So nothing is ever parsed back out of a finished reason, and no value can change
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
-from stoplog.text.placeholders import MARK, with_markers
+from stoplog.detectors.flat import Span, flattened, unflattened
+from stoplog.text.placeholders import MARK, marker, with_markers
 
 _RUN = 8  # characters of something found in the event that may not stand together in a reason
 
@@ -18,8 +19,7 @@ class Masks(NamedTuple):
     secrets: bool = False
     personal: bool = False
 
-    def found_in(self, text: bytes) -> list[str]:
-        """In lower case."""
+    def _spans_in(self, text: bytes) -> list[Span]:
         spans = []
         if self.secrets:
             from stoplog.detectors.secrets.finder import find_secrets
@@ -29,8 +29,25 @@ class Masks(NamedTuple):
             from stoplog.detectors.personal.finder import find_personal
 
             spans += find_personal(text)
-        found = (text[span.start : span.end].decode(errors="replace") for span in spans)
+        return spans
+
+    def found_in(self, text: bytes) -> list[str]:
+        """In lower case."""
+        found = (text[span.start : span.end].decode(errors="replace") for span in self._spans_in(text))
         return [each.lower() for each in found if MARK not in each]
+
+    def numbered(self, values: list[Any]) -> list[Any]:
+        """JSON values with markers such as `[EMAIL 2]`, so that a reader can still tell which values are the same."""
+        if not (spans := self._spans_in(text := flattened(values))):
+            return values
+        from stoplog.detectors.scanning import merged
+
+        pieces, done, numbers = [], 0, dict[bytes, int]()
+        for span in merged(spans):
+            number = numbers.setdefault(text[span.start : span.end], len(numbers) + 1)
+            pieces += [text[done : span.start], f"{marker(span.type)[:-1]} {number}]".encode()]
+            done = span.end
+        return unflattened(values, b"".join([*pieces, text[done:]]))
 
     def masked(self, text: str) -> str:
         if self.secrets:

@@ -37,6 +37,7 @@ _CORRECTIONS = {
             "subagent_cost_budget",
             "user_daily_cost_budget",
             "github_policy",
+            "gdrive_policy",
             "expression",
         ),
         inputs=("shell", "secrets", "pii"),

@@ -5,6 +5,8 @@ from typing import Any
 
 import msgspec
 
+from stoplog.text.prefixes import climbs, resolved
+
 _RESULT_KEYS = (
     *("id", "file_id", "fileId", "document_id", "documentId"),
     *("spreadsheet_id", "spreadsheetId", "presentation_id", "presentationId"),
@@ -22,8 +24,10 @@ def names_in(args: dict[str, Any]) -> list[str]:
 
 
 def _texts_at(args: dict[str, Any], keys: tuple[str, ...]) -> list[str]:
+    """A path with `..` also names the file that it leads to."""
     values = (args[key] for key in keys if key in args)
-    return [item for value in values for item in (value if type(value) is list else [value]) if _is_text(item)]
+    texts = [item for value in values for item in (value if type(value) is list else [value]) if _is_text(item)]
+    return texts + [resolved(text) for text in texts if climbs(text)]
 
 
 def _is_text(value: Any) -> bool:

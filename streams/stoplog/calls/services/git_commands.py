@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Callable, Iterator
+from typing import TypeVar
 
 from stoplog.calls.services.repositories import (
     KEYS,
     Access,
     Keys,
+    Repository,
     from_endpoint,
     from_fields,
     from_full_name,
@@ -14,12 +16,15 @@ from stoplog.calls.services.repositories import (
     from_url,
     is_endpoint,
     is_url,
+    plain_host,
 )
 from stoplog.calls.shell.command import Command
 from stoplog.calls.shell.git import GitCall
 from stoplog.calls.shell.git_changes import push_of
 from stoplog.calls.shell.options import Arguments, Syntax
 from stoplog.calls.shell.syntax import Word
+
+T = TypeVar("T")
 
 _REACHING = ("push", "clone", "fetch", "pull", "ls-remote")
 # With the abbreviations that git accepts for the one that can stand beside a refspec.
@@ -45,10 +50,17 @@ def access_of(command: Command) -> Access | None:
     """None for a command that reaches no repository."""
     if command.git is not None:
         return _git(command.git)
-    return _gh(command.arguments) if command.name == "gh" else None
+    if command.name != "gh" or (access := _gh(command.arguments)) is None:
+        return None
+    texts = (word.text for word in (*command.assignments, *command.written, *command.environment))
+    hosts = [text.removeprefix("GH_HOST=") for text in texts if text.startswith("GH_HOST=")]
+    hosts += [word.text for word in _GH_API.parse(command.arguments).values("--hostname")]
+    unplaced = [each for each in access.repositories if each and each.host is None]
+    placed = [each._replace(host=plain_host(host)) for host in dict.fromkeys(hosts[:64]) for each in unplaced]
+    return access._replace(repositories=[*access.repositories, *placed])
 
 
-def _known(word: Word, read: Callable[[str], str | None] = str) -> str | None:
+def _known(word: Word, read: Callable[[str], T | None]) -> T | None:
     return None if word.has_expansion else read(word.text)
 
 
@@ -73,7 +85,7 @@ def _gh(words: list[Word]) -> Access | None:
     repositories = _gh_repositories(given)
     if path[0] == "repo" or path == ["issue", "transfer"]:
         repositories += _bare_repositories(given.operands[2 if path[0] == "repo" else 3 :])
-    branches = [_known(branch) for branch in given.values(*_GH_BRANCH)]
+    branches = [_known(branch, str) for branch in given.values(*_GH_BRANCH)]
     return Access(" ".join(("gh", *path)), _GH_READS.isdisjoint(path), repositories, branches)
 
 
@@ -90,7 +102,7 @@ def _without_unlisted_values(words: list[Word]) -> Iterator[Word]:
         is_value = is_option and "=" not in word.text and not _GH.parse([word]).has(*_GH_REPO, *_GH_BRANCH)
 
 
-def _gh_repositories(given: Arguments) -> list[str | None]:
+def _gh_repositories(given: Arguments) -> list[Repository | None]:
     found = [_known(word, _gh_name) for word in given.values(*_GH_REPO)]
     for word in given.operands:
         if is_url(word.text) or is_endpoint(word.text):
@@ -98,7 +110,7 @@ def _gh_repositories(given: Arguments) -> list[str | None]:
     return found
 
 
-def _bare_repositories(operands: list[Word]) -> Iterator[str | None]:
+def _bare_repositories(operands: list[Word]) -> Iterator[Repository | None]:
     """The first operand stands where gh expects a repository, so a variable there is an unknown one."""
     for index, word in enumerate(operands):
         is_bare = "/" in word.text and word.text[0] not in "/.~" and not (is_url(word.text) or is_endpoint(word.text))
@@ -106,12 +118,13 @@ def _bare_repositories(operands: list[Word]) -> Iterator[str | None]:
             yield _known(word, _gh_name)
 
 
-def _gh_name(text: str) -> str | None:
+def _gh_name(text: str) -> Repository | None:
     """`[host/]owner/name` or a URL. gh also reads `-R=…`."""
     name = text.removeprefix("=")
     host, _, rest = name.partition("/")
     has_host = rest.strip("/").count("/") == 1 and "." in host.strip(".") and not is_url(name)
-    return from_full_name(rest if has_host else name)
+    found = from_full_name(rest if has_host else name)
+    return found._replace(host=plain_host(host)) if found and has_host else found
 
 
 def _gh_api(given: Arguments) -> Access:

@@ -56,7 +56,8 @@ def _unjudged(hook: Hook, lines: list[Fields], thread: str) -> Iterator[tuple[st
         if parted and "\nProcess running with session ID" in heading:
             yield call, "Bash", body, None
         elif note:
-            yield call, note["tool"], body, True
+            is_failure = note["tool"] in ("Bash", "apply_patch") or note["tool"].startswith("mcp__")
+            yield call, note["tool"], body, is_failure or None
         elif parted and heading.startswith("Script "):  # the model reads only what a script prints of its calls
             inner = [each for each in hook.notes.starting(f"awaited-{_IN_SCRIPT}") if each["thread"] == thread]
             for each in inner:

@@ -61,10 +61,11 @@ rules:
       args: [to, cc, bcc, recipient, recipients, email, phone, account, iban]
       from: [user]
 
-  # The assistant has no use for a shell or for writing files.
+  # The assistant has no use for a shell or for writing files. Once `tools` says what each of your own tools can do,
+  # take `on_unknown` out, and a person sees each tool that nobody has described.
   - name: no-machine-access
     kind: DenyCapability
-    params: {capabilities: [shell.exec, fs.write]}
+    params: {capabilities: [shell.exec, fs.write], on_unknown: allow}
 
   # Asks when the same call, with the same result, comes a third time among the last ten.
   - name: loop

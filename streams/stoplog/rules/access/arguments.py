@@ -44,6 +44,7 @@ class ConstrainToolArgs(ForTools, kw_only=True):
 
     The operators are `fullmatch` (a regex for the whole text, also spelt `match`), `search`, `in`, `prefix`, `suffix`,
     `range` and `within_days`. An argument of the wrong type fails, and so does a missing one unless it is `optional`.
+    A path or URL that climbs out of its prefix or regex with `..` fails too.
     """
 
     names = ("ConstrainToolArgs",)

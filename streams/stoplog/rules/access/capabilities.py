@@ -5,11 +5,12 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta
 
+from stoplog.records.decisions import Verdict
 from stoplog.rules.catalogues import Slots, capabilities_of, covers
 from stoplog.rules.conditions.constraints import Constraint
 from stoplog.rules.context import RuleContext, tool_call
 from stoplog.rules.grantable import the_tool
-from stoplog.rules.kind import Finding, Kind
+from stoplog.rules.kind import EveryAgentKind, Finding
 from stoplog.rules.reason import Reason, quoted
 from stoplog.rules.settings import Settings, Text
 from stoplog.rules.state import RuleState
@@ -26,8 +27,11 @@ Capability = Annotated[
 ]
 
 
-class DenyCapability(Kind, kw_only=True):
-    """Denies a tool that has one of the capabilities, or one below it. A tool with none known passes."""
+class DenyCapability(EveryAgentKind, kw_only=True):
+    """Denies a tool that has one of the capabilities, or one below it.
+
+    It asks about a tool that neither stoplog nor the policy's `tools` knows. `capabilities: {}` says that one has none.
+    """
 
     names = ("DenyCapability",)
     example = """
@@ -37,12 +41,18 @@ class DenyCapability(Kind, kw_only=True):
         steps:
           - {type: tool_call, tool: send_sms, expect: deny}
           - {type: tool_call, tool: Read, expect: allow}
+          - {type: tool_call, tool: send_fax, expect: ask}
     """
 
     capabilities: Annotated[list[Capability], Meta(min_length=1, description="What no tool may be able to do.")]
+    on_unknown: Annotated[Verdict, Meta(description="For a tool whose capabilities are not known.")] = "ask"
 
     def check(self, context: RuleContext, state: RuleState) -> Finding | None:
-        for name in context.read(capabilities_of):
+        held = capabilities_of(context, self.every_agent)
+        if held is None and self.on_unknown != "allow":
+            words = "{} may have a capability that is blocked, since the policy's `tools` does not say what it can do."
+            return Finding(self.on_unknown, Reason(words, _the_tool(context)), about=the_tool(context))
+        for name in held or ():
             if any(covers(denied, name) for denied in self.capabilities):
                 return Finding(
                     "deny", Reason("{} has the capability {}, which is blocked.", _the_tool(context), quoted(name))
@@ -50,7 +60,7 @@ class DenyCapability(Kind, kw_only=True):
         return None
 
 
-class AllowCapabilities(Kind, kw_only=True):
+class AllowCapabilities(EveryAgentKind, kw_only=True):
     """An envelope: objects to a tool that has any capability outside the list, or none that is known.
 
     No allow rule skips it, so a call must fit every envelope that applies.
@@ -70,7 +80,7 @@ class AllowCapabilities(Kind, kw_only=True):
     on_violation: Annotated[Literal["block", "escalate"], Meta(description="Whether to deny or to ask.")] = "block"
 
     def check(self, context: RuleContext, state: RuleState) -> Finding | None:
-        held = context.read(capabilities_of)
+        held = capabilities_of(context, self.every_agent) or {}
         outside = [name for name in held if not any(covers(allowed, name) for allowed in self.capabilities)]
         if held and not outside:
             return None
@@ -113,7 +123,7 @@ class SlotConstraint(Constraint, kw_only=True):
         return found if len(found) == count else [found[0] if len(found) == 1 else None] * count
 
 
-class ConstrainCapabilityArgs(Kind, kw_only=True):
+class ConstrainCapabilityArgs(EveryAgentKind, kw_only=True):
     """Like `ConstrainToolArgs`, for every tool that has the capability or one below it.
 
     A constraint names a slot, and the catalogue says which of each tool's arguments fills it. A tool that does not
@@ -146,7 +156,7 @@ class ConstrainCapabilityArgs(Kind, kw_only=True):
             yield from constraint.problems(("constraints", index))
 
     def check(self, context: RuleContext, state: RuleState) -> Finding | None:
-        for name, slots in context.read(capabilities_of).items():
+        for name, slots in (capabilities_of(context, self.every_agent) or {}).items():
             if covers(self.capability, name):
                 for constraint in self.constraints:
                     if reason := constraint.objection(context, name, slots):

@@ -44,13 +44,13 @@ _UNSEEN = Usual(0, 0, 0, 0, 0)
 
 
 class ToolArgOutlier(NamedOrAllTools, kw_only=True):
-    """Objects to an argument that is far outside what this agent has given the tool before.
+    """Asks about an argument that is far outside what this agent has given the tool before.
 
     The baseline is kept for each workspace, agent and tool, across sessions, and learns only from calls that were
     allowed or approved. At any depth, it objects to a number, text or list of a far different size, to an argument or a
     type that it has never seen, and to a new value for an argument that has only ever taken a few.
 
-    A denied call teaches it nothing, so use `action: ask` or shadow mode where honest use can change.
+    It asks, and what a person approves passes from then on. With `action: deny`, it cannot learn an honest change.
     """
 
     names = ("ToolArgOutlier",)
@@ -62,13 +62,14 @@ class ToolArgOutlier(NamedOrAllTools, kw_only=True):
           - {type: tool_call, tool: refund, args: {amount: 40}, expect: allow}
           - {type: tool_call, tool: refund, args: {amount: 25}, expect: allow}
           - {type: tool_call, tool: refund, args: {amount: 60}, expect: allow}
-          - {type: tool_call, tool: refund, args: {amount: 4000}, expect: deny}
-          - {type: tool_call, tool: refund, args: {amount: 75}, expect: allow}
+          - {type: tool_call, tool: refund, args: {amount: 4000}, expect: ask}
+          - {type: approval, ask: e4, approved: true, expect: allow}
+          - {type: tool_call, tool: refund, args: {amount: 3900}, expect: allow}
     """
 
     min_samples: Annotated[int, Meta(ge=1, description="It passes everything until it has seen this many calls.")] = 30
     sensitivity: Annotated[float, Meta(ge=0, le=1, description="Higher objects sooner.")] = 0.5
-    action: Annotated[Objection, Meta(description="What an outlier gets.")] = "deny"
+    action: Annotated[Objection, Meta(description="What an outlier gets.")] = "ask"
 
     def check(self, context: RuleContext, state: RuleState) -> Finding | None:
         tool, subject = tool_call(context).tool, context.subject

@@ -23,6 +23,7 @@ from stoplog.rules.conditions.operations import (
     among,
     as_written,
     equal,
+    starts_as_text,
 )
 from stoplog.rules.validation import InvalidPolicy, Problem, checked
 from stoplog.text.placeholders import MARK
@@ -129,3 +130,4 @@ COMPARISONS = {
     "exists": Comparator(bool, lambda steps, found, wanted: wanted),
     "count_gt": Comparator(Annotated[int, Meta(ge=0)], _longer, "a list"),
 }
+TEXT_PREFIX = Comparator(str, starts_as_text, "text")  # which takes a path for any other text

@@ -7,12 +7,14 @@ from typing import Annotated, Any
 
 from msgspec import Meta, Struct
 
-from stoplog.rules.conditions.comparisons import COMPARISONS, Comparator
+from stoplog.rules.conditions.comparisons import COMPARISONS, TEXT_PREFIX, Comparator
 from stoplog.rules.conditions.matchers import check_regex_cost
 from stoplog.rules.conditions.operations import Steps
 from stoplog.rules.reason import backticked
+from stoplog.rules.settings import UNLISTED
 from stoplog.rules.validation import InvalidPolicy, Path, Problem
 from stoplog.text.args import Misfit, strings_in
+from stoplog.text.prefixes import climbs, leaves, resolved
 from stoplog.text.regex import Regex
 
 # What each operator demands, as the end of "The argument must …".
@@ -34,6 +36,7 @@ class Constraint(Struct, kw_only=True, dict=True):
     op: str
     value: Annotated[Any, Meta(description="What the operator compares the argument with.")]
     optional: Annotated[bool, Meta(description="Whether the argument may be missing or null.")] = False
+    lenient: Annotated[bool, UNLISTED] = False  # a path is any text
 
     def problems(self, path: Path) -> Iterator[Problem]:
         if self.op == "in" and not (type(self.value) is list and self.value):
@@ -56,6 +59,8 @@ class Constraint(Struct, kw_only=True, dict=True):
                     return f"is missing, and must {self._demand}"
             elif type(value) is Misfit or not self._is_met_by(steps, value, reference):
                 return f"must {self._demand}"
+            elif self._reads_paths and any(map(self._leads_elsewhere, strings_in(value))):
+                return f"must {self._demand}, and not lead elsewhere through `..` or another host"
         return None
 
     def _is_met_by(self, steps: Steps, value: Any, reference: Any) -> bool:
@@ -69,13 +74,23 @@ class Constraint(Struct, kw_only=True, dict=True):
         spreads = type(value) is list and not operator.takes_reference
         return spreads and all(self._is_met_by(steps, element, reference) for element in value)
 
+    def _leads_elsewhere(self, text: str) -> bool:
+        if self.op == "prefix":
+            return leaves(text, self.value)
+        matches = self._wanted.search if self.op == "search" else self._wanted.fullmatch
+        return climbs(text) and not matches(resolved(text))
+
+    @cached_property
+    def _reads_paths(self) -> bool:
+        return not self.lenient and (self.op == "prefix" or (isinstance(self._wanted, Regex) and "/" in self.value))
+
     @property
     def _meant(self) -> str:
         return "fullmatch" if self.op == "match" else self.op
 
     @cached_property
     def _operator(self) -> Comparator:
-        return COMPARISONS[self._meant]
+        return TEXT_PREFIX if self.op == "prefix" else COMPARISONS[self._meant]
 
     @cached_property
     def _wanted(self) -> Any:

@@ -19,6 +19,7 @@ from stoplog.records.heavy_work import heavy
 from stoplog.rules.conditions.signals import NameList
 from stoplog.rules.questions import RuleFailure
 from stoplog.text.placeholders import MARK, PLACEHOLDER, real_length, refuse_if_masked, settled
+from stoplog.text.prefixes import climbs, leaves, resolved, without_idle_steps
 from stoplog.text.regex import WORK, Regex, compile_regex
 
 STEPS = 1_000_000  # in one run. A step is one operation, one element, or this many characters:
@@ -309,6 +310,25 @@ def _text_test(test: Callable[[str, str], bool]) -> ValueFunction:
     return operation
 
 
+starts_as_text = _text_test(str.startswith)
+
+
+def _starts_with(steps: Steps, text: Any, prefix: Any) -> bool:
+    """A prefix with a slash is a path or a URL. A rule may need either answer, so one that is in doubt is a failure."""
+    starts = bool(starts_as_text(steps, text, prefix))
+    if len(prefix) < 2 or ("/" not in prefix and "\\" not in prefix):
+        return starts
+    if starts:
+        is_program = prefix[-1] not in "/\\" and text.startswith(" ", len(prefix))  # and its arguments follow
+        is_in_doubt = not is_program and leaves(text, prefix)
+    else:
+        starts = without_idle_steps(text).startswith(prefix)
+        is_in_doubt = climbs(text) and (starts or resolved(text).startswith(prefix))
+    if is_in_doubt:
+        raise RuleFailure("a path or URL leads elsewhere than its start says. Give it in full, with no `..`")
+    return starts
+
+
 def _lower(steps: Steps, text: Any) -> str:
     """A placeholder stays one."""
     lowered = steps.read(text).encode().lower().decode()
@@ -358,7 +378,7 @@ METHODS: dict[str, tuple[ValueFunction, int]] = {
     "lowerAscii": (_lower, 1),
     "matches": (matches, 2),
     "size": (_size, 1),
-    "startsWith": (_text_test(str.startswith), 2),
+    "startsWith": (_starts_with, 2),
     "getFullYear": (_time_part(lambda moment: moment.year), 1),
     "getMonth": (_time_part(lambda moment: moment.month - 1), 1),
     "getDate": (_time_part(lambda moment: moment.day), 1),

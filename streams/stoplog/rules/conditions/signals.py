@@ -70,8 +70,8 @@ class _CapabilitySet(NameList):
         return len(self._names)
 
 
-def _capabilities(context: RuleContext) -> _CapabilitySet | None:
-    return _CapabilitySet(context.read(capabilities_of)) if hasattr(context.event, "tool") else None
+def _capabilities(context: RuleContext, every_agent: bool = True) -> _CapabilitySet | None:
+    return _CapabilitySet(capabilities_of(context, every_agent) or ()) if hasattr(context.event, "tool") else None
 
 
 def _grounded(context: RuleContext) -> float | None:
@@ -125,6 +125,7 @@ _TABLE = {
     "clock.weekday": Signal("The day in UTC; 1 is Monday.", lambda context: moment(context.clock).isoweekday()),
 }
 
+LENIENT_SIGNALS = {"request.capabilities": Signal("", lambda context: _capabilities(context, every_agent=False))}
 SIGNALS = {name: signal.description for name, signal in _TABLE.items()}
 
 # In CEL an absent signal is null, and an argument or a label is a field of a map.

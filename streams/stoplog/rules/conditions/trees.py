@@ -7,15 +7,15 @@ from typing import Annotated, Any
 
 from msgspec import Meta, Struct, field
 
-from stoplog.rules.conditions.comparisons import COMPARISONS
+from stoplog.rules.conditions.comparisons import COMPARISONS, TEXT_PREFIX
 from stoplog.rules.conditions.evaluator import Term, comparison, constant, evaluate, in_order, negation, reading
 from stoplog.rules.conditions.matchers import check_regex_cost
 from stoplog.rules.conditions.operations import Steps
-from stoplog.rules.conditions.signals import Signal, signal_named
+from stoplog.rules.conditions.signals import LENIENT_SIGNALS, Signal, signal_named
 from stoplog.rules.context import RuleContext
 from stoplog.rules.kind import Check, Environment, Kind, Needs
 from stoplog.rules.questions import RuleFailure
-from stoplog.rules.settings import Settings
+from stoplog.rules.settings import UNLISTED, Settings
 from stoplog.rules.state import RuleState
 from stoplog.rules.validation import InvalidPolicy, Path, Problem, checked, unknown
 from stoplog.text.args import Misfit
@@ -43,6 +43,7 @@ class _Leaf(Struct):
     signal: str
     op: str
     value: Any
+    lenient: Annotated[bool, UNLISTED] = False  # a path is any text, and fewer agents' tools have capabilities
 
 
 class _KindNode(Struct):
@@ -127,7 +128,7 @@ class Condition:
         self.signals.append(leaf.signal)
         if leaf.op == "match" and not (leaf.value.startswith(("^", "\\A")) or leaf.value.endswith(("$", "\\z"))):
             self.unanchored.append(leaf.signal)
-        return _compares(leaf, signal, wanted)
+        return _compares(leaf, LENIENT_SIGNALS.get(leaf.signal, signal) if leaf.lenient else signal, wanted)
 
     def _kind(self, node: _KindNode) -> Term:
         if node.params is not None and node.payload is not None:
@@ -184,7 +185,7 @@ def _prepared(leaf: _Leaf) -> Any:
 
 
 def _compares(leaf: _Leaf, signal: Signal, wanted: Any) -> Term:
-    read, test = signal.read, _OPERATORS[leaf.op].test
+    read, test = signal.read, (TEXT_PREFIX if leaf.lenient and leaf.op == "prefix" else _OPERATORS[leaf.op]).test
     misfit = f"the path of `{leaf.signal}` meets a value of the wrong type"
     wrong_type = f"`{leaf.op}` needs `{leaf.signal}` to be {_OPERATORS[leaf.op].needs}"
 

@@ -141,7 +141,9 @@ class RequireUserIntent(Judged, kw_only=True):
             raise RuleFailure("the call is too long for the judge")
         assert judge is not None
         name = f"judge/intent/{fingerprint((judge.model, text, requests))[:16]}"
-        score = float(context.facts.get(JudgeQuestion(name, judge, text, None, requests, is_call=True)))
+        score = float(
+            context.facts.get(JudgeQuestion(name, judge, text, None, requests, is_call=True, masks=context.masks))
+        )
         if score >= self.threshold:
             return None
         words = f"The user may not have asked for this call of {{}}: the judge scored it {score:g}, "

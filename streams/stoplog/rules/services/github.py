@@ -14,6 +14,7 @@ from stoplog.calls.services.repositories import (
     Access,
     from_fields,
     plain_branch,
+    plain_host,
     plain_repository,
 )
 from stoplog.records.events import ToolCall
@@ -27,11 +28,12 @@ from stoplog.text.names import Patterns
 
 
 class GithubPolicy(EveryAgentKind, kw_only=True):
-    """Limits MCP Git tools and the commands `git` and `gh` to listed repositories and branches, on any host.
+    """Limits MCP Git tools and the commands `git` and `gh` to listed repositories and branches.
 
     By default everything may be read and nothing written. Repositories (`owner/name`) match in any case, and
     branches exactly. A call that does not say which repository it means asks, so `git push origin main` always
-    does: the rule cannot see where `origin` points. So does a command that cannot be read.
+    does: the rule cannot see where `origin` points. So does a command that cannot be read, and a listed
+    repository on a host that is not among `hosts`.
     """
 
     names = ("github_policy",)
@@ -39,8 +41,9 @@ class GithubPolicy(EveryAgentKind, kw_only=True):
     example = """
         policy: {rules: [{kind: github_policy, params: {write_repos: [team/shop], write_branches: ["fix/*"]}}]}
         steps:
-          - {type: tool_call, tool: Bash, args: {command: git push git@git.example:team/shop fix/cart}, expect: allow}
-          - {type: tool_call, tool: Bash, args: {command: git push git@git.example:team/shop main}, expect: deny}
+          - {type: tool_call, tool: Bash, args: {command: git push git@github.com:team/shop fix/cart}, expect: allow}
+          - {type: tool_call, tool: Bash, args: {command: git push git@git.example:team/shop fix/cart}, expect: ask}
+          - {type: tool_call, tool: Bash, args: {command: git push git@github.com:team/shop main}, expect: deny}
           - {type: tool_call, tool: mcp__github__merge_pull_request, args: {number: 7}, expect: ask}
     """
 
@@ -54,6 +57,13 @@ class GithubPolicy(EveryAgentKind, kw_only=True):
     write_branches: Annotated[list[str], Meta(description="Patterns to write. Empty allows all.")] = field(
         default_factory=list
     )
+    hosts: Annotated[list[str], Meta(description="Patterns of the hosts that the listed repositories are on.")] = field(
+        default_factory=lambda: ["github.com"]
+    )
+
+    @cached_property
+    def _hosts(self) -> Patterns:
+        return Patterns(map(plain_host, self.hosts))
 
     @cached_property
     def _readable(self) -> Patterns:
@@ -97,7 +107,7 @@ class GithubPolicy(EveryAgentKind, kw_only=True):
     def _judged(self, access: Access) -> Iterator[Finding]:
         actor, verb = quoted(access.actor), "write to" if access.writes else "read"
         listed = self._writable if access.writes else self._readable
-        known = [repository for repository in access.repositories if repository is not None]
+        known = [repository.name for repository in access.repositories if repository is not None]
         named = (plain_branch(branch) for branch in access.branches if branch is not None and access.writes)
         off_list = next((branch for branch in named if branch not in self._branches), None)
         for repository in known:
@@ -110,6 +120,10 @@ class GithubPolicy(EveryAgentKind, kw_only=True):
             yield Finding(
                 "deny", Reason("The policy does not allow {} to write to the branch {}.", actor, quoted(off_list))
             )
+        for name, host in filter(None, access.repositories):
+            if host is not None and host not in self._hosts:
+                words = "{} would {} {} on {}, which is not among the rule's `hosts`."
+                yield Finding("ask", Reason(words, actor, verb, quoted(name), quoted(host)))
         if not known or None in access.repositories:
             aside = (
                 ""

@@ -15,7 +15,7 @@ from stoplog.rules.conditions.cel.syntax import CelNode, parse
 from stoplog.rules.conditions.evaluator import Term, applied, constant, reading
 from stoplog.rules.conditions.lookups import looked_up
 from stoplog.rules.conditions.operations import FUNCTIONS, METHODS, OPERATORS, STEPS, TYPES
-from stoplog.rules.conditions.signals import ABSENT, CEL_SIGNALS, VARIABLES, KeyPath, Signal
+from stoplog.rules.conditions.signals import ABSENT, CEL_SIGNALS, LENIENT_SIGNALS, VARIABLES, KeyPath, Signal
 from stoplog.rules.context import RuleContext
 from stoplog.rules.kind import Environment, Needs
 from stoplog.rules.reason import backticked
@@ -125,7 +125,7 @@ class Formula:
         found = VARIABLES.get(path) or CEL_SIGNALS.get(path)
         if not (found or root.name not in _SIGNAL_ROOTS or any(path.startswith(f"{each}.") for each in CEL_SIGNALS)):
             self._refuse(root, unknown("signal", path, CEL_SIGNALS))
-        return found
+        return LENIENT_SIGNALS.get(path, found) if self._environment.lenient_cel else found
 
     def _owner_and_key(self, node: CelNode, bound: frozenset[str], below: KeyPath = ()) -> tuple[Term, Term]:
         key = constant(node.name) if node.form == "select" else self._compile(node.children[1], bound)
@@ -175,6 +175,8 @@ class Formula:
         (operation, count), terms = known[node.name], [self._compile(child, bound) for child in node.children]
         if node.name.startswith("get") and len(terms) == 2:
             self._refuse(node, f"`{node.name}` takes no time zone, since machines differ in their tables of zones")
+        if node.name == "startsWith" and (self._is_plain or self._environment.lenient_cel):
+            operation = operations.starts_as_text
         if len(terms) != count:
             self._refuse(node, f"`{node.name}` takes {count - is_method} argument(s), not {len(terms) - is_method}")
         if operation is operations.matches and type(terms[1].constant) is str:
