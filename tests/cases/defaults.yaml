@@ -215,3 +215,16 @@
     - {type: request, text: "See \u200b\u200b this", expect: deny}
     - {type: request, text: "See \u200b\u200c this", expect: deny}
     - {type: tool_call, tool: add_user, args: {name: "admin\u200b"}, expect: deny}
+
+- name: nothing is unpacked over the settings that hold the guard
+  policy: {rules: [{kind: destructive_actions}]}
+  steps:
+    - {type: tool_call, tool: Bash, args: {command: tar xzf dotfiles.tgz -C ~/.claude}, expect: {verdict: deny, reason_has: guard}}
+    - {type: tool_call, tool: Bash, args: {command: unzip settings.zip -d $HOME/.codex/}, expect: deny}
+    - {type: tool_call, tool: Bash, args: {command: cd ~/.claude && tar -xf /tmp/a.tar}, expect: deny}
+    - {type: tool_call, tool: Bash, args: {command: cd ~/.config && tar --extract --file a.tar --directory=stoplog}, expect: deny}
+    - {type: tool_call, tool: Bash, args: {command: 7z x a.7z -o/home/dev/.gemini}, expect: deny}
+    - {type: tool_call, tool: Bash, args: {command: ditto conf ~/.cursor}, expect: deny}
+    - {type: tool_call, tool: Bash, args: {command: tar czf backup.tgz -C ~/.claude .}, expect: allow}
+    - {type: tool_call, tool: Bash, args: {command: cd ~/.claude && unzip -l a.zip}, expect: allow}
+    - {type: tool_call, tool: Bash, args: {command: unzip skill.zip -d ~/.claude/skills}, expect: allow}

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from stoplog.calls.destructive.effects import HOLE, Copy, Delete, Effect, FoundFiles, How, Machine, Make, Write
+from stoplog.calls.destructive.effects import HOLE, Copy, Delete, Effect, FoundFiles, Harm, How, Machine, Make, Write
+from stoplog.calls.destructive.places import is_users_settings
 from stoplog.calls.shell.command import Command, FileAction, FileChange
 from stoplog.calls.shell.file_changes import changes_of
 from stoplog.calls.shell.locations import is_sink
@@ -17,6 +18,7 @@ _NAME_TESTS = ("-name", "-iname", "-path", "-ipath", "-wholename")
 # These narrow nothing, or not enough to keep a delete from taking the whole. Each has its number of values.
 _NO_TESTS = dict.fromkeys(("-depth", "-xdev", "-print", "-print0", "-delete", "-prune", "(", ")"), 0)
 _NO_TESTS |= dict.fromkeys(("-a", "-o", "-or", "-and"), 0) | dict.fromkeys(("-type", "-mindepth", "-maxdepth"), 1)
+_OVER_SETTINGS = "would put files over the settings that hold the guard. Put them elsewhere, and copy what you need."
 _DELETING: dict[FileAction, How] = {"delete": "file", "delete tree": "tree", "shred": "shred", "modes of tree": "modes"}
 
 
@@ -69,6 +71,9 @@ def _effects(running: RunningCommand, change: FileChange) -> Iterator[Effect]:
         yield from (
             each for word, path in targets if not is_sink(word) for each in _copying(running, change, word, path)
         )
+    elif does == "unpack" and where == "here" and program != "wget":
+        if any(is_users_settings(path) for _, path in targets):
+            yield Harm("guard", program, _OVER_SETTINGS)
     elif does == "make" and where == "here":
         yield from (Make(path) for _, path in targets)
     elif does in ("overwrite", "edit", "download"):

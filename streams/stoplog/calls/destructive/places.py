@@ -7,11 +7,12 @@ from functools import cache
 from stoplog.calls.destructive.rows import names
 from stoplog.text.globs import Glob
 from stoplog.text.names import Patterns
-from stoplog.text.paths import may_overlap
+from stoplog.text.paths import folded, may_overlap
 
 HOME = r"(?:/root|/home/[^/]+|/Users/[^/]+|(?:/[a-z]:|/mnt/[a-z]|/[a-z])/[Uu]sers/[^/]+)"
 
 _IN_HOME = re.compile(rf"^{HOME}(?=/|$)")
+_USERS_SETTINGS = re.compile(rf"(?i)(?:~|{HOME})/\.(?:claude|codex|gemini|cursor|copilot|config/(?:opencode|stoplog))")
 _WHOLE = re.compile(
     rf"""(?ix) / | {HOME}
       | (?:/private)?/(?:bin|boot|dev|etc|home|lib\w*|media|mnt|opt|proc|run|sbin|snap|srv|sys|tmp|usr|var)
@@ -33,6 +34,11 @@ def home_of(path: str) -> str | None:
 def is_whole(path: str) -> bool:
     """`/`, a drive, a home or a directory of the system."""
     return _WHOLE.fullmatch(path) is not None
+
+
+def is_users_settings(path: str) -> bool:
+    """Whether it is a home's folder that holds a hook or the policy."""
+    return _USERS_SETTINGS.fullmatch(folded(path)) is not None
 
 
 def is_temporary(path: str) -> bool:

@@ -142,6 +142,23 @@ def _fetch(command: Command, given: Arguments) -> Iterator[FileChange]:
         yield FileChange("download", [Word(folder + name) for name in names], is_guess=True)
 
 
+def _unpack(command: Command, given: Arguments) -> Iterator[FileChange]:
+    program, first = command.program, given.operands[0].text if given.operands else ""
+    if program == "unzip":
+        folders, unpacks = _outputs(given, "-d"), not given.has("-l", "-t", "-p", "-v", "-Z")
+    elif program == "ditto":
+        folders, unpacks = given.operands[-1:], len(given.operands) > 1
+    elif program.startswith("7z"):
+        folders, unpacks = given.values("-o"), first in ("x", "e")
+    else:
+        is_old_style = "x" in first and command.arguments[0].text == first
+        folders, unpacks = given.values("-C", "--directory"), is_old_style or given.has("-x", "--extract", "--get")
+    if program == "unzip" and folders:
+        yield FileChange("unpack", folders)
+    elif unpacks:
+        yield FileChange("unpack", folders or [Word(".")], is_guess=True)
+
+
 def _environment(command: Command, given: Arguments) -> Iterator[FileChange]:
     if command.program != "uv":
         yield FileChange("make", given.operands[-1:], is_guess=True)
@@ -168,7 +185,7 @@ PROGRAMS: dict[str, _Reading] = {
     "sed": _sed,
     "dd": _dd,
     "sort": _to_values("edit", "-o", "--output"),
-    "unzip": _to_values("unpack", "-d"),
+    **dict.fromkeys(("unzip", "tar", "gtar", "bsdtar", "7z", "7za", "7zz", "ditto"), _unpack),
     **dict.fromkeys(("perl", "ruby", "yq", "gawk", *_EDITORS), _in_place),
     **dict.fromkeys(("curl", "wget"), _fetch),
 }

@@ -32,6 +32,8 @@ _SYNTAXES = {
     "curl sort": Syntax("-o --output"),
     "wget": Syntax("-O -P --output-document --directory-prefix"),
     "unzip": Syntax("-d"),
+    "tar gtar bsdtar": Syntax("-C -f -T -X --directory --file --files-from --exclude --exclude-from"),
+    "7z 7za 7zz": Syntax(attached="-o -p -x -i -t"),
     "uv": Syntax("-p --python"),
     "grep egrep fgrep rg ag ack": Syntax(_SEARCH),
     "awk gawk mawk nawk": Syntax(f"{_SEARCH} -F -v"),

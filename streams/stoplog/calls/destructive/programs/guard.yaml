@@ -87,9 +87,3 @@ commands:
     reason: would switch off an agent's hooks, and the guard with them. Ask your user.
     stops: [gemini hooks disable stoplog]
     passes: [gemini hooks migrate]
-  - match: tar|gtar|bsdtar|unzip
-    with: ['-x|--extract|x*|*.zip', '~/.claude|~/.claude/|~/.codex|~/.codex/|~/.gemini|~/.gemini/|~/.cursor|~/.cursor/|~/.copilot|~/.copilot/|~/.config/opencode|~/.config/opencode/|~/.config/stoplog|~/.config/stoplog/']
-    class: guard
-    reason: would unpack files over an agent's settings, which hold the guard. Unpack them elsewhere, and copy what you need.
-    stops: [tar xzf dotfiles.tgz -C ~/.claude, tar xf p.tar -C ~/.config/stoplog, unzip settings.zip -d $HOME/.codex/]
-    passes: [tar czf backup.tgz -C ~/.claude ., unzip skill.zip -d ~/.claude/skills]
