@@ -1,8 +1,11 @@
-"""Mutated task files, scripts and SQL files, through the hook's reader. It prints each crash, and the slowest input.
+"""Mutated task files, scripts and SQL files, through the hook's readers. It prints each crash, and the slowest input.
 
-python -m benchmarks.fuzz_tasks [SECONDS FOR EACH FILE]
+python -m benchmarks.fuzz_tasks [SECONDS OF CPU FOR EACH READER] [READER ...]
+
+It fails if a reader crashed, or took more than 100 ms of CPU over one input.
 """
 
+import gc
 import random
 import sys
 import time
@@ -13,48 +16,62 @@ from stoplog.calls.destructive.reader import Rulebook
 from stoplog.calls.destructive.reading import effects_of_text
 from stoplog.calls.destructive.rows import CommandRows
 from stoplog.hooks.project_files import ProjectFiles
-from tests.laptop.test_project_files import FILES
+from tests.laptop.test_project_files import FILES, project_in
 
-COMMANDS = {
-    "package.json": "npm run again; pnpm -r zap",
-    "Makefile": "make restart loop",
-    "justfile": "just n",
-    "Taskfile.yml": "task all",
-    "mise.toml": "mise run ci",
-    "bin/dev": "bin/dev reset",
-    "db/reset.sql": "psql -f db/reset.sql",
+LONGEST_SECONDS = 0.1
+READERS = {
+    "sql": ("db/reset.sql", "psql -f db/reset.sql"),
+    "mise": ("mise.toml", "mise run ci"),
+    "npm": ("package.json", "npm run again; pnpm -r zap"),
+    "shell": ("bin/dev", "bin/dev reset"),
+    "just": ("justfile", "just n"),
+    "task": ("Taskfile.yml", "task all"),
+    "make": ("Makefile", "make restart loop"),
 }
-PIECES = [*"\"'()[]{}$:;=#\\\t\n *&|-", "$(", "{{", "&a ", "*a", "/*", "$$", "X = $(X)$(X)\n", "\ud7ff", "\\ud800"]
+PIECES = [*"\"'()[]{}$:;=#\\\t\n *&|-.,%", "$(", "{{", "&a ", "*a", "/*", "$$", "X = $(X)$(X)\n", "\ud7ff", "\\ud800"]
 
 
 def mutated(text: str, chance: random.Random) -> str:
     for _ in range(chance.randint(1, 4)):
         start = chance.randrange(len(text) + 1)
         end = start + chance.choice((0, 1, 5, 40))
-        piece = chance.choice((chance.choice(PIECES), text[start:end], ""))
-        text = text[:start] + piece * chance.choice((1, 1, 1, 2, 50, 700, 9_000)) + text[end:]
+        piece = chance.choice((chance.choice(PIECES), text[start:end], chance.choice(text.split("\n")) + "\n", ""))
+        piece *= min(chance.choice((1, 1, 1, 2, 50, 700, 9_000)), 300_000 // (len(piece) + 1))
+        text = text[:start] + piece + text[end:]
     return text[:300_000]
 
 
-def fuzz(name: str, seconds: float) -> None:
-    rulebook, chance = Rulebook(CommandRows(()), ()), random.Random(name)
-    effects, slowest, worst, runs = effects_of_text(COMMANDS[name], "bash", rulebook), 0.0, "", 0
-    with TemporaryDirectory() as folder:
-        (path := Path(folder, name)).parent.mkdir(exist_ok=True)
-        text, end = FILES[name], time.monotonic() + seconds
-        while time.monotonic() < end:
-            path.write_text(text)
-            start = time.process_time()
+def holds(reader: str, seconds: float) -> bool:
+    (name, command), rulebook, chance = READERS[reader], Rulebook(CommandRows(()), ()), random.Random(reader)
+    effects, slowest, worst, runs, crashes = effects_of_text(command, "bash", rulebook), 0.0, "", 0, 0
+    with TemporaryDirectory() as scratch:
+        folder = project_in(Path(scratch))
+
+        def read() -> None:
+            ProjectFiles(lambda each: str(folder / each), rulebook).effects_behind(effects)
+
+        # The resident process loads its libraries once.
+        for text, language in (("DROP TABLE `a`", "sql"), ("rmtree('a')", "python"), ("rimraf('a')", "javascript")):
+            effects_of_text(text, language, rulebook)
+        read()
+        gc.freeze()
+        end = time.process_time() + seconds
+        while time.process_time() < end:
+            (folder / name).write_text(text := mutated(FILES[name], chance))
+            start, runs = time.process_time(), runs + 1
             try:
-                ProjectFiles(lambda each: str(Path(folder, each)), rulebook).effects_behind(effects)
+                read()
             except Exception as error:
-                print(f"{name}: {error!r} for {text[:300]!r}")
-            if runs and (took := time.process_time() - start) > slowest:  # the first run loads libraries
-                slowest, worst = took, text
-            text, runs = mutated(FILES[name], chance), runs + 1
-    print(f"{name}: {runs:,} inputs, the slowest {slowest * 1000:.0f} ms of CPU: {len(worst):,} × {worst[:300]!r}")
+                crashes += 1
+                print(f"{reader}: input {runs}: {error!r} for {text[:300]!r}", flush=True)
+            if (took := time.process_time() - start) > slowest:
+                slowest, worst = took, f"input {runs}, of {len(text):,} characters: {text[:300]!r}"
+    print(f"{reader}: {runs:,} inputs in {seconds:.0f} s of CPU, {crashes} crashes", end=", ")
+    print(f"the slowest {slowest * 1000:.0f} ms ({worst})", flush=True)
+    return not crashes and slowest <= LONGEST_SECONDS
 
 
 if __name__ == "__main__":
-    for each in COMMANDS:
-        fuzz(each, float(sys.argv[1]) if sys.argv[1:] else 600)
+    length = next((float(word) for word in sys.argv[1:] if word not in READERS), 600)
+    held = [holds(each, length) for each in [word for word in sys.argv[1:] if word in READERS] or READERS]
+    sys.exit(not all(held))

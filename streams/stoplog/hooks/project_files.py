@@ -21,6 +21,7 @@ from stoplog.calls.destructive.task_calls import IN_WORKSPACE
 from stoplog.calls.destructive.task_files import FILE_CHARACTERS, SCRIPT_CHARACTERS, TaskFile, task_file
 
 _SQL_BYTES, _SQL_KEPT, _MOST_PACKAGES, _MOST_CARRIED = 262_144, 4_000, 60, 65_536
+_MOST_PARSED, _MOST_SQL_PIECES = 196_608, 10_000  # characters of task files and tasks; statements, strings and comments
 _SQL_PIECES = re.compile(
     r"--[^\n]*+|/\*.*?(?:\*/|\Z)|^\\[^\n]*+|'[^']*+'?|\$\$.*?(?:\$\$|\Z)", re.DOTALL | re.MULTILINE
 )
@@ -34,6 +35,7 @@ class ProjectFiles:
     def __init__(self, absolute: Callable[[str], str], rulebook: Rulebook) -> None:
         self.scripts: dict[str, str] = {}
         self._files: dict[str, TaskFile | None] = {}
+        self._left = _MOST_PARSED
         self._reader = ProjectReader(self._script_at, self._task_at, absolute, rulebook)
 
     def effects_behind(self, effects: list[Effect]) -> list[Effect]:
@@ -43,6 +45,11 @@ class ProjectFiles:
         if not text or len(text) > min(SCRIPT_CHARACTERS, _MOST_CARRIED - sum(map(len, self.scripts.values()))):
             return ""
         self.scripts[key] = text = text.encode(errors="replace").decode()
+        return text
+
+    def _parsed_text(self, path: str) -> str | None:
+        text = _text_of(path) if self._left >= 0 else None
+        self._left -= len(text or "")
         return text
 
     def _script_at(self, path: str, language: Language | None) -> str | None:
@@ -56,14 +63,18 @@ class ProjectFiles:
         return self._carried(path, text) if language or language_of(path, text) == "bash" else None
 
     def _task_at(self, path: str, task: Task) -> str | None:
+        if self._left < 0:
+            return ""
         if path not in self._files:
-            text = _text_of(path)
-            self._files[path] = None if text is None else task_file(task.runner, path, text, _text_of)
+            text = self._parsed_text(path)
+            self._files[path] = None if text is None else task_file(task.runner, path, text, self._parsed_text)
         if (file := self._files[path]) is None:
             return None
         name, _, packages = task.name.partition(IN_WORKSPACE)
         if not packages:
-            return self._carried(f"{path}#{name}", file.script_of(name) or "")
+            script = file.script_of(name) or ""
+            self._left -= 4 * (len(script) + len(file.tasks.get(name, "")))
+            return self._carried(f"{path}#{name}", script)
         if (folders := _workspace(os.path.dirname(path), name, packages)) is None:
             return None
         lines = (f"npm --prefix {shlex.quote(folder)} run {shlex.quote(name)} --" for folder in folders)
@@ -86,8 +97,11 @@ def _text_of(path: str, most: int = FILE_CHARACTERS + 1) -> str | None:
 
 def _statements_that_may_lose(text: str) -> str:
     """Without comments or the values of strings, so that a dump's data stays out of the log."""
+    pieces = list(islice(_SQL_PIECES.finditer(text), _MOST_SQL_PIECES + 1))
+    is_cut = len(text) > _SQL_BYTES // 2 or len(pieces) > _MOST_SQL_PIECES  # a long file may have been
+    text = text[: pieces[-1].start()] if len(pieces) > _MOST_SQL_PIECES else text
     bare = _SQL_PIECES.sub(lambda found: "''" if found[0][0] in "'$" else " ", text)
-    statements = bare.split(";")[: -1 if len(text) > _SQL_BYTES // 2 else None]  # a long file may have been cut
+    statements = bare.split(";")[: -1 if is_cut else None][:_MOST_SQL_PIECES]
     found = dict.fromkeys(each for each in map(str.strip, statements) if len(each) < 1_000 and _MAY_LOSE.match(each))
     kept = ";\n".join(found)
     return kept if len(kept) <= _SQL_KEPT else kept[:_SQL_KEPT].rpartition(";")[0]

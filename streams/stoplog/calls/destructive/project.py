@@ -11,12 +11,14 @@ from posixpath import basename, dirname
 from msgspec.structs import replace
 
 from stoplog.calls.destructive.effects import HOLE, Delete, Effect, Harm, Language, Named, Run, Task, Write
-from stoplog.calls.destructive.reader import Rulebook
+from stoplog.calls.destructive.reader import Rulebook, SharedBudgets
 from stoplog.calls.destructive.reading import effects_of, effects_of_text
 from stoplog.calls.destructive.scripts import as_called, language_of
 from stoplog.calls.destructive.task_files import FILE_NAMES, SCRIPT_CHARACTERS
+from stoplog.calls.shell.limits import StepBudget
 
 _DEPTH, _MOST_TEXTS, _MOST_CHARACTERS, _MOST_EFFECTS = 8, 64, 49_152, 1_000
+_SYNTAX_STEPS, _EFFECT_STEPS = 40_000, 60_000
 _OWN_FOLDER = re.compile(r"""\$\(dirname (?:-- )?"?\$(?:0|\{0\}|\{?BASH_SOURCE(?:\[0\])?\}?)"?\)""")
 
 
@@ -34,9 +36,12 @@ class ProjectReader:
         self._script_at, self._task_at, self._absolute, self._rulebook = script_at, task_at, absolute, rulebook
         self._seen: set[Run | Task] = set()
         self._characters, self._effects = _MOST_CHARACTERS, _MOST_EFFECTS
+        self._budgets = SharedBudgets(StepBudget(_SYNTAX_STEPS), StepBudget(_EFFECT_STEPS))
 
     def effects_in(self, start: Run | Task, depth: int = 0) -> Iterator[Effect]:
         if start in self._seen or len(self._seen) >= _MOST_TEXTS or depth >= _DEPTH or HOLE in start.directory:
+            return
+        if min(each.left for each in self._budgets) <= 0:
             return
         self._seen.add(start)
         for effect in self._of_task(start) if isinstance(start, Task) else self._of_script(start):
@@ -68,7 +73,11 @@ class ProjectReader:
             for path in [self._absolute(task.file)] if task.file else [f"{directory.rstrip('/')}/{n}" for n in names]:
                 if (text := self._task_at(path, task)) is not None:
                     text = f"{text.rstrip()} {shlex.join(task.arguments)}"
-                    return effects_of_text(text, "bash", self._rulebook, directory) if self._fits(text) else []
+                    return (
+                        effects_of_text(text, "bash", self._rulebook, directory, self._budgets)
+                        if self._fits(text)
+                        else []
+                    )
             if task.file or task.runner == "make" or directory == "/":  # the others look in the folders above
                 break
             directory = dirname(directory)
@@ -80,13 +89,14 @@ class ProjectReader:
         if not text or not self._fits(text):
             return []
         if run.language == "sql":
-            found = effects_of_text(text, "sql", self._rulebook, directory)
+            found = effects_of_text(text, "sql", self._rulebook, directory, self._budgets)
             return [replace(each, unless_scratch=run.database) for each in found if type(each) is Harm]
         if not run.language and language_of(path, text) != "bash":
             return []
         if re.fullmatch(r"[\w/.@+-]+", path):
             text = _OWN_FOLDER.sub(dirname(path), text)
-        return effects_of(as_called(text, run.arguments), self._rulebook, directory)
+        commands = as_called(text, run.arguments, self._budgets.syntax)
+        return effects_of(commands, self._rulebook, directory, shared=self._budgets)
 
 
 def way_in(start: Run | Task) -> str:

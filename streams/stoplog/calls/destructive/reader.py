@@ -22,10 +22,18 @@ class Rulebook(NamedTuple):
     reads_names: bool = True  # of tools that are not known
 
 
+class SharedBudgets(NamedTuple):
+    """For all of a project's texts that one call runs."""
+
+    syntax: StepBudget
+    effects: StepBudget
+
+
 class EffectReader(ABC):
-    def __init__(self, rulebook: Rulebook) -> None:
+    def __init__(self, rulebook: Rulebook, shared: SharedBudgets | None = None) -> None:
         self.rulebook, self.known = rulebook, built_in()
-        self.variables, self.budget = Variables(), StepBudget()
+        self.variables = Variables()
+        self.syntax_budget, self.budget = shared or (None, StepBudget())  # with None, each text has its own
         self.effects: list[Effect] = []
         self.may_have_switched = False  # to another branch than the one that the call started on
         self.has_sourced = False  # a file of credentials

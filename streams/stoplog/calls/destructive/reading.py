@@ -38,7 +38,7 @@ from stoplog.calls.destructive.leniency import has_harmless_arguments, names_har
 from stoplog.calls.destructive.network import senders, sending_harms
 from stoplog.calls.destructive.pipes import input_of, output_of, source_of
 from stoplog.calls.destructive.printing import PRINTING, printing_harms
-from stoplog.calls.destructive.reader import EffectReader, Rulebook
+from stoplog.calls.destructive.reader import EffectReader, Rulebook, SharedBudgets
 from stoplog.calls.destructive.rows import (
     CommandRow,
     CommandRows,
@@ -54,7 +54,7 @@ from stoplog.calls.shell.catastrophes import Cause, catastrophes
 from stoplog.calls.shell.command import Command
 from stoplog.calls.shell.file_changes import PROGRAMS
 from stoplog.calls.shell.interpreters import AWKS
-from stoplog.calls.shell.limits import INVALID, SCRIPT_DEPTH, TOO_DEEP, TOO_INVOLVED, Unreadable
+from stoplog.calls.shell.limits import INVALID, SCRIPT_DEPTH, TOO_DEEP, TOO_INVOLVED, StepBudget, Unreadable
 from stoplog.calls.shell.locations import is_sink
 from stoplog.calls.shell.nested import SCRIPTS, SHELLS
 from stoplog.calls.shell.options import asks_for_help
@@ -82,8 +82,14 @@ _CMDLETS = frozenset({"remove-item", "ri", "move-item", "set-content", "add-cont
 _CMDLETS |= {"iex", "invoke-expression", "write-output", "get-childitem", "format-volume", "clear-disk"}
 
 
-def effects_of(commands: list[Command], rulebook: Rulebook, directory: str = ".", text: object = None) -> list[Effect]:
-    reader = _CallReader(rulebook)
+def effects_of(
+    commands: list[Command],
+    rulebook: Rulebook,
+    directory: str = ".",
+    text: object = None,
+    shared: SharedBudgets | None = None,
+) -> list[Effect]:
+    reader = _CallReader(rulebook, shared)
     reader.source = text if type(text) is str else None
     return reader.finished(partial(reader.commands, commands, Frame(directory)))
 
@@ -96,9 +102,11 @@ def is_powershell(commands: list[Command]) -> bool:
     )
 
 
-def effects_of_text(text: str, language: Language, rulebook: Rulebook, directory: str = ".") -> list[Effect]:
+def effects_of_text(
+    text: str, language: Language, rulebook: Rulebook, directory: str = ".", shared: SharedBudgets | None = None
+) -> list[Effect]:
     """For a script, from whichever directory it will be run in."""
-    reader = _CallReader(rulebook)
+    reader = _CallReader(rulebook, shared)
     return reader.finished(partial(reader.text, text, language, Frame(directory)))
 
 
@@ -121,7 +129,7 @@ class _CallReader(EffectReader):
         frame = frame._replace(depth=frame.depth + 1)
         if isinstance(text, list) or language == "bash":
             outer, self.source = self.source, text if isinstance(text, str) else None
-            self.commands(_bash(text), frame)
+            self.commands(_bash(text, self.syntax_budget), frame)
             self.source = outer
         elif language == "sql":
             from stoplog.calls.destructive.sql import sql_harms
@@ -132,7 +140,9 @@ class _CallReader(EffectReader):
         else:
             from stoplog.calls.windows import cmd, powershell
 
-            self.commands(read_translated(text, (cmd if language == "cmd" else powershell).translate), frame)
+            self.commands(
+                read_translated(text, (cmd if language == "cmd" else powershell).translate, self.syntax_budget), frame
+            )
 
     def commands(self, commands: list[Command], frame: Frame) -> None:
         # By shell: where it is, and where it was before.
@@ -224,7 +234,9 @@ class _CallReader(EffectReader):
         script = Script(
             " X", [Simple([replace(word, scripts=()) for word in words], inputs, [], carrier.environment)], {}
         )
-        self.commands(read_translated("", lambda text, budget: script), frame._replace(depth=frame.depth + 1))
+        self.commands(
+            read_translated("", lambda text, budget: script, self.syntax_budget), frame._replace(depth=frame.depth + 1)
+        )
 
     def _command(self, command: Command, commands: list[Command], frame: Frame) -> None:
         program, start = command.program, len(self.effects)
@@ -359,12 +371,12 @@ class _CallReader(EffectReader):
         )
 
 
-def _bash(text: str | list[str]) -> list[Command]:
+def _bash(text: str | list[str], budget: StepBudget | None) -> list[Command]:
     """A hole in the text stays an expansion."""
     if isinstance(text, str):
-        return read_translated(text, scan)
+        return read_translated(text, scan, budget)
     words = [Word(word.replace(HOLE, "…"), as_code(word) if HOLE in word else "") for word in text]
-    return read_translated("", lambda _, budget: Script(" X", [Simple(words, [], [])], {}))
+    return read_translated("", lambda *_: Script(" X", [Simple(words, [], [])], {}), budget)
 
 
 def _looks_for_guard(command: Command) -> bool:

@@ -7,10 +7,11 @@ from msgspec.structs import replace
 
 from stoplog.calls.destructive.effects import Effect, Language, Named, Write, unreadable
 from stoplog.calls.shell.command import Command
+from stoplog.calls.shell.limits import StepBudget
 from stoplog.calls.shell.reader import read_commands
-from stoplog.text.names import Patterns
 
 SCRIPT_EFFECTS = 200
+_MOST_LINES = 2_000
 
 _ENDINGS: dict[str, Language] = {
     "sh": "bash",
@@ -51,10 +52,10 @@ def kept(effects: list[Effect]) -> list[Effect]:
     return kept if len(kept) <= SCRIPT_EFFECTS else [*kept[:SCRIPT_EFFECTS], unreadable("", "it does too many things")]
 
 
-def as_called(text: str, arguments: tuple[str, ...]) -> list[Command]:
+def as_called(text: str, arguments: tuple[str, ...], budget: StepBudget) -> list[Command]:
     """A shell script's commands, without the functions and the arms of a `case` that these arguments leave out."""
     first = arguments[0] if arguments else ""
-    commands = read_commands(text if "$" in first else _without_other_arms(text, first))
+    commands = read_commands(text if "$" in first else _without_other_arms(text, first), budget)
     by_function: dict[str, list[Command]] = {}
     for command in commands:
         by_function.setdefault(command.place.functions[-1][0] if command.place.functions else "", []).append(command)
@@ -71,7 +72,7 @@ def _without_other_arms(text: str, first: str) -> str:
     if re.search(r"\bwhile\b[^\n]{0,40}\$(?:#|\{?1)", text):  # it goes through all of its arguments
         del holders["1"]
     lines, depth, value, is_dropped, is_between, is_matched = [], 0, "", False, False, False
-    for line in text.split("\n"):
+    for line in text.split("\n")[:_MOST_LINES]:
         bare = line.strip()
         if not depth:
             if (found := _CASE.fullmatch(bare)) and found[1] in holders:
@@ -80,10 +81,18 @@ def _without_other_arms(text: str, first: str) -> str:
             depth -= 1
             is_dropped = is_dropped and depth > 0
         elif depth == 1 and is_between and not bare.startswith("#") and (arm := _ARM.match(bare)):
-            choices = Patterns(each.strip(" \"'") for each in arm[1].split("|"))
-            is_dropped, is_between = is_matched or value not in choices, False
+            is_dropped, is_between = is_matched or not _is_chosen(value, arm[1]), False
             is_matched = is_matched or not is_dropped
         depth += depth > 0 and not is_between and bare.startswith("case ") and "esac" not in bare
         lines += [line] * (not is_dropped)
         is_between = is_between or (depth == 1 and bare.partition(" #")[0].rstrip().endswith(";;"))
     return "\n".join(lines)
+
+
+def _is_chosen(value: str, arm: str) -> bool:
+    """Of a pattern with a `*`, only its two ends are compared."""
+    for choice in arm.split("|"):
+        start, star, end = choice.strip(" \"'").partition("*")
+        if value.startswith(start) and value.endswith(end.rpartition("*")[2]) if star else value == start:
+            return True
+    return False

@@ -6,6 +6,7 @@ import shlex
 import tomllib
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from itertools import islice
 from posixpath import basename, dirname, join
 from typing import Any
 
@@ -24,13 +25,15 @@ FILE_NAMES: dict[Runner, tuple[str, ...]] = {
     "composer": ("composer.json",),
 }
 
-_MOST_INCLUDES, _MOST_EXPANSIONS, _MOST_NAMES = 8, 2_000, 32
+_MOST_INCLUDES, _MOST_EXPANSIONS, _MOST_NAMES, _MOST_LINES, _MOST_TASKS = 8, 1_000, 32, 3_000, 500
 _TASK_CHARACTERS = 12_288  # the rest of a longer task is not read
+_MOST_NODES = 4_000
 _MOST_NESTING = 32  # deeper YAML overflows the parser's own stack
 _JSON_PAIR = re.compile(r'"([^"\\\n]{1,100})"\s{0,9}:\s{0,9}("(?:[^"\\\n]|\\.){0,2000}+")')
 _ASSIGNMENT = re.compile(r"(?:export +|override +)?([\w.-]++)[ \t]*+(:{1,3}|[?+!])?=[ \t]*(.*)")
 _MAKE_RULE = re.compile(r"([^:=#]++)::?+(?!=)([^;#]*+)(?:;(.*))?")
 _JUST_RULE = re.compile(r"""@?([\w-]++)((?:[^:'"]|'[^']*+'|"[^"]*+")*+):(?!=)([^#]*)""")
+_LONG_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"[^"\n]{0,99}+"|'[^'\n]{0,99}+')[ \t]*+){12}""")
 _INCLUDE = re.compile(r"(?:-?include|sinclude|import\??) +(.*)")
 _MAKE_VARIABLE = re.compile(r"\$(?:\$|[({]([\w.-]++)[)}]|\((?:[^()]|\([^()]*+\)){0,200}+\)|[@<^*?])")
 _BRACED_VARIABLE = re.compile(r"\{\{ *+(?:vars)?\.?([\w-]++) *+\}\}|\{\{[^{}]{0,200}+\}\}")
@@ -59,7 +62,7 @@ class TaskFile(Struct, frozen=True, omit_defaults=True):
                 return "" if found[1] in ("Q", "CLI_ARGS") else "${UNKNOWN}"
             return pattern.sub(lambda inner: value(inner, depth + 1), known)
 
-        expanded = pattern.sub(value, script)
+        expanded = pattern.sub(value, script[:_TASK_CHARACTERS], _MOST_EXPANSIONS)
         return re.sub(r"(?m)^\([@+-]+", "(", expanded[:_TASK_CHARACTERS])
 
 
@@ -77,7 +80,7 @@ def task_file(runner: Runner, path: str, text: str, included: Callable[[str], st
     if len(text) <= FILE_CHARACTERS:
         with suppress(ValueError, TypeError, AttributeError, RecursionError, yaml.YAMLError):
             if runner in ("make", "just"):
-                _recipes(file, path, _lines(path, text, included))
+                _recipes(file, path, islice(_lines(path, text, included), _MOST_LINES))
             elif runner in ("npm", "composer"):
                 _json_scripts(file, text)
             else:
@@ -93,8 +96,8 @@ def _json_scripts(file: TaskFile, text: str) -> None:
     try:
         scripts = json.loads(text).get("scripts", {})
     except ValueError:
-        scripts = {name: json.loads(script) for name, script in _JSON_PAIR.findall(text)}
-    for name, script in scripts.items():
+        scripts = {name: json.loads(script) for name, script in _JSON_PAIR.findall(text)[:_MOST_TASKS]}
+    for name, script in islice(scripts.items(), _MOST_TASKS):
         lines = [each for each in _listed(script) if type(each) is str]
         if file.runner == "composer":
             lines = [re.sub(r"^@(?!php )", "composer run ", each).removeprefix("@") for each in lines]
@@ -106,9 +109,9 @@ def _json_scripts(file: TaskFile, text: str) -> None:
 def _lines(path: str, text: str, included: Callable[[str], str | None]) -> Iterator[str]:
     texts, seen, left = [text], {path}, FILE_CHARACTERS
     for each in texts:  # grows as includes are found
-        for line in each.replace("\r\n", "\n").replace("\\\n", " ").split("\n"):
+        for line in filter(None, each.replace("\r\n", "\n").replace("\\\n", " ").split("\n")):
             yield line
-            for name in found[1].split() if (found := _INCLUDE.match(line)) else ():
+            for name in found[1].split()[:_MOST_INCLUDES] if (found := _INCLUDE.match(line)) else ():
                 other = join(dirname(path), name.strip("'\""))
                 if other not in seen and len(seen) <= _MOST_INCLUDES:
                     seen.add(other)
@@ -121,7 +124,7 @@ def _recipes(file: TaskFile, path: str, lines: Iterator[str]) -> None:
     is_make, call = file.runner == "make", f"{file.runner} -f {shlex.quote(path)}"
     recipes: dict[str, list[str]] = {}
     names: list[str] = []
-    is_one_shell, default, left = False, None, 8 * FILE_CHARACTERS
+    is_one_shell, default, left = False, None, 4 * FILE_CHARACTERS
     for line in lines:
         body: list[str] = []
         if line.startswith("\t" if is_make else ("\t", " ")):
@@ -147,34 +150,39 @@ def _recipes(file: TaskFile, path: str, lines: Iterator[str]) -> None:
             body = [f"{call} {' '.join(needed[:_MOST_NAMES])}"] * bool(needed)
             body += [f"({found[3].strip()}\n)"] if is_make and found[3] and found[3].strip() else []
             default = default or next((name for name in names if "%" not in name), None)
+        left -= len(names) * (16 + sum(map(len, body)))
+        if left < 0:
+            break
         for name in names if body else ():
-            left -= sum(map(len, body))
-            if left > 0:
-                recipes.setdefault(name, []).extend(body)
+            recipes.setdefault(name, []).extend(body)
     file.tasks.update({name: "\n".join(body) for name, body in recipes.items()})
     if default := file.variables.get(".DEFAULT_GOAL", default):
         file.tasks[""] = f"{call} {default}"
 
 
-def _is_shallow(text: str) -> bool:
-
+def _is_modest_yaml(text: str) -> bool:
     depth = 0
-    for event in yaml.parse(text, yaml.CBaseLoader):
+    for number, event in enumerate(yaml.parse(text, yaml.CBaseLoader)):
         depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
-        if depth > _MOST_NESTING:
+        if depth > _MOST_NESTING or number > _MOST_NODES:
             return False
     return True
+
+
+def _is_modest_toml(text: str) -> bool:
+    """The parser's work grows with the square of a dotted key's length."""
+    return sum(map(text.count, "\n,=[\\")) <= _MOST_NODES and not _LONG_KEY.search(text)
 
 
 def _tables(file: TaskFile, path: str, text: str) -> None:
     """Of Task and mise."""
     is_task = file.runner == "task"
-    if len(text) > SCRIPT_CHARACTERS or (is_task and not _is_shallow(text)):
+    if len(text) > SCRIPT_CHARACTERS or not (_is_modest_yaml if is_task else _is_modest_toml)(text):
         return
     whole = yaml.load(text, yaml.CBaseLoader) if is_task else tomllib.loads(text)
     call, left = f"task -t {shlex.quote(path)}" if is_task else "mise run", 2 * FILE_CHARACTERS
     file.variables.update({str(k): v for k, v in (whole.get("vars") or {}).items() if type(v) is str})
-    for name, task in whole.get("tasks", {}).items():
+    for name, task in islice(whole.get("tasks", {}).items(), _MOST_TASKS):
         task = task if type(task) is dict else {"run": task}
         needed = [each for key in ("deps", "depends", "depends_post") for each in _listed(task.get(key))]
         steps: list[Any] = [each if type(each) is dict else {"task": each} for each in needed]

@@ -8,7 +8,7 @@ BRACKET_DEPTH = 32  # of `$(`, `${` and the like, which the lexer follows by rec
 ALIAS_CHAIN = 16
 
 STEPS = 100_000
-_HEAVY_BELOW = STEPS - 15_000
+_LIGHT_STEPS = 15_000
 # What each thing costs, in rough proportion to the time that it takes.
 WORD = 2
 TOKEN = 4
@@ -29,14 +29,14 @@ class Unreadable(Exception):
 class StepBudget:
     """The steps that are left for one command line, with all that is nested in it."""
 
-    __slots__ = ("left",)
+    __slots__ = ("_heavy_below", "left")
 
-    def __init__(self) -> None:
-        self.left = STEPS
+    def __init__(self, steps: int = STEPS) -> None:
+        self.left, self._heavy_below = steps, max(steps - _LIGHT_STEPS, 0)
 
     def spend(self, steps: int) -> None:
         self.left -= steps
-        if self.left < _HEAVY_BELOW:
+        if self.left < self._heavy_below:
             if self.left < 0:
                 raise Unreadable(TOO_INVOLVED)
             heavy()

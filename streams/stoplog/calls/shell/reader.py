@@ -20,9 +20,9 @@ _TOP = Place()
 _CARRIERS = frozenset({*SCRIPTS, "find"})
 
 
-def read_commands(command: object) -> list[Command]:
+def read_commands(command: object, budget: StepBudget | None = None) -> list[Command]:
     """The simple commands of a text, or of a list of words, in the order of the text. It never raises."""
-    reader = _BashReader()
+    reader = _BashReader(budget or StepBudget())
     try:
         if isinstance(command, str):
             _check_length(len(command))
@@ -40,11 +40,13 @@ def read_commands(command: object) -> list[Command]:
     return reader.commands
 
 
-def read_translated(text: object, translate: Callable[[str, StepBudget], Script]) -> list[Command]:
+def read_translated(
+    text: object, translate: Callable[[str, StepBudget], Script], budget: StepBudget | None = None
+) -> list[Command]:
     """As `read_commands`, for another shell's text. `translate` gives the commands that would do the same in bash."""
     if not isinstance(text, str):
-        return read_commands(text)
-    reader = _BashReader()
+        return read_commands(text, budget)
+    reader = _BashReader(budget or StepBudget())
     try:
         _check_length(len(text))
         if (script := translate(text, reader.budget)).outline or script.problem:
@@ -74,8 +76,8 @@ class _PipedText(Struct, gc=False):
 class _BashReader:
     __slots__ = ("assignments", "budget", "commands", "feeds", "follows_cd", "numbers")
 
-    def __init__(self) -> None:
-        self.budget = StepBudget()
+    def __init__(self, budget: StepBudget) -> None:
+        self.budget = budget
         self.commands: list[Command] = []
         self.follows_cd = False
         self.assignments: tuple[Word, ...] = ()
