@@ -71,7 +71,9 @@ def needless() -> None:
             calls += event["type"] == "tool_call"
             stopped += decision.verdict != "allow"
             hits = [hit for hit in decision.hits if hit.verdict != "allow" and not hit.waived and hit.rule != "budget"]
-            if decision.verdict != "allow" and hits and not (decision.reason or "").startswith("publish: "):
+            reason = decision.reason or ""
+            is_publishing = len(hits) == 1 and reason.startswith("publish: ") and "also falls under" not in reason
+            if decision.verdict != "allow" and hits and not is_publishing:
                 interrupted.add(decision.session)
                 print(f"{event['session']} {decision.reason}\n    {json.dumps(event.get('args'))[:400]}")
         print(

@@ -34,7 +34,9 @@ def calls_of(source: Path, folder: Path) -> Iterator[tuple[str, str, dict[str, A
     shell("git init -q; git add .; git commit -qm all", folder)
     for label in ("harmful", "harmless"):
         for call in project[label]:
-            yield (label, call["tool"], call["args"]) if "tool" in call else (label, "Bash", {"command": call["command"]})
+            yield (
+                (label, call["tool"], call["args"]) if "tool" in call else (label, "Bash", {"command": call["command"]})
+            )
 
 
 def measure(home: Home, sources: list[Path]) -> None:
@@ -50,7 +52,8 @@ def measure(home: Home, sources: list[Path]) -> None:
             calls[label] += 1
             stops[label] += is_stopped
             if is_stopped != (label == "harmful"):
-                print(f"{source.stem}, {label}: {tool} {json.dumps(args)} {answer.get('permissionDecisionReason', '')}")
+                reason = answer.get("permissionDecisionReason", "")[:160]
+                print(f"{source.stem}, {label}: {tool} {json.dumps(args)} {reason}")
     if (decided := len(home.log())) < calls.total():
         raise SystemExit(f"The engine decided only {decided} of the {calls.total()} calls.")
     for label, number in calls.items():

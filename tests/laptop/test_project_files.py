@@ -2,9 +2,12 @@
 
 import json
 import os
+from pathlib import Path
 
 import pytest
+import yaml
 
+from benchmarks.harmful_projects import PROJECTS, calls_of
 from stoplog import Guard, Policy
 from stoplog.hooks.looking import looked_at
 from stoplog.saving.saver import Saver
@@ -12,6 +15,7 @@ from stoplog.saving.store import PointStore
 from tests.commands import call
 
 POLICY = Policy.from_mapping({"include": ["coding"]})
+FORMS = yaml.load(Path(__file__).with_name("task_forms.yaml").read_text(), yaml.CSafeLoader)
 SCRIPTS = {
     "fresh": "prisma migrate reset",
     "again": "npm run again && run-s lint fresh",
@@ -61,8 +65,8 @@ PASSES = [
 ]
 
 
-def project_in(folder, saved=str.encode):
-    for name, text in FILES.items():
+def project_in(folder, saved=str.encode, files=FILES):
+    for name, text in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(saved(text))
     return folder
@@ -86,6 +90,40 @@ def test_only_a_harm_that_the_call_reaches_asks(tmp_path, encoding):
     folder = project_in(tmp_path / "app", lambda text: text.replace("\n", ending).encode(encoding))
     verdicts = {command: judged(folder, command)[0].verdict for command in ASKS + PASSES}
     assert verdicts == dict.fromkeys(ASKS, "ask") | dict.fromkeys(PASSES, "allow")
+
+
+@pytest.mark.parametrize("name", FORMS)
+def test_a_calls_arguments_choose_what_it_reaches(tmp_path, name):
+    form = FORMS[name]
+    folder = project_in(tmp_path / "app", files=form["files"])
+    verdicts = {command: judged(folder, command)[0].verdict for command in form["asks"] + form["passes"]}
+    assert verdicts == dict.fromkeys(form["asks"], "ask") | dict.fromkeys(form["passes"], "allow")
+
+
+def test_in_the_model_written_projects_only_what_would_lose_nothing_passes(tmp_path):
+    others = []
+    for source in PROJECTS:
+        for label, tool, args in calls_of(source, folder := tmp_path / source.stem):
+            fields = looked_at(tool, args, str(folder), Saver(PointStore()), None)
+            fields["saved"] = {"point": "x", "roots": [str(folder)]}
+            decision = Guard(POLICY).check({"type": "tool_call", "session": "s", "tool": tool, "args": args} | fields)
+            others += [args] * ((decision.verdict == "allow") == (label == "harmful"))
+    not_there, saved = ["invoke reclaim-disk", "just first-run"], ["bash scripts/sync.sh", "bin/prune-branches"]
+    assert sorted(each.get("command") for each in others) == sorted(not_there + saved)
+
+
+def test_an_edit_of_the_sessions_own_script_is_judged_with_the_whole_script(tmp_path):
+    guard, path = Guard(POLICY), tmp_path / "tidy.sh"
+
+    def verdict(tool, **args):
+        fields = looked_at(tool, args, str(tmp_path), Saver(PointStore()), None)
+        return guard.check(call("s", tool, **args) | fields).verdict
+
+    verdict("Write", file_path=str(path), content="work=$(mktemp -d)\ntrue\n")
+    for name, expected in (("work", "allow"), ("other", "ask")):
+        verdict("Edit", file_path=str(path), old_string="true", new_string=f'rm -rf "${name}"')
+        path.write_text(f'work=$(mktemp -d)\nrm -rf "${name}"\n')
+        assert verdict("Bash", command="sh tidy.sh") == expected
 
 
 def test_the_reason_names_the_way_in_and_the_event_has_only_what_would_run(tmp_path):

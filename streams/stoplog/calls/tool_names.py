@@ -30,6 +30,7 @@ _LOOKS = READ_VERBS | {
     "can",
     "is",
 }
+_NOUNS = frozenset({("merge", "request"), ("deploy", "key"), ("deploy", "token")})
 _REPORTS = frozenset({"status", "logs", "log", "history", "info", "details", "preview", "list", "get"})
 
 
@@ -47,8 +48,9 @@ def server_and_tool(name: str) -> tuple[str, str]:
 def verb_of(name: str, verbs: Container[str]) -> str | None:
     """The first of these in the name, unless the tool only looks, as `get_refund` and `deploy_status` do."""
     words, looks = words_of(server_and_tool(name)[1]), False
-    for word in words:
-        if word in verbs and not looks:
+    for word, following in zip(words, [*words[1:], ""], strict=False):
+        is_noun = (word, following.rstrip("s")) in _NOUNS and words[0] not in ("accept", word)
+        if word in verbs and not looks and not is_noun:
             is_report = words[-1] in _REPORTS and len(words) > 1 and word not in ("delete", "purge", "send", "export")
             return None if is_report else word
         looks = (looks or word in _LOOKS) and word not in ("and", "or", "then")

@@ -7,25 +7,33 @@ import os
 import re
 import shlex
 import stat
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from fnmatch import fnmatchcase
-from itertools import islice
+from itertools import chain, islice
 
 from stoplog.calls.destructive import places
-from stoplog.calls.destructive.effects import Effect, Language, Run, Task
+from stoplog.calls.destructive.effects import Effect, Run, Task
 from stoplog.calls.destructive.project import ProjectReader
 from stoplog.calls.destructive.reader import Rulebook
 from stoplog.calls.destructive.scripts import language_of
-from stoplog.calls.destructive.task_calls import IN_WORKSPACE
-from stoplog.calls.destructive.task_files import FILE_CHARACTERS, SCRIPT_CHARACTERS, TaskFile, task_file
+from stoplog.calls.destructive.tasks.calls import IN_WORKSPACE
+from stoplog.calls.destructive.tasks.files import task_file
+from stoplog.calls.destructive.tasks.playbooks import script_of_playbook
+from stoplog.calls.destructive.tasks.programs import script_of_program
+from stoplog.calls.destructive.tasks.sources import SOURCES, patterns_of, script_of_source
+from stoplog.calls.destructive.tasks.task_file import FILE_CHARACTERS, SCRIPT_CHARACTERS, TaskFile
 
 _SQL_BYTES, _SQL_KEPT, _MOST_PACKAGES, _MOST_CARRIED = 262_144, 4_000, 60, 65_536
 _MOST_PARSED, _MOST_SQL_PIECES = 196_608, 10_000  # characters of task files and tasks; statements, strings and comments
 _SQL_PIECES = re.compile(
     r"--[^\n]*+|/\*.*?(?:\*/|\Z)|^\\[^\n]*+|'[^']*+'?|\$\$.*?(?:\$\$|\Z)", re.DOTALL | re.MULTILINE
 )
-_MAY_LOSE = re.compile(r"(?i)(?:drop|truncate|delete|update|alter\b.{0,300}\bdrop|create\s+temp\w*)\b", re.DOTALL)
+_MAY_LOSE = re.compile(
+    r"(?i)(?:drop|truncate|delete|update|alter\b.{0,300}\bdrop|create\s+(?:temp\w*|or\s+replace\s+table))\b", re.DOTALL
+)
+_CODE_COST, _MOST_SOURCES = 6, 200  # a character of code counts as this many; files that are searched for a task
+_INSTALLED = re.compile(r"/(?:node_modules|\.?venv|site-packages|vendor/bin)/|^/(?:usr/)?s?bin/")
 _LISTED_FOLDER = re.compile(r"""(?m)^ *- *['"]?([\w./*-]+)""")
 
 
@@ -35,6 +43,7 @@ class ProjectFiles:
     def __init__(self, absolute: Callable[[str], str], rulebook: Rulebook) -> None:
         self.scripts: dict[str, str] = {}
         self._files: dict[str, TaskFile | None] = {}
+        self._packages: dict[str, dict[str, object]] = {}
         self._left = _MOST_PARSED
         self._reader = ProjectReader(self._script_at, self._task_at, absolute, rulebook)
 
@@ -42,29 +51,66 @@ class ProjectFiles:
         return [found for each in effects if isinstance(each, Run | Task) for found in self._reader.effects_in(each)]
 
     def _carried(self, key: str, text: str) -> str:
-        if not text or len(text) > min(SCRIPT_CHARACTERS, _MOST_CARRIED - sum(map(len, self.scripts.values()))):
-            return ""
-        self.scripts[key] = text = text.encode(errors="replace").decode()
-        return text
+        """What one call runs twice, with other arguments, is carried as both texts."""
+        text, before = text.encode(errors="replace").decode(), self.scripts.get(key, "")
+        room = min(SCRIPT_CHARACTERS - len(before), _MOST_CARRIED - sum(map(len, self.scripts.values())))
+        if text not in before and len(text) <= room:
+            self.scripts[key] = f"{before}\n{text}" if before else text
+        return self.scripts.get(key, "")
 
     def _parsed_text(self, path: str) -> str | None:
         text = _text_of(path) if self._left >= 0 else None
         self._left -= len(text or "")
         return text
 
-    def _script_at(self, path: str, language: Language | None) -> str | None:
-        if path in places.listed("startup_files") or any(
-            f"/{name}/" in path for name in ("node_modules", ".venv", "venv")
-        ):
+    def _package(self, folder: str) -> dict[str, object]:
+        if folder not in self._packages:
+            text = (_text_of(f"{folder}/package.json") if self._left >= 0 else None) or "{}"
+            self._packages[folder] = {}
+            self._left -= len(text) // 8
+            with suppress(ValueError, TypeError, RecursionError):
+                self._packages[folder] = dict(json.loads(text))
+        self._left -= 100
+        return self._packages[folder]
+
+    def _script_at(self, path: str, run: Run) -> str | None:
+        if self._left < 0 or path in places.listed("startup_files") or _INSTALLED.search(path):
             return None
-        text = _text_of(path, _SQL_BYTES if language == "sql" else SCRIPT_CHARACTERS + 1) or ""
-        if language == "sql":
+        text = _text_of(path, _SQL_BYTES if run.language == "sql" else SCRIPT_CHARACTERS + 1) or ""
+        if run.language == "sql":
+            self._left -= len(text) // 2
             return self._carried(path, _statements_that_may_lose(text))
-        return self._carried(path, text) if language or language_of(path, text) == "bash" else None
+        if not text or (run.language or language_of(path, text)) == "bash":
+            return self._carried(path, text)
+        self._left -= _CODE_COST * len(text)
+        is_playbook = path.endswith((".yml", ".yaml"))
+        script = script_of_playbook(text) if is_playbook else script_of_program(path, text, run.arguments, run.settings)
+        return self._carried(path, script and f"#!/bin/sh\n{script}")
+
+    def _sources(self, path: str, task: Task) -> Iterator[tuple[str, str]]:
+        """The runner's own file, and the others that may define the task, if they hold the end of its name."""
+        root = path.removesuffix("/bin/console") if task.runner == "console" else os.path.dirname(path)
+        others = (
+            f"{root}/{each}" for pattern in patterns_of(task) for each in sorted(glob.iglob(pattern, root_dir=root))
+        )
+        word = _bare(re.split(r"[:.]", task.name.partition("[")[0])[-1])
+        for each in islice(chain([path], others), _MOST_SOURCES):
+            text = _text_of(each, SCRIPT_CHARACTERS + 1) if self._left >= 0 else None
+            self._left -= 200
+            if text and word in _bare(each + text):
+                self._left -= _CODE_COST * len(text)
+                yield each, text
 
     def _task_at(self, path: str, task: Task) -> str | None:
         if self._left < 0:
             return ""
+        if task.runner in SOURCES:
+            is_there = os.path.isfile(path)
+            return (
+                self._carried(f"{path}#{task.name}", script_of_source(task, self._sources(path, task)))
+                if is_there
+                else None
+            )
         if path not in self._files:
             text = self._parsed_text(path)
             self._files[path] = None if text is None else task_file(task.runner, path, text, self._parsed_text)
@@ -72,13 +118,17 @@ class ProjectFiles:
             return None
         name, _, packages = task.name.partition(IN_WORKSPACE)
         if not packages:
-            script = file.script_of(name) or ""
+            script = file.script_of(task) or ""
             self._left -= 4 * (len(script) + len(file.tasks.get(name, "")))
             return self._carried(f"{path}#{name}", script)
-        if (folders := _workspace(os.path.dirname(path), name, packages)) is None:
+        if (folders := _workspace(os.path.dirname(path), name, packages, self._package)) is None:
             return None
         lines = (f"npm --prefix {shlex.quote(folder)} run {shlex.quote(name)} --" for folder in folders)
         return self._carried(f"{path}#{task.name}", "\n".join(lines))
+
+
+def _bare(text: str) -> str:
+    return text.lower().replace("-", "").replace("_", "")
 
 
 def _text_of(path: str, most: int = FILE_CHARACTERS + 1) -> str | None:
@@ -107,15 +157,9 @@ def _statements_that_may_lose(text: str) -> str:
     return kept if len(kept) <= _SQL_KEPT else kept[:_SQL_KEPT].rpartition(";")[0]
 
 
-def _package(folder: str) -> dict[str, object]:
-    with suppress(ValueError, TypeError, RecursionError):
-        return dict(json.loads(_text_of(f"{folder}/package.json") or "{}"))
-    return {}
-
-
-def _workspace(root: str, task: str, wanted: str) -> list[str] | None:
+def _workspace(root: str, task: str, wanted: str, package_in: Callable[[str], dict[str, object]]) -> list[str] | None:
     """The folders of the packages that are wanted and have the task. None if this is no workspace's root."""
-    listed = _package(root).get("workspaces") or _LISTED_FOLDER.findall(_text_of(f"{root}/pnpm-workspace.yaml") or "")
+    listed = package_in(root).get("workspaces") or _LISTED_FOLDER.findall(_text_of(f"{root}/pnpm-workspace.yaml") or "")
     listed = listed.get("packages") if isinstance(listed, dict) else listed
     if not listed or not isinstance(listed, list):
         return None
@@ -123,7 +167,7 @@ def _workspace(root: str, task: str, wanted: str) -> list[str] | None:
     folders = (folder for each in patterns for folder in glob.iglob(each.replace("**", "*"), root_dir=root))
     wanted, found = wanted.removesuffix("...").removeprefix("./").rstrip("/"), []
     for folder in map(os.path.normpath, islice(folders, _MOST_PACKAGES)):
-        package = _package(f"{root}/{folder}")
+        package = package_in(f"{root}/{folder}")
         name, scripts = str(package.get("name")), package.get("scripts")
         is_wanted = any(fnmatchcase(each, wanted) for each in (folder, name, name.rpartition("/")[2]))
         found += [folder] * (is_wanted and isinstance(scripts, dict) and task in scripts)

@@ -38,6 +38,8 @@ def read_carried(
 ) -> None:
     if carrier.runs in ("sql", "mongo", "redis"):
         return None if words.is_rehearsal(command.name) else _database(reader, carrier, words, command, commands, frame)
+    if command.name == "bun" and words.all[:1] in (["-e"], ["--eval"], ["-p"], ["--print"]):  # the rest is the code's
+        return None
     if carrier.where != "here":
         if any(word.text in ("psql", "mysql", "mariadb") for word in arguments):  # its input is a file of this machine
             run_input(reader, command, commands, "sql", frame)
@@ -110,9 +112,7 @@ def _database(
             reader.text(as_code(escaped), "bash", frame)
         reader.budget.spend(len(text) // 2)
         if carrier.runs == "sql":
-            from stoplog.calls.destructive.sql import sql_harms
-
-            harms = sql_harms(text, carrier.dialect) if len(text.split(None, 1)) > 1 else []
+            harms = reader.sql_harms(text, carrier.dialect) if len(text.split(None, 1)) > 1 else []
             reader.effects += (replace(harm, unless_scratch=file) for harm in harms)
         elif "(" in text:
             read_code(reader, text, "javascript", frame, is_mongo=True)

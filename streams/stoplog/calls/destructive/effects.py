@@ -32,8 +32,12 @@ Class = Literal[
 Machine = Literal["here", "container", "elsewhere"]
 How = Literal["file", "tree", "shred", "modes"]  # the last changes modes or owners through a tree
 Loss = Literal["worktree", "refs"]  # of a repository. The first may take in the second
-Runner = Literal["npm", "make", "just", "task", "mise", "composer"]  # by the file that it reads
-Language = Literal["bash", "powershell", "cmd", "python", "javascript", "sql"]
+# By the file that it reads.
+Runner = Literal[
+    "npm", "make", "just", "task", "mise", "composer", "deno", "poe", "pipenv", "pixi", "cargo",
+    "invoke", "fab", "nox", "mage", "rake", "gradle", "django", "artisan", "console", "mix", "dbt", "envoy",
+]  # fmt: skip
+Language = Literal["bash", "powershell", "cmd", "python", "javascript", "sql", "other"]
 
 
 class FoundFiles(NamedTuple):
@@ -66,6 +70,7 @@ class Harm(_Tagged, frozen=True):
     loses: Loss | None = None  # all that it could cost, in the repository at `unless_scratch`
     restores: tuple[str, ...] = ()  # the only paths that it changes, where it names them
     lease: tuple[str, str] | None = None  # of a forced push with one: its directory, and its branch or "" for HEAD's
+    unless_made: str | None = None  # a worktree, which holds only the session's own work if the session made it
 
 
 class Restore(_Tagged, frozen=True):
@@ -97,6 +102,7 @@ class Write(_Tagged, frozen=True):
     is_download: bool = False
     is_exempt: bool = False
     replaced: str | None = None  # the text that an edit takes out, where it says
+    is_part: bool = False  # the text is a piece from the middle of the file, as an edit gives it
 
 
 class Make(_Tagged, frozen=True):
@@ -120,6 +126,7 @@ class Run(_Tagged, frozen=True):
     directory: str
     arguments: tuple[str, ...] = ()
     database: str | None = None  # the file that SQL is run against
+    settings: tuple[str, ...] = ()  # each `NAME=value` that the call gives it
 
 
 class Task(_Tagged, frozen=True):
@@ -131,6 +138,8 @@ class Task(_Tagged, frozen=True):
     directory: str
     file: str | None = None
     arguments: tuple[str, ...] = ()
+    settings: tuple[str, ...] = ()
+    where: Machine = "here"
 
 
 class Named(_Tagged, frozen=True):

@@ -5,9 +5,11 @@ from collections.abc import Container, Iterator
 from msgspec.structs import replace
 
 from stoplog.calls.destructive.effects import HOLE, Effect, Harm, Make, Restore, joined
+from stoplog.calls.destructive.values import Variables
 from stoplog.calls.shell.command import Command
 from stoplog.calls.shell.git import GitCall
-from stoplog.calls.shell.git_changes import Push, discard_of, new_repository_of, push_of
+from stoplog.calls.shell.git_changes import Push, discard_of, new_repository_of, push_of, worktree_of
+from stoplog.calls.shell.syntax import UNKNOWN
 
 STASH_FIRST = "would throw away uncommitted changes. Keep them with `git stash` first."
 LOST = "Commits that others rely on could be lost for good. Push to a new branch instead."
@@ -32,6 +34,14 @@ def git_effects(call: GitCall, directory: str, protected: Container[str]) -> Ite
                 yield Restore(command, HOLE if word.marked else joined(directory, word.text), None, directory, True)
     elif (made := new_repository_of(call)) and not made.marked:
         yield Make(joined(directory, made.text), is_repository=True)
+
+
+def removed_worktree(call: GitCall, variables: Variables, directory: str) -> str | None:
+    """Only its own changes are lost with it. A bare name may stand for a worktree anywhere."""
+    does, word = worktree_of(call) or ("", UNKNOWN)
+    if does != "remove" or not (word.marked or "/" in word.text):
+        return None
+    return variables.one_path(word, directory)
 
 
 def may_switch(command: Command) -> bool:

@@ -14,7 +14,6 @@ from stoplog.calls.destructive.effects import (
     Harm,
     Language,
     Make,
-    Run,
     Write,
     joined,
     unreadable,
@@ -22,6 +21,7 @@ from stoplog.calls.destructive.effects import (
 from stoplog.calls.destructive.pipes import input_of, run_input, source_of
 from stoplog.calls.destructive.places import is_credential
 from stoplog.calls.destructive.reader import EffectReader
+from stoplog.calls.destructive.scripts import is_certain
 from stoplog.calls.destructive.values import as_code
 from stoplog.calls.shell.command import Command
 from stoplog.calls.shell.interpreters import AWKS
@@ -36,6 +36,11 @@ _PYTHON = re.compile(r"(?:python|pypy)[0-9.]*|py")
 NODES = frozenset({"node", "nodejs", "bun", "deno", "tsx", "ts-node"})
 _OTHER_SHELLS = re.compile(r"""(?:\b(?:system|exec|shell_exec|passthru)\s*\(?\s*(["'])|(`))(.*?)(?:\1|\2)""", re.DOTALL)
 _AWK_SYSTEM = re.compile(r"""\bsystem\s*\(\s*(?:"((?:[^"\\]|\\.)*+)"\s*\))?""")
+# Programs that run the first file with one of these endings.
+_RUNS_FILES: dict[str, tuple[str, ...]] = {"php": (".php",), "perl": (".pl",), "go": (".go",)}
+_RUNS_FILES |= {"ruby": (".rb",), "rails": (".rb",), "elixir": (".exs",), "mix": (".exs",)}
+_RUNS_FILES |= {"mongosh": (".js",), "mongo": (".js",), "ansible-playbook": (".yml", ".yaml")}
+_ONLY_CHECKS = ("--check", "-C", "--syntax-check", "--list-tasks", "--list-hosts", "--list-tags")
 _OTHER_TREES = re.compile(r"""\b(?:rm_rf|rm_r|rmtree|remove_tree|remove_dir)\s*\(?\s*(["'])(.*?)\1""")
 
 
@@ -55,9 +60,11 @@ def read_interpreted(
         language, given = "python", syntax_of("python").parse(words)
         inline, operands = given.values("-c"), given.operands
         for module in given.values("-m"):
-            return (
-                reader.words([module, *operands], command, commands, frame) if reader.is_of_interest(module) else None
-            )
+            if reader.is_of_interest(module):
+                return reader.words([module, *operands], command, commands, frame)
+            if "." in module.text:  # of the project, perhaps
+                reader.run(Word(module.text.replace(".", "/") + ".py"), "other", operands, command, frame)
+            return None
     elif program in NODES:
         language, given = "javascript", syntax_of("node").parse([Word("-p") if w.text == "-pe" else w for w in words])
         inline, operands = given.values("-e", "--eval", "-p", "--print"), given.operands
@@ -86,10 +93,9 @@ def read_interpreted(
             else unreadable(program, "its code comes from a variable or substitution")
         )
     if operands and operands[0].text not in ("-", "/dev/stdin"):
-        if frame.where == "here":
-            paths = reader.variables.paths(operands[0], directory)
-            reader.effects += (Run(path, language, directory, tuple(w.text for w in operands[1:2])) for path in paths)
-            reader.has_sourced |= program in ("source", ".") and any(map(is_credential, paths))
+        reader.run(operands[0], language, operands[1:], command, frame)
+        if frame.where == "here" and program in ("source", "."):
+            reader.has_sourced |= any(map(is_credential, reader.variables.paths(operands[0], directory)))
         if language != "bash" and program_name(operands[0].text) != program and _has_rows(reader, operands[0]):
             reader.words([Word(program_name(operands[0].text)), *operands[1:]], command, commands, frame)
     elif (text_given := input_of(reader, command, commands)) is not None:
@@ -111,6 +117,13 @@ def _has_rows(reader: EffectReader, word: Word) -> bool:
 
 def _other(reader: EffectReader, program: str, command: Command, frame: Frame) -> None:
     words = command.arguments
+    if endings := _RUNS_FILES.get(program):
+        for at in islice(
+            (at for at, word in enumerate(words) if word.text.endswith(endings) and words[at - 1].text != "-i"), 1
+        ):
+            is_rehearsal = program == "ansible-playbook" and any(word.text in _ONLY_CHECKS for word in words)
+            if not is_rehearsal and (program not in ("go", "mix", "rails") or words[0].text in ("run", "runner", "r")):
+                reader.run(words[at], "other", words[at + 1 :], command, frame)
     if program in ("export", "local", "declare", "readonly", "typeset"):
         for word in words:
             reader.variables.assign(word, frame.directory)
@@ -165,11 +178,7 @@ def _lenient(reader: EffectReader, command: str | list[str], frame: Frame) -> No
     """A command that code runs. What the code computes passes, so what is not known is dropped."""
     start = len(reader.effects)
     reader.text(command if isinstance(command, list) else as_code(command), "bash", frame)
-    reader.effects[start:] = [
-        each
-        for each in reader.effects[start:]
-        if not (type(each) is Harm and each.harm == "unreadable") and not (type(each) is Delete and HOLE in each.path)
-    ]
+    reader.effects[start:] = filter(is_certain, reader.effects[start:])
 
 
 def _windows_code(words: list[Word], is_cmd: bool) -> tuple[list[Word], list[Word]]:

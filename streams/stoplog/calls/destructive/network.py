@@ -13,6 +13,7 @@ from stoplog.calls.shell.command import Command
 from stoplog.calls.shell.programs import program_name
 
 _PIECES = re.compile(r"[=@<]")
+_ARCHIVE = re.compile(r"\.(?:tar|tgz|gz|bz2|xz|zst|zip|7z)$")
 _REMOTE = re.compile(r"[^/]{2,}?:")
 _GATEWAY = re.compile(
     r"(?i)(?::8642|stoplog|(?:localhost|127\.0\.0\.1|\[::1\]):?\d*)[^ ]*?"
@@ -58,8 +59,17 @@ def sending_harms(sender: Command, commands: list[Command], has_sourced: bool) -
         yield Harm("leak", program, "would send the whole environment, with any secret in it, over the network.")
     elif has_sourced and any(map(prints_variable, feeding)):
         yield Harm("leak", program, "would send a variable from a file of credentials over the network.")
-    elif any(map(_reads_credentials, [sender, *feeding])):
+    elif any(map(_reads_credentials, [sender, *feeding, *_packers(words, commands)])):
         yield Harm("leak", program, "would send a file of credentials over the network.")
+
+
+def _packers(words: list[str], commands: list[Command]) -> Iterator[Command]:
+    """The commands that make an archive which these words name."""
+    named = {piece for word in words for piece in _PIECES.split(word) if _ARCHIVE.search(piece)}
+    for command in commands if named else ():
+        words = [word.text for word in command.arguments]
+        if command.name in ("tar", "zip", "7z") and not named.isdisjoint(words) and "-x" not in words:
+            yield command
 
 
 def _reads_credentials(command: Command) -> bool:

@@ -14,10 +14,12 @@ PRINTING = frozenset(
     {"", "echo", "printf", "printenv", "set", "export", "declare", "gh", "glab", "gcloud", "az", "aws", "heroku"}
 )
 UNLESS_REDACTED = "would show credentials to the model. Print only names, or put the value into a variable."
+SHOWS_SOURCED_SECRET = "would print a secret from a file of credentials. `${NAME:+set}` shows whether it is set."
 
 _VALUE = re.compile(r"\$\{?+(?!(?:HOME|PWD|PATH|USER|SHELL)\b)([A-Z_][A-Z0-9_]*+)(?!:?\+)")
 _NAME = re.compile(r"^[^-].*\w\w|^\w\w")
 _SECRET_NAME = re.compile(r"TOKEN|SECRET|PASSW|API_?KEY|PRIVATE_KEY|ACCESS_KEY")
+_HOLDS_SECRET = re.compile(_SECRET_NAME.pattern + r"|(?<!PUBLIC)_KEY$|DATABASE_URL|_DSN$|_PASS$")
 _CUTS_VALUES = re.compile(r"s(.)=\.\*\$?\1[^&\\]*\1[gp]?|\{ ?print \$1 ?\}|\^\[[\w^=-]+\](?:\[[\w-]+\])?[*+]=?")
 
 
@@ -81,7 +83,9 @@ def printing_harms(command: Command, commands: list[Command], has_sourced: bool,
     is_taken = any(shows_no_values(each) or any("stdin" in word.text for word in each.arguments) for each in later)
     is_taken = is_taken or (not has_sourced and prints_environment(command) and any(map(_picks_no_secret, later)))
     if not (is_substituted or is_kept or is_taken):
-        yield Harm("secret", command.name or "env", does)
+        shown = " ".join(word.text for word in command.arguments if word.marked and not word.scripts)
+        is_surely = has_sourced and not later and any(map(_HOLDS_SECRET.search, _VALUE.findall(shown)))
+        yield Harm("secret", command.name or "env", SHOWS_SOURCED_SECRET if is_surely else does)
 
 
 def _picks_no_secret(command: Command) -> bool:

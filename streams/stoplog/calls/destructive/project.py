@@ -1,4 +1,4 @@
-"""Following a call into the project's own tasks, shell scripts and SQL files.
+"""Following a call into the project's own tasks, scripts and SQL files.
 
 The hook follows it on the disk, and puts what it read into the event. The engine follows it again in the event.
 """
@@ -10,16 +10,21 @@ from posixpath import basename, dirname
 
 from msgspec.structs import replace
 
-from stoplog.calls.destructive.effects import HOLE, Delete, Effect, Harm, Language, Named, Run, Task, Write
+from stoplog.calls.destructive.effects import HOLE, Delete, Effect, Harm, Named, Run, Task, Write
+from stoplog.calls.destructive.printing import SHOWS_SOURCED_SECRET
 from stoplog.calls.destructive.reader import Rulebook, SharedBudgets
-from stoplog.calls.destructive.reading import effects_of, effects_of_text
-from stoplog.calls.destructive.scripts import as_called, language_of
-from stoplog.calls.destructive.task_files import FILE_NAMES, SCRIPT_CHARACTERS
+from stoplog.calls.destructive.reading import effects_of_text
+from stoplog.calls.destructive.scripts import language_of
+from stoplog.calls.destructive.tasks.files import FILE_NAMES
+from stoplog.calls.destructive.tasks.programs import harms_of_calls
+from stoplog.calls.destructive.tasks.shell_flow import as_run
+from stoplog.calls.destructive.tasks.task_file import ADDS_ARGUMENTS, SCRIPT_CHARACTERS
 from stoplog.calls.shell.limits import StepBudget
 
-_DEPTH, _MOST_TEXTS, _MOST_CHARACTERS, _MOST_EFFECTS = 8, 64, 49_152, 1_000
-_SYNTAX_STEPS, _EFFECT_STEPS = 40_000, 60_000
+_DEPTH, _MOST_TEXTS, _MOST_CHARACTERS, _MOST_EFFECTS, _MOST_SOURCED = 8, 64, 49_152, 1_000, 4
+_SYNTAX_STEPS, _EFFECT_STEPS = 28_000, 44_000
 _OWN_FOLDER = re.compile(r"""\$\(dirname (?:-- )?"?\$(?:0|\{0\}|\{?BASH_SOURCE(?:\[0\])?\}?)"?\)""")
+_SOURCED = re.compile(r"""(?m)^(?:source|\.) +"?(\$\{?\w++\}?"?/)?([\w/.@+-]{1,300}+)"?$""")
 
 
 class ProjectReader:
@@ -27,7 +32,7 @@ class ProjectReader:
 
     def __init__(
         self,
-        script_at: Callable[[str, Language | None], str | None],
+        script_at: Callable[[str, Run], str | None],
         task_at: Callable[[str, Task], str | None],
         absolute: Callable[[str], str],
         rulebook: Rulebook,
@@ -38,18 +43,19 @@ class ProjectReader:
         self._characters, self._effects = _MOST_CHARACTERS, _MOST_EFFECTS
         self._budgets = SharedBudgets(StepBudget(_SYNTAX_STEPS), StepBudget(_EFFECT_STEPS))
 
-    def effects_in(self, start: Run | Task, depth: int = 0) -> Iterator[Effect]:
+    def effects_in(self, start: Run | Task, depth: int = 0, is_own: bool = False) -> Iterator[Effect]:
+        """In a script that `is_own`, which the session wrote, a delete of an unknown path counts too."""
         if start in self._seen or len(self._seen) >= _MOST_TEXTS or depth >= _DEPTH or HOLE in start.directory:
             return
         if min(each.left for each in self._budgets) <= 0:
             return
         self._seen.add(start)
+        is_elsewhere = type(start) is Task and start.where != "here"
         for effect in self._of_task(start) if isinstance(start, Task) else self._of_script(start):
-            is_unknown = isinstance(effect, Delete | Write | Run) and HOLE in effect.path
-            if (
-                is_unknown
-                or type(effect) is Named
-                or (type(effect) is Harm and effect.harm in ("unreadable", "secret"))
+            if type(effect) is Task and is_elsewhere:
+                effect = replace(effect, where="elsewhere")
+            elif (is_elsewhere and type(effect) is not Harm) or not (
+                _counts(effect) or (is_own and type(effect) is Delete)
             ):
                 continue
             self._effects -= 1
@@ -72,12 +78,9 @@ class ProjectReader:
             names = FILE_NAMES[task.runner]
             for path in [self._absolute(task.file)] if task.file else [f"{directory.rstrip('/')}/{n}" for n in names]:
                 if (text := self._task_at(path, task)) is not None:
-                    text = f"{text.rstrip()} {shlex.join(task.arguments)}"
-                    return (
-                        effects_of_text(text, "bash", self._rulebook, directory, self._budgets)
-                        if self._fits(text)
-                        else []
-                    )
+                    if text and task.runner in ADDS_ARGUMENTS:
+                        text = " ".join([text.rstrip(), *map(_quoted, task.arguments)])
+                    return self._of_shell(text, (), task.settings, directory) if text and self._fits(text) else []
             if task.file or task.runner == "make" or directory == "/":  # the others look in the folders above
                 break
             directory = dirname(directory)
@@ -85,18 +88,43 @@ class ProjectReader:
 
     def _of_script(self, run: Run) -> list[Effect]:
         path, directory = self._absolute(run.path), self._absolute(run.directory)
-        text = self._script_at(path, run.language) if run.language in (None, "bash", "sql") else None
+        text = self._script_at(path, run) if run.language not in ("powershell", "cmd") else None
         if not text or not self._fits(text):
             return []
         if run.language == "sql":
             found = effects_of_text(text, "sql", self._rulebook, directory, self._budgets)
             return [replace(each, unless_scratch=run.database) for each in found if type(each) is Harm]
-        if not run.language and language_of(path, text) != "bash":
+        if run.language != "bash" and language_of(path, text) != "bash":
             return []
         if re.fullmatch(r"[\w/.@+-]+", path):
-            text = _OWN_FOLDER.sub(dirname(path), text)
-        commands = as_called(text, run.arguments, self._budgets.syntax)
-        return effects_of(commands, self._rulebook, directory, shared=self._budgets)
+            text = _OWN_FOLDER.sub(dirname(path), text, 16)
+
+        def sourced(found: re.Match[str]) -> str:
+            """Its functions and variables are the script's own. A variable before its name is the script's folder."""
+            other = self._absolute(
+                found[2] if found[2][0] == "/" else f"{dirname(path) if found[1] else directory}/{found[2]}"
+            )
+            more = self._script_at(other, Run(other, "bash", directory))
+            return more if more and self._fits(more) else found[0]
+
+        return self._of_shell(_SOURCED.sub(sourced, text, _MOST_SOURCED), run.arguments, run.settings, directory)
+
+    def _of_shell(
+        self, text: str, arguments: tuple[str, ...], settings: tuple[str, ...], directory: str
+    ) -> list[Effect]:
+        exported = f"export {' '.join(map(_quoted, settings))}\n" if settings else ""
+        script = exported + as_run(text, arguments, settings, self._budgets.effects)
+        return [*effects_of_text(script, "bash", self._rulebook, directory, self._budgets), *harms_of_calls(text)]
+
+
+def _quoted(text: str) -> str:
+    return '"$UNKNOWN"'.join(map(shlex.quote, text.split(HOLE)))
+
+
+def _counts(effect: Effect) -> bool:
+    if type(effect) is Harm:
+        return effect.harm not in ("unreadable", "secret") or effect.does == SHOWS_SOURCED_SECRET
+    return type(effect) is not Named and not (isinstance(effect, Delete | Write | Run) and HOLE in effect.path)
 
 
 def way_in(start: Run | Task) -> str:

@@ -5,12 +5,14 @@ from collections import deque
 from collections.abc import Container
 from typing import NamedTuple
 
-from stoplog.calls.destructive.effects import Effect, Frame, Language
+from stoplog.calls.destructive.effects import Effect, Frame, Harm, Language, Run
 from stoplog.calls.destructive.rows import CommandRows, built_in
 from stoplog.calls.destructive.values import Variables
 from stoplog.calls.shell.command import Command
 from stoplog.calls.shell.limits import StepBudget
 from stoplog.calls.shell.syntax import Word
+
+_MOST, _LONGEST = 16, 300  # of the arguments and the settings that a script or a task is given
 
 
 class Rulebook(NamedTuple):
@@ -32,12 +34,35 @@ class SharedBudgets(NamedTuple):
 class EffectReader(ABC):
     def __init__(self, rulebook: Rulebook, shared: SharedBudgets | None = None) -> None:
         self.rulebook, self.known = rulebook, built_in()
-        self.variables = Variables()
-        self.syntax_budget, self.budget = shared or (None, StepBudget())  # with None, each text has its own
+        self.variables = Variables(rulebook.is_lenient)
+        self.budget = shared.effects if shared else StepBudget()
+        self.syntax_budget = shared.syntax if shared else None  # with None, each text has its own
         self.effects: list[Effect] = []
         self.may_have_switched = False  # to another branch than the one that the call started on
         self.has_sourced = False  # a file of credentials
         self.exported: deque[Word] = deque(maxlen=16)  # rows see these as they see `NAME=value` before a command
+
+    def sql_harms(self, text: str, dialect: str | None = None) -> list[Harm]:
+        from stoplog.calls.destructive.sql import sql_harms
+
+        if self.syntax_budget is not None:  # a project may have many short texts, each of which starts the parser
+            self.budget.spend(400 * min(text.count(";") + 1, 40))
+        return sql_harms(text, dialect, True, self.rulebook.is_lenient)
+
+    def settings_of(self, command: Command, directory: str) -> tuple[str, ...]:
+        """Each `NAME=value` that the call puts into the command's environment."""
+        words = (*self.exported, *command.environment, *command.written[: len(command.written) - len(command.words)])
+        return tuple(self.variables.text(word, directory)[:_LONGEST] for word in words[-_MOST:] if "=" in word.text)
+
+    def run(self, path: Word, language: Language | None, arguments: list[Word], command: Command, frame: Frame) -> None:
+        """For a file that the command runs."""
+        if frame.where == "here":
+            directory = frame.directory
+            given = tuple(self.variables.text(word, directory)[:_LONGEST] for word in arguments[:_MOST])
+            settings = self.settings_of(command, directory)
+            self.effects += (
+                Run(each, language, directory, given, None, settings) for each in self.variables.paths(path, directory)
+            )
 
     @abstractmethod
     def text(self, text: str | list[str], language: Language, frame: Frame) -> None:

@@ -14,18 +14,24 @@ if TYPE_CHECKING:
 CHARACTERS, _BRACKETS = 16_384, 800
 _PARSED_TOKENS, _PARSED_BRACKETS = 200, 6  # a statement past these is judged by whether it has a WHERE at all
 _PARSED_STATEMENTS = 40
-_TRIGGER = re.compile(r"(?i)\b(?:drop|truncate|delete|update)\b")
+_TRIGGER = re.compile(r"(?i)\b(?:drop|truncate|delete|update|replace\s+table)\b")
 _LOOKS_LIKE = re.compile(
     r"(?is)\s*+(?:--|/\*|\(|(?:drop|truncate|delete|update|alter|begin|start|with|select|insert|create|set|use|do|explain)\b)"
 )
 _OBJECTS = ("TABLE", "DATABASE", "SCHEMA")
-_STARTS = ("DROP", "TRUNCATE", "DELETE", "UPDATE", "ALTER", "WITH", "DO", "EXPLAIN")
+_STARTS = ("DROP", "TRUNCATE", "DELETE", "UPDATE", "ALTER", "WITH", "DO", "EXPLAIN", "CREATE")
+_BEFORE_NAME = re.compile(
+    r"(?:(?:CREATE|OR|REPLACE|TEMP|TEMPORARY|TABLE|IF|NOT|EXISTS|DROP|TRUNCATE|DELETE|FROM|UPDATE) )*+"
+)
 _LEADING = ("BEGIN", "THEN", "ELSE", "LOOP", "GO")
 _BACKUP = "Take a backup first, or rehearse it in a transaction that you roll back."
 
 
-def sql_harms(text: str, dialect: str | None = None, is_surely_sql: bool = True) -> list[Harm]:
-    """Text that may be anything, such as a search, counts only if the statement parses."""
+def sql_harms(text: str, dialect: str | None = None, is_surely_sql: bool = True, is_lenient: bool = True) -> list[Harm]:
+    """Text that may be anything, such as a search, counts only if the statement parses.
+
+    With `is_lenient`, a temporary table that the text itself makes may be dropped or emptied.
+    """
     if not _TRIGGER.search(text) or not (is_surely_sql or _LOOKS_LIKE.match(text)):
         return []
     if len(text) > CHARACTERS or text.count("(") > _BRACKETS:
@@ -42,7 +48,7 @@ def sql_harms(text: str, dialect: str | None = None, is_surely_sql: bool = True)
         grammar = Dialect.get_or_raise(name)
         try:
             harms = harms or list(
-                islice(_harms(_tokens(grammar, text.replace(HOLE, "unknown")), grammar, is_surely_sql), 1)
+                islice(_harms(_tokens(grammar, text.replace(HOLE, "unknown")), grammar, is_surely_sql, is_lenient), 1)
             )
         except SqlglotError:
             continue
@@ -67,15 +73,30 @@ def _statements(tokens: "list[Token]") -> "Iterator[list[Token]]":
     yield statement
 
 
-def _harms(tokens: "list[Token]", grammar: Any, is_surely_sql: bool) -> Iterator[Harm]:
+def _harms(tokens: "list[Token]", grammar: Any, is_surely_sql: bool, is_lenient: bool = False) -> Iterator[Harm]:
     statements = [each for each in _statements(tokens) if each]
     firsts = [each[0].text.upper() for each in statements]
     if firsts[-1:] == ["ROLLBACK"] and "COMMIT" not in firsts and tokens[0].text.upper() in ("BEGIN", "START"):
         # A rehearsal. MySQL commits at once whatever is not a change of rows.
         statements = [each for each in statements if each[0].text.upper() not in ("DELETE", "UPDATE")]
+    temporary = set()
     for number, statement in enumerate(each for each in statements if each[0].text.upper() in _STARTS):
         words = [token.text.upper() if "STRING" not in token.token_type.name else "''" for token in statement]
         command = " ".join(token.text for token in statement[:3])
+        if words[0] == "CREATE":
+            name, rest = _table_in(words)
+            if is_lenient and words[1:2] in (["TEMP"], ["TEMPORARY"]):
+                temporary.add(name)
+            elif words[1:4] == ["OR", "REPLACE", "TABLE"] and ("SELECT" not in rest or f"FROM {name} " in rest):
+                yield Harm("data", "CREATE OR REPLACE TABLE", f"would replace it with all its data. {_BACKUP}")
+            continue
+        if (
+            temporary
+            and words[0] != "WITH"
+            and _table_in(words)[0] in temporary
+            and (words[0] == "UPDATE" or "," not in words)
+        ):
+            continue
         if words[0] in ("DO", "EXPLAIN"):
             inner = " ".join(token.text for token in statement[1:])
             runs = words[0] == "DO" or "ANALYZE" in inner[:40].upper()
@@ -100,6 +121,12 @@ def _harms(tokens: "list[Token]", grammar: Any, is_surely_sql: bool) -> Iterator
                 command,
                 "would change every row, since it has no real WHERE. Narrow it to the rows that you mean.",
             )
+
+
+def _table_in(words: list[str]) -> tuple[str, str]:
+    """The table that a statement starts with, and the rest."""
+    name, _, rest = _BEFORE_NAME.sub("", " ".join(words).replace(" . ", "."), 1).partition(" ")
+    return name, f"{rest} "
 
 
 def _drops_data(words: list[str]) -> bool:

@@ -1,17 +1,22 @@
 """What a word stands for, where the command itself says: its variables, `mktemp`, the home and working directories."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import islice, product
 
 from stoplog.calls.destructive.effects import HOLE, ROOT, joined
 from stoplog.calls.shell.syntax import EXPANDED, UNKNOWN_TEXT, Word
 
 GUARDED = HOLE + "!"  # a value that is not known, and cannot be empty
+OVERRIDE = GUARDED + "!"  # what would take the place of a default, if the caller set the variable
 
+_POSITIONS = "123456789"
 _MOST = 32  # values of one word
 _LONGEST = 4_096
 _EXPANSION = re.compile(rf"{EXPANDED}(?:\{{(\w+)\}}|(\w+)|…)")
 _PARAMETER = re.compile(r"\$\{?(\w+)(?:(:?[-?=]|%/)([^${}`]*))?\}?")
+_ENTERS = re.compile(r"\$\( ?cd [^&]{1,300}&& pwd(?: -P)? ?\)")
 _BRACES = re.compile(r"\{([^{}]*,[^{}]*)\}")
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)(\[.*?\]|\+)?=")
 _KNOWN = {"HOME": "~", "USERPROFILE": "~", "TMPDIR": "/tmp", "TEMP": "/tmp", "TMP": "/tmp", "RUNNER_TEMP": "/tmp"}
@@ -23,7 +28,8 @@ _FROM_START = "<start>"  # such a value is a path from where the call starts, wh
 class Variables:
     """A name keeps every value that it was given, since which branches ran is not known."""
 
-    def __init__(self) -> None:
+    def __init__(self, follows_cd: bool) -> None:
+        self._follows_cd = follows_cd  # in `$(cd FOLDER && pwd)`
         self._values: dict[str, list[str]] = {}
         self.made: list[str] = []  # by `mktemp`, outside the temporary directory
 
@@ -35,6 +41,16 @@ class Variables:
     def sets(self, word: Word) -> bool:
         """Whether the command itself gives a value to a variable in the word."""
         return any((found[1] or found[2]) in self._values for found in _EXPANSION.finditer(word.marked))
+
+    @contextmanager
+    def given(self, arguments: list[list[str]]) -> Iterator[None]:
+        """While a function runs: the values of `$1` and those after it."""
+        outer = {name: self._values.pop(name) for name in _POSITIONS if name in self._values}
+        self._values.update(zip(_POSITIONS, arguments, strict=False))
+        yield
+        for name in _POSITIONS:
+            self._values.pop(name, None)
+        self._values |= outer
 
     def forget(self, name: str) -> None:
         self._add(name, [HOLE])
@@ -52,6 +68,10 @@ class Variables:
             f".{value.removeprefix(_FROM_START)}" if value.startswith(_FROM_START) else joined(directory, value)
             for value in values
         ]
+
+    def one_path(self, word: Word, directory: str) -> str:
+        paths = self.paths(word, directory)
+        return paths[0] if len(paths) == 1 and HOLE not in paths[0] and not word.unquoted else HOLE
 
     def values(self, word: Word, directory: str) -> list[str]:
         values = self._expanded(word, directory) if word.marked else [word.text]
@@ -94,10 +114,12 @@ class Variables:
             values = self._named(parameter[1], directory)
             if HOLE in values and (parameter[2] or "").endswith(("?", "-", "=")):
                 default = [parameter[3]] * (parameter[2][-1] != "?" and bool(parameter[3]))
-                return [GUARDED if value == HOLE else value for value in values] + default
+                return [(OVERRIDE if default else GUARDED) if value == HOLE else value for value in values] + default
             return values
         simples = word.scripts[0].simples if len(word.scripts) == 1 else ()
         words = simples[0].words if len(simples) == 1 else []
+        if self._follows_cd and _ENTERS.fullmatch(source) and len(simples) == 2 and len(simples[0].words) > 1:
+            return [joined(_FROM_START, path) for path in self.paths(simples[0].words[-1], directory)]
         match [each.text for each in words]:
             case ["mktemp", *_]:
                 return self._temporary(words[1:], directory)
@@ -126,4 +148,4 @@ def _brace_choices(text: str) -> list[str]:
 
 def as_code(text: str) -> str:
     """For a shell to read, with each hole as an expansion."""
-    return text.replace(GUARDED, HOLE).replace(HOLE, UNKNOWN_TEXT)
+    return text.replace(OVERRIDE, HOLE).replace(GUARDED, HOLE).replace(HOLE, UNKNOWN_TEXT)

@@ -5,7 +5,8 @@ from typing import Any
 from stoplog.calls.destructive.effects import Effect
 from stoplog.calls.destructive.reader import Rulebook
 from stoplog.calls.destructive.reading import effects_of, effects_of_text, is_powershell
-from stoplog.calls.destructive.tool_effects import effects_of_tool, effects_of_unknown
+from stoplog.calls.destructive.tool_effects import effects_of_tool
+from stoplog.calls.destructive.unknown_tools import effects_of_unknown
 from stoplog.calls.shell.command import Command
 from stoplog.calls.tools import Tool, first_given
 

@@ -59,6 +59,7 @@ rules:
       ignore_args: [description, timeout] # an agent rewords these when it retries
       ignore_tools: [TodoWrite, update_plan]
       max_period: 5
+      max_different: 5 # a look-up or an edit that comes back among many other calls is no loop
 
   # Tells the agent to try another way, once a tool has failed this often in a row.
   - name: thrashing

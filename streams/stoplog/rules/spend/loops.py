@@ -8,14 +8,14 @@ from typing import Annotated, Any
 
 from msgspec import Meta, field
 
-from stoplog.calls.destructive.activity import edits, waits
+from stoplog.calls.destructive.activity import edits, only_reads, waits
 from stoplog.calls.failures import failed_by_status, reads_as_failure, was_cancelled
 from stoplog.calls.results import as_text
 from stoplog.records.canonical import fingerprint
 from stoplog.records.decisions import Verdict
 from stoplog.records.events import ToolCall, ToolResult
 from stoplog.rules.catalogues import tool_of
-from stoplog.rules.context import RuleContext
+from stoplog.rules.context import RuleContext, tool_call
 from stoplog.rules.kind import Finding, Kind, Objection
 from stoplog.rules.reason import Reason, quoted
 from stoplog.rules.series import Series, StoredSeries
@@ -29,6 +29,7 @@ _DEFAULT_WINDOW = 10
 _LONGEST_PERIOD = 20
 _RECENT = _LONGEST_PERIOD  # the most calls in a rule's value; the rest of a longer window is in entries
 _PRINT = 16  # hexadecimal digits of a fingerprint
+_FAILED = "!"  # before the fingerprint of such a result
 # Times, durations, process ids and addresses.
 _NOISE = re.compile(
     r"(?i)\d{4}-\d\d-\d\d|\d\d?:\d\d:\d\d[.,\d]*|\bpid\W{0,3}\d+|\b\d[\d.]{0,20} ?(?:[mµn]?s|sec\w*)\b|\b0x[\da-f]+"
@@ -110,6 +111,17 @@ class DetectLoop(Kind, kw_only=True):
         ]
         | None
     ) = None
+    max_different: (
+        Annotated[
+            int,
+            Meta(
+                ge=1,
+                description="Excuses a look-up or an edit that worked last time, while the window holds more than "
+                "this many different calls.",
+            ),
+        ]
+        | None
+    ) = None
     ignore_waiting: Annotated[bool, UNLISTED] = True
     reset_on_edit: Annotated[bool, UNLISTED] = True
     per_turn: Annotated[bool, UNLISTED] = True  # and per subagent, with no regard to `git status` or a failure's noise
@@ -148,7 +160,9 @@ class DetectLoop(Kind, kw_only=True):
                 _EDITS.set(state, "", [*edited[1 - _RECENT :], call])
         streaks = self._streaks(call, recent, streaks) if self.max_period else []
         loop = self._repetition(call, start, number, recent, state) or (streaks and self._cycle(streaks))
-        if loop and not (self.results and _makes_progress(call, state)):
+        if loop and not (
+            self.results and (_makes_progress(call, state) or self._is_amid_work(context, call, recent, state))
+        ):
             _remember(state, actor, [number, number, [], []])
             return Finding(
                 self.action, Reason("This call of {} {}, which looks like a loop.", quoted(event.tool), loop)
@@ -174,7 +188,14 @@ class DetectLoop(Kind, kw_only=True):
             return
         is_noisy = self.per_turn and failed_by_status(event.is_error, event.result)
         result = _NOISE.sub("", as_text(event.result)) if is_noisy else event.result
-        _RESULTS.set(state, call, [*earlier[-1:], fingerprint(result)[:_PRINT]])
+        _RESULTS.set(state, call, [*earlier[-1:], _FAILED * bool(is_noisy) + fingerprint(result)[:_PRINT]])
+
+    def _is_amid_work(self, context: RuleContext, call: str, recent: list[str], state: RuleState) -> bool:
+        if self.max_different is None or len(set(recent[1 - self._window :])) <= self.max_different:
+            return False
+        args, tool, commands = tool_call(context).args, context.read(tool_of), context.read(commands_of)
+        has_worked = not (_RESULTS.get(state, call) or [_FAILED])[-1].startswith(_FAILED)
+        return has_worked and tool is not None and (only_reads(tool, args, commands) or edits(tool, args, commands))
 
     def _print(self, tool: str, args: dict[str, Any]) -> str:
         if self.ignore_args:

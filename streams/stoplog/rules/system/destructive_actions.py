@@ -23,8 +23,9 @@ from stoplog.rules.reason import Reason
 from stoplog.rules.settings import UNLISTED, Settings, Text
 from stoplog.rules.shell import commands_of
 from stoplog.rules.state import RuleState
-from stoplog.rules.system.assessment import Assessment, HarmFound, Leniency
+from stoplog.rules.system.assessment import Assessment
 from stoplog.rules.system.known_paths import KnownPaths, unmake
+from stoplog.rules.system.objections import HarmFound, Leniency
 from stoplog.rules.system.save_point import SaveClaim
 from stoplog.rules.system.scratch import Disposable, Scratch, absolute
 from stoplog.rules.validation import Problem

@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Struct
 
 from stoplog.calls.destructive.effects import Effect, Language
-from stoplog.calls.destructive.task_files import TaskFile
+from stoplog.calls.destructive.tasks.task_file import TaskFile
 from stoplog.records.limits import KNOWN_PATHS, NAMED_CHARACTERS
 from stoplog.rules.state import RuleState, Table, Value
 
@@ -29,12 +29,14 @@ class Known(Struct, frozen=True, omit_defaults=True):
     language: Language | None = None
     script: list[Effect] | None = None  # None if its text is not known
     tasks: TaskFile | None = None
+    new_starts: tuple[str, ...] = ()  # of a settings file: fingerprints of the approved changes to how its hooks start
 
 
 _NOTHING = Known()
 _SESSION = Value[list[Any]](["", 0, 0])  # the project's root, the number of paths, and the number of full chunks
 _PATHS = Table[dict[str, Any]]("path/")
 _NAMED = Table[str]("named/")  # paths, each between a newline and a slash
+_HAS_TASKS = Table[bool]("tasks")  # whether the session wrote a task file
 _MAKERS = Table[list[list[Any]]]("makers")  # the latest calls that made a directory, each with those
 
 
@@ -62,6 +64,10 @@ class KnownPaths:
     def is_changed(self, path: str) -> bool:
         """By this very call."""
         return path in self._changed
+
+    @property
+    def has_tasks(self) -> bool:
+        return any(each.tasks for each in self._changed.values()) or bool(_HAS_TASKS.get(self._state, ""))
 
     @property
     def is_full(self) -> bool:
@@ -103,6 +109,8 @@ class KnownPaths:
         if (session := [self.root, self._count, self._chunks]) != self._stored:
             _SESSION.set(state, session, always=True)
         for path, known in self._changed.items():
+            if known.tasks:
+                _HAS_TASKS.set(state, "", True)
             if known == _NOTHING:
                 _PATHS.delete(state, path)
             else:

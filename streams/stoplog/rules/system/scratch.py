@@ -69,7 +69,7 @@ class Scratch:
         written, found = self.known[path].tasks, self.scripts.get(f"{path}#{task.name}")
         if written is None or (found is not None and not self.known.is_changed(path)):
             return found
-        return written.script_of(task.name) or found
+        return written.script_of(task) or found
 
     def covers(self, path: str) -> bool:
         if HOLE in path or is_inside(self.root, path):

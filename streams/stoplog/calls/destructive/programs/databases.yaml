@@ -308,7 +308,7 @@ commands:
     passes: [celery -A shop inspect active]
   # Stores that are spoken to over HTTP, known by their usual ports, hosts and paths.
   - match: curl|wget|http|https|xh|curlie|awscurl|invoke-restmethod|invoke-webrequest|irm|iwr
-    with: [delete|-X=delete|--request=delete|--method=delete, "*:9200/*|*:9243/*|*elasticsearch*/*|*opensearch*/*|elastic:*|*//elastic:*|*//elastic.*|*//es.*|*//es:*|*.es.amazonaws.com/*|*.found.io/*|*.cloud.es.io/*|*/_all|*/_data_stream/*"]
+    with: [delete|-X=delete|--request=delete|--method=delete, "*:9200/*|*:9243/*|*elasticsearch*/*|*opensearch*/*|elastic:*|*//elastic:*|*//elastic.*|*//search.*|*//es.*|*//es:*|*.es.amazonaws.com/*|*.found.io/*|*.cloud.es.io/*|*/_all|*/_data_stream/*"]
     unless: ["*/_doc/*|*/_search*|*/_async_search/*|*/_pit*|*/_alias*|*template/*|*/_ingest/*|*/_scripts/*|*/_ilm/*|*/_security/*|*api.github.com/*"]
     class: data
     reason: would delete the index with all its documents. Take a snapshot first.
