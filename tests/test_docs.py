@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from tests.commands import write_policy
 from tests.gateway.serving import serving
 from tests.manual import WITH_COMMANDS, Reader, blocks, check_yaml, page_named, pages_in, shell_lines
 from tests.recorded import ROOT
@@ -49,6 +50,13 @@ def test_commands_run_as_written(cluster, tmp_path):
 
 def test_the_tutorial_runs_as_written(cluster, tmp_path):
     Reader(ROOT, cluster, tmp_path).follow_tutorial(TUTORIAL.read_text())
+
+
+def test_the_tutorials_agent_runs_a_call_as_it_was_changed(tmp_path):
+    matcher = {"tool": "refund", "arg": "order", "pattern": "A1"}
+    policy = write_policy(tmp_path / "policy.yaml", {"kind": "RedactToolArg", "params": {"matchers": [matcher]}})
+    printed = subprocess.check_output([sys.executable, ROOT / "examples/tutorial/agent.py", policy], text=True)
+    assert "allow refund" in printed and "refund A1" not in printed
 
 
 def test_the_tutorial_installs_no_test_tools():

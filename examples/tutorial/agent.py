@@ -24,6 +24,7 @@ for number, (tool, args) in enumerate(PLAN, 1):
     if decision.verdict == "ask" and not sys.argv[1:]:
         print(f"waiting for: stoplog approvals approve {session} {decision.event}", flush=True)
         decision = engine.wait(decision, timeout=600)
+    args = (decision.obligations or {}).get("args", args)  # a rule or an approver may have changed them
     print(decision.verdict, tool, *args.values(), decision.reason or "", flush=True)
     if decision.verdict == "allow":
         engine.check({"session": session, "type": "tool_result", "tool": tool, "result": TOOLS[tool](**args)})
