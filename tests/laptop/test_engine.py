@@ -105,6 +105,18 @@ def test_it_ends_when_idle_and_trims_its_log(home):
     assert "incomplete" in home.stoplog("audit", "--archive", home.engine / "log").stdout
 
 
+def test_a_mistake_in_its_settings_unmasks_nothing_and_a_new_mask_needs_no_restart(home):
+    def stores_an_address():
+        bash(home, "echo ann@example.org")
+        return "ann@example.org" in json.dumps(home.log()[-1][0])
+
+    home.write_policy()
+    (settings := home.policy.with_name("engine.toml")).write_text('mask = ["email"]\nlog_megabites = 1')
+    assert not stores_an_address()
+    settings.write_text('mask = ["secret"]')
+    eventually(stores_an_address, 20)
+
+
 def test_lines_that_a_power_cut_lost_or_tore_come_back(home):
     home.write_policy()
     bash(home, "ls")

@@ -9,7 +9,7 @@ import stoplog
 from stoplog.hooks.answering import HookServer
 from stoplog.host import places
 from stoplog.local.notices import Notices
-from stoplog.local.settings import settings_or_notice
+from stoplog.local.settings import CAUTIOUS, settings_or_notice
 from stoplog.records.limits import MIB
 
 _FIRST_TIDY, _TIDY_EVERY = 30, 3_600  # seconds
@@ -20,6 +20,7 @@ class Lifetime:
         self._folder, self._hooks, self._installed = folder, hooks, _installed()
         self._tidy_at = time.monotonic() + _FIRST_TIDY
         self._take_settings()
+        self._mask = self.settings.mask
 
     def _take_settings(self) -> None:
         self.settings = settings_or_notice(Notices(self._folder))
@@ -32,6 +33,8 @@ class Lifetime:
         if not all((self._folder / name).exists() for name in names):
             return True
         self._take_settings()
+        if self.settings is not CAUTIOUS and self.settings.mask != self._mask:  # the engine takes it when it starts
+            return True
         now = time.monotonic()
         if self._hooks is not None:
             active_at = max(active_at, self._hooks.active_at)

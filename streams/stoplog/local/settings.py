@@ -2,7 +2,7 @@
 
 import math
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 import msgspec
 
@@ -11,18 +11,20 @@ from stoplog.host.files import InputError
 from stoplog.local.notices import Notices
 from stoplog.saving.store import DEFAULT_MEGABYTES
 
+_Maskable = Literal["secret", "credit_card", "ssn", "iban", "email", "phone"]
+
 
 class EngineSettings(msgspec.Struct, forbid_unknown_fields=True):
     """`engine.toml`, beside the policy."""
 
     log_megabytes: Annotated[float, msgspec.Meta(gt=0)] = 256
     idle_minutes: Annotated[float, msgspec.Meta(gt=0)] = 30
-    mask: tuple[Literal["secret", "credit_card", "ssn", "iban", "email", "phone"], ...] = (
-        "secret",
-        "credit_card",
-        "ssn",
-    )
+    mask: tuple[_Maskable, ...] = ("secret", "credit_card", "ssn")
     saved_megabytes: Annotated[float, msgspec.Meta(gt=0)] = DEFAULT_MEGABYTES
+
+
+# What holds while the file has a mistake, which must not cost what the file was written to keep or to hide.
+CAUTIOUS = EngineSettings(math.inf, mask=get_args(_Maskable), saved_megabytes=math.inf)
 
 
 def read_settings() -> EngineSettings:
@@ -34,11 +36,10 @@ def read_settings() -> EngineSettings:
 
 
 def settings_or_notice(notices: Notices) -> EngineSettings:
-    """A mistake must not cost the log that the file was written to keep."""
     try:
         settings = read_settings()
     except InputError as error:
         notices.state("settings", f"The log is not trimmed until you correct the engine's settings. {error}")
-        return EngineSettings(math.inf)
+        return CAUTIOUS
     notices.state("settings", None)
     return settings
