@@ -43,6 +43,8 @@ def test_a_cloned_file_can_only_tighten_until_it_is_trusted(home, projects):
     file.write_text(CLONED)
     verdict, said = ran(home, ours, "make")
     assert verdict == "deny" and "`tools` needs trust" in said and "already a rule `no-curl`" in said
+    home.stoplog("setup", "claude-code", "--yes")
+    assert "`tools` needs trust" in home.stoplog("doctor").stdout
     assert [ran(home, ours, each)[0] for each in ("curl x", "rm -rf /", "ls")] == ["deny", "deny", "allow"]
     assert ran(home, other, "make")[0] == "allow"
     assert ran(home, ours, str(file), "Write")[0] == ran(home, ours, "stoplog trust")[0] == "deny"

@@ -1,5 +1,6 @@
 """The commands put together, and the exit status of each kind of failure."""
 
+import io
 import os
 import signal
 import sys
@@ -92,6 +93,8 @@ def _narrowed(words: list[str]) -> typer.Typer:
 
 
 def run() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # results quote users' text, which the locale may not be able to hold
+        sys.stdout.reconfigure(encoding="utf-8", errors=sys.stdout.errors)
     for number in (signal.SIGTERM, signal.SIGHUP):  # so that children and scratch files are cleared away
         if signal.getsignal(number) == signal.SIG_DFL:
             signal.signal(number, signal.default_int_handler)

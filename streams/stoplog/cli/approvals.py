@@ -235,7 +235,7 @@ def keygen(
             written.write(private)
     except OSError as error:
         raise InputError(f"{file}: {error.strerror}") from None
-    say(f"Wrote the private key to {file}. Put its public key under `approvers`, or `gateways`, in the policy:")
+    say(f"Wrote the private key to {file}. Its public key, for the policy's `approvers` or `gateways`, or an auditor:")
     emit({"public_key": public}) if json else print(public)
 
 

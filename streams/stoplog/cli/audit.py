@@ -111,7 +111,7 @@ def audit(
         say(f"The kept heads of these sessions hold. {heads} is left as it is, since it covers others too.")
     elif heads is not None:
         write_heads(heads, [*findings.heads, *findings.topic_heads])
-        checked = "There were none to check" if kept is None else f"Checked {counted(len(kept), 'kept head')}"
+        checked = "No heads were kept yet" if kept is None else f"Checked {counted(len(kept), 'kept head')}"
         say(f"{checked}; {heads} now holds {counted(len(findings.heads) + len(findings.topic_heads), 'head')}.")
     if findings.unheld_orders and not trust:
         say(

@@ -10,7 +10,7 @@ from typer import Argument, Option, Typer
 
 from stoplog.cli.messages import start_logging
 from stoplog.cli.options import Brokers, JsonOption, KafkaConfig, Prefix, private_key
-from stoplog.cli.printing import announce, emit, say, table
+from stoplog.cli.printing import announce, emit, say, show, table
 from stoplog.cli.runtimes import ReplyTo, Timeout
 from stoplog.gateway.roles import Role
 from stoplog.hooks.command_options import TIMEOUT
@@ -129,8 +129,9 @@ def serve(
 
 
 def announce_gateway(as_json: bool, connection: Connection, url: str, link: str | None) -> None:
-    words = f"Serving at {url}. Ctrl-C stops it." + f"\nThis link signs you in to the console: {link}" * bool(link)
-    announce(as_json, {"url": url, "link": link, "brokers": connection.brokers}, words)
+    announce(as_json, {"url": url, "link": link, "brokers": connection.brokers}, f"Serving at {url}. Ctrl-C stops it.")
+    if link and not as_json:
+        show(f"This link signs you in to the console: {link}")
 
 
 @commands.command()

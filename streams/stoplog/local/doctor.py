@@ -55,6 +55,7 @@ def examine(installation: Installation) -> Iterator[Diagnosis]:
     for is_offline in (False, True):  # after the probes, at which the engine checks its files
         notices = Notices(Path(places.engine(is_offline)))
         yield from (Diagnosis("state", not is_loss, text) for text, is_loss in notices.take_reports())
+        yield from (Diagnosis("project", True, " ".join(text.split("\n"))) for text in notices.standing("project."))
         if notices.damaged.exists():
             yield Diagnosis("state", True, f"Damaged files are kept in {notices.damaged}. You may delete them.")
     if installation.url is None:

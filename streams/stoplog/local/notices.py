@@ -32,6 +32,10 @@ class Notices:
             log.error("%s", text)
             write_whole(path, content, private=True)
 
+    def standing(self, prefix: str) -> list[str]:
+        """The text of each lasting trouble whose name starts so."""
+        return [path.read_text("utf-8", "replace") for path in sorted(self._folder.glob(f"{prefix}*"))]
+
     def report(self, text: str, *, is_loss: bool) -> None:
         """For damage that has been dealt with. It stands until `doctor` has shown it."""
         self.state(f"{_LOST if is_loss else _MENDED}-{wall_clock()}", text)
