@@ -1,5 +1,7 @@
 """The arguments that every Python adapter takes."""
 
+from concurrent.futures import ThreadPoolExecutor
+from itertools import takewhile
 from typing import TYPE_CHECKING, Any, TypeAlias, TypedDict
 
 import msgspec
@@ -11,6 +13,8 @@ if TYPE_CHECKING:
     from stoplog import Client, Guard
 
 Decider: TypeAlias = "Guard | Client"
+
+_USAGES_IN_FLIGHT = 64
 
 
 class Options(TypedDict, total=False):
@@ -38,6 +42,13 @@ class MappingClient:
 
     def check(self, event: dict[str, Any]) -> dict[str, Any]:
         return dict(msgspec.to_builtins(self._decider.check(event)))
+
+    def count(self, usages: list[dict[str, Any]]) -> list[dict[str, Any]]:
+        """Side by side, so that a worker commits many at a time. After a failure, no more are sent."""
+        with ThreadPoolExecutor(_USAGES_IN_FLIGHT) as pool:
+            decisions = list(takewhile(lambda each: "policy" in each, pool.map(self.check, usages)))
+            pool.shutdown(cancel_futures=True)
+        return decisions
 
     def wait(self, decision: dict[str, Any], timeout: float) -> dict[str, Any]:
         return dict(msgspec.to_builtins(self._decider.wait(msgspec.convert(decision, Decision), timeout)))

@@ -10,6 +10,7 @@ import socket
 import time
 
 from stoplog.host import places
+from stoplog.records.limits import EVENT_BYTES, USAGES_AT_ONCE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
 
 OUTAGES = (502, 503, 504)  # how a proxy says that the gateway behind it is away
 
-_BODY_BYTES, _SENT_AT_ONCE = 4 << 20, 1 << 15
+_SENT_AT_ONCE = 1 << 15
 _LONGEST_POLL = 50.0  # seconds. Many proxies end a request after a silent minute
 
 
@@ -92,6 +93,16 @@ class Gateway:
                 return decision
         return self._decision("check", body_of(event), self.timeout)
 
+    def count(self, usages: list[Fields]) -> list[Fields]:
+        decisions: list[Fields] = []
+        try:
+            for start in range(0, len(usages), USAGES_AT_ONCE):
+                body = body_of({"events": usages[start : start + USAGES_AT_ONCE]})
+                decisions += self.ask("usage", body, self.timeout)["decisions"]
+        except (NoAnswer, Refusal):  # the reporter sends the next one by itself, and so learns why
+            pass
+        return decisions
+
     def wait(self, decision: Fields, timeout: float) -> Fields:
         for seconds in polls(timeout):
             final = self._decision("wait", body_of({"decision": decision, "timeout": seconds}), seconds + self.timeout)
@@ -103,7 +114,7 @@ class Gateway:
         return failure("no_answer", f"stoplog gave no verdict: its gateway at {self.url} did not answer ({error}).")
 
     def _decision(self, route: str, body: bytes, timeout: float) -> Fields:
-        if len(body) > _BODY_BYTES:
+        if len(body) > EVENT_BYTES:
             return failure("too_large", "The event is past the limit of 4 MiB.")
         try:
             return self.ask(route, body, timeout)

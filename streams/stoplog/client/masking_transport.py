@@ -3,6 +3,7 @@
 import asyncio
 import threading
 from collections import OrderedDict
+from collections.abc import Callable
 from typing import cast
 
 from msgspec.structs import replace
@@ -25,8 +26,11 @@ class MaskingTransport:
         self._held: OrderedDict[tuple[str | None, str | None], MaskedEvent] = OrderedDict()
 
     def decide(self, raw: bytes) -> Decision:
+        return self.decide_by(self._inner.decide, raw)
+
+    def decide_by(self, decide: Callable[[bytes], Decision], raw: bytes) -> Decision:
         event = self._masked(raw)
-        return event if isinstance(event, Decision) else self._decided(self._inner.decide(event.raw), event)
+        return event if isinstance(event, Decision) else self._decided(decide(event.raw), event)
 
     async def decide_async(self, raw: bytes) -> Decision:
         event = self._masked(raw) if len(raw) <= LIGHT_BYTES else await asyncio.to_thread(self._masked, raw)

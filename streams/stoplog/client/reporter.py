@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import json
 import os
+from itertools import zip_longest
 from zlib import adler32, crc32
 
 TYPE_CHECKING = False
@@ -18,6 +19,9 @@ if TYPE_CHECKING:
 
     class VerdictSource(Protocol):
         def check(self, event: Fields) -> Fields: ...
+
+        def count(self, usages: list[Fields]) -> list[Fields]:
+            """The decisions for many usage events at once. Those from the first failure on may be left out."""
 
         def wait(self, decision: Fields, timeout: float) -> Fields: ...
 
@@ -69,6 +73,11 @@ def denial(reason: str) -> Fields:
     return {"verdict": "deny", "reason": reason}
 
 
+def _is_settled(decision: Fields) -> bool:
+    """Whether the event was counted, or never can be."""
+    return "seq" in decision or (decision.get("error") or {}).get("code") in ("invalid_event", "too_large")
+
+
 class Call:
     """A tool call. Its event's id follows from the runtime's, so a call that is resumed counts once."""
 
@@ -99,12 +108,24 @@ class Reporter:
         self._finished: dict[tuple[str, str], int] = {}
 
     def report(self, session: str, type: str, can_apply: Container[str] = (), /, **fields: Any) -> Ruling:
-        known = {name: value for name, value in fields.items() if value is not None or name == "result"}
-        event = {"id": os.urandom(12).hex(), "session": session, "type": type} | known | self._identity
         try:
-            return Ruling(self._engine.check(event), can_apply)
+            return Ruling(self._engine.check(self._event(session, type, fields)), can_apply)
         except Exception as error:
             return Ruling(denial(f"stoplog gave no verdict: {error.__class__.__name__}."))
+
+    def _event(self, session: str, type: str, fields: Fields) -> Fields:
+        known = {name: value for name, value in fields.items() if value is not None or name == "result"}
+        return {"id": os.urandom(12).hex(), "session": session, "type": type} | known | self._identity
+
+    def usages(self, session: str, usages: list[Fields]) -> bool:
+        """False if they must be sent again. Each names its `call`, so that it counts once.
+
+        The last goes by itself and after the others, since it says which model the session is on.
+        """
+        events = [self._event(session, "usage", each) for each in usages[:-1]]
+        settled = list(map(_is_settled, self._engine.count(events))) if len(events) > 1 else []
+        left = (each for each, is_settled in zip_longest(usages, settled) if not is_settled)
+        return all(_is_settled(self.report(session, "usage", **each).decision) for each in left)
 
     def call(self, call: Call, can_rewrite: bool = True, can_ask: bool = True) -> Ruling:
         """The verdict is `ask` only where the runtime's own approval flow is to answer."""

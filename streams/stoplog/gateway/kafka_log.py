@@ -1,6 +1,7 @@
 """Kafka as the gateway's log."""
 
-from collections.abc import Callable, Iterator
+import asyncio
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 
 from stoplog.client.client import AsyncChecker
@@ -48,6 +49,9 @@ class KafkaLog:
     async def check(self, event: Checkable) -> Decision:
         self.on_checked(decision := await self._checker.check(event))
         return decision
+
+    async def check_all(self, events: Sequence[Checkable]) -> list[Decision]:
+        return await asyncio.gather(*map(self.check, events))
 
     async def wait(self, decision: Decision, timeout: float) -> Decision:
         return await self._checker.wait(decision, timeout)

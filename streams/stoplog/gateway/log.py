@@ -1,6 +1,6 @@
 """What the gateway needs of the log behind it, which is Kafka or the local engine."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Protocol
 
 from stoplog.client.masking import Masking
@@ -41,6 +41,8 @@ class Log(Protocol):
     def __hash__(self) -> int: ...
 
     async def check(self, event: Checkable) -> Decision: ...
+
+    async def check_all(self, events: Sequence[Checkable]) -> list[Decision]: ...
 
     async def wait(self, decision: Decision, timeout: float) -> Decision: ...
 

@@ -123,7 +123,6 @@ def server_for(
     services: Services, authenticator: Authenticator, has_console: bool = True, more: Sequence[Route] = ()
 ) -> uvicorn.Server:
     """A watcher that has not been started starts when a route first needs it."""
-    sys.setswitchinterval(0.0005)  # a verdict should not queue behind the console's indexing
     app = _application(services, authenticator, has_console, more)
     config = uvicorn.Config(app, log_config=None, access_log=False, lifespan="off", timeout_graceful_shutdown=1)
     config.timeout_keep_alive = 75  # longer than any client's, or a check could meet a connection as it closes

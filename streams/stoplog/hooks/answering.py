@@ -122,5 +122,8 @@ class _CountingOnce:
         is_the_step = event["type"] in ("request", "tool_result") and not event["id"].startswith(LATE)
         return self._engine.check(event | {"id": self._id} if is_the_step else event)
 
+    def count(self, usages: list[dict[str, Any]]) -> list[dict[str, Any]]:
+        return self._engine.count(usages)
+
     def wait(self, decision: dict[str, Any], timeout: float) -> dict[str, Any]:
         return self._engine.wait(decision, timeout)

@@ -174,10 +174,7 @@ class Hook:
                     usages[usage["call"]] = fields | lasting | known
                 else:
                     lasting = known
-        for usage in usages.values():
-            if "seq" not in self.reporter.report(self.session, "usage", **usage).decision:
-                return lines  # it is sent again next time; the same `call` counts once
-        if end > start:
+        if end > start and self.reporter.usages(self.session, list(usages.values())):
             if lasting != (self.notes.get(f"lasting-{reader}") or {}):
                 self.notes.put(f"lasting-{reader}", lasting)
             self.notes.put(f"read-{reader}", end)

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from stoplog.client.reporter import Fields
 
 _FETCH_EVERY = 300  # seconds
+_OFFLINE = {"labels": {"offline": "true"}}
 _LONGEST_ADDRESS = 100  # bytes of a socket's path
 
 
@@ -120,7 +121,12 @@ class WithFallback:
                 return decision
         if self._local is None:
             return {"verdict": "allow"}
-        return self._local.check(event | {"labels": {"offline": "true"}})
+        return self._local.check(event | _OFFLINE)
+
+    def count(self, usages: list[Fields]) -> list[Fields]:
+        if not self._is_offline:
+            return self._gateway.count(usages)
+        return self._local.count([each | _OFFLINE for each in usages]) if self._local else []
 
     def wait(self, decision: Fields, timeout: float) -> Fields:
         return (self._local if self._local and self._is_offline else self._gateway).wait(decision, timeout)

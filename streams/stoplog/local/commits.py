@@ -78,19 +78,20 @@ class Commits:
 
     def commit(self, *records: tuple[Topic, Record]) -> None:
         self.check()
-        lines = [(topic, record.offset, line_of(record)) for topic, record in records]
-        for topic, offset, line in lines:
-            file = self._contents.files[self._names(topic)[-1]]
-            file.length, file.checksum = file.length + len(line), crc32(line, file.checksum or 0)
-            self.ends[topic], file.stamp = offset + 1, None
-            self._rows.unsaved[_copy_key(topic, offset)] = line
+        added: dict[Topic, list[bytes]] = {}
+        for topic, record in records:
+            added.setdefault(topic, []).append(line := line_of(record))
+            self._rows.unsaved[_copy_key(topic, record.offset)], self.ends[topic] = line, record.offset + 1
+        texts = [(topic, self._names(topic)[-1], b"".join(lines)) for topic, lines in added.items()]
+        for _, name, text in texts:
+            file = self._contents.files[name]
+            file.length, file.checksum, file.stamp = file.length + len(text), crc32(text, file.checksum or 0), None
         self._rows.unsaved[_CONTENTS] = msgspec.json.encode(self._contents)
         self._rows.save()
         with contextlib.suppress(OSError):  # it is committed, so it must be answered. The next check meets the cause
-            for topic, _, line in lines:
-                path = self.log / (name := self._names(topic)[-1])
-                with path.open("ab") as appended:
-                    appended.write(line)
+            for topic, name, text in texts:
+                with (path := self.log / name).open("ab") as appended:
+                    appended.write(text)
                 if topic not in _TRIMMED:
                     sync(path)
                 self._contents.files[name].stamp = _stamp(path)

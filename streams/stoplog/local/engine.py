@@ -24,6 +24,7 @@ from stoplog.kernel.erasures import Erasures
 from stoplog.kernel.expiry import Sweeper
 from stoplog.kernel.overrides import NO_OVERRIDES
 from stoplog.kernel.rows import POSITION, UnreadableRow
+from stoplog.kernel.situation import EncodedDecision
 from stoplog.local.commits import Commits, create_log
 from stoplog.local.notices import Notices
 from stoplog.local.rebuilding import replay_into
@@ -40,6 +41,7 @@ from stoplog.storage.store import DamagedStore
 
 _SWEPT = 200  # rows of each table at a time
 _PAIR: tuple[Topic, ...] = ("events", "decisions")
+_Decided = tuple[Record, Record, EncodedDecision]  # an event, and its decision in two forms
 
 
 class Engine:
@@ -51,6 +53,7 @@ class Engine:
         self.folder, self.most_bytes, self._on_failure = folder, most_bytes, on_failure
         self.lock, self.asks, self.notices = threading.RLock(), OpenAsks(10_000), Notices(folder)
         self.listeners: list[deque[tuple[Record, Record]]] = []
+        self._uncommitted: list[_Decided] | None = None
         if not (folder / "rows").exists() and not (folder / "log").exists():
             create_log(folder)
         try:
@@ -182,14 +185,14 @@ class Engine:
         self._rows.erase(self._erasures, partial(self._commits.erase, self._erasures.hides))
 
     def decide(self, raw: bytes) -> Decision:
-        """There must be a policy. The decision is on disk when this returns."""
+        """There must be a policy. Outside `one_commit`, the decision is on disk when this returns."""
         return with_slow_facts(partial(self._decide, raw))
 
     def _decide(self, raw: bytes, fetched: Scores) -> Decision:
         session = names_in(raw)[1]
         key = None if session is None else session.encode()
-        with self._using_files():
-            offset, now, progress = self._commits.ends["events"], _now(), self._rows.progress
+        with self.one_commit() as uncommitted:
+            offset, now, progress = self._commits.ends["events"] + len(uncommitted), _now(), self._rows.progress
             facts, arrival = LiveFacts(shares_in(self._rows), wall_clock, fetched), Arrival(key, 0, 1, now)
             inputs = Inputs(self.applied[-1].policy, raw, facts, arrival, progress.watermark, self._in_force)
             answer = self._kernel.decide(inputs)
@@ -197,14 +200,37 @@ class Engine:
             headers: Headers = [(OFFSET, b"%d" % offset), (PARTITION, b"0"), (ENGINE, __version__.encode())]
             headers += [(DUPLICATE, b"1")] * answer.duplicate
             event, decision = Record(0, offset, now, key, [], raw), Record(0, offset, now, key, headers, answer.encoded)
-            self._commits.commit(("events", event), ("decisions", decision))
+            uncommitted.append((event, decision, answer))
+            return answer.decision
+
+    @contextlib.contextmanager
+    def one_commit(self) -> Iterator[list[_Decided]]:
+        """What is decided inside is on disk only at the end, so no such decision may be handed out before then."""
+        with self.lock:
+            if self._uncommitted is not None:
+                yield self._uncommitted
+                return
+            with self._using_files():
+                self._uncommitted = decided = list[_Decided]()
+                try:
+                    yield decided
+                except (UnreadableRow, OSError):
+                    decided.clear()  # the rows may hold half of a decision, and the process ends
+                    raise
+                finally:
+                    self._uncommitted = None
+                    if decided:
+                        self._commit(decided)
+
+    def _commit(self, decided: list[_Decided]) -> None:
+        self._commits.commit(*(each for pair in decided for each in zip(_PAIR, pair[:2], strict=True)))
+        for event, decision, answer in decided:
             if not answer.duplicate and (answer.decision.verdict == "ask" or answer.decision.resolves):
                 self.asks.observe(answer.decision)
             for listener in self.listeners:
                 listener.append((event, decision))
-            if (start := self._commits.start_after_trimming(self.most_bytes)) > self._commits.start:
-                self._commits.trim(start, self._may_be_open)
-            return answer.decision
+        if (start := self._commits.start_after_trimming(self.most_bytes)) > self._commits.start:
+            self._commits.trim(start, self._may_be_open)
 
     def sweep(self) -> None:
         with self._using_files():

@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import chain, islice, takewhile
 from pathlib import Path
 from typing import Literal
@@ -14,6 +14,7 @@ from stoplog.client.client import AsyncChecker, awaited_within
 from stoplog.client.masking import Masking
 from stoplog.client.masking_transport import MaskingTransport
 from stoplog.client.open_asks import OpenAsks
+from stoplog.client.outgoing import Checkable, serialise
 from stoplog.gateway.refusals import Refused
 from stoplog.gateway.trials import PastedTrials, TriedCandidate
 from stoplog.history.log.pairs import decided
@@ -48,7 +49,8 @@ class LocalLog(AsyncChecker):
     ) -> None:
         """The policy is loaded again after a change to a file in or under `watched`, or to one that it includes."""
         self.masking = masking or Masking()
-        super().__init__(MaskingTransport(self, self.masking))  # it is its own transport
+        self._masked = MaskingTransport(self, self.masking)  # it is its own transport
+        super().__init__(self._masked)
         self._engine, self._policy_file, self._watched = engine, policy_file, watched
         self._stamps: object = None
         self._included: list[Path] = []
@@ -83,9 +85,26 @@ class LocalLog(AsyncChecker):
             with self._engine.lock:
                 self._projects, self._stamps = self._projects | {project}, None
         self.take_saved_policy()
+        return self._under_last_policy(raw)
+
+    def _under_last_policy(self, raw: bytes) -> Decision:
         if not self._engine.applied:
             return unjudged(Error("unavailable", f"There is no policy. {self._refusal}"), *names_in(raw))
         return self._engine.decide(raw)
+
+    async def check_all(self, events: Sequence[Checkable]) -> list[Decision]:
+        """They share one look at the policy's files, and one write to the disk."""
+
+        def decided_together() -> list[Decision]:
+            self.take_saved_policy()
+            with self._engine.one_commit():
+                return [self._decided_now(event) for event in events]
+
+        return await asyncio.to_thread(decided_together)
+
+    def _decided_now(self, event: Checkable) -> Decision:
+        raw = serialise(event)
+        return raw if isinstance(raw, Decision) else self._masked.decide_by(self._under_last_policy, raw)
 
     async def decide_async(self, raw: bytes) -> Decision:
         return await asyncio.to_thread(self.decide, raw)

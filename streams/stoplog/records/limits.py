@@ -9,6 +9,7 @@ RECORD_BYTES = 8 * MIB
 VALUE_BYTES = RECORD_BYTES - (64 << 10)
 # What the rules of one session may keep in its head, plus what one event may write beside it.
 STATE_BYTES = 4 * MIB
+USAGES_AT_ONCE = 1_000  # in one request to a gateway
 JSON_DEPTH = 64
 ID_CHARACTERS = 256
 KEY_BYTES = 4 * ID_CHARACTERS

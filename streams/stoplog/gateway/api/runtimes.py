@@ -5,14 +5,15 @@ from typing import Annotated, Any
 from msgspec import Meta, Struct, ValidationError, structs
 
 from stoplog.gateway.api.table import ApiRequest, Routes
+from stoplog.gateway.callers import Caller
 from stoplog.gateway.refusals import Refused
 from stoplog.gateway.roles import Role
 from stoplog.host.clock import wall_clock
 from stoplog.kernel.decide import FUTURE_TOLERANCE
 from stoplog.records.clock import parse_stamp
 from stoplog.records.decisions import Decision
-from stoplog.records.events import AnyEvent
-from stoplog.records.limits import EVENT_BYTES, RECORD_BYTES
+from stoplog.records.events import AnyEvent, Usage
+from stoplog.records.limits import EVENT_BYTES, RECORD_BYTES, USAGES_AT_ONCE
 
 routes = Routes()
 
@@ -20,6 +21,20 @@ _CANNOT_GRANT = (
     "This token can refuse or withdraw an ask, but cannot grant one: its asks are answered on the console. "
     "If a person approves calls at this agent's own prompt, make its token with `stoplog token --own-prompt`."
 )
+
+
+class Usages(Struct):
+    events: Annotated[list[Usage], Meta(max_length=USAGES_AT_ONCE)]
+
+
+class _UsagesAsSent(Struct):
+    """One invalid event is denied by itself, and does not spoil the rest."""
+
+    events: Annotated[list[dict[str, Any]], Meta(max_length=USAGES_AT_ONCE)]
+
+
+class UsageDecisions(Struct):
+    decisions: list[Decision]
 
 
 class Wait(Struct):
@@ -30,8 +45,20 @@ class Wait(Struct):
 @routes.add("POST", "/check", Role.RUNTIME, takes=AnyEvent, gives=Decision, limit=EVENT_BYTES)
 async def check(request: ApiRequest) -> Decision:
     """The decision for an event. `id` and `time` are filled in, and an invalid event is denied."""
-    event: dict[str, Any] = request.parsed(dict[str, Any])
-    caller = request.caller
+    decision = await request.log.check(_as_sent_by(request.caller, request.parsed(dict[str, Any])))
+    return structs.replace(decision, needs_approver=decision.verdict == "ask" and not request.caller.own_prompt)
+
+
+@routes.add("POST", "/usage", Role.RUNTIME, takes=Usages, gives=UsageDecisions, limit=EVENT_BYTES)
+async def usage(request: ApiRequest) -> UsageDecisions:
+    """The decisions for up to 1,000 usage events, in their order."""
+    events = request.parsed(_UsagesAsSent).events
+    if any(event.get("type") != "usage" for event in events):
+        raise Refused(400, "invalid_request", "This takes only events of the type `usage`. Send others to /check.")
+    return UsageDecisions(await request.log.check_all([_as_sent_by(request.caller, event) for event in events]))
+
+
+def _as_sent_by(caller: Caller, event: dict[str, Any]) -> dict[str, Any]:
     event |= caller.bindings
     if not caller.is_hook:
         event.pop("saved", None)
@@ -39,7 +66,7 @@ async def check(request: ApiRequest) -> Decision:
         event["workspace"] = caller.workspaces[0]
     if not caller.reaches(event.get("workspace")):
         raise Refused(403, "forbidden", "The event's `workspace` must be one of this token's workspaces.")
-    if _is_backdated(event.get("time")):  # or a runtime could spend another day's budget
+    if "time" in event and _is_backdated(event["time"]):  # or a runtime could spend another day's budget
         del event["time"]
     if isinstance(event.get("session"), str) and event["session"]:
         event["session"] = caller.own_session(event["session"])
@@ -49,8 +76,7 @@ async def check(request: ApiRequest) -> Decision:
         if event.get("approved") is not False and not caller.own_prompt:
             raise Refused(403, "forbidden", _CANNOT_GRANT)
         event["by"] = caller.name
-    decision = await request.log.check(event)
-    return structs.replace(decision, needs_approver=decision.verdict == "ask" and not caller.own_prompt)
+    return event
 
 
 def _is_backdated(time: Any) -> bool:
