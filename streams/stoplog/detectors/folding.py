@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from itertools import accumulate
 
 from stoplog.detectors.flat import Span
-from stoplog.detectors.scanning import Finder, linear
+from stoplog.detectors.scanning import Finder, triggered_by
 
 _ZEROS = (0x660, 0x6F0, 0x966, 0x9E6, 0xE50, 0xFF10)  # Arabic, Persian, Devanagari, Bengali, Thai, full-width
 _TWINS = {chr(zero + digit): str(digit) for zero in _ZEROS for digit in range(10)}
@@ -15,12 +15,12 @@ _TWINS |= dict.fromkeys("\u00a0\u2007\u2009\u202f\u3000", " ") | dict.fromkeys("
 _TWINS |= {wide: unicodedata.normalize("NFKC", wide) for wide in "\uff1a\uff1d\uff0d\uff20"}
 _FOLDED = {character.encode(): twin.encode() for character, twin in _TWINS.items()}
 _ANY = "|".join(_TWINS)
-_occurs, _SPLITTING = linear(_ANY).search, re.compile(f"({_ANY})".encode())
+_occurs, _SPLITTING = triggered_by([_ANY]), re.compile(f"({_ANY})".encode())
 _LEADS = bytes({character[0] for character in _FOLDED})
 
 
 def find_folded(find: Finder, text: bytes) -> Iterable[Span]:
-    if not (any(lead in text for lead in _LEADS) and _occurs(text)):
+    if not (any(map(text.__contains__, _LEADS)) and _occurs(text)):
         return find(text)
     pieces = _SPLITTING.split(text)
     saved = [0, *accumulate(len(piece) - 1 for piece in pieces[1::2])]

@@ -29,7 +29,7 @@ from stoplog.records.overrides import Erasure, Halt, order_in
 
 STUCK_AFTER = 60.0  # seconds in which the index has only failed
 
-_BATCH = 250  # events; requests get the lock in between
+_BATCH = 500  # events; requests get the lock in between
 _LOOK_EVERY = 3.0  # seconds. Only by asking where the log ends does it learn of an outage
 
 log = logging.getLogger("stoplog")

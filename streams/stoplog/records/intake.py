@@ -68,13 +68,12 @@ def names_in(raw: bytes | None) -> tuple[str | None, str | None]:
     return _readable(names.id), _readable(names.session)
 
 
-def is_json_object(raw: bytes) -> bool:
-    """Within an event's limits."""
+def object_in(raw: bytes | None) -> dict[str, Any] | None:
+    """None unless it is a JSON object within an event's limits."""
     try:
-        _read_object(raw)
+        return _read_object(raw)[0]
     except InvalidEvent:
-        return False
-    return True
+        return None
 
 
 def _readable(name: object) -> str | None:

@@ -97,7 +97,7 @@ def _described(ask: OpenAsk) -> Json:
 def _matches(ask: OpenAsk, query: _Held) -> bool:
     call, who = _described(ask), ask.subject
     words = [call["session"], call["ask"], who.agent, who.user, who.workspace, call["tool"], *call["reasons"]]
-    text = searchable({"args": call["args"]}, words) if query.text else ""
+    text = searchable(masked([call["args"], *words])) if query.text else ""
     return (
         query.session in (None, call["session"])
         and query.ask in (None, call["ask"], *ask.callers)

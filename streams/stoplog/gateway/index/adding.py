@@ -1,6 +1,6 @@
 """Adding decisions to the index. A batch and the positions after it are one transaction."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -9,7 +9,7 @@ import msgspec
 from msgspec.structs import astuple
 
 from stoplog.gateway.index.database import Database
-from stoplog.gateway.index.words import searchable
+from stoplog.gateway.index.words import content_of, searchable
 from stoplog.history.views.showing import fields_of, masked, summary
 from stoplog.history.views.subjects import subject_after
 from stoplog.records.clock import DAY, HOUR, MINUTE, parse_stamp, stamp
@@ -90,7 +90,8 @@ class DecisionIndexer:
             before, attached, project = (last.subject, last.attached, last.project) if last else self._of(name)
             if decision.seq is not None:  # or else its fields may be of any form
                 attached, project = ((), None) if decision.seq == 1 else (attached, project)
-                attached = tuple(sorted({*attached, *(fields.get("guardrails") or ())}))
+                if guardrails := fields.get("guardrails"):
+                    attached = tuple(sorted({*attached, *guardrails}))
                 if type(named := fields.get("project")) is str and 0 < len(named) <= ID_CHARACTERS:
                     project = _masked_name(named)
             clock = parse_stamp(decision.time) if decision.time else event.time
@@ -106,10 +107,11 @@ class DecisionIndexer:
         return Subject(*subject), tuple(msgspec.json.decode(attached)), project
 
     def _count(self, batch: list[IndexedEvent]) -> None:
-        sums: dict[tuple[int, str, str, str], Counter[str]] = {}
+        sums = defaultdict[tuple[int, str, str, str], Counter[str]](Counter)
         for seen in batch:
-            is_call = seen.fields.get("type") == "tool_call"
-            sums.setdefault(seen.activity_key, Counter()).update([seen.decision.verdict] + ["call"] * is_call)
+            counts = sums[seen.activity_key]
+            counts[seen.decision.verdict] += 1
+            counts["call"] += seen.fields.get("type") == "tool_call"
         self._db.executemany(ADD_ACTIVITY, ((*key, n["call"], n["ask"], n["deny"], 0, 0, 0) for key, n in sums.items()))
 
     def _list(self, batch: list[IndexedEvent]) -> None:
@@ -147,14 +149,15 @@ class DecisionIndexer:
 def _row(seen: IndexedEvent) -> tuple[object, ...]:
     event, record, fields, decision, who, clock, _, project = seen
     hits = [{"rule": h.rule, "mode": h.mode, "verdict": h.verdict, "waived": h.waived} for h in decision.hits]
-    action, reason = summary(fields, 400, decision.proven), decision.reason and masked(decision.reason)
+    names = [decision.session, decision.event, who.workspace, who.agent, who.user]
+    content, reason, proven, *names = masked([content_of(fields), decision.reason, decision.proven, *names])
+    action = summary(content, 400, proven, is_masked=True)
     tool = fields.get("tool") if decision.seq else None
-    words = (decision.session, decision.event, who.workspace, who.agent, who.user, project, action, reason)
     return (
         *(event.partition, event.offset, record.offset, clock, decision.session or "", decision.event, decision.seq),
         *(decision.time or stamp(clock), fields.get("type") if decision.seq else None),
         *(who.workspace, who.agent, who.user, tool if type(tool) is str else None, action, decision.verdict, reason),
         *(_encode(hits).decode(), decision.shadow_verdict),
         *(_encode(decision.overrides.applied if decision.overrides else ()).decode(), decision.resolves),
-        *(searchable(fields, words), project),
+        *(searchable([*content.values(), *names, project, action, reason]), project),
     )

@@ -1,9 +1,11 @@
 """The sums of what decisions say that they cost, and who has acted. None of it depends on the policy."""
 
 from collections.abc import Callable, Iterator
+from operator import add
 from typing import NamedTuple
 
 import msgspec
+from msgspec.structs import astuple
 
 from stoplog.facts.recorded import RecordedFacts
 from stoplog.gateway.index.adding import ADD_ACTIVITY, IndexedEvent
@@ -14,6 +16,7 @@ from stoplog.kernel.rows import Share, part
 from stoplog.kernel.session import Session
 from stoplog.policy.policy import Policy
 from stoplog.policy.rule import Rule
+from stoplog.records.calendars import QUARTER
 from stoplog.records.clock import DAY, stamp
 from stoplog.records.decisions import Cost
 from stoplog.records.events import PRE_PHASES, Usage
@@ -65,9 +68,14 @@ class Meter:
     def __init__(self, database: Database, policy_of: Callable[[str | None], Policy | None]) -> None:
         self._db, self._policy_of = database.db, policy_of
         self._policies: dict[str | None, tuple[Policy, list[BudgetRule]]] = {}
+        self._unsaved: dict[object, tuple[IndexedEvent, Cost]] = {}  # sums of usage that goes into the same rows
 
     def take(self, batch: list[IndexedEvent]) -> list[BudgetRise]:
-        return [rise for seen in batch if seen.decision.seq is not None for rise in self._take(seen)]
+        judged = [seen for seen in batch if seen.decision.seq is not None]
+        rises = [rise for seen in judged for rise in self._take(seen)]
+        self._save()
+        self._db.executemany(_NOTE_SPENDER, self._spenders(judged))
+        return rises
 
     def total(self, key: bytes) -> Cost:
         found = self._db.execute("select cost, tokens, estimate, unpriced from totals where key = ?", [key]).fetchone()
@@ -91,40 +99,54 @@ class Meter:
 
     def _take(self, seen: IndexedEvent) -> Iterator[BudgetRise]:
         decision = seen.decision
-        if decision.policy not in self._policies:
-            found = self._policy_of(decision.policy) or Policy.from_mapping({"rules": []})
-            self._policies[decision.policy] = found, budgets_of(found)
-        policy, budgets = self._policies[decision.policy]
         if decision.seq == 1:
+            self._save()
             self.forget(decision.session or "")
-        self._note_spender(seen, policy)
-        context = _context_of(seen, policy) if seen.fields.get("type") == "usage" else None
-        if context is None or type(event := context.event) is not Usage:
+        if seen.fields.get("type") != "usage":
             return
-        self._add(seen, event, cost := decision.cost or self._unrecorded_cost(event, context))
+        policy, budgets = self._policy(decision.policy)
+        if decision.cost and not budgets:
+            return self._add(seen, decision.cost)
+        if (context := _context_of(seen, policy)) is None or type(event := context.event) is not Usage:
+            return
+        self._add(seen, cost := decision.cost or self._unrecorded_cost(event, context))
         in_scope = policy.plan("request", None, seen.subject, event.subagent, seen.attached, seen.clock).in_scope
         for budget in budgets:
             (window, per, *_, zone), rule = budget.ceiling, budget.rule
-            if window == "session" or per in ("session", "subagent") or rule not in in_scope:
-                continue
-            if rule.when is None or holds(rule.when, context):
+            if rule in in_scope and (rule.when is None or holds(rule.when, context)):
+                assert window != "session" and per != "session" and per != "subagent"
+                self._save()
                 spent = budget.amount(self.spent(seen.subject.spend_question(per, window, seen.clock, zone)))
                 yield BudgetRise(
                     budget, seen, owner_of(seen.subject, per), round(spent - budget.amount(cost), 9), spent
                 )
 
-    def _note_spender(self, seen: IndexedEvent, policy: Policy) -> None:
-        fields, who = seen.fields, seen.subject
-        if fields.get("type") == "approval":
-            return
-        names = seen.decision.session, who.workspace, who.agent, who.user, who.api_key, fields.get("subagent")
-        latest: list[str | None] = [None] * 3
-        if fields.get("type") in PRE_PHASES:
-            labels, hits = fields.get("labels"), sorted({hit.rule for hit in seen.decision.hits})
-            tool = fields["tool"] if fields["type"] == "tool_call" else None
-            latest = [tool, _encode(masked(labels)).decode() if labels else None, _encode(hits).decode()]
-        times = seen.clock, seen.clock + policy.session_ttl
-        self._db.execute(_NOTE_SPENDER, [*(name or "" for name in names), *times, *latest, seen.decision.policy])
+    def _policy(self, digest: str | None) -> tuple[Policy, list[BudgetRule]]:
+        """With those of its budgets that span sessions."""
+        if digest not in self._policies:
+            found = self._policy_of(digest) or Policy.from_mapping({"rules": []})
+            own = {"session", "subagent"}
+            self._policies[digest] = found, [each for each in budgets_of(found) if own.isdisjoint(each.ceiling[:2])]
+        return self._policies[digest]
+
+    def _spenders(self, batch: list[IndexedEvent]) -> Iterator[list[object]]:
+        """Only a spender's last event of each type leaves anything in its row."""
+        last: dict[tuple[object, ...], IndexedEvent] = {}
+        for seen in batch:
+            if (kind := seen.fields.get("type")) != "approval":
+                key = seen.decision.session, seen.subject, seen.fields.get("subagent"), kind
+                last.pop(key, None)
+                last[key] = seen
+        for seen in last.values():
+            fields, who, digest = seen.fields, seen.subject, seen.decision.policy
+            names = seen.decision.session, who.workspace, who.agent, who.user, who.api_key, fields.get("subagent")
+            latest: list[str | None] = [None] * 3
+            if fields.get("type") in PRE_PHASES:
+                labels, hits = fields.get("labels"), sorted({hit.rule for hit in seen.decision.hits})
+                tool = fields["tool"] if fields["type"] == "tool_call" else None
+                latest = [tool, _encode(masked(labels)).decode() if labels else None, _encode(hits).decode()]
+            times = seen.clock, seen.clock + self._policy(digest)[0].session_ttl
+            yield [*(name or "" for name in names), *times, *latest, digest]
 
     def _unrecorded_cost(self, event: Usage, context: RuleContext) -> Cost:
         """A decision from before revision 3 has no `cost`, but it has the price that it used."""
@@ -135,11 +157,24 @@ class Meter:
         if event.call is not None:
             self._db.execute(
                 "replace into calls values (?, ?, ?)",
-                [*names, msgspec.json.encode(msgspec.structs.astuple(highest)[:5])],
+                [*names, msgspec.json.encode(astuple(highest)[:5])],
             )
         return Cost(added.cost, added.tokens, unpriced=added.unpriced)
 
-    def _add(self, seen: IndexedEvent, event: Usage, cost: Cost) -> None:
+    def _add(self, seen: IndexedEvent, cost: Cost) -> None:
+        key = seen.decision.session, seen.fields.get("subagent"), seen.subject, seen.project, seen.clock // QUARTER
+        if key in self._unsaved:
+            sums = map(add, astuple(cost)[:3], astuple(before := self._unsaved[key][1]))
+            cost = Cost(*sums, cost.unpriced or before.unpriced)  # type: ignore[call-arg]
+        self._unsaved[key] = seen, cost
+
+    def _save(self) -> None:
+        for seen, cost in self._unsaved.values():
+            self._add_to_rows(seen, cost)
+        self._unsaved.clear()
+
+    def _add_to_rows(self, seen: IndexedEvent, cost: Cost) -> None:
+        session, subagent = seen.decision.session or "", seen.fields.get("subagent") or ""
         who, amounts = seen.subject, (float(cost.nano_usd), float(cost.tokens), float(cost.estimate), cost.unpriced)
         day = stamp(seen.clock)[:10], who.workspace or "", who.user or "", who.agent or ""
         self._db.execute(_ADD_TO_DAY, [*day, cost.nano_usd / DOLLAR, float(cost.tokens), cost.unpriced])
@@ -147,7 +182,7 @@ class Meter:
         accounts, quarter = ledger.spend_accounts(who, seen.clock // DAY), bytes([ledger.quarter_of(seen.clock)])
         shared = [(key, None, ends) for key, ends, _ in accounts]
         shared += [(key + quarter, None, ends) for key, ends, window in accounts if window == "day"]
-        own = [(session_key(event.session, name), event.session, None) for name in {"", event.subagent or ""}]
+        own = [(session_key(session, name), session, None) for name in {"", subagent}]
         self._db.executemany(_ADD_TO_TOTAL, (total + amounts for total in [*shared, *own]))
 
     def forget(self, session: str) -> None:

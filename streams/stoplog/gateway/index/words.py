@@ -1,10 +1,8 @@
 """What a search finds: each word that is asked for, anywhere in what people may see of an event."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any
 from unicodedata import normalize
-
-from stoplog.history.views.showing import masked
 
 _MOST_TERMS = 32
 _NOT_CONTENT = frozenset({"time", "deadline", "signature", "tools", "definition", "disk", "clean", "saved"})
@@ -18,23 +16,30 @@ def terms_of(query: str) -> list[str]:
     return list(dict.fromkeys(folded(query).replace("\0", " ").split()))[:_MOST_TERMS]
 
 
-def searchable(event: dict[str, Any], beside: Iterable[str | None] = ()) -> str:
-    """Each word once. A model request repeats its conversation, so only what follows the model's last reply counts."""
+def content_of(event: dict[str, Any]) -> dict[str, Any]:
+    """A model request repeats its conversation, so only what follows the model's last reply counts."""
     content = {name: value for name, value in event.items() if name not in _NOT_CONTENT}
     if isinstance(messages := content.get("messages"), list):
         replies = (at for at, each in enumerate(messages) if isinstance(each, dict) and each.get("role") == "assistant")
         content["messages"] = messages[max(replies, default=0) :]
-    content, names = masked([content, list(filter(None, beside))])
-    text = " ".join(_texts([*content.values(), *names]))
-    return " ".join(dict.fromkeys(folded(text).replace("\0", " ").split()))
+    return content
 
 
-def _texts(value: Any) -> Iterator[str]:
-    if isinstance(value, dict):
-        yield from value
-        value = list(value.values())
-    if isinstance(value, list):
-        for child in value:
-            yield from _texts(child)
-    elif value is not None:
-        yield str(value)
+def searchable(values: Iterable[Any]) -> str:
+    """Each word of these masked JSON values once."""
+    texts: list[str] = []
+    _gather(values, texts)
+    return " ".join(dict.fromkeys(folded(" ".join(texts)).replace("\0", " ").split()))
+
+
+def _gather(values: Iterable[Any], texts: list[str]) -> None:
+    for value in values:
+        if type(value) is str:
+            texts.append(value)
+        elif type(value) is dict:
+            texts += value
+            _gather(value.values(), texts)
+        elif type(value) is list:
+            _gather(value, texts)
+        elif value is not None:
+            texts.append(str(value))

@@ -16,7 +16,7 @@ from stoplog.history.log.source import OnDamage, Selection, Source, Topic
 from stoplog.history.log.totals import AccountSums, TotalsEntry, read_totals
 from stoplog.host.files import InputError
 from stoplog.records.clock import instant, moment
-from stoplog.records.intake import is_json_object
+from stoplog.records.intake import object_in
 from stoplog.records.limits import RECORD_BYTES
 from stoplog.records.log import Headers, Record
 
@@ -97,7 +97,7 @@ def line_of(record: Record) -> bytes:
     if len(line.headers or ()) != len(record.headers):
         line.headers, line.headers_base64 = None, record.headers
     on_one_line = value is not None and value[:1] + value[-1:] == b"{}" and b"\n" not in value and b"\r" not in value
-    if value is not None and on_one_line and is_json_object(value):
+    if value is not None and on_one_line and object_in(value) is not None:
         line.value = Raw(value)
     else:
         line.value_base64 = value

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from msgspec.structs import replace
+from msgspec.structs import astuple
 
 from stoplog.records.decisions import Decision
 from stoplog.rules.context import Subject
@@ -12,7 +12,6 @@ def subject_after(before: Subject, event: dict[str, Any], decision: Decision) ->
     subject = Subject() if decision.seq == 1 else before
     if event.get("type") == "approval":  # which is the approver's
         return subject
-    stated = event | (decision.obligations or {})
-    return replace(
-        subject, **{key: value for key in Subject.__struct_fields__ if type(value := stated.get(key)) is str}
-    )
+    stated = event | decision.obligations if decision.obligations else event
+    pairs = zip(map(stated.get, Subject.__struct_fields__), astuple(subject), strict=True)
+    return Subject(*[new if type(new) is str else old for new, old in pairs])
