@@ -133,7 +133,7 @@ def _answering(approved: bool) -> Callable[..., None]:
             "by": by,
             "remember": "session" if remember else None,
         }
-        with where.api(keeps=lambda name: name == session) as api:
+        with where.api(keeps=lambda seen: seen.decision.session == session) as api:
             if ask:
                 calls = [next(iter(_held(api, ask=name, **filters)), None) for name in ask]
                 names = [(session, name) for name in ask]

@@ -4,7 +4,9 @@ import sys
 import time
 from collections.abc import Iterator
 from enum import StrEnum
-from typing import Annotated, Any
+from functools import partial
+from itertools import chain
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option, Typer
 
@@ -25,6 +27,10 @@ from stoplog.cli.where import Where, located
 from stoplog.client.api import Api
 from stoplog.host.files import InputError
 from stoplog.records.clock import stamp
+
+if TYPE_CHECKING:
+    from stoplog.gateway.index.adding import IndexedEvent
+    from stoplog.history.log.recent import LogEnd
 
 commands = Typer()
 
@@ -69,17 +75,36 @@ def log(
         "since": stamp(first),
         "until": last and stamp(last),
     }
-    with where.api(first, lambda name: session in (None, name)) as api:
-        if by:
-            _show_counts(
-                _asked(api, "decisions/counts", filters | {"by": by, "limit": min(limit or _PAGE, _PAGE)}), by, json
-            )
-            return
-        after = _start(api, filters, limit)
-        for rows in _pages(api, filters, after, follow):
-            for row in rows:
-                emit(row) if json else _show_row(row)
-            sys.stdout.flush()
+    # What cannot match is not indexed, when Kafka itself is read. A count by rule also needs the answers to asks.
+    wanted = {} if by else {name: filters[name] for name in ("user", "agent", "workspace") if filters[name]}
+
+    def keeps(end: "LogEnd | None", seen: "IndexedEvent") -> bool:
+        is_theirs = all(getattr(seen.subject, name) == value for name, value in wanted.items())
+        return is_theirs and (bool(by) or verdict in (None, seen.decision.verdict)) and (not end or end.has(seen.event))
+
+    own = None if session is None else frozenset({session.encode(errors="replace")})
+    for end in chain(_ends(where, limit) if limit and not (by or follow or own) else (), [None]):
+        with where.api(first, partial(keeps, end), keys=end.keys if end else own) as api:
+            if by:
+                counting = {"by": by, "limit": min(limit or _PAGE, _PAGE)}
+                _show_counts(_asked(api, "decisions/counts", filters | counting), by, json)
+            elif (start := _start(api, filters, limit)) or end is None or end.since < first:
+                for rows in _pages(api, filters, start, follow):
+                    for row in rows:
+                        emit(row) if json else _show_row(row)
+                    sys.stdout.flush()
+                break
+
+
+def _ends(where: Where, limit: int) -> Iterator["LogEnd"]:
+    """Of Kafka's log, to try before the whole is read."""
+    if where.gateway() is None:
+        from stoplog.history.log.recent import end_of_log
+
+        for events in (2 * limit + 50, 50 * limit + 5_000):
+            if (end := end_of_log(where.connection, events)) is None:
+                return
+            yield end
 
 
 def _asked(api: Api, route: str, query: dict[str, Any]) -> dict[str, Any]:

@@ -109,7 +109,7 @@ def allow(
     json: JsonOption = False,
 ) -> None:
     """Stop asking about this in the call's project, in every session, until the grant is lifted."""
-    with where.api(0, lambda name: name == session) as api:
+    with where.api(0, lambda seen: True, keys=frozenset({session.encode(errors="replace")})) as api:
         made = api.post("overrides/allow", {"session": session, "event": event, "reason": reason})
     place = f" in {made['project_path']}" if made["project_path"] else ""
     allowed = f"{made['id']} allows {'; '.join(made['covers'])}{place}."
@@ -120,7 +120,7 @@ def allow(
 def _order(where: Where, kind: str, wanted: dict[str, Any], request_id: str | None, as_json: bool) -> None:
     """It takes effect first, since counting the sessions may mean reading a day of them."""
     request_id, tool = request_id or uuid.uuid4().hex[:16], wanted.get("tool")
-    with where.api(wall_clock() - DAY, lambda session: tool is not None) as api:
+    with where.api(wall_clock() - DAY, lambda seen: tool is not None and seen.fields.get("type") == "tool_call") as api:
         try:
             made = api.post(f"overrides/{kind}", wanted | {"request_id": request_id})
         except (Unavailable, Unreachable) as error:

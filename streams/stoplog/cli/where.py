@@ -18,12 +18,13 @@ from stoplog.client.gateway import Gateway
 from stoplog.hooks.command_options import TIMEOUT
 from stoplog.hooks.engines import LocalEngine
 from stoplog.host import places
-from stoplog.host.clock import wall_clock
 from stoplog.host.files import InputError
 from stoplog.host.login import login_name
 from stoplog.kafka.connection import DEFAULT_BROKERS, DEFAULT_PREFIX, Connection
 
 if TYPE_CHECKING:
+    from stoplog.gateway.index.adding import IndexedEvent
+    from stoplog.history.log.recent import Keys
     from stoplog.history.log.source import LiveSource, Source
 
 _GatewayOption = Annotated[
@@ -78,18 +79,23 @@ class Where(NamedTuple):
 
     @contextmanager
     def api(
-        self, since: int | None = None, keeps: Callable[[str], bool] = lambda session: False, meters: bool = False
+        self,
+        since: int | None = None,
+        keeps: Callable[["IndexedEvent"], bool] = lambda seen: False,
+        meters: bool = False,
+        keys: "Keys | None" = None,
     ) -> Iterator[Api]:
-        """From Kafka it reads the held calls and all from `since`, and lists the sessions that `keeps` accepts."""
+        """From Kafka it reads the held calls, and lists the decisions that `keeps` accepts.
+
+        With `since`, it also reads all from then on: of the sessions with these `keys`, or else of all.
+        """
         if remote := self.remote():
             yield remote
             return
         from stoplog.gateway.direct import DirectApi
         from stoplog.gateway.watching import IndexScope
 
-        direct = DirectApi(
-            self.connection, login_name(), IndexScope(wall_clock() if since is None else since, keeps, meters)
-        )
+        direct = DirectApi(self.connection, login_name(), IndexScope(since, keeps, meters), keys)
         try:
             yield direct
         finally:

@@ -10,13 +10,19 @@ from stoplog.gateway.callers import Caller
 from stoplog.gateway.kafka_log import KafkaLog
 from stoplog.gateway.refusals import Refused
 from stoplog.gateway.watching import IndexScope, Watcher
+from stoplog.history.log.recent import Keys, sessions_that_asked
+from stoplog.host.clock import wall_clock
 from stoplog.host.files import InputError
 from stoplog.kafka.connection import Connection
 
 
 class DirectApi(Api):
-    def __init__(self, connection: Connection, name: str | None, reach: IndexScope) -> None:
-        log = KafkaLog(connection)
+    def __init__(self, connection: Connection, name: str | None, reach: IndexScope, keys: Keys | None) -> None:
+        """It reads the sessions with these keys, or else all. With no `reach.since`, it needs only those that asked."""
+        log = KafkaLog(
+            connection, followed=lambda since: sessions_that_asked(connection, since) if reach.since is None else keys
+        )
+        reach = reach._replace(since=wall_clock()) if reach.since is None else reach
         self._services, self._caller = Services(log, Watcher(log, reach=reach), set()), Caller.unchecked(name)
         self._loop = asyncio.new_event_loop()
 

@@ -10,6 +10,7 @@ from stoplog.client.masking_transport import MaskingTransport
 from stoplog.client.outgoing import Checkable
 from stoplog.gateway.trials import PastedTrials, ShadowTrials, TriedCandidate
 from stoplog.history.log.following import Following
+from stoplog.history.log.recent import Keys
 from stoplog.history.log.source import TopicSource
 from stoplog.kafka import forwarders, overrides, policies, state, trimming
 from stoplog.kafka.connection import Connection
@@ -32,7 +33,10 @@ class KafkaLog:
         timeout: float = 10,
         reply_to: str | None = None,
         refusal: Callable[[], str | None] = lambda: None,
+        followed: Callable[[int], Keys | None] = lambda since: None,
     ) -> None:
+        """`followed` gives the only sessions that a follower from that time needs, if it does not need all."""
+        self._followed = followed
         self._connection, self._timeout, self._reply_to, self.refusal = connection, timeout, reply_to, refusal
         self.masking, self.pasted, self._shadows = Masking(), PastedTrials(), ShadowTrials(connection)
         self.on_checked: Callable[[Decision], None] = lambda decision: None
@@ -94,11 +98,13 @@ class KafkaLog:
         return TopicSource(self._connection)
 
     def follow(self, since: int, positions: dict[int, LogPosition]) -> "_KafkaFollower":
-        return _KafkaFollower(self._connection, since, positions)
+        return _KafkaFollower(self._connection, since, positions, self._followed(since))
 
 
 class _KafkaFollower(Following):
-    def __init__(self, connection: Connection, since: int, positions: dict[int, LogPosition]) -> None:
+    def __init__(
+        self, connection: Connection, since: int, positions: dict[int, LogPosition], keys: Keys | None
+    ) -> None:
         offsets = Offsets(connection)
         numbers = range(offsets.partitions(connection.decisions))
         self._applied = policies.history(connection)
@@ -107,7 +113,9 @@ class _KafkaFollower(Following):
         self._policies = Tail(
             connection, connection.policies, {0: self._applied[-1].offset + 1 if self._applied else 0}
         )
-        super().__init__(connection, {number: (events[number], decisions[number]) for number in numbers} | positions)
+        super().__init__(
+            connection, {number: (events[number], decisions[number]) for number in numbers} | positions, keys
+        )
 
     def policies(self) -> list[Applied]:
         if new := policies.usable(self._policies.poll(0)):

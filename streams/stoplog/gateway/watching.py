@@ -10,13 +10,14 @@ from typing import Any, NamedTuple, Protocol
 
 from stoplog.client.open_asks import OpenAsk
 from stoplog.gateway.index import erasing
-from stoplog.gateway.index.adding import DAYS_KEPT, DecisionIndexer
+from stoplog.gateway.index.adding import DAYS_KEPT, DecisionIndexer, IndexedEvent
 from stoplog.gateway.index.asks import AskIndex, EndedAsk
 from stoplog.gateway.index.database import Database
 from stoplog.gateway.index.meter import BudgetRise, Meter
 from stoplog.gateway.log import Follower, Log
 from stoplog.gateway.names import ShownNames
 from stoplog.history.log.recorded import RecordedOverrides
+from stoplog.history.views.replays import KeptReplays
 from stoplog.host.clock import wall_clock
 from stoplog.kafka.connection import PATIENCE, KafkaError, Unreachable
 from stoplog.kernel.erasures import Erasures
@@ -52,7 +53,7 @@ class IndexScope(NamedTuple):
     """How much is indexed. The held calls always are. A command that reads Kafka itself needs little."""
 
     since: int | None = None
-    keeps: Callable[[str], bool] = lambda session: True
+    keeps: Callable[[IndexedEvent], bool] = lambda seen: True
     meters: bool = True
 
 
@@ -63,7 +64,7 @@ class Watcher:
         """With a folder, the index lasts."""
         self.applied: list[Applied] = []
         self.overrides = RecordedOverrides()
-        self.names, self._erasures = ShownNames(), Erasures()
+        self.names, self._erasures, self.replays = ShownNames(), Erasures(), KeptReplays()
         self.erased = 0  # it rises with each erasure, so that an open page knows to drop what it shows
         self.obstacle: str | None = "waiting for the log"  # why what it shows may be behind
         self.failure: KafkaError | None = None
@@ -118,7 +119,8 @@ class Watcher:
             self._erasures.take(orders)
             erasing.erase(self.database, self.asks, self.meter, self._erasures)
             ends = (each.offset + 1 for each in orders if isinstance(order_in(each.value), Erasure))
-            self.erased = max([self.erased, *ends])
+            if (erased := max(ends, default=0)) > self.erased:
+                self.erased, self.replays = erased, KeptReplays()
 
     def _run(self) -> None:
         while not self._stopping.is_set():

@@ -2,10 +2,10 @@
 
 import contextlib
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from confluent_kafka import IsolationLevel, KafkaException, TopicPartition
+from confluent_kafka import IsolationLevel, KafkaException, Message, TopicPartition
 from confluent_kafka.admin import AdminClient, OffsetSpec
 
 from stoplog.kafka.connection import PATIENCE, Connection, KafkaError
@@ -13,6 +13,8 @@ from stoplog.records.clock import MILLISECOND
 from stoplog.records.log import LogPosition, Record
 
 _STALLED_AFTER = 30.0
+
+Wants = Callable[[Message], bool]  # the others are passed over
 
 
 def places_of(connection: Connection, positions: dict[int, LogPosition]) -> list[TopicPartition]:
@@ -70,8 +72,10 @@ class Offsets:
 class Tail:
     """Follows committed records. `passed` is the next offset of each partition, past any commit markers."""
 
-    def __init__(self, connection: Connection, topic: str, starts: dict[int, int], **settings: Any) -> None:
-        self.connection, self.topic = connection, topic
+    def __init__(
+        self, connection: Connection, topic: str, starts: dict[int, int], wants: Wants | None = None, **settings: Any
+    ) -> None:
+        self.connection, self.topic, self._wants = connection, topic, wants
         self._consumer = connection.consumer(**{"enable_partition_eof": True, "fetch_wait_max_ms": 100} | settings)
         connection.partitions(self._consumer, topic)  # with the leaders known, the first fetch waits for no timer
         self.move_to(starts)
@@ -82,15 +86,20 @@ class Tail:
         self._consumer.assign([TopicPartition(self.topic, partition, start) for partition, start in starts.items()])
 
     def poll(self, timeout: float) -> list[Record]:
-        first = self._consumer.poll(timeout)
-        if first is None:
-            return []
+        while (first := self._consumer.poll(timeout)) is not None:
+            if (records := self._records([first, *self._consumer.consume(1_000, 0)])) or self._wants is None:
+                return records
+            timeout = 0
+        return []
+
+    def _records(self, messages: list[Message]) -> list[Record]:
         records = []
-        for message in (first, *self._consumer.consume(1_000, 0)):
+        for message in messages:
             error = message.error()
             if error is None:
-                records.append(record := record_of(message))
-                self.passed[record.partition] = record.offset + 1
+                self.passed[message.partition() or 0] = (message.offset() or 0) + 1
+                if self._wants is None or self._wants(message):
+                    records.append(record_of(message))
             elif error.code() == error._PARTITION_EOF:
                 self.passed[message.partition() or 0] = message.offset() or 0
             elif error.code() == error.TOPIC_AUTHORIZATION_FAILED:
@@ -109,18 +118,20 @@ def record_of(message: Any) -> Record:
     return Record(message.partition(), message.offset(), time, message.key(), message.headers() or [], message.value())
 
 
-def read(connection: Connection, topic: str, starts: dict[int, int], ends: dict[int, int]) -> Iterator[Record]:
+def read(
+    connection: Connection, topic: str, starts: dict[int, int], ends: dict[int, int], wants: Wants | None = None
+) -> Iterator[Record]:
     """The committed records from the starts up to the ends, in order within each partition."""
     ends = {partition: end for partition, end in ends.items() if starts[partition] < end}
     if not ends:
         return
-    tail = Tail(connection, topic, {partition: starts[partition] for partition in ends})
+    tail = Tail(connection, topic, {partition: starts[partition] for partition in ends}, wants)
     try:
-        waiting_since = time.monotonic()
+        waiting_since, passed = time.monotonic(), dict(tail.passed)
         while not tail.has_passed(ends):
-            if records := tail.poll(0.5):
-                yield from (record for record in records if record.offset < ends[record.partition])
-                waiting_since = time.monotonic()
+            yield from (record for record in tail.poll(0.5) if record.offset < ends[record.partition])
+            if passed != tail.passed:
+                waiting_since, passed = time.monotonic(), dict(tail.passed)
             elif time.monotonic() - waiting_since > _STALLED_AFTER:
                 raise connection.unreachable()
     finally:

@@ -13,9 +13,11 @@ from stoplog.gateway.index.database import session_key
 from stoplog.gateway.index.finding import Column, Filters
 from stoplog.gateway.log import Log
 from stoplog.gateway.refusals import Refused
+from stoplog.gateway.watching import Watcher
 from stoplog.history.log.source import Source
 from stoplog.history.trial.copied import CopiedTest, copied_from
 from stoplog.history.views.explain import Explanation, explain
+from stoplog.history.views.replays import SessionStretch
 from stoplog.history.views.showing import masked
 from stoplog.host.files import InputError
 from stoplog.records.events import Id
@@ -93,9 +95,8 @@ async def session(request: ApiRequest) -> Json:
             spend = watcher.meter.total(session_key(name))
         [latest] = watcher.database.rows("select seen from sessions where session = ?", [name])
         has_memories = watcher.policy and watcher.policy.memories.kept
-        memory = (
-            _memory(request.log, name, request.finder.stretch(name, None, 0), latest["seen"]) if has_memories else []
-        )
+        stretch = request.finder.stretch(name, None, 0, earlier=0) if has_memories else None
+        memory = _memory(request.log, watcher, name, stretch, latest["seen"]) if has_memories else []
         amounts = {"usd": spend.nano_usd / DOLLAR, "tokens": spend.tokens, "unpriced": spend.unpriced}
         return {"session": name, "subject": masked(subjects[0]), "memory": memory} | amounts
 
@@ -103,11 +104,11 @@ async def session(request: ApiRequest) -> Json:
 
 
 @lru_cache(maxsize=64)
-def _memory(log: Log, session: str, stretch: tuple[int, range, range] | None, latest: int) -> list[Json]:
+def _memory(log: Log, watcher: Watcher, session: str, stretch: SessionStretch | None, latest: int) -> list[Json]:
     """It reads the session from the log, and the console asks every second. `latest` tells when to read it again."""
-    source = log.source()
+    rest, replay = watcher.replays.resumed(log.source(), session, stretch) if stretch else (log.source(), None)
     try:
-        return explain(source.narrowed(*stretch) if stretch else source, session, None, lambda count: None).state.memory
+        return explain(rest, session, None, lambda count: None, earlier=0, replay=replay).state.memory
     except InputError:  # the log has been trimmed
         return []
 
@@ -116,9 +117,7 @@ def _memory(log: Log, session: str, stretch: tuple[int, range, range] | None, la
 async def explanation(request: ApiRequest) -> Explanation:
     """A session's timeline and state, and with `event` that one whole, with every rule's part. It reads the log."""
     wanted: _Explaining = request.query
-    found = (await to_thread(explained, request, request.query, wanted.around or 0))[0]
-    steps = found.steps if wanted.around is None else found.steps[-wanted.around - 1 :]
-    return structs.replace(found, steps=steps, subjects=[])
+    return structs.replace((await to_thread(explained, request, wanted, wanted.around))[0], subjects=[])
 
 
 @routes.add("GET", "/explain/test", query=EventQuery, gives=CopiedTest, watches=True)
@@ -130,17 +129,18 @@ async def policy_test(request: ApiRequest) -> CopiedTest:
     return await to_thread(copied_from, source, request.query.session, found.steps[-1].offset)
 
 
-def explained(request: ApiRequest, wanted: EventQuery, later: int) -> tuple[Explanation, Source]:
-    caller, live = request.caller, request.log.source()
+def explained(request: ApiRequest, wanted: EventQuery, around: int | None) -> tuple[Explanation, Source]:
+    """With the part of the log that holds the session so far. With no `around`, it has every earlier step."""
+    caller, later, replays, live = request.caller, around or 0, request.watcher.replays, request.log.source()
     is_limited, stretch = caller.workspaces is not None or not caller.is_reader, None
     if wanted.event is not None or request.watcher.catch_up(1):
-        stretch = request.finder.stretch(wanted.session, wanted.event, later, wanted.offset)
-    source = live.narrowed(*stretch) if stretch else live
+        stretch = request.finder.stretch(wanted.session, wanted.event, later, wanted.offset, around)
+    rest, replay = replays.resumed(live, wanted.session, stretch) if stretch else (live, None)
     unseen = f"There is no such session {backticked(wanted.session)}, or no such event in it, that you may see."
     try:
-        found = explain(source, wanted.session, wanted.event, lambda count: None, later, wanted.offset)
+        found = explain(rest, wanted.session, wanted.event, lambda count: None, later, wanted.offset, around, replay)
     except InputError as error:
         raise Refused(404, "not_found", unseen if is_limited else str(error)) from None
     if is_limited and not caller.sees_all(wanted.session, found.subjects):
         raise Refused(404, "not_found", unseen)
-    return found, source
+    return found, live.narrowed(*stretch[:3]) if stretch else live

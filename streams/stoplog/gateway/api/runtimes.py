@@ -52,10 +52,10 @@ async def check(request: ApiRequest) -> Decision:
 @routes.add("POST", "/usage", Role.RUNTIME, takes=Usages, gives=UsageDecisions, limit=EVENT_BYTES)
 async def usage(request: ApiRequest) -> UsageDecisions:
     """The decisions for up to 1,000 usage events, in their order."""
-    events = request.parsed(_UsagesAsSent).events
-    if any(event.get("type") != "usage" for event in events):
+    given: _UsagesAsSent = request.parsed(_UsagesAsSent)
+    if any(event.get("type") != "usage" for event in given.events):
         raise Refused(400, "invalid_request", "This takes only events of the type `usage`. Send others to /check.")
-    return UsageDecisions(await request.log.check_all([_as_sent_by(request.caller, event) for event in events]))
+    return UsageDecisions(await request.log.check_all([_as_sent_by(request.caller, event) for event in given.events]))
 
 
 def _as_sent_by(caller: Caller, event: dict[str, Any]) -> dict[str, Any]:

@@ -80,7 +80,7 @@ async def trial_context(request: ApiRequest) -> Json:
 
     def gathered() -> Json:
         source, stretch = request.log.source(), request.finder.stretch(session, event, AFTER)
-        events = events_of_sessions(source.narrowed(*stretch) if stretch else source, [session])
+        events = events_of_sessions(source.narrowed(*stretch[:3]) if stretch else source, [session])
         if (found := contexts({session: {event}}, events).get((session, event))) is None:
             raise Refused(404, "not_found", "The log no longer holds that event.")
         return found._asdict()

@@ -46,9 +46,9 @@ class IndexedEvent(NamedTuple):
 
 
 class DecisionIndexer:
-    """Only the decisions of the sessions that `keeps` accepts are listed. Of the others, it notes who they are."""
+    """Only the decisions that `keeps` accepts are listed. Of the others, it notes who made them."""
 
-    def __init__(self, database: Database, keeps: Callable[[str], bool]) -> None:
+    def __init__(self, database: Database, keeps: Callable[[IndexedEvent], bool]) -> None:
         self._db, self._keeps = database.db, keeps
         self._last: int = self._db.execute("select coalesce(max(id), 0) from decisions").fetchone()[0]
 
@@ -72,7 +72,7 @@ class DecisionIndexer:
         ]
         self._db.executemany("replace into sessions values (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
         self._count([each for each in batch if each.fields.get("type") != "approval"])
-        self._list([each for each in batch if self._keeps(each.decision.session or "")])
+        self._list(list(filter(self._keeps, batch)))
         return batch
 
     def reached(self, pairs: list[tuple[Record, Record]]) -> None:

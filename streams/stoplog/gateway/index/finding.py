@@ -10,6 +10,7 @@ from stoplog.gateway.index.database import Database, IndexRow
 from stoplog.gateway.index.rule_records import rule_records
 from stoplog.gateway.index.words import folded, terms_of
 from stoplog.gateway.refusals import Refused
+from stoplog.history.views.replays import SessionStretch
 from stoplog.host.clock import wall_clock
 from stoplog.records.clock import MINUTE, time_or_age
 from stoplog.records.decisions import Decision, Verdict
@@ -134,18 +135,26 @@ class IndexSearch:
         return [Subject(**row) for row in rows]
 
     def stretch(
-        self, session: str, event: str | None, later: int, offset: int | None = None
-    ) -> tuple[int, range, range] | None:
-        """The partition, and the offsets of events and of decisions that explain this one. None if some are older."""
-        query = "select part, event_offset, decision_offset, seq, event from decisions where session = ? order by id"
-        rows = self._rows(query, [session])
-        fits = (event in (None, row["event"]) and offset in (None, row["event_offset"]) for row in rows)
-        at = next((number for number, is_it in enumerate(fits) if is_it), None)
-        if at is None or next((row["seq"] for row in rows if row["seq"]), None) != 1:
+        self, session: str, event: str | None, later: int, offset: int | None = None, earlier: int | None = None
+    ) -> SessionStretch | None:
+        """What explains this event, or else the last, with so many steps around it. None if the start is not known."""
+        values = {"session": session, "event": event, "offset": offset}
+
+        def nearest(condition: str, order: str, most: int = 0) -> IndexRow | None:
+            """The row that is `most` after the first that fits, or the last one."""
+            query = "select id, part, event_offset, decision_offset, seq from decisions where session = :session"
+            rows = self._rows(f"{query} and {condition} order by id {order} limit {most + 1}", values)
+            return rows[-1] if rows else None
+
+        named = "event = :event and (:offset is null or event_offset = :offset)"
+        it = nearest("true", "desc") if event is None else nearest(named, "")
+        first, judged = nearest("true", ""), nearest("seq", "")
+        if it is None or first is None or judged is None or judged["seq"] != 1:
             return None
-        first, last = rows[0], rows[-1 if event is None else min(at + later, len(rows) - 1)]
-        offsets = [range(first[name], last[name] + 1) for name in ("event_offset", "decision_offset")]
-        return first["part"], offsets[0], offsets[1]
+        last = nearest(f"id >= {it['id']}", "", later) or it
+        shown = first if earlier is None else nearest(f"id <= {it['id']}", "desc", earlier) or it
+        events, decisions = (range(first[name], last[name] + 1) for name in ("event_offset", "decision_offset"))
+        return SessionStretch(first["part"], events, decisions, shown["event_offset"])
 
     def sessions(self, scope: Scope, since: int) -> int:
         values: dict[str, Any] = scope.given | {"since": since}

@@ -75,10 +75,17 @@ class _Unwritten:
 class Recomputer:
     """For the events of one partition, in order."""
 
-    def __init__(self, rows: Rows, partitions: int, overrides: RecordedOverrides, budgets: Rows | None = None) -> None:
+    def __init__(
+        self,
+        rows: Rows,
+        partitions: int,
+        overrides: RecordedOverrides,
+        budgets: Rows | None = None,
+        old_sessions: dict[bytes | None, OldSession] | None = None,
+    ) -> None:
         self._kernel = Kernel(rows, _Unwritten() if budgets is None else budgets)
         self._partitions, self._overrides = partitions, overrides
-        self._old_sessions: dict[bytes | None, OldSession] = {}
+        self._old_sessions = {} if old_sessions is None else old_sessions
 
     def decide(
         self, policy: Policy, event: Record, decision: Record, claim: Claim, watermark: int, trail: Trail | None = None

@@ -4,19 +4,22 @@ import heapq
 import time
 from collections import deque
 
+from stoplog.history.log.recent import Keys
 from stoplog.kafka.connection import Connection
-from stoplog.kafka.tail import Offsets, Tail, read_whole
+from stoplog.kafka.tail import Offsets, Tail, Wants, read_whole
 from stoplog.records.log import WAITING, LogPosition, Record
 
 
 class _PairedPartition:
     """Each side is read only when the other waits for it, so neither can run ahead in memory."""
 
-    def __init__(self, connection: Connection, number: int, position: LogPosition, backlog: int) -> None:
+    def __init__(
+        self, connection: Connection, number: int, position: LogPosition, backlog: int, wants: Wants | None
+    ) -> None:
         # Waiting a moment for more bytes spares a wake-up for every transaction.
         small = {"queued_max_messages_kbytes": 2_048, "fetch_wait_max_ms": 100, "fetch_min_bytes": 1 << 16}
-        self._events = Tail(connection, connection.events, {number: position[0]}, **small)
-        self._decisions = Tail(connection, connection.decisions, {number: position[1]}, **small)
+        self._events = Tail(connection, connection.events, {number: position[0]}, wants, **small)
+        self._decisions = Tail(connection, connection.decisions, {number: position[1]}, wants, **small)
         self._unanswered: deque[Record] = deque()
         self._unplaced: deque[Record] = deque()
         self._parked: dict[int, Record] = {}  # events that a decision has overtaken
@@ -61,13 +64,14 @@ class _PairedPartition:
 
 
 class Following:
-    """Partitions that `positions` leaves out are read from their start."""
+    """Partitions that `positions` leaves out are read from their start. With `keys`, only those sessions are."""
 
-    def __init__(self, connection: Connection, positions: dict[int, LogPosition]) -> None:
+    def __init__(self, connection: Connection, positions: dict[int, LogPosition], keys: Keys | None = None) -> None:
+        wants: Wants | None = None if keys is None else lambda message: message.key() in keys
         self._offsets = offsets = Offsets(connection)
         self.partitions = offsets.partitions(connection.events)
         self._parts = [
-            _PairedPartition(connection, number, positions.get(number, (0, 0)), end)
+            _PairedPartition(connection, number, positions.get(number, (0, 0)), end, wants)
             for number, end in offsets.ends(connection.decisions, range(self.partitions)).items()
         ]
         self._orders = list(read_whole(offsets, connection.overrides, 0))

@@ -1,5 +1,8 @@
 """One session's timeline and state, and what each rule made of one of its events."""
 
+from collections import deque
+from collections.abc import Callable
+from functools import partial
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -10,11 +13,12 @@ from stoplog.history.log.parallel import Tick, ticking
 from stoplog.history.log.recorded import RecordedOverrides, RecordedPolicies
 from stoplog.history.log.source import Source
 from stoplog.history.views.remembered import remembered, shown_read
+from stoplog.history.views.replays import SessionReplay
 from stoplog.history.views.showing import fields_of, masked, summary
 from stoplog.host.files import InputError
 from stoplog.kernel import approvals
 from stoplog.kernel.evaluation import Trail
-from stoplog.kernel.rows import part
+from stoplog.kernel.rows import recurring_part
 from stoplog.kernel.session import Session
 from stoplog.policy.plan import layers
 from stoplog.policy.policy import Policy
@@ -108,41 +112,51 @@ class Explanation(Struct):
 
 
 def explain(
-    source: Source, name: str, event_id: str | None, tick: Tick, later: int = 0, offset: int | None = None
+    source: Source,
+    name: str,
+    event_id: str | None,
+    tick: Tick,
+    later: int = 0,
+    offset: int | None = None,
+    earlier: int | None = None,
+    replay: SessionReplay | None = None,
 ) -> Explanation:
-    """`later` is how many of the steps after that event are wanted. `offset` tells apart two events with one id."""
-    key, policies = name.encode(errors="replace"), RecordedPolicies(source)
-    rows: dict[bytes, Any] = {}
-    latest: Policy | None = None
+    """`earlier` and `later` are how many steps before and after that event are wanted, by default all and none.
+
+    `offset` tells apart two events with one id. With `replay`, the source starts where that has come to.
+    """
+    key, policies, replay = name.encode(errors="replace"), RecordedPolicies(source), replay or SessionReplay()
     found: Explanation | None = None
-    subjects: dict[Subject, None] = {}
-    steps: list[SessionStep] = []
-    recomputer = Recomputer(rows, source.partitions, RecordedOverrides(source.read("overrides", 0)))
+    steps = deque[Callable[[], SessionStep]](maxlen=None if earlier is None else earlier + 1)  # most are never shown
+    overrides = RecordedOverrides(source.read("overrides", 0))
+    recomputer = Recomputer(replay.rows, source.partitions, overrides, old_sessions=replay.old_sessions)
     for event, record, _, watermark in ticking(pairs(source, partition_of(key, source.partitions)), tick):
         if event is None or event.key != key:
             continue
-        fields, claim, trail = fields_of(event.value), (claim_in(record) if record else None) or Claim(), Trail()
-        policy = policies.by_digest.get(claim.policy)
-        latest = policy or latest
+        claim = (claim_in(record) if record else None) or Claim()
+        is_it = found is None and event_id is not None and offset in (None, event.offset)
+        is_it = is_it and (claim.event or fields_of(event.value).get("id")) == event_id
+        policy, trail = policies.by_digest.get(claim.policy), Trail() if is_it else None
+        replay.policy = claim.policy if policy else replay.policy
         answer, agreement = (
             recomputer.decide(policy, event, record, claim, watermark, trail)
             if policy and record
             else (None, "differs")
         )
-        session = Session(rows, part(name))
-        subjects[session.head.subject] = None
-        (found.later if found else steps).append(_step(event, fields, record, claim, agreement != "differs"))
-        if found is None and event_id is not None and fields.get("id") == event_id and offset in (None, event.offset):
+        session = Session(replay.rows, recurring_part(name))
+        replay.passed(event, record, session.head.subject)
+        step = partial(_step, event, record, claim, agreement != "differs")
+        found.later.append(step()) if found else steps.append(step)
+        if trail is not None and event_id is not None:
             if answer is None or policy is None or record is None:
                 raise InputError(
                     f"The event {backticked(event_id)} has no decision yet, or its policy is not recorded."
                 )
-            policy = policy.of_project(session.head.project_path)
+            policy, fields = policy.of_project(session.head.project_path), fields_of(event.value)
             results = [_result(rule, policy, fields, session, answer.decision, trail) for rule in policy.rules]
             reads = {repr(read): shown_read(*read) for read in trail.memory_reads}
-            found = Explanation(
-                steps, _state(name, session, policy), results, masked(claim.facts), list(reads.values())
-            )
+            state = _state(name, session, policy)
+            found = Explanation([each() for each in steps], state, results, masked(claim.facts), list(reads.values()))
             found.whole = _whole(fields, record, trail)
             found.grantable, path = masked(trail.things), fields.get("project_path")
             found.project_path = masked(path) if type(path) is str else None
@@ -152,8 +166,10 @@ def explain(
         raise InputError(f"There is no session {backticked(name)} in this history.")
     if found is None and event_id is not None:
         raise InputError(f"The session has no event {backticked(event_id)}.")
-    found = found or Explanation(steps, _state(name, Session(rows, part(name)), latest), [], None, [])
-    found.subjects = list(subjects)
+    if found is None:
+        state = _state(name, Session(replay.rows, recurring_part(name)), policies.by_digest.get(replay.policy))
+        found = Explanation([each() for each in steps], state, [], None, [])
+    found.subjects = list(replay.subjects)
     return found
 
 
@@ -168,7 +184,8 @@ def _whole(fields: dict[str, Any], record: Record, trail: Trail) -> Whole:
     return Whole(event, decision, [piece for piece in dict.fromkeys(trail.matched) if piece.strip() and piece in text])
 
 
-def _step(event: Record, fields: dict[str, Any], record: Record | None, claim: Claim, recomputed: bool) -> SessionStep:
+def _step(event: Record, record: Record | None, claim: Claim, recomputed: bool) -> SessionStep:
+    fields = fields_of(event.value)
     said: dict[str, Any] = fields_of(record.value) if record else {"verdict": "pending"}
     step = SessionStep(
         said.get("event", fields.get("id")),
