@@ -66,6 +66,7 @@ def _serve(requests):
     """Returns only in a child, which is then ready to be the command."""
     for name in LOADED:
         importlib.import_module(f"stoplog.{name}")
+    sys.modules["stoplog.cli.app"].app_for("")
     gc.freeze()
     waiters = set()
     while descriptors := socket.recv_fds(requests, 1, 4)[1]:

@@ -8,7 +8,7 @@ import pytest
 import typer.main
 from typer.testing import CliRunner
 
-from stoplog.cli.app import app
+from stoplog.cli.app import app_for
 from stoplog.gateway import provider as providers
 from stoplog.gateway.api.every import ROUTES
 from stoplog.gateway.refusals import Refused
@@ -165,7 +165,7 @@ def test_every_route_and_every_command_that_takes_a_url_has_a_row():
 
     assert {f"{route.method} {route.path.removeprefix('/api/v2')}" for route in ROUTES} == ROWS.keys()
     servers = {"worker", "serve", "shadow", "restore"}  # which need Kafka itself
-    assert set(commands(typer.main.get_command(app))) == COMMANDS.keys() | RUNTIMES_OWN | servers
+    assert set(commands(typer.main.get_command(app_for("")))) == COMMANDS.keys() | RUNTIMES_OWN | servers
 
 
 @pytest.mark.parametrize("route", ROWS)
@@ -195,7 +195,7 @@ def test_a_command_works_through_the_gateway_for_its_roles(api, command, tmp_pat
         api.cluster.run("export", tmp_path / "archive")
     for who in ("stranger", *sorted(ANYONE, key=allowed.__contains__)):  # the refused ones first
         words = [*command.split(), *arguments.split(), "--url", api.url]
-        ran = CliRunner().invoke(app, words, env={"STOPLOG_TOKEN": api.tokens[who]})
+        ran = CliRunner().invoke(app_for(words[0]), words, env={"STOPLOG_TOKEN": api.tokens[who]})
         if who in allowed or (who == "stranger" and for_stranger):
             assert ran.exit_code == 0, (who, ran.exception, ran.output)
             assert who in READERS or HIDDEN not in ran.output.replace(f"runtime:{SESSION}", "").replace(

@@ -17,7 +17,7 @@ from stoplog import AsyncClient, Client
 from stoplog.client import gateway
 from stoplog.client.adapter_options import reporter_for
 from stoplog.client.gateway import Gateway
-from stoplog.client.reporter import Call
+from stoplog.client.reporter import Call, Reporter
 from stoplog.gateway.roles import Role
 from stoplog.gateway.tokens import add_token
 from stoplog.hooks.engines import WithFallback
@@ -155,3 +155,23 @@ def test_a_call_that_its_caller_gave_up_on_is_not_decided_and_a_slow_clock_denie
             == Gateway(url, None, 60).check(call("slow"))["verdict"]
             == "ask"
         )
+
+
+def test_many_usages_count_through_a_gateway_and_through_kafka(cluster, tmp_path):
+    cluster.apply({"kind": "token_budget", "params": {"max_total_tokens": 100}})
+    cluster.worker()
+    token = add_token(tmp_path / "tokens", "bot", [Role.RUNTIME], {"user": "ada"})
+    usages = [{"call": f"m{number}", "input_tokens": 1} for number in range(100)]
+    with serving(cluster, "--tokens", tmp_path / "tokens", "--no-console") as url:
+        remote = Gateway(url, token, 60)
+        for reporter in (Reporter(remote, {}, False, 0), reporter_for(cluster.client(), {})):
+            assert reporter.usages("s", usages[1:])
+            assert reporter.call(Call("s", "1", "read", {})).verdict == "allow"
+            assert reporter.usages("s", usages)
+            assert reporter.call(Call("s", "2", "read", {})).verdict == "deny"
+        [counted] = remote.count([{"type": "usage", "session": "t", "input_tokens": 1}])
+        assert counted["session"] == "bot:t"
+        grant = {"type": "approval", "session": "s", "ask": "e", "approved": True}
+        with pytest.raises(gateway.Refusal, match="only events of the type `usage`"):
+            remote.ask("usage", gateway.body_of({"events": [grant]}), 60)
+    assert not Reporter(remote, {}, False, 0).usages("s", usages)

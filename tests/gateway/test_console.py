@@ -15,7 +15,7 @@ from playwright.sync_api import expect
 from typer.testing import CliRunner
 
 from stoplog import Client
-from stoplog.cli.app import app
+from stoplog.cli.app import app_for
 from stoplog.gateway.api.every import ROUTES
 from stoplog.gateway.roles import Role
 from stoplog.gateway.tokens import add_token, revoke
@@ -250,7 +250,10 @@ def test_by_default_only_health_answers_without_a_token_and_commands_find_theirs
         assert client.check({"type": "approval", "session": "found", "ask": "e1", "approved": True}).verdict == "deny"
         assert Api(url, {"runtime": private("runtime")})("runtime", "/decisions")["decisions"] == []
         eventually(lambda: Api(url, {})(None, "/approvals", session="found")["held"])
-        assert CliRunner().invoke(app, ["approvals", "approve", "found", "e1", "--url", url]).exit_code == 0
+        assert (
+            CliRunner().invoke(app_for("approvals"), ["approvals", "approve", "found", "e1", "--url", url]).exit_code
+            == 0
+        )
         assert client.wait(asked, 60).verdict == "allow"
     assert places.private_token("127.0.0.1", live.running.port, "console") is None  # another program's port
 

@@ -11,7 +11,7 @@ import pytest
 from typer.testing import CliRunner
 
 from stoplog import AsyncClient
-from stoplog.cli.app import app
+from stoplog.cli.app import app_for
 from stoplog.client.gateway import Gateway
 from stoplog.client.reporter import Call, Reporter
 from stoplog.gateway.api.every import ROUTES
@@ -144,7 +144,7 @@ def test_deleting_a_tokens_line_revokes_it(api):
     ],
 )
 def test_settings_that_would_show_too_much_are_refused(live, options, words):
-    assert words in str(CliRunner().invoke(app, ["serve", *options.split(), *live.options]).exception)
+    assert words in str(CliRunner().invoke(app_for("serve"), ["serve", *options.split(), *live.options]).exception)
 
 
 @pytest.mark.parametrize("stored", [{}, {"waits": True}])

@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from stoplog import Policy
 from stoplog.history.log.journal import Journal
 from stoplog.hooks.claude_code.install import probe
-from tests.commands import call, eventually
+from tests.commands import call, eventually, write_lines
 
 ASKING = {"kind": "RequireApproval"}
 UNSAVING = {"kind": "destructive_actions", "params": {"when_saved": "ask"}}
@@ -227,3 +227,29 @@ def test_a_call_names_its_project_by_the_remote_without_credentials_or_else_by_i
         subprocess.run(["git", "config", "remote.origin.url", remote], cwd=home.project, check=True)
         bash(home, "ls")
         assert home.log()[-1][0]["project"] == project
+
+
+def test_a_resumed_sessions_replies_count_once_and_an_invalid_one_holds_up_no_other(home, tmp_path):
+    def reply(number, tokens=10):
+        used = {"input_tokens": tokens, "output_tokens": 0}
+        return {"type": "assistant", "message": {"id": f"m{number}", "model": f"model{number}", "usage": used}}
+
+    home.write_policy({"kind": "token_budget", "params": {"max_total_tokens": 11_000}})
+    path = write_lines(tmp_path / "transcript", [reply(0, -1), *map(reply, range(1, 1_100))])
+    prompt = {
+        "hook_event_name": "UserPromptSubmit",
+        "prompt": "Go on.",
+        "session_id": "s",
+        "transcript_path": str(path),
+    }
+    assert home.hook("claude-code", prompt) == {}
+    for note in home.engine.parent.glob("claude-code-1/*"):
+        note.unlink()
+    assert home.hook("claude-code", prompt) == {}
+    log = home.log()
+    assert sum(decision.get("cost", {}).get("tokens", 0) for _, decision in log) == 10_990
+    assert [event.get("model") for event, _ in log[-2:]] == ["model1099", None]
+    write_lines(path, [reply(0, -1), *map(reply, range(1, 1_102))])
+    assert home.hook("claude-code", prompt)["decision"] == "block"
+    assert len(home.log()) == len(log) + 3
+    assert "OK" in home.stoplog("audit", "--local").stdout

@@ -1,5 +1,7 @@
 """The `stoplog` command: arguments and printing."""
 
+import atexit
+import gc
 import sys
 
 
@@ -10,6 +12,9 @@ def main() -> None:
 
         if sys.argv[2] in command.RUNTIMES:
             pipe.run(sys.argv[2], sys.argv[3:])
+    # stoplog makes next to no cycles, and by default Python looks through all that it has loaded again and again.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)  # and once more as it ends
     from stoplog.cli.app import run
 
     run()

@@ -4,64 +4,23 @@ import io
 import os
 import signal
 import sys
-from copy import copy
+from importlib import import_module
 from typing import Annotated
 
 import typer
 
 from stoplog import __version__
-from stoplog.cli import (
-    approvals,
-    audit,
-    candidates,
-    checkpoint,
-    demo,
-    events,
-    explain,
-    forward,
-    gateway,
-    laptop,
-    log,
-    mcp,
-    overrides,
-    policy,
-    removal,
-    restore,
-    runtimes,
-    servers,
-    status,
-    undo,
-)
 from stoplog.cli.printing import say
 from stoplog.client.api import Unavailable
 from stoplog.host.files import InputError
 from stoplog.kafka.connection import KafkaError, Unreachable
 from stoplog.records.failures import PolicyError
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for module in (
-    laptop,
-    undo,
-    demo,
-    servers,
-    events,
-    status,
-    log,
-    forward,
-    explain,
-    audit,
-    checkpoint,
-    removal,
-    restore,
-    candidates,
-    policy,
-    approvals,
-    overrides,
-    gateway,
-    runtimes,
-    mcp,
-):
-    app.add_typer(module.commands)
+# Each has some `commands`. This is their order in the help.
+_MODULES = (
+    *("laptop", "undo", "demo", "servers", "events", "status", "log", "forward", "explain", "audit", "checkpoint"),
+    *("removal", "restore", "candidates", "policy", "approvals", "overrides", "gateway", "runtimes", "mcp"),
+)
 
 
 def _version(wanted: bool) -> None:
@@ -70,7 +29,6 @@ def _version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _stoplog(
     version: Annotated[bool, typer.Option("--version", callback=_version, is_eager=True, help="Print it.")] = False,
 ) -> None:
@@ -80,16 +38,31 @@ def _stoplog(
     """
 
 
-def _narrowed(words: list[str]) -> typer.Typer:
-    """Typer builds the options of every command before it runs one, so it gets only this one's module."""
-    for group in app.registered_groups:
-        own = group.typer_instance or typer.Typer()
-        names = [each.name or getattr(each.callback, "__name__", "") for each in own.registered_commands]
-        if words and words[0] in (*names, *(each.name for each in own.registered_groups)):
-            narrow = copy(app)
-            narrow.registered_groups = [group]
-            return narrow
+def app_for(word: str = "--help") -> typer.Typer:
+    """Typer builds every command that it is given, so it gets only the module that has this one."""
+    app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+    app.callback()(_stoplog)
+    modules = []
+    for name in sorted(_MODULES, key=lambda name: name != word):
+        modules.append(own := import_module(f"stoplog.cli.{name}").commands)
+        names = [each.name or each.callback.__name__ for each in own.registered_commands]
+        if word in (*names, *(each.name for each in own.registered_groups)):
+            modules = [own]
+            break
+    for own in modules:
+        app.add_typer(_outline_of(own) if word == "--help" else own)
     return app
+
+
+def _outline_of(commands: typer.Typer) -> typer.Typer:
+    """The same names and descriptions, without the options that take so long to build."""
+    outline = typer.Typer()
+    for each in commands.registered_commands:
+        name, about = each.name or getattr(each.callback, "__name__", ""), each.help or each.callback.__doc__
+        outline.command(name, help=about, hidden=each.hidden)(lambda: None)
+    for group in commands.registered_groups:
+        outline.add_typer(typer.Typer(help=(group.typer_instance or commands).info.help), name=group.name)
+    return outline
 
 
 def run() -> None:
@@ -100,7 +73,7 @@ def run() -> None:
             signal.signal(number, signal.default_int_handler)
     try:
         try:
-            _narrowed(sys.argv[1:2])(prog_name="stoplog")
+            app_for(*sys.argv[1:2])(prog_name="stoplog")
         except SystemExit as exit:
             if isinstance(exit.__context__, BrokenPipeError):  # typer makes that status 1, which is a finding here
                 os._exit(128 + signal.SIGPIPE)

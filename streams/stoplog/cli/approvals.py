@@ -20,13 +20,14 @@ from stoplog.cli.options import (
     confirmed,
     private_key,
 )
-from stoplog.cli.printing import counted, emit, say, show
+from stoplog.cli.printing import emit, say, show
 from stoplog.cli.where import Where, located
 from stoplog.client.api import Api, Unavailable
-from stoplog.history.views.showing import printable, shown
+from stoplog.history.views.showing import shown
 from stoplog.host.files import InputError
 from stoplog.records.decisions import Hit
 from stoplog.records.limits import EVENT_BYTES
+from stoplog.text.display import counted, printable
 
 commands = Typer()
 approvals = Typer(no_args_is_help=True, help="List and answer held calls.")

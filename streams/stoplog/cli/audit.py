@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Exit, Option, Typer
 
 from stoplog.cli.options import ArchiveOption, Jobs, JsonOption, period_of
-from stoplog.cli.printing import Progress, counted, emit, say, show, table
+from stoplog.cli.printing import Progress, emit, say, show, table
 from stoplog.cli.where import Where, located
 from stoplog.history.views.showing import masked
 from stoplog.host.files import InputError, replace_file
 from stoplog.records.clock import WHEN, moment
+from stoplog.text.display import counted
 
 if TYPE_CHECKING:
     from stoplog.history.audit.findings import AuditResult

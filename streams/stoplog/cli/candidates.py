@@ -28,11 +28,12 @@ from stoplog.cli.options import (
     load_policy,
     period_of,
 )
-from stoplog.cli.printing import Progress, counted, emit, say, show
+from stoplog.cli.printing import Progress, emit, say, show
 from stoplog.cli.where import Where, located
 from stoplog.history.views.showing import shown
 from stoplog.host.files import InputError
 from stoplog.kafka.connection import DEFAULT_PREFIX, Connection
+from stoplog.text.display import counted
 
 if TYPE_CHECKING:
     from stoplog.history.trial.changes import ChangeCounts

@@ -6,7 +6,8 @@ from typing import Annotated
 from typer import Argument, Exit, Option, Typer
 
 from stoplog.cli.options import Jobs, JsonOption, private_key
-from stoplog.cli.printing import Progress, announce, counted, say
+from stoplog.cli.printing import Progress, announce, say
+from stoplog.text.display import counted
 
 commands = Typer()
 

@@ -10,13 +10,14 @@ from typing import Annotated
 from typer import Argument, Exit, Option, Typer
 
 from stoplog.cli.options import ArchiveOption, Jobs, JsonOption, PolicyFile, load_policy
-from stoplog.cli.printing import Progress, counted, emit, say, show, table
+from stoplog.cli.printing import Progress, emit, say, show, table
 from stoplog.cli.where import Where, located
 from stoplog.client.api import Unavailable
 from stoplog.client.gateway import Gateway, NoAnswer, Refusal, body_of
 from stoplog.history.views.showing import masked
 from stoplog.host.files import STDIN, InputError, opened
 from stoplog.records.decisions import decode_decision
+from stoplog.text.display import counted
 
 commands = Typer()
 

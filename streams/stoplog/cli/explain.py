@@ -6,9 +6,10 @@ import msgspec
 from typer import Argument, Option, Typer
 
 from stoplog.cli.options import ArchiveOption, JsonOption
-from stoplog.cli.printing import Progress, counted, emit, say, show, table
+from stoplog.cli.printing import Progress, emit, say, show, table
 from stoplog.cli.where import Where, located
 from stoplog.history.views.showing import shown
+from stoplog.text.display import counted
 
 if TYPE_CHECKING:
     from stoplog.history.views.explain import Explanation

@@ -8,12 +8,13 @@ from typing import Annotated
 from typer import Option, Typer
 
 from stoplog.cli.options import JsonOption, clock_of
-from stoplog.cli.printing import announce, counted, say
+from stoplog.cli.printing import announce, say
 from stoplog.cli.where import Where, located
 from stoplog.client.api import Unavailable
 from stoplog.host import places
 from stoplog.host.files import InputError
 from stoplog.kafka.connection import TOPIC_NAME, Unreachable
+from stoplog.text.display import counted
 
 commands = Typer()
 

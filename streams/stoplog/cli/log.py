@@ -82,7 +82,7 @@ def log(
         is_theirs = all(getattr(seen.subject, name) == value for name, value in wanted.items())
         return is_theirs and (bool(by) or verdict in (None, seen.decision.verdict)) and (not end or end.has(seen.event))
 
-    own = None if session is None else frozenset({session.encode(errors="replace")})
+    own = None if session is None else frozenset({session.encode(errors="replace"), None})  # or sent with no key
     for end in chain(_ends(where, limit) if limit and not (by or follow or own) else (), [None]):
         with where.api(first, partial(keeps, end), keys=end.keys if end else own) as api:
             if by:

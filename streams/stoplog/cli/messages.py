@@ -5,7 +5,7 @@ import logging
 import sys
 from datetime import UTC, datetime
 
-from stoplog.history.views.showing import printable
+from stoplog.text.display import printable
 
 
 class _Lines(logging.Formatter):

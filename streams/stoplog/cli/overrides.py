@@ -6,13 +6,14 @@ from typing import Annotated, Any
 from typer import Argument, Exit, Option, Typer
 
 from stoplog.cli.options import JsonOption, OfAgent, OfSession, OfTool, OfUser, OfWorkspace
-from stoplog.cli.printing import announce, counted, emit, say, show, table
+from stoplog.cli.printing import announce, emit, say, show, table
 from stoplog.cli.where import Where, located
 from stoplog.client.api import Api, Unavailable
 from stoplog.host.clock import wall_clock
 from stoplog.host.files import InputError
 from stoplog.kafka.connection import KafkaError, Unreachable
 from stoplog.records.clock import DAY
+from stoplog.text.display import counted
 
 commands, group = (
     Typer(),

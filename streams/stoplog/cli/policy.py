@@ -8,12 +8,13 @@ from typing import Annotated, Any
 from typer import Argument, Exit, Option, Typer
 
 from stoplog.cli.options import JsonOption, load_policy
-from stoplog.cli.printing import counted, emit, say, show, table
+from stoplog.cli.printing import emit, say, show, table
 from stoplog.cli.suggest import suggest
 from stoplog.cli.where import Where, located
 from stoplog.host.files import STDIN, InputError, replace_file
 from stoplog.records.failures import PolicyError
 from stoplog.records.limits import POLICY_BYTES
+from stoplog.text.display import counted
 
 commands, group = Typer(), Typer(no_args_is_help=True, help="Write, check, test and apply policies.")
 commands.add_typer(group, name="policy")

@@ -7,8 +7,7 @@ from typing import Self
 
 import msgspec
 
-from stoplog.history.views.showing import counted as counted
-from stoplog.history.views.showing import printable
+from stoplog.text.display import counted, printable
 
 _COLOURS = {"allow": 32, "ask": 33, "deny": 31, "loosened": 31, "tightened": 34, "objected": 31, "passed": 32}
 

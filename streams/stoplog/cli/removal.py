@@ -9,7 +9,7 @@ from typer import Exit, Option, Typer
 
 from stoplog.cli.options import Jobs, JsonOption, OfSession, OfUser, Yes, clock_of, confirmed
 from stoplog.cli.overrides import require_adoption
-from stoplog.cli.printing import Progress, announce, counted, emit, say, table
+from stoplog.cli.printing import Progress, announce, emit, say, table
 from stoplog.cli.where import Where, located
 from stoplog.history.views.showing import shown
 from stoplog.hooks.engines import LocalEngine
@@ -17,6 +17,7 @@ from stoplog.host.files import InputError
 from stoplog.host.login import login_name
 from stoplog.records.limits import NOTE_CHARACTERS
 from stoplog.records.log import LogPosition
+from stoplog.text.display import counted
 
 if TYPE_CHECKING:
     from stoplog.history.log.archive import Archive

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option, Typer
 
 from stoplog.cli.options import Brokers, JsonOption, KafkaConfig, Prefix
-from stoplog.cli.printing import Progress, counted, emit, say, show
+from stoplog.cli.printing import Progress, emit, say, show
 from stoplog.kafka.connection import DEFAULT_PREFIX, Connection
+from stoplog.text.display import counted
 
 if TYPE_CHECKING:
     from stoplog.history.restore.restoring import Restored

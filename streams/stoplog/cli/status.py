@@ -5,10 +5,11 @@ from typing import Annotated, Any
 from typer import Option, Typer
 
 from stoplog.cli.options import JsonOption
-from stoplog.cli.printing import counted, emit, say, show, table
+from stoplog.cli.printing import emit, say, show, table
 from stoplog.cli.where import Where, located
 from stoplog.host.clock import wall_clock
 from stoplog.records.clock import DAY
+from stoplog.text.display import counted
 
 commands = Typer()
 

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Exit, Option, Typer
 
 from stoplog.cli.options import JsonOption, Yes, confirmed
-from stoplog.cli.printing import announce, counted, emit, say, show, table
-from stoplog.history.views.showing import printable
+from stoplog.cli.printing import announce, emit, say, show, table
 from stoplog.host.files import InputError
+from stoplog.text.display import counted, printable
 
 if TYPE_CHECKING:
     from stoplog.saving.points import SavePoint

@@ -11,8 +11,10 @@ from stoplog.text.percent import percent_decoded
 
 _NAME_CHARACTERS = 253
 _DECODINGS = 3  # a URL inside a URL is percent-encoded once more
-_HOST = re.compile(r"[a-z0-9.\x80-\U0010ffff-]+")
-_DOTTED_HOST = re.compile(r"(?<![a-z0-9\x80-\U0010ffff-])[a-z0-9\x80-\U0010ffff-]++\." + _HOST.pattern)
+# All but a-z, 0-9, `-`, `.` and what is beyond ASCII. A class that lists those instead takes milliseconds to compile.
+_NO_HOST = r"\x00-,/:-`{-\x7f"
+_HOST = re.compile(f"[^{_NO_HOST}]+")
+_DOTTED_HOST = re.compile(rf"(?<![^{_NO_HOST}.])[^{_NO_HOST}.]++\.{_HOST.pattern}")
 # What stands before an `@` is a user's name, unless a version follows it, as in `go get host@v1.2`.
 _URL_USER = re.compile(r"://[\w.~%+:-]*+@")
 _MAIL_USER = re.compile(r"(?<![\w.+-])[\w.+-]++@(?=[a-z0-9-]++\.[a-z])")

@@ -76,6 +76,11 @@ def object_in(raw: bytes | None) -> dict[str, Any] | None:
         return None
 
 
+def fields_of(raw: bytes | None) -> dict[str, Any]:
+    """Empty for what is not such an object."""
+    return object_in(raw) or {}
+
+
 def _readable(name: object) -> str | None:
     return name if isinstance(name, str) and 0 < len(name) <= limits.ID_CHARACTERS else None
 

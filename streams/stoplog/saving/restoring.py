@@ -7,11 +7,11 @@ from contextlib import suppress
 from functools import cache
 from typing import Literal, NamedTuple
 
-from stoplog.history.views.showing import printable
 from stoplog.saving.points import UNSAVED, PathChange, PathVersion, SavedRoot, SavePoint, Stash
 from stoplog.saving.repository import GitFailure, GitProject, blobs_in
 from stoplog.saving.saver import Saver, reaches
 from stoplog.saving.wording import ref_name, short_path
+from stoplog.text.display import printable
 from stoplog.text.paths import is_inside
 
 _PATIENCE = 600.0

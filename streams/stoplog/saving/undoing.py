@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from stoplog.calls.destructive.places import is_credential
-from stoplog.history.views.showing import printable
 from stoplog.host.files import InputError
 from stoplog.saving.contents import content_at
 from stoplog.saving.points import SavePoint
 from stoplog.saving.repository import project_of
 from stoplog.saving.restoring import Undoer, UndoStep
 from stoplog.saving.saver import Saver
+from stoplog.text.display import printable
 from stoplog.text.paths import is_inside
 
 PATIENCE = 60.0

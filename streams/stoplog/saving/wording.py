@@ -3,8 +3,8 @@
 import os
 from datetime import UTC, datetime
 
-from stoplog.history.views.showing import printable
 from stoplog.saving.points import SavePoint
+from stoplog.text.display import printable
 
 _NAMED, _OUTLINED = 3, 100
 

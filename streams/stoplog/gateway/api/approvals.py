@@ -13,12 +13,13 @@ from stoplog.gateway.index.words import searchable, terms_of
 from stoplog.gateway.refusals import Refused
 from stoplog.gateway.roles import READERS, Role
 from stoplog.history.views.held import described, named, real_args
-from stoplog.history.views.showing import author, fields_of, masked
+from stoplog.history.views.showing import author, masked
 from stoplog.host.clock import wall_clock
 from stoplog.kernel.overrides import NO_OVERRIDES
 from stoplog.records.canonical import canonical
 from stoplog.records.decisions import Decision
 from stoplog.records.events import Id, Name, Note
+from stoplog.records.intake import fields_of
 from stoplog.rules.reason import backticked
 
 routes = Routes()

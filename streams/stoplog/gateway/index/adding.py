@@ -10,10 +10,11 @@ from msgspec.structs import astuple
 
 from stoplog.gateway.index.database import Database
 from stoplog.gateway.index.words import content_of, searchable
-from stoplog.history.views.showing import fields_of, masked, summary
+from stoplog.history.views.showing import masked, summary
 from stoplog.history.views.subjects import subject_after
 from stoplog.records.clock import DAY, HOUR, MINUTE, parse_stamp, stamp
 from stoplog.records.decisions import Decision, decode_decision
+from stoplog.records.intake import fields_of
 from stoplog.records.limits import ID_CHARACTERS
 from stoplog.records.log import DUPLICATE, LogPosition, Record, position_after
 from stoplog.rules.context import Subject

@@ -9,8 +9,8 @@ from stoplog.client.open_asks import AskKey, OpenAsk, OpenAsks, ask_of
 from stoplog.gateway.index.adding import IndexedEvent
 from stoplog.gateway.index.database import Database
 from stoplog.history.views.held import answer_described
-from stoplog.history.views.showing import fields_of
 from stoplog.records.decisions import Decision, decode_decision
+from stoplog.records.intake import fields_of
 from stoplog.records.log import Record
 from stoplog.rules.context import Subject
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from stoplog.history.audit.recompute import Claim
-from stoplog.history.views.showing import author, fields_of, shown
+from stoplog.history.views.showing import author, shown
+from stoplog.records.intake import fields_of
 from stoplog.records.log import Record
 
 _ASKS_KEPT = 100_000  # most that stay open this long have expired

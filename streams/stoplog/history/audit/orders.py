@@ -7,11 +7,11 @@ from stoplog.history.audit.heads import TopicTip
 from stoplog.history.audit.recompute import Claim
 from stoplog.history.log.recorded import RecordedOverrides, RecordedPolicies
 from stoplog.history.log.source import Source
-from stoplog.history.views.showing import fields_of
 from stoplog.kernel.overrides import STALE
 from stoplog.kernel.rows import Rows, part
 from stoplog.kernel.session import Session
 from stoplog.records.events import PRE_PHASES
+from stoplog.records.intake import fields_of
 from stoplog.records.log import HIDDEN, Record
 
 

@@ -16,10 +16,10 @@ import msgspec
 from stoplog.client.api import Api, Unavailable
 from stoplog.history.log.pairs import Pair, pairs
 from stoplog.history.log.source import LiveSource
-from stoplog.history.views.showing import fields_of
 from stoplog.history.views.subjects import subject_after
 from stoplog.kernel.erasures import hashed
 from stoplog.records.decisions import decode_decision
+from stoplog.records.intake import fields_of
 from stoplog.records.log import DUPLICATE, LogPosition
 from stoplog.rules.context import Subject
 from stoplog.storage.follower_store import FollowerStore

@@ -8,11 +8,11 @@ from pathlib import Path
 import msgspec
 
 from stoplog.history.log.source import IN_READING_ORDER, Source
-from stoplog.history.views.showing import fields_of
 from stoplog.kafka.connection import Connection, KafkaError
 from stoplog.kafka.tail import Offsets, read_whole
 from stoplog.kafka.topics import TABLES, Topics
 from stoplog.records.clock import HOUR
+from stoplog.records.intake import fields_of
 from stoplog.records.log import Record
 
 _FOR_EVER = "for ever, since the audit rests on it"

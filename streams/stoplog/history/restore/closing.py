@@ -9,11 +9,11 @@ from stoplog.history.restore.placing import PlacedRecord, Placer
 from stoplog.history.restore.progress import Closing, RestoreProgress
 from stoplog.history.restore.rest import Rest
 from stoplog.history.restore.state import ChangelogRow, RestoredState
-from stoplog.history.views.showing import fields_of
 from stoplog.kafka.connection import Connection
 from stoplog.kernel.approvals import every_ask, is_swept
 from stoplog.kernel.rows import ADOPTION, POSITION, Adoption, PartitionProgress, encode_row
 from stoplog.records.events import PRE_PHASES
+from stoplog.records.intake import fields_of
 from stoplog.records.limits import SESSIONS_PER_ERASURE
 from stoplog.records.log import MASKED_HEADER
 from stoplog.records.overrides import ErasedSession, Erasure, Restoration

@@ -7,10 +7,10 @@ from stoplog.history.suggesting.habits import ENOUGH, Habits, is_nameable, is_ri
 from stoplog.history.suggesting.proposals import Proposal, as_yaml, literal
 from stoplog.history.suggesting.survey import Survey
 from stoplog.history.trial.candidate import Candidate
-from stoplog.history.views.showing import counted
 from stoplog.policy.document import PolicyError
 from stoplog.policy.policy import Policy
 from stoplog.storage.local_rows import LocalRows
+from stoplog.text.display import counted
 
 _TRIED = 3  # one session in so many is kept from the first learning
 _MOST_OBJECTIONS = 0.02  # of those sessions, and one more

@@ -9,9 +9,10 @@ from typing import Any
 from stoplog.calls.tools import TOOLS
 from stoplog.calls.words import words_in
 from stoplog.history.suggesting.proposals import Proposal, is_choice, is_field, is_personal, literal
-from stoplog.history.views.showing import counted, masked
+from stoplog.history.views.showing import masked
 from stoplog.records.events import Request, ToolCall, ToolResult, Usage
 from stoplog.records.intake import InvalidEvent, read_event
+from stoplog.text.display import counted
 
 ENOUGH = 10  # sessions, for most rules
 _FOR_A_BOUND, _FOR_AN_ORDER, _FOR_CHOICES = 3, 5, 20

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from stoplog.history.views.showing import masked, printable
+from stoplog.history.views.showing import masked
+from stoplog.text.display import printable
 
 _PLAIN_WORD = re.compile(r"[a-z][a-z_ -]{0,39}|[A-Z][A-Z_]{0,19}").fullmatch
 _FIELD = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,59}").fullmatch

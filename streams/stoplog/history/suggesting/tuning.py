@@ -12,7 +12,6 @@ from stoplog.history.suggesting.habits import is_nameable
 from stoplog.history.suggesting.proposals import Proposal, as_yaml
 from stoplog.history.suggesting.survey import judged_in
 from stoplog.history.trial.candidate import Candidate
-from stoplog.history.views.showing import counted, fields_of
 from stoplog.kernel.evaluation import Trail
 from stoplog.policy.document import parse, read_text
 from stoplog.policy.policy import Policy
@@ -20,9 +19,11 @@ from stoplog.policy.rule import Rule, name_of
 from stoplog.policy.starters.texts import STARTERS
 from stoplog.records.clock import parse_stamp
 from stoplog.records.decisions import Decision
+from stoplog.records.intake import fields_of
 from stoplog.records.limits import POLICY_BYTES
 from stoplog.rules.conditions.cel.compiling import LONGEST
 from stoplog.storage.local_rows import LocalRows
+from stoplog.text.display import counted
 
 _QUIET_FOR = 50  # events
 _MOST_OPEN, _MOST_ANSWERS = 10_000, 2_000

@@ -8,11 +8,12 @@ import msgspec
 from msgspec import Struct
 
 from stoplog.history.trial.candidate import is_unevaluated
-from stoplog.history.views.showing import masked, shown, summary_of
+from stoplog.history.views.showing import masked, shown, summary
 from stoplog.policy.requirements import implies
 from stoplog.records.clock import HOUR
 from stoplog.records.decisions import STRICTNESS, Decision, Verdict
 from stoplog.records.events import UNTIMED
+from stoplog.records.intake import fields_of
 
 Direction = Literal["loosened", "tightened", "rewritten", "unevaluated"]
 DIRECTIONS: tuple[Direction, ...] = ("loosened", "tightened", "rewritten", "unevaluated")
@@ -132,7 +133,7 @@ class ChangeCounts:
         example = Example(after.time or "", after.session or "", after.event or "", "", before.reason, after.reason)
         if len(group.examples) < self._most or (self._most and example < group.examples[-1]):
             example.session, example.event = masked([example.session, example.event])
-            example.action, example.was, example.now = summary_of(raw), masked(example.was), masked(example.now)
+            example.action, example.was, example.now = summary(fields_of(raw)), masked(example.was), masked(example.now)
             example.is_timed = is_timed
             if before.obligations != after.obligations:
                 was, now = (shown(each.obligations or "(nothing)", 4_000) for each in (before, after))

@@ -11,12 +11,13 @@ from stoplog.history.log.pairs import pairs
 from stoplog.history.log.recorded import RecordedPolicies
 from stoplog.history.log.source import Source
 from stoplog.history.trial.cases import cases_in, decisions_of
-from stoplog.history.views.showing import fields_of, masked
+from stoplog.history.views.showing import masked
 from stoplog.history.views.subjects import subject_after
 from stoplog.policy.document import PolicyError, parse
 from stoplog.policy.policy import Policy
 from stoplog.records.decisions import Decision, decode_decision
 from stoplog.records.events import UNTIMED
+from stoplog.records.intake import fields_of
 from stoplog.records.log import DUPLICATE
 from stoplog.records.money import DOLLAR
 from stoplog.records.placement import partition_of

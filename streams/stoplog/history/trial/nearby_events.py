@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from stoplog.history.log.source import Source
 from stoplog.history.trial.changes import ChangeCounts
-from stoplog.history.views.showing import fields_of, masked, shown, summary_of
+from stoplog.history.views.showing import masked, shown, summary
 from stoplog.records.events import UNTIMED
-from stoplog.records.intake import names_in
+from stoplog.records.intake import fields_of, names_in
 from stoplog.records.placement import partition_of
 
 _BEFORE, AFTER = 4, 2
@@ -60,10 +60,10 @@ def contexts(
         if session not in wanted:
             continue
         for context in unfinished[session]:
-            context.after.append(summary_of(raw, _WIDTH))
+            context.after.append(summary(fields_of(raw), _WIDTH))
         unfinished[session] = [context for context in unfinished[session] if len(context.after) < AFTER]
         if event in wanted[session] and (session, event) not in found:
-            before = [summary_of(earlier, _WIDTH) for earlier in recent[session]]
+            before = [summary(fields_of(earlier), _WIDTH) for earlier in recent[session]]
             found[session, event] = NearbyEvents(before, _whole(raw), [])
             unfinished[session].append(found[session, event])
         recent[session].append(raw)

@@ -14,7 +14,7 @@ from stoplog.history.log.recorded import RecordedOverrides, RecordedPolicies
 from stoplog.history.log.source import Source
 from stoplog.history.views.remembered import remembered, shown_read
 from stoplog.history.views.replays import SessionReplay
-from stoplog.history.views.showing import fields_of, masked, summary
+from stoplog.history.views.showing import masked, summary
 from stoplog.host.files import InputError
 from stoplog.kernel import approvals
 from stoplog.kernel.evaluation import Trail
@@ -25,6 +25,7 @@ from stoplog.policy.policy import Policy
 from stoplog.policy.rule import Rule
 from stoplog.records.clock import stamp
 from stoplog.records.decisions import Decision
+from stoplog.records.intake import fields_of
 from stoplog.records.log import DUPLICATE, Record
 from stoplog.records.money import DOLLAR
 from stoplog.records.placement import partition_of

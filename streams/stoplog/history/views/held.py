@@ -5,10 +5,11 @@ from typing import Any
 from msgspec import structs
 
 from stoplog.client.open_asks import OpenAsk
-from stoplog.history.views.showing import fields_of, masked, shown, summary
+from stoplog.history.views.showing import masked, shown, summary
 from stoplog.policy.requirements import grants_towards
 from stoplog.records.canonical import fingerprint
 from stoplog.records.decisions import Decision, Requirement
+from stoplog.records.intake import fields_of
 
 
 def described(ask: OpenAsk) -> dict[str, Any]:

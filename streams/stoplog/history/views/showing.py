@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 
 from stoplog.detectors.flat import flattened, unflattened
-from stoplog.records.intake import object_in
+from stoplog.text.display import printable
 
 # A secret is masked before the text is cut, or its first half would no longer be recognised.
 _SCANNED_PAST_THE_CUT = 8_192
@@ -17,24 +17,6 @@ _SECRET_NAME = (
     f"(?:pass(?:word|wd|phrase)|{_NO_PARAMETER}secret|token|(?:api|secret|private)[_-]?key|credentials?|authorization)"
 )
 _ABOUT = {"request": "text", "llm_response": "text", "response": "text", "skill_load": "skill", "tool_result": "result"}
-
-
-class _Escapes(dict[int, str]):
-    def __missing__(self, code: int) -> str:
-        character = chr(code)
-        self[code] = escape = character if character.isprintable() else character.encode("unicode_escape").decode()
-        return escape
-
-
-def printable(text: str, keep: str = "") -> str:
-    """Control and direction characters become escapes, but for those in `keep`."""
-    if text.replace(keep[:1], "").isprintable():
-        return text
-    return text.translate(_Escapes({ord(each): each for each in keep}))
-
-
-def counted(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
 def masked(value: Any) -> Any:
@@ -89,16 +71,6 @@ def shown(value: Any, limit: int = 160, keep: str = "") -> str:
 def _cut(value: Any, limit: int, keep: str = "", goes_on: bool = False) -> str:
     text = value if isinstance(value, str) else msgspec.json.encode(value).decode()
     return printable(text[:limit] + "…" * (goes_on or len(text) > limit), keep)
-
-
-def fields_of(raw: bytes | None) -> dict[str, Any]:
-    """Empty for what is not a JSON object."""
-    return object_in(raw) or {}
-
-
-def summary_of(raw: bytes | None, limit: int = 160) -> str:
-    """For any bytes."""
-    return summary(fields_of(raw), limit)
 
 
 def author(claimed: object, proven: str | None) -> str:
