@@ -59,9 +59,9 @@ def test_the_newest_rows_from_kafka_are_those_of_the_whole_log(cluster):
     cluster.apply({"kind": "RequireApproval", "params": {"tools": ["deploy"]}})
     cluster.worker()
     chance = random.Random(1)
-    cluster.send(call(f"s{number}", "deploy") | {"user": f"user{number}"} for number in range(12))
-    for _ in range(12):
-        cluster.send(call(f"s{chance.randrange(8)}", n=chance.random()) for _ in range(50))
+    cluster.send(call(f"s{number}", "deploy", "first") | {"user": f"user{number}"} for number in range(12))
+    for batch in range(12):
+        cluster.send(call(f"s{chance.randrange(8)}", "read", f"e{batch}-{n}") for n in range(50))
     for number in range(5):
         cluster.send([call(f"s{number}", "read", f"last{number}")])
 

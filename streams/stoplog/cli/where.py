@@ -24,7 +24,7 @@ from stoplog.kafka.connection import DEFAULT_BROKERS, DEFAULT_PREFIX, Connection
 
 if TYPE_CHECKING:
     from stoplog.gateway.index.adding import IndexedEvent
-    from stoplog.history.log.recent import Keys
+    from stoplog.history.log.recent import SessionKeys
     from stoplog.history.log.source import LiveSource, Source
 
 _GatewayOption = Annotated[
@@ -83,7 +83,7 @@ class Where(NamedTuple):
         since: int | None = None,
         keeps: Callable[["IndexedEvent"], bool] = lambda seen: False,
         meters: bool = False,
-        keys: "Keys | None" = None,
+        keys: "SessionKeys | None" = None,
     ) -> Iterator[Api]:
         """From Kafka it reads the held calls, and lists the decisions that `keeps` accepts.
 

@@ -10,14 +10,14 @@ from stoplog.gateway.callers import Caller
 from stoplog.gateway.kafka_log import KafkaLog
 from stoplog.gateway.refusals import Refused
 from stoplog.gateway.watching import IndexScope, Watcher
-from stoplog.history.log.recent import Keys, sessions_that_asked
+from stoplog.history.log.recent import SessionKeys, sessions_that_asked
 from stoplog.host.clock import wall_clock
 from stoplog.host.files import InputError
 from stoplog.kafka.connection import Connection
 
 
 class DirectApi(Api):
-    def __init__(self, connection: Connection, name: str | None, reach: IndexScope, keys: Keys | None) -> None:
+    def __init__(self, connection: Connection, name: str | None, reach: IndexScope, keys: SessionKeys | None) -> None:
         """It reads the sessions with these keys, or else all. With no `reach.since`, it needs only those that asked."""
         log = KafkaLog(
             connection, followed=lambda since: sessions_that_asked(connection, since) if reach.since is None else keys

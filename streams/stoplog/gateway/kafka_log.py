@@ -10,7 +10,7 @@ from stoplog.client.masking_transport import MaskingTransport
 from stoplog.client.outgoing import Checkable
 from stoplog.gateway.trials import PastedTrials, ShadowTrials, TriedCandidate
 from stoplog.history.log.following import Following
-from stoplog.history.log.recent import Keys
+from stoplog.history.log.recent import SessionKeys
 from stoplog.history.log.source import TopicSource
 from stoplog.kafka import forwarders, overrides, policies, state, trimming
 from stoplog.kafka.connection import Connection
@@ -33,7 +33,7 @@ class KafkaLog:
         timeout: float = 10,
         reply_to: str | None = None,
         refusal: Callable[[], str | None] = lambda: None,
-        followed: Callable[[int], Keys | None] = lambda since: None,
+        followed: Callable[[int], SessionKeys | None] = lambda since: None,
     ) -> None:
         """`followed` gives the only sessions that a follower from that time needs, if it does not need all."""
         self._followed = followed
@@ -103,7 +103,7 @@ class KafkaLog:
 
 class _KafkaFollower(Following):
     def __init__(
-        self, connection: Connection, since: int, positions: dict[int, LogPosition], keys: Keys | None
+        self, connection: Connection, since: int, positions: dict[int, LogPosition], keys: SessionKeys | None
     ) -> None:
         offsets = Offsets(connection)
         numbers = range(offsets.partitions(connection.decisions))

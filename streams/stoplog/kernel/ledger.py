@@ -58,8 +58,9 @@ def _between(share: Share, first: int, end: int) -> Share:
 def add_to_quarter(share: Share, quarter: int, amounts: dict[str, int]) -> None:
     for name, amount in amounts.items():
         if amount:
-            counts = share.quarters.setdefault(name, [])
-            counts += [0] * (quarter + 1 - len(counts))
+            counts = share.quarters.get(name) or share.quarters.setdefault(name, [])
+            if len(counts) <= quarter:
+                counts += [0] * (quarter + 1 - len(counts))
             counts[quarter] += amount
 
 
@@ -70,11 +71,13 @@ def quarter_of(clock: int) -> int:
 def record_spend(budgets: Rows, subject: Subject, added: Spend, clock: int, now: int) -> None:
     """Under any policy and for every `per`, so that a rule added later sees it."""
     tokens, cost = added.tokens, added.cost
-    amounts = {"tokens": tokens, "cost": cost, "estimate": added.estimate, "unpriced": int(added.unpriced)}
+    amounts, quarter = {"tokens": tokens, "cost": cost}, quarter_of(clock)
+    if added.unpriced or added.estimate:
+        amounts |= {"estimate": added.estimate, "unpriced": int(added.unpriced)}
     for key, ends, window in spend_accounts(subject, clock // DAY):
         share = budgets.get(key) or Share()
         if window == "day":
-            add_to_quarter(share, quarter_of(clock), amounts)
+            add_to_quarter(share, quarter, amounts)
         sums = share.sums
         sums["tokens"] = sums.get("tokens", 0) + tokens
         sums["cost"] = sums.get("cost", 0) + cost

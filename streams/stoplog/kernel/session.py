@@ -28,18 +28,19 @@ from stoplog.records.money import Spend
 _CHUNK = 16  # calls in one row of the trajectory
 
 
-@lru_cache(maxsize=1_024)  # an entry that one event writes, the next usually reads
-def _short_entry_name(rule: str, epoch: int, key: str) -> str:
-    return "r" + fingerprint((rule, epoch, key), False)
+@lru_cache(maxsize=4_096)  # an entry that one event writes, the next usually reads
+def _short_entry_name(rule: str, epoch: int, key: str) -> tuple[str, bytes]:
+    name = "r" + fingerprint((rule, epoch, key), False)
+    return name, part(name)
 
 
-def _rule_entry_name(rule: str, epoch: int, key: str) -> str:
-    """A key may come from an event, and a long one must not stay in the cache."""
+def _rule_entry_name(rule: str, epoch: int, key: str) -> tuple[str, bytes]:
+    """Also as a `part`. A key may come from an event, and a long one must not stay in the cache."""
     return (_short_entry_name if len(key) <= 512 else _short_entry_name.__wrapped__)(rule, epoch, key)
 
 
 def _remembered_key(prefix: bytes, generation: int, name: bytes) -> bytes:
-    return b"".join((REMEMBERED, prefix, b"\0\4", generation.to_bytes(4), name))
+    return REMEMBERED + prefix + (4 << 32 | generation).to_bytes(6) + name  # a part of four bytes
 
 
 def owner_of(key: bytes) -> bytes:
@@ -173,11 +174,14 @@ class Session:
 
     def rule_entry(self, rule: str, key: str) -> Any:
         epoch = self.head.state_epochs.get(rule)
-        return None if epoch is None else self.entry(_rule_entry_name(rule, epoch, key))
+        if epoch is None:
+            return None
+        found = self.rows.get(ENTRY + self.prefix + _rule_entry_name(rule, epoch, key)[1])
+        return None if found is None else found.value
 
     def set_rule_entry(self, rule: str, key: str, value: Any) -> None:
         epoch = self.head.state_epochs.setdefault(rule, self.head.seq)
-        self.set_entry(_rule_entry_name(rule, epoch, key), value)
+        self.set_entry(_rule_entry_name(rule, epoch, key)[0], value)
 
     # The trajectory and the spend, which are recorded under any policy.
 

@@ -71,6 +71,11 @@ class Situation(Struct, frozen=True):
             event.type, getattr(event, "tool", None), subject, event.subagent, self.attached, self.clock
         )
         context = self.context_of(event, subject, waived is not None)
+        if (
+            plan.is_empty and args is None and not (production and production.obligations)
+        ):  # as for most events that are no calls
+            found = RuleFindings(context)
+            return found, found
         if args is not None:
             assert type(event) is ToolCall  # its save point was made for the first arguments, and may be old by now
             context = replace(context, event=replace(event, saved=None)).rewritten({"args": args})

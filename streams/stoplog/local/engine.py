@@ -41,7 +41,7 @@ from stoplog.storage.store import DamagedStore
 
 _SWEPT = 200  # rows of each table at a time
 _PAIR: tuple[Topic, ...] = ("events", "decisions")
-_Decided = tuple[Record, Record, EncodedDecision]  # an event, and its decision in two forms
+_Uncommitted = tuple[Record, Record, EncodedDecision]  # an event, and its decision in two forms
 
 
 class Engine:
@@ -53,7 +53,7 @@ class Engine:
         self.folder, self.most_bytes, self._on_failure = folder, most_bytes, on_failure
         self.lock, self.asks, self.notices = threading.RLock(), OpenAsks(10_000), Notices(folder)
         self.listeners: list[deque[tuple[Record, Record]]] = []
-        self._uncommitted: list[_Decided] | None = None
+        self._uncommitted: list[_Uncommitted] | None = None
         if not (folder / "rows").exists() and not (folder / "log").exists():
             create_log(folder)
         try:
@@ -204,14 +204,14 @@ class Engine:
             return answer.decision
 
     @contextlib.contextmanager
-    def one_commit(self) -> Iterator[list[_Decided]]:
+    def one_commit(self) -> Iterator[list[_Uncommitted]]:
         """What is decided inside is on disk only at the end, so no such decision may be handed out before then."""
         with self.lock:
             if self._uncommitted is not None:
                 yield self._uncommitted
                 return
             with self._using_files():
-                self._uncommitted = decided = list[_Decided]()
+                self._uncommitted = decided = list[_Uncommitted]()
                 try:
                     yield decided
                 except (UnreadableRow, OSError):
@@ -222,7 +222,7 @@ class Engine:
                     if decided:
                         self._commit(decided)
 
-    def _commit(self, decided: list[_Decided]) -> None:
+    def _commit(self, decided: list[_Uncommitted]) -> None:
         self._commits.commit(*(each for pair in decided for each in zip(_PAIR, pair[:2], strict=True)))
         for event, decision, answer in decided:
             if not answer.duplicate and (answer.decision.verdict == "ask" or answer.decision.resolves):

@@ -19,6 +19,7 @@ class Plan(NamedTuple):
     observers: tuple[Rule, ...]
     writers: tuple[Writer, ...]
     in_scope: frozenset[Rule]  # whatever their phases
+    is_empty: bool  # no rule or memory sees the event
 
 
 def layers(
@@ -49,10 +50,8 @@ def plan(ordered: list[list[Rule]], phase: str, tool: str | None, memories: Memo
         later = {rule for narrower in relevant[depth + 1 :] for rule in narrower}
         judging = [rule for rule in layer if phase in rule.phases and not rule.kind.rewrites()]
         checks += (PlannedCheck(rule, index == 0, rule in later) for index, rule in enumerate(judging))
-    return Plan(
-        tuple(rule for rule in each if phase in rule.phases and rule.kind.rewrites()),
-        tuple(checks),
-        tuple(rule for rule in each if phase in rule.kind.observes),
-        tuple(memories.writers([rule for layer in ordered for rule in layer], phase, tool)),
-        frozenset(each),
-    )
+    rewriters = tuple(rule for rule in each if phase in rule.phases and rule.kind.rewrites())
+    observers = tuple(rule for rule in each if phase in rule.kind.observes)
+    writers = tuple(memories.writers([rule for layer in ordered for rule in layer], phase, tool))
+    is_empty = not (rewriters or checks or observers or writers)
+    return Plan(rewriters, tuple(checks), observers, writers, frozenset(each), is_empty)

@@ -1,7 +1,8 @@
 """Bytes to a valid event, or to the reason why they are none."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any, get_args
 
 import msgspec
@@ -19,8 +20,6 @@ TOO_LARGE = Error("too_large", "The event is past the limit of 4 MiB.")
 _TYPES: dict[str, type[Event]] = {kind.type: kind for kind in AnyEvent.__args__}
 _SHORT = 1_024  # bytes, up to which counting brackets is quicker than walking the value
 _COUNTS = [name for name in (*Usage.__struct_fields__, "max_tokens") if name.endswith("_tokens")]
-_ON_DISK = get_args(OnDisk)
-_LENIENT = frozenset({"cwd", "disk", "clean", "saved", "scripts", "branch", "tier", "project", "project_path"})
 _TOO_DEEP = f"The event is nested more than {limits.JSON_DEPTH} levels deep."
 
 
@@ -36,8 +35,9 @@ class InvalidEvent(Exception):
 def read_event(raw: bytes | None, arrival: Arrival | None = None) -> tuple[Event, bytes, bool]:
     """The event, the canonical form of all that was sent, unknown fields too, and if it may hold a whole float."""
     fields, canonical, has_whole = _read_object(raw)
-    if not _LENIENT.isdisjoint(fields):
-        _drop_misfits(fields)
+    for name in _LENIENT.intersection(fields):
+        if (value := _FITTED[name](fields.pop(name))) is not None:
+            fields[name] = value
     if has_whole:  # JSON has one kind of number, so 705.0 is a count too
         fields |= {name: int(n) for name in _COUNTS if type(n := fields.get(name)) is float and n.is_integer()}
     try:
@@ -133,26 +133,38 @@ def _syntax_fault(raw: bytes, error: Exception) -> str:
     return message
 
 
-def _drop_misfits(fields: dict[str, Any]) -> None:
-    """Runtimes sent fields of these names before they meant anything, so one of another form is no error."""
-    disk, clean = fields.pop("disk", None), fields.pop("clean", None)
-    if type(clean) is list and len(clean) <= limits.DISK_PATHS:
-        fields["clean"] = [path for path in clean if type(path) is str]
-    for name in ("cwd", "project_path"):
-        if type(path := fields.get(name)) is not str or len(path) > limits.PATH_CHARACTERS:
-            fields.pop(name, None)
-    for name in ("tier", "branch", "project"):
-        if _readable(fields.get(name)) is None:
-            fields.pop(name, None)
-    if type(scripts := fields.pop("scripts", None)) is dict and len(scripts) <= limits.DISK_PATHS:
-        fields["scripts"] = {path: text for path, text in scripts.items() if type(text) is str}
-    if "saved" in fields:
-        try:
-            msgspec.convert(fields["saved"], Saved)
-        except msgspec.ValidationError:  # a claim counts whole or not at all
-            del fields["saved"]
-    if type(disk) is dict and len(disk) <= limits.DISK_PATHS:
-        fields["disk"] = {path: found for path, found in disk.items() if found in _ON_DISK}
+def _path(value: object) -> str | None:
+    return value if type(value) is str and len(value) <= limits.PATH_CHARACTERS else None
+
+
+def _paths(value: Any) -> list[str] | None:
+    fits = type(value) is list and len(value) <= limits.DISK_PATHS
+    return [path for path in value if type(path) is str] if fits else None
+
+
+def _by_path(is_valid: Callable[[object], bool], value: Any) -> dict[str, Any] | None:
+    fits = type(value) is dict and len(value) <= limits.DISK_PATHS
+    return {path: each for path, each in value.items() if is_valid(each)} if fits else None
+
+
+def _claim(value: object) -> Saved | None:
+    """It counts whole or not at all."""
+    try:
+        return msgspec.convert(value, Saved)
+    except msgspec.ValidationError:
+        return None
+
+
+# Runtimes sent fields of these names before they meant anything, so one of another form is dropped, and is no error.
+_FITTED: dict[str, Callable[[object], object]] = {
+    **dict.fromkeys(("cwd", "project_path"), _path),
+    **dict.fromkeys(("tier", "branch", "project"), _readable),
+    "clean": _paths,
+    "disk": partial(_by_path, get_args(OnDisk).__contains__),
+    "scripts": partial(_by_path, lambda text: type(text) is str),
+    "saved": _claim,
+}
+_LENIENT = frozenset(_FITTED)
 
 
 def _typed(fields: dict[str, Any]) -> Event:

@@ -60,11 +60,11 @@ class Regex:
 
     def search(self, text: str) -> bool:
         """Like `fullmatch` and `replace`, it raises `RuleFailure` if the answer depends on a masked value."""
-        return settled(self._search, text, self._compiled.pattern) if MARK in text else self._search(text)
+        if MARK in text:
+            return settled(self._search, text, self._compiled.pattern)
+        return self._search(text) if self._literal is None else self._literal in text  # calling RE2 costs more
 
     def _search(self, text: str) -> bool:
-        if self._literal is not None:  # calling RE2 costs more than such a search
-            return self._literal in text
         if len(text) * self.cost > LIGHT_WORK:
             heavy()
         return self._compiled.search(text.encode()) is not None

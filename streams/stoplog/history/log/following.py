@@ -4,7 +4,7 @@ import heapq
 import time
 from collections import deque
 
-from stoplog.history.log.recent import Keys
+from stoplog.history.log.recent import SessionKeys
 from stoplog.kafka.connection import Connection
 from stoplog.kafka.tail import Offsets, Tail, Wants, read_whole
 from stoplog.records.log import WAITING, LogPosition, Record
@@ -66,7 +66,9 @@ class _PairedPartition:
 class Following:
     """Partitions that `positions` leaves out are read from their start. With `keys`, only those sessions are."""
 
-    def __init__(self, connection: Connection, positions: dict[int, LogPosition], keys: Keys | None = None) -> None:
+    def __init__(
+        self, connection: Connection, positions: dict[int, LogPosition], keys: SessionKeys | None = None
+    ) -> None:
         wants: Wants | None = None if keys is None else lambda message: message.key() in keys
         self._offsets = offsets = Offsets(connection)
         self.partitions = offsets.partitions(connection.events)

@@ -9,13 +9,13 @@ from stoplog.kafka.tail import Offsets, read
 from stoplog.records.clock import HOUR
 from stoplog.records.log import Record
 
-Keys = frozenset[bytes | None]  # of sessions' records
+SessionKeys = frozenset[bytes | None]  # of sessions' records
 
 
 class LogEnd(NamedTuple):
     """The events from the offsets `cuts` and the time `since` on, and the sessions that they belong to."""
 
-    keys: Keys
+    keys: SessionKeys
     since: int
     cuts: dict[int, int]
 
@@ -36,7 +36,7 @@ def end_of_log(connection: Connection, events: int) -> LogEnd | None:
     return LogEnd(frozenset(each.key for each in newest if each.time >= since), since, cuts)
 
 
-def sessions_that_asked(connection: Connection, since: int) -> Keys:
+def sessions_that_asked(connection: Connection, since: int) -> SessionKeys:
     offsets, topic = Offsets(connection), connection.decisions
     numbers = range(offsets.partitions(topic))
     starts = offsets.since(topic, numbers, since - HOUR)  # decisions are stamped by the workers' clocks
