@@ -1,5 +1,6 @@
 """What the benchmarks on Kafka share: a broker, the recorded events made many, and load on a schedule."""
 
+import os
 import tempfile
 import time
 from contextlib import contextmanager
@@ -18,6 +19,7 @@ from tests.cluster import Cluster
 from tests.commands import eventually
 
 STARTER = Path(__file__).resolve().parents[1] / "examples" / "coding.yaml"
+SCALE = float(os.environ.get("STOPLOG_BENCHMARK_SCALE", "1"))  # of the large inputs
 
 
 @contextmanager

@@ -2,8 +2,9 @@
 
     python -m benchmarks.faults [EVENTS] [SEED]
 
-The policies have budgets, memories and a judge, and overrides come and go. Some events are large, so that they are
-parked too. The second worker reaches the brokers through proxies.
+The policies have budgets, memories, a judge and a look-up, and overrides come and go. Some events are large, so that
+they are parked too. Some hold a secret, which is masked as a client would, and some approvals change their call. The
+second worker reaches the brokers through proxies.
 """
 
 import json
@@ -16,7 +17,7 @@ import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
-from itertools import cycle
+from itertools import cycle, product
 from pathlib import Path
 
 import msgspec
@@ -24,6 +25,7 @@ from rocksdict import AccessType, Options, Rdict
 
 from benchmarks.bench import await_decided, publish
 from stoplog import Policy
+from stoplog.client.masking import Masking
 from stoplog.history.log.parallel import cores
 from stoplog.kafka import policies
 from stoplog.kafka.appending import append
@@ -34,10 +36,11 @@ from stoplog.records.decisions import decode_decision
 from stoplog.records.log import PARKED
 from stoplog.records.overrides import Exemption, Halt, Scope, TopUp
 from stoplog.storage.store import BARRIER
+from stoplog.text.placeholders import MARK
 from stoplog.worker.faust_internals import SESSION_TIMEOUT
 from tests.cluster import Cluster, await_shared, metric_lines
 from tests.commands import eventually
-from tests.judge_server import after, judge_server
+from tests.judge_server import Reply, after, judge_server
 from tests.replicated import await_whole, three_brokers
 from tests.stories import LEDGER_RULES, SESSION_RULES, random_events
 
@@ -49,7 +52,30 @@ ALWAYS = [
     *LEDGER_RULES,
     {"kind": "require", "params": {"tools": ["mail"], "that": "args.n in seen() && mailed() < 40"}},
     {"kind": "RequireConformance", "params": {"prompt": "Be kind."}},
+    {"name": "risk", "kind": "require", "params": {"tools": ["pay"], "that": "risk(args.n).score < 0.8"}},
+    {"name": "asks", "kind": "RequireApproval", "params": {"tools": ["deploy"]}},
+    {"kind": "BlockSecrets", "params": {"on_secret": "redact"}},
 ]
+SECRET = "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
+
+
+def with_secrets_and_changes(events, chance):
+    """Of a hundred calls, one needs the look-up and two hold a secret. Every third grant changes its call."""
+    masking = Masking()
+    for raw in events:
+        event, roll = json.loads(raw), chance.random()
+        if event.get("approved") and roll < 0.33:
+            event |= {"approved": "changed", "args": {"n": 7}}
+        elif "args" in event and roll < 0.03:
+            event |= {"tool": "pay"} if roll < 0.01 else {"args": event["args"] | {"note": f"Use {SECRET} there."}}
+        else:
+            yield raw
+            continue
+        yield masking.event(json.dumps(event).encode()).raw
+
+
+def risk_of(handler):
+    return Reply(json.dumps({"score": handler.received.body["n"] / 2}).encode())
 
 
 def with_slow_ones(events, chance):
@@ -64,8 +90,8 @@ def with_slow_ones(events, chance):
 class Fleet:
     """Each method is a fault."""
 
-    def __init__(self, brokers, cluster, proxied, judge, chance):
-        self._brokers, self._cluster, self._judge, self._chance = brokers, cluster, judge, chance
+    def __init__(self, brokers, cluster, proxied, services, chance):
+        self._brokers, self._cluster, self._services, self._chance = brokers, cluster, services, chance
         self.policy()
         self.workers = [
             cluster.worker("--partitions", 4, ready=False),
@@ -142,7 +168,7 @@ class Fleet:
 
     def policy(self):
         rules = [*self._chance.sample(SESSION_RULES, 6), *ALWAYS]
-        written = {"rules": rules, "memory": MEMORY, "judge": self._judge.settings()}
+        written = {"rules": rules, "memory": MEMORY} | self._services
         policies.apply(self._cluster.connection, Policy.from_mapping(written), Origin("benchmark"))
 
     def override(self):
@@ -177,6 +203,22 @@ def differing_stores(connection, workers):
                 store.close()
 
 
+def tally(connection):
+    """What the run was meant to reach, each error, and any secret that was stored."""
+    offsets, seen = Offsets(connection), Counter()
+    for topic, number in product((connection.events, connection.decisions, connection.changelog("sessions")), range(4)):
+        for record in read_whole(offsets, topic, number):
+            seen["secrets stored"] += SECRET.encode() in (record.value or b"")
+            seen["masked"] += topic == connection.events and MARK.encode() in record.value
+            if topic == connection.decisions:
+                decision = decode_decision(record.value)
+                seen["parked"] += record.header(PARKED) is not None
+                seen["changed"] += decision.changed
+                seen["looked up"] += any(name.startswith("lookup/") for name in decision.facts or ())
+                seen.update([f"error {decision.error.code}"] if decision.error else [])
+    return seen
+
+
 def run(number, seed, rate=1_500, rest=8):
     """Returns what went wrong."""
     chance, made = random.Random(seed), Counter()
@@ -186,7 +228,10 @@ def run(number, seed, rate=1_500, rest=8):
         brokers, judge = stack.enter_context(three_brokers(folder)), stack.enter_context(judge_server(after(0.2)))
         ours = stack.enter_context(Cluster(",".join(each.address for each in brokers), "stoplog", folder))
         proxied = stack.enter_context(Cluster(",".join(each.proxy.address for each in brokers), "stoplog", folder))
-        fleet, began = Fleet(brokers, ours, proxied, judge, chance), time.monotonic()
+        risk = {"url": stack.enter_context(judge_server(risk_of, keeps_connections=True)).base_url, "send": ["n"]}
+        services = {"judge": judge.settings(), "lookups": {"risk": risk}}
+        fleet, began = Fleet(brokers, ours, proxied, services, chance), time.monotonic()
+        events = with_secrets_and_changes(events, random.Random(-seed - 1))
         pool = stack.enter_context(ThreadPoolExecutor(1))
         sending = pool.submit(publish, ours.connection, with_slow_ones(events, random.Random(seed)), rate)
         for fault in cycle(FAULTS):
@@ -201,19 +246,16 @@ def run(number, seed, rate=1_500, rest=8):
         await_shared(fleet.workers)
         findings = ours.audit(cores())
         print(f"The audit: {dict(findings.counts)}")
-        parked, errors = 0, Counter()
-        for record in (
-            each for n in range(4) for each in read_whole(Offsets(ours.connection), ours.connection.decisions, n)
-        ):
-            parked += record.header(PARKED) is not None
-            if (error := decode_decision(record.value).error) is not None:
-                errors[error.code] += 1
-        print(f"Parked: {parked:,}. Overridden: {findings.activity.overridden.total():,}. Errors: {dict(errors)}")
+        seen = tally(ours.connection)
+        print(f"Overridden: {findings.activity.overridden.total():,}. Among the records: {dict(seen)}")
         deadline = time.monotonic() + 180  # a standby may still be reading
         while (differing := list(differing_stores(ours.connection, fleet.workers))) and time.monotonic() < deadline:
             time.sleep(1)
         print(f"Stores that differ from their changelogs: {len(differing)}")
-    return [*findings.problems[:20], *differing, *([findings.counts] * (findings.counts != {"verified": sent}))]
+    amiss = [f"Nothing was {name}." for name in ("masked", "changed", "looked up") if not seen[name]] + [
+        "A secret was stored."
+    ] * bool(seen["secrets stored"])
+    return [*amiss, *findings.problems[:20], *differing, *([findings.counts] * (findings.counts != {"verified": sent}))]
 
 
 if __name__ == "__main__":

@@ -17,10 +17,12 @@ from zlib import crc32
 
 import msgspec
 
-from benchmarks.bench import STARTER, await_decided, bench, coding_events, mebibytes, publish
+from benchmarks.bench import SCALE, STARTER, await_decided, bench, coding_events, mebibytes, publish
 from benchmarks.decision import report
 from tests.commands import STOPLOG, eventually
 from tests.gateway.serving import Api, serving
+
+EVENTS = int(1_000_000 * SCALE)
 
 
 def parse_and_hash(archive):
@@ -54,7 +56,7 @@ def reading(small, large):
         report(f"Parsing and hashing, against {command[0]} on one core", "s", (before + after) / 2, seconds)
         report("  on two cores, against one", "s", seconds_and_mebibytes(*command, "--archive", large)[0], seconds)
         less = seconds_and_mebibytes(*command, "--archive", small, "--jobs=1")[1]
-        report("  memory at 100,000 events, against a million", "MiB", less, peak)
+        report(f"  memory at a tenth, against {EVENTS:,} events", "MiB", less, peak)
         before = after
 
 
@@ -88,11 +90,11 @@ def finding(few, many, export_seconds):
     with indexed(many, "index") as (_, first):
         pass
     with indexed(many, "index") as (large, again), indexed(few, "index") as (small, _):
-        report("The first indexing of a million, against a restart", "s", first, again)
+        report("The first indexing of all, against a restart", "s", first, again)
         for filters in ({"agent": "agent7", "since": "1h"}, {"verdict": "ask"}, {"rule": "shell"}, {"text": "pytest"}):
             rounds = [[page_milliseconds(api, filters) for api in (small, large)] for _ in range(30)]
             report(
-                f"A page by {', '.join(filters)}: of 10,000, against a million",
+                f"A page by {', '.join(filters)}: of 10,000, against all",
                 "ms",
                 *map(median, zip(*rounds, strict=True)),
             )
@@ -108,14 +110,14 @@ def main():
         await_decided(few.connection)
         worker.stop()
         worker, small, large, runs = ours.worker(), ours.folder / "small", ours.folder / "large", []
-        for archive, number, user in ((small, 100_000, "user1"), (large, 900_000, "user2")):
+        for archive, number, user in ((small, EVENTS // 10, "user1"), (large, EVENTS - EVENTS // 10, "user2")):
             publish(ours.connection, islice(events, number))
             await_decided(ours.connection)
             exported = seconds_and_mebibytes("export", archive, "--jobs=1", *ours.options)
             erasing = "erase", "--user", user, "--archive", archive, "--yes", *ours.options
             runs.append((exported, seconds_and_mebibytes(*erasing)))
         for name, less, more in zip(("export", "erase"), *runs, strict=True):
-            report(f"Memory of {name} at 100,000 events, against a million", "MiB", less[1], more[1])
+            report(f"Memory of {name} at a tenth, against {EVENTS:,} events", "MiB", less[1], more[1])
         worker.stop()
         finding(few, ours, seconds_and_mebibytes("export", ours.folder / "again", *ours.options)[0])
         broker.stop(0)

@@ -11,9 +11,12 @@ import os
 import sys
 from itertools import islice
 
-from benchmarks.bench import await_decided, bench, coding_events, publish
+from benchmarks.bench import SCALE, await_decided, bench, coding_events, publish
 from benchmarks.decision import report
 from benchmarks.history import seconds_and_mebibytes
+from stoplog.records.signatures import new_key_pair
+
+EVENTS = int(1_000_000 * SCALE)
 
 
 def measured(*command):
@@ -23,7 +26,7 @@ def measured(*command):
     return seconds, sum(os.times()[2:4]) - before, peak
 
 
-def main(count):
+def main(count=EVENTS):
     with bench() as (broker, cluster), cluster("old") as old:
         events, archive = coding_events(), old.folder / "archive"
 
@@ -45,6 +48,9 @@ def main(count):
         report(f"audit of {count:,} events, against their restore", "s", audit[0], first[0])
         report("  in processor time", "s", audit[1], first[1])
         report("  memory of a restore of a tenth, against that of all", "MiB", small[2], first[2])
+        (key := old.folder / "key").write_bytes(new_key_pair()[0])
+        signing = measured("checkpoint", archive, "--key", key, "--jobs=1")
+        report("That audit, against a checkpoint", "s", audit[0], signing[0])
         export(count // 100)
         last = restore("large", "stopped")
         report("The first step of a move, against the last, with 1% new", "s", first[0], last[0])
@@ -52,4 +58,4 @@ def main(count):
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 1_000_000)
+    main(*map(int, sys.argv[1:]))

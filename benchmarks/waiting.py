@@ -1,34 +1,28 @@
-"""What people wait for at a terminal, with no Kafka: python -m benchmarks overrides start import suggest resumed
-
-`STOPLOG_BENCHMARK_SCALE=0.1` makes the large inputs a tenth of their size.
-"""
+"""What people wait for, with no Kafka: python -m benchmarks overrides lookups start import suggest"""
 
 import json
-import os
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
+import httpx
 import msgspec
 
-from benchmarks.bench import STARTER, coding_events
+from benchmarks.bench import SCALE, STARTER, coding_events
 from benchmarks.decision import microseconds, report
 from benchmarks.gateway import medians
 from benchmarks.history import seconds_and_mebibytes
 from benchmarks.recorded import TRACES, recorded_events
-from stoplog import Policy
+from stoplog import Guard, Policy
 from stoplog.facts.live import LiveFacts, shares_in
 from stoplog.host.files import event_lines
 from stoplog.kernel.decide import Inputs, Kernel
 from stoplog.kernel.overrides import NO_OVERRIDES
 from stoplog.records.log import Record
 from stoplog.records.overrides import Halt, Scope
-from tests.commands import STOPLOG
-from tests.laptop.home import Home
-
-SCALE = float(os.environ.get("STOPLOG_BENCHMARK_SCALE", "1"))
+from tests.commands import STOPLOG, call
+from tests.judge_server import Reply, judge_server
 
 
 def overrides():
@@ -47,7 +41,7 @@ def overrides():
 
 def start():
     commands = [sys.executable, "-c", "pass"], [*STOPLOG, "--help"], [*STOPLOG, "policy", "check", STARTER]
-    empty, helping, checking = medians([lambda each=each: subprocess.check_output(each) for each in commands], 16)
+    empty, helping, checking = medians([lambda each=each: subprocess.check_output(each) for each in commands], 40)
     report("python -c pass, against --help", "ms", empty, helping)
     report("python -c pass, against policy check", "ms", empty, checking)
 
@@ -92,20 +86,14 @@ def suggesting():
     report("  its memory at a tenth of them, against all", "MiB", runs[0][1], runs[1][1])
 
 
-def resumed():
-    with tempfile.TemporaryDirectory() as folder:
-        home, path = Home(Path(folder)), Path(folder, "transcript.jsonl")
-        home.write_policy(include=["coding"])
-        reply = {"model": "claude-sonnet-4-5", "usage": {"input_tokens": 9, "output_tokens": 9}}
-        lines = (json.dumps({"type": "assistant", "message": reply | {"id": f"m{n}"}}) + "\n" for n in range(3_000))
-        path.write_text("".join(lines))
-        payload = {"hook_event_name": "UserPromptSubmit", "prompt": "Go on.", "cwd": str(home.project)}
-        try:
-            [warm] = medians([lambda: home.hook("claude-code", payload | {"session_id": "warm"})], 12)
-            began = time.perf_counter()
-            home.hook("claude-code", payload | {"session_id": "old", "transcript_path": str(path)})
-            report(
-                "A warm hook, against the first after 3,000 replies", "ms", warm, 1e3 * (time.perf_counter() - began)
-            )
-        finally:
-            home.kill_engine()
+def lookups():
+    rule = {"kind": "require", "params": {"tools": ["pay"], "that": "risk(args.account).score < 0.8"}}
+    with judge_server(Reply(b'{"score": 0.1}'), keeps_connections=True) as server, httpx.Client() as http:
+        url = server.base_url
+        guard = Guard(Policy.from_mapping({"rules": [rule], "lookups": {"risk": {"url": url, "send": ["account"]}}}))
+
+        def check():
+            assert guard.check(call("s", "pay", account="A17")).verdict == "allow"
+
+        sides = lambda: http.post(url, json={"account": "A17"}), check
+        report("A request to a service, against a decision that makes it", "ms", *medians(sides, 1_000))

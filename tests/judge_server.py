@@ -79,11 +79,15 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
 
+class _KeepingHandler(_Handler):
+    protocol_version, disable_nagle_algorithm = "HTTP/1.1", True
+
+
 class ScriptedJudge(ThreadingHTTPServer):
     request_queue_size = 256
 
-    def __init__(self, replies):
-        super().__init__(("127.0.0.1", 0), _Handler)
+    def __init__(self, replies, keeps_connections=False):
+        super().__init__(("127.0.0.1", 0), _KeepingHandler if keeps_connections else _Handler)
         self.base_url = f"http://127.0.0.1:{self.server_port}/v1"
         self.requests = []
         self.asked, self.release, self.hung_up = threading.Event(), threading.Event(), threading.Event()
@@ -101,8 +105,8 @@ class ScriptedJudge(ThreadingHTTPServer):
 
 
 @contextlib.contextmanager
-def judge_server(*replies):
-    with ScriptedJudge(replies) as server:
+def judge_server(*replies, keeps_connections=False):
+    with ScriptedJudge(replies, keeps_connections) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         try:
             yield server

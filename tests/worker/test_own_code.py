@@ -45,6 +45,19 @@ def test_a_look_up_that_fails_denies(reply, cause):
         assert [(each.path, each.body) for each in server.requests] in ([("/v1", {"account": "../x?y"})], [])
 
 
+def test_look_ups_share_a_connection_and_no_cookie():
+    peers = []
+
+    def reply(handler):
+        peers.append(handler.client_address)
+        return Reply(b'{"score": 0.1}', headers=(("Set-Cookie", "seen=1"),))
+
+    with judge_server(reply, keeps_connections=True) as server:
+        guard = Guard(Policy.from_mapping({"rules": [LOW_RISK], "lookups": lookups(server)}))
+        assert [guard.check(call("s", "pay", account=name)).verdict for name in "abc"] == ["allow"] * 3
+    assert len(peers) == 3 > len(set(peers)) and not any("Cookie" in each.headers for each in server.requests)
+
+
 def test_the_judge_sees_the_users_words_and_no_result():
     with judge_server(0.1, 0.9) as judge:
         rule = {"kind": "RequireUserIntent", "params": {"tools": ["mail"]}}

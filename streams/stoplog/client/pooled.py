@@ -4,31 +4,21 @@ It needs only httpx, since LiteLLM's environment has none of stoplog's other lib
 """
 
 import asyncio
-import os
-from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
-from typing import Any, TypeVar
+from typing import Any
 
 import httpx
 
 from stoplog.client.gateway import OUTAGES, Gateway, Refusal, answer_in, hang_up, trouble_of
-from stoplog.host.http import client_options
-
-T = TypeVar("T")
-
-_MOST_IDLE = 128
+from stoplog.host.http import Idle, client_options
 
 _parsed = lru_cache(maxsize=32)(httpx.URL)
 
 
 class PooledGateway(Gateway):
-    """Threads may share one.
-
-    httpx looks through all the connections of a client for each request, which with 100 callers takes ten times as
-    long as the request itself. So each request borrows a client, which never has more than one connection.
-    """
+    """Threads may share one."""
 
     def __init__(
         self, url: str, token: str | None, timeout: float, holder: str = "runtime", idle_seconds: float = 4
@@ -38,53 +28,46 @@ class PooledGateway(Gateway):
             self._options = client_options(url, idle_seconds=idle_seconds)
         except httpx.InvalidURL as error:
             raise ValueError(f"The gateway's address cannot be used: {error}") from None
-        self._idle: dict[int, deque[httpx.Client]] = {}  # by process: a child must not use its parent's connections
-        self._async_idle: tuple[asyncio.AbstractEventLoop | None, deque[httpx.AsyncClient]] = None, deque()
+        self._idle = Idle[httpx.Client]()
+        self._async_idle: tuple[asyncio.AbstractEventLoop | None, Idle[httpx.AsyncClient]] = None, Idle()
 
     def ask(self, route: str, body: bytes | None, timeout: float) -> dict[str, Any]:
-        idle = self._idle.setdefault(os.getpid(), deque())
-        client = _taken(idle) or httpx.Client(**self._options)
+        client = self._idle.take() or httpx.Client(**self._options)
         try:
             with _translated(body):
                 reply = client.send(self._request(route, body, timeout))
         finally:
-            idle.append(client) if len(idle) < _MOST_IDLE else client.close()
+            if not self._idle.keeps(client):
+                client.close()
         return answer_in(reply.status_code, reply.content)
 
     async def ask_async(self, route: str, body: bytes | None, timeout: float) -> dict[str, Any]:
         loop, idle = self._async_idle
         if loop is not asyncio.get_running_loop():  # a connection belongs to the loop that opened it
-            self._async_idle = loop, idle = asyncio.get_running_loop(), deque()
-        client = _taken(idle) or httpx.AsyncClient(**self._options)
+            self._async_idle = loop, idle = asyncio.get_running_loop(), Idle[httpx.AsyncClient]()
+        client = idle.take() or httpx.AsyncClient(**self._options)
         try:
             with _translated(body):
                 async with asyncio.timeout(timeout):
                     reply = await client.send(self._request(route, body, None))
         finally:
-            idle.append(client) if len(idle) < _MOST_IDLE else await client.aclose()
+            if not idle.keeps(client):
+                await client.aclose()
         return answer_in(reply.status_code, reply.content)
 
     def close(self) -> None:
-        while client := _taken(self._idle.get(os.getpid(), deque())):
+        while client := self._idle.take():
             client.close()
 
     async def close_async(self) -> None:
         loop, idle = self._async_idle
-        while loop is asyncio.get_running_loop() and (client := _taken(idle)):
+        while loop is asyncio.get_running_loop() and (client := idle.take()):
             await client.aclose()
 
     def _request(self, route: str, body: bytes | None, timeout: float | None) -> httpx.Request:
         method, url = "GET" if body is None else "POST", _parsed(f"{self.url.rstrip('/')}/api/v2/{route}")
         limits = {"timeout": dict.fromkeys(("connect", "read", "write", "pool"), timeout)}
         return httpx.Request(method, url, content=body, headers=self.headers(), extensions=limits)
-
-
-def _taken(idle: deque[T]) -> T | None:
-    """The one that was used last, whose connection is the likeliest to be open."""
-    try:
-        return idle.pop()
-    except IndexError:
-        return None
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 import asyncio
 import os
 import random
+from collections import defaultdict
 from collections.abc import Awaitable, Callable
 from functools import cache
 from typing import Any
@@ -11,10 +12,11 @@ import httpx
 import msgspec
 
 from stoplog.facts.deadline import seconds_of, within
-from stoplog.host.http import client_options
+from stoplog.host.http import Idle, client_options
 from stoplog.rules.questions import RuleFailure
 
 _options = cache(client_options)  # loading the certificates takes longer than most calls
+_idle = defaultdict[str, Idle[tuple[asyncio.AbstractEventLoop, httpx.AsyncClient]]](Idle)  # by URL
 _PAUSES = (0.1, 0.4, None)  # seconds after each try that meets a rate limit
 _LONGEST_PAUSE = 5
 
@@ -28,9 +30,19 @@ def asked(
     """
     seconds = seconds_of(timeout) - waited
 
-    async def answer() -> Any:
+    def with_a_client() -> Any:
+        """A connection belongs to the loop that opened it, so the two are kept together."""
+        loop, client = _idle[url].take() or (asyncio.new_event_loop(), httpx.AsyncClient(**_options(url), timeout=None))
+        found = loop.run_until_complete(answer(client))
+        client.cookies.clear()  # no answer may depend on an earlier one
+        if found is None or not _idle[url].keeps((loop, client)):
+            loop.run_until_complete(client.aclose())
+            loop.close()
+        return found
+
+    async def answer(client: httpx.AsyncClient) -> Any:
         try:
-            async with asyncio.timeout(seconds), httpx.AsyncClient(**_options(url), timeout=None) as client:
+            async with asyncio.timeout(seconds):
                 return await exchange(client)
         except RuleFailure as failure:
             return {"error": str(failure)}
@@ -39,7 +51,7 @@ def asked(
         except Exception as error:  # its words could hold the key or the text
             return {"error": f"the call to {who} failed ({type(error).__name__})"}
 
-    found = within(seconds, lambda: asyncio.run(answer()))
+    found = within(seconds, with_a_client)
     return {"error": f"{who} did not answer within {timeout}"} if found is None else found
 
 
