@@ -12,7 +12,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from stoplog.client.gateway import NoAnswer
+from stoplog.client.gateway import NoAnswer, body_of
 from stoplog.client.reporter import APPROVAL_TIMEOUT
 from stoplog.hooks import command_options, other_agents
 from stoplog.hooks.engines import EngineStarter
@@ -38,8 +38,9 @@ def module_of(runtime: str, name: str) -> Any:
 
 def read_input(runtime: str, given: bytes) -> tuple[str, dict[str, Any]]:
     """The runtime that sent it, and the payload. Half a surrogate pair, as in cut output, becomes a question mark."""
-    text = json.dumps(json.loads(given), ensure_ascii=False)
-    payload = dict(json.loads(text.encode(errors="replace")))
+    payload = dict(json.loads(given))
+    if b"\\ud" in given or b"\\uD" in given or b"\xed" in given:
+        payload = json.loads(body_of(payload))
     return other_agents.sender_of(payload) if runtime == "claude-code" else runtime, payload
 
 

@@ -8,9 +8,12 @@ import shlex
 import time
 
 from stoplog.calls.results import as_text
+from stoplog.client.gateway import failure
 from stoplog.client.reporter import Call, Ruling
 from stoplog.hooks.large_results import cut_to_fit
 from stoplog.hooks.session_points import SessionPoints
+from stoplog.records.intake import TOO_LARGE
+from stoplog.records.limits import EVENT_BYTES
 from stoplog.saving.repository import project_path_of
 
 TYPE_CHECKING = False
@@ -65,6 +68,8 @@ class Hook:
         """Only with `can_ask` is the verdict `ask`, for the runtime's own prompt. Some runtimes give no `id`."""
         if not isinstance(args, dict):
             raise ValueError("the tool's arguments are not an object")
+        if len(json.dumps(args, ensure_ascii=False, default=str)) > EVENT_BYTES:  # before any work that grows with them
+            return _signed(Ruling(failure(TOO_LARGE.code, TOO_LARGE.message)))
         is_unnamed = id is None
         if id is None:
             self.notes.put(f"id-{likeness(tool, args)}", id := self._points.step or os.urandom(8).hex())

@@ -117,7 +117,7 @@ class Accounts(NamedTuple):
                 return None
         except Suspended:  # a page asks no model
             return None
-        plan = Plan((), (PlannedCheck(replace(rule, when=None), True, False),), (), (), frozenset())
+        plan = Plan((), (PlannedCheck(replace(rule, when=None), True, False),), (), (), frozenset(), False)
         hits = run_rules(plan, context, RuleState({}, past.rule_entry), in_force=in_force).hits
         top_up = sum(in_force.top_ups(rule, clock).values()) if in_force and budget.ceiling.limit else 0
         return Spender(who, row["named"], next(iter(hits), None), top_up)
