@@ -7,6 +7,9 @@ import pytest
 
 from benchmarks.suggesting import rates
 from stoplog import Policy
+from stoplog.history.log.source import Period
+from stoplog.history.suggesting.survey import what_ran
+from stoplog.records.log import Record
 from tests.commands import call, stoplog, write_lines, write_policy
 from tests.deciding import decider
 from tests.detectors.plants import self_evident
@@ -112,3 +115,15 @@ def test_a_call_that_its_approver_changed_was_not_approved(change, is_loosened, 
     file = write_policy(tmp_path / "policy.yaml", {"kind": "RequireApproval"})
     text = stoplog("policy", "suggest", "--policy", file, write_lines(tmp_path / "events", numbered(events))).out
     assert ("skip_ask_when" in text) == is_loosened
+
+
+def test_what_ran_is_a_changed_call_as_it_was_changed():
+    decide = decider(Policy.from_mapping({"rules": [{"kind": "RequireApproval"}]}))
+    start = {"session": "s", "time": "2026-03-01T10:00:00Z"}
+    events = [
+        start | {"id": "e1", "type": "tool_call", "tool": "refund", "args": {"amount": 9_000}},
+        start | {"id": "e2", "type": "approval", "ask": "e1", "approved": "changed", "args": {"amount": 90}},
+    ]
+    lines = [json.dumps(event).encode() for event in events]
+    judged = [(Record(0, 0, 0, b"s", [], line), decide(line).decision) for line in lines]
+    assert [json.loads(line)["args"] for line in what_ran(judged, Period())] == [{"amount": 90}]

@@ -107,21 +107,19 @@ async def halt(request: ApiRequest) -> Json:
 @routes.add("POST", "/overrides/exempt", Role.ADMIN, takes=ExemptionRequest)
 async def exempt(request: ApiRequest) -> Json:
     """Waives one rule's objections in scope, for a while."""
-    wanted: ExemptionRequest = request.parsed(ExemptionRequest)
-    with refusing():
-        return await written(
-            request, _limited(wanted, request.caller).order(author_of(request), await visible_policy(request))
-        )
+    return await _about_a_rule(request, request.parsed(ExemptionRequest))
 
 
 @routes.add("POST", "/overrides/top-up", Role.ADMIN, takes=TopUpRequest)
 async def top_up(request: ApiRequest) -> Json:
     """Raises one budget for one subject, until its window ends."""
-    wanted: TopUpRequest = request.parsed(TopUpRequest)
+    return await _about_a_rule(request, request.parsed(TopUpRequest))
+
+
+async def _about_a_rule(request: ApiRequest, wanted: ExemptionRequest | TopUpRequest) -> Json:
     with refusing():
-        return await written(
-            request, _limited(wanted, request.caller).order(author_of(request), await visible_policy(request))
-        )
+        order = _limited(wanted, request.caller).order(author_of(request), await visible_policy(request))
+        return await written(request, order)
 
 
 @routes.add("POST", "/overrides/lift", Role.ADMIN, takes=Lifting)

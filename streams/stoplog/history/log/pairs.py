@@ -4,6 +4,7 @@ Pairs come in the order of the decisions. That is the order of the events, but f
 decision that overtakes such an event says so, in its `waiting` header.
 """
 
+import heapq
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
@@ -95,6 +96,7 @@ def pairs(source: Source, partition: int, on_damage: OnDamage | None = None) -> 
     yield from (pair._replace(flaw="pending") for pair in parked.values())
 
 
-def decided(source: Source, partition: int) -> Iterator[tuple[Record, Record]]:
-    """Only the events that have a decision."""
-    return ((event, decision) for event, decision, *_ in pairs(source, partition) if event and decision)
+def decided(source: Source, *partitions: int) -> Iterator[tuple[Record, Record]]:
+    """Only the events that have a decision. Several partitions are merged by append time."""
+    each = (((event, decision) for event, decision, *_ in pairs(source, n) if event and decision) for n in partitions)
+    return heapq.merge(*each, key=lambda pair: pair[0].time)

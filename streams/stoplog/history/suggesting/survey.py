@@ -14,6 +14,7 @@ from stoplog.history.log.source import Period, Source
 from stoplog.history.trial.candidate import recorded_decision
 from stoplog.records.clock import instant, parse_stamp
 from stoplog.records.decisions import Decision
+from stoplog.records.intake import fields_of
 from stoplog.records.limits import MIB
 from stoplog.records.log import Record
 
@@ -45,12 +46,12 @@ _decode = msgspec.json.Decoder(_Surveyed).decode
 
 def judged_in(source: Source) -> Iterator[tuple[Record, Decision]]:
     """Each event that production judged, by append time."""
-    pairs = heapq.merge(*(decided(source, each) for each in range(source.partitions)), key=lambda pair: pair[0].time)
+    pairs = decided(source, *range(source.partitions))
     return ((event, decision) for event, record in pairs if (decision := recorded_decision(record)))
 
 
 def what_ran(judged: Iterable[tuple[Record, Decision]], period: Period) -> Iterator[bytes]:
-    """A call that was denied, or that nobody approved, is no example of what is usual."""
+    """A call that was denied, or that nobody approved, is no example of what is usual. A changed one is, as changed."""
     held: dict[tuple[str | None, str | None], bytes] = {}
     for event, decision in judged:
         if not period.has(parse_stamp(decision.time or "")):
@@ -59,8 +60,10 @@ def what_ran(judged: Iterable[tuple[Record, Decision]], period: Period) -> Itera
         if b'"time"' not in raw:  # the broker's clock stood in for it
             raw = b'{"time":"%s",%s' % ((decision.time or "").encode(), raw.partition(b"{")[2])
         if decision.resolves:
-            if (call := held.pop((decision.session, decision.resolves), None)) and decision.verdict == "allow":
-                yield call
+            is_open = decision.verdict == "ask"  # it waits for more grants
+            call = None if is_open else held.pop((decision.session, decision.resolves), None)
+            if call and decision.verdict == "allow":
+                yield msgspec.json.encode(fields_of(call) | (decision.obligations or {})) if decision.changed else call
         elif decision.verdict == "allow":
             yield raw
         elif decision.verdict == "ask":

@@ -1,6 +1,5 @@
 """What a candidate would change: against recorded decisions, or against another policy."""
 
-import heapq
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from functools import partial
@@ -83,7 +82,7 @@ def _diff_partitions(
 ) -> ChangeCounts:
     """Of one partition, or of all by append time."""
     numbers = range(source.partitions) if number is None else [number]
-    pairs = heapq.merge(*(decided(source, each) for each in numbers), key=lambda pair: pair[0].time)
+    pairs = decided(source, *numbers)
 
     def seen(sides: list[Candidate], stores: list[LocalRows]) -> Iterator[_Seen]:
         for event, record in ticking(pairs, tick):
