@@ -9,6 +9,7 @@ hashes its chain.
 
 import json
 import shutil
+import statistics
 import subprocess
 import tempfile
 import time
@@ -56,6 +57,11 @@ def stoplog():
     return lambda raw: decide(raw).decision.verdict == "allow"
 
 
+def without_rules():
+    """What the kernel does for every event, which bounds the ratio."""
+    return decider(Policy.from_mapping({"rules": []}))
+
+
 def cedar():
     import cedarpy
 
@@ -94,7 +100,7 @@ def opa():
 def main():
     calls = [raw for raw in recorded_lines() if json.loads(raw)["type"] == "tool_call"]
     with ExitStack() as stack:
-        sides = {"stoplog": stoplog()}
+        sides = {"stoplog": stoplog(), "no rules": without_rules()}
         for name, is_installed, start in (
             ("cedarpy", find_spec("cedarpy"), cedar),
             ("dogwood-py", find_spec("dogwood"), dogwood),
@@ -110,12 +116,14 @@ def main():
                 began = time.perf_counter()
                 verdicts[name] += map(allows, calls[start : start + TURN])
                 turns[name].append((time.perf_counter() - began) / TURN * 1e6)
-    ours = verdicts.pop("stoplog")
+    ours, mean = verdicts.pop("stoplog"), {name: statistics.mean(each) for name, each in turns.items()}
+    del verdicts["no rules"]
     print(f"{len(ours):,} recorded tool calls, of which ten rules deny {ours.count(False):,}")
     for name, theirs in verdicts.items():
         if theirs != ours:
             raise SystemExit(f"{name} disagrees on {sum(map(bool.__ne__, ours, theirs))} calls")
-        report(f"{name}, against stoplog", "µs", *(sum(turns[side]) / len(turns[side]) for side in (name, "stoplog")))
+        report(f"{name}, against stoplog", "µs", mean[name], mean["stoplog"])
+        report("  against stoplog with no rules", "µs", mean[name], mean["no rules"])
 
 
 if __name__ == "__main__":
