@@ -34,7 +34,7 @@ POLICY = "rules: [{kind: nonsense}]"
 # Who is let in, what a token of another workspace gets, and a request about this one.
 ROWS = {
     "POST /check": (["runtime"], 200, call(SESSION) | {"workspace": "ours"}),
-    "POST /usage": (["runtime"], 200, [{"type": "usage", "session": SESSION, "id": "u", "workspace": "ours"}]),
+    "POST /usage": (["runtime"], 200, {"events": [{"type": "usage", "session": SESSION, "workspace": "ours"}]}),
     "POST /wait": (["runtime"], 403, {"decision": {"v": 1, "verdict": "allow", "session": "runtime:s"}}),
     "GET /policy": (["runtime", "admin"], 200, {}),
     "GET /status": (ANYONE, 200, {}),
