@@ -43,7 +43,8 @@ def test_the_readmes_verdict():
 def test_commands_run_as_written(cluster, tmp_path):
     reader = Reader(ROOT, cluster, tmp_path)
     cluster.worker("--policy", ROOT / "examples/coding.yaml")
-    assert reader.python(blocks(page_named(ROOT, "runtimes"), "python")[0]) == "allow\n"
+    printed = [reader.python(script) for script in blocks(page_named(ROOT, "runtimes"), "python")]
+    assert printed == ["[CREDIT_CARD]\n", "allow\n"]
     with serving(cluster) as url:
         reader.type([line for name in WITH_COMMANDS for line in shell_lines(page_named(ROOT, name))], url)
 
