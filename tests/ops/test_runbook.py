@@ -30,7 +30,7 @@ def typed(cluster, tmp_path):
             command = re.sub(r"stoplog(\d)", rf"{cluster.connection.prefix}-\1", command)
             printed = stoplog(*[names.get(word, word) for word in shlex.split(command)[1:]], env=env, cwd=tmp_path).out
             printed = printed.replace(f"{cluster.connection.prefix}-", "stoplog")
-            assert all(line in printed for line in expected), printed
+            assert all(part.strip() in printed for line in expected for part in line.split("…")), printed
 
     return run
 
