@@ -57,6 +57,8 @@ def edits(tool: Tool, args: dict[str, Any], commands: list[Command]) -> bool:
 
 def opens_prompt(command: Command) -> bool:
     """Whether it starts a shell, or a database's client, that waits for what is typed."""
+    if command.name not in SHELLS and command.name not in _CLIENTS:
+        return False
     if command.place.has_input or command.place.depth > len(command.place.carriers):
         return False
     if any(each.operator.startswith("<") for each in command.redirections):
@@ -66,7 +68,7 @@ def opens_prompt(command: Command) -> bool:
         return not words.operands and not words.has("--version|--help")
     has_statement = words.has(_GIVES_STATEMENT) or any(" " in word or word.startswith(".") for word in words.all)
     has_operand = command.name == "redis-cli" and any(not may_be_value for _, _, may_be_value in words.operands)
-    return command.name in _CLIENTS and not (has_statement or has_operand)
+    return not (has_statement or has_operand)
 
 
 def only_written(tool: Tool | None, args: dict[str, Any], commands: list[Command]) -> list[str]:

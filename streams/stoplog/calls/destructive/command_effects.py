@@ -32,7 +32,7 @@ from stoplog.calls.destructive.rows import (
 from stoplog.calls.destructive.tasks.calls import RUNNERS, started_by
 from stoplog.calls.shell.catastrophes import Cause, catastrophes
 from stoplog.calls.shell.command import Command
-from stoplog.calls.shell.file_changes import PROGRAMS
+from stoplog.calls.shell.file_changes import PROGRAMS, changes_of
 from stoplog.calls.shell.interpreters import AWKS
 from stoplog.calls.shell.limits import TOO_INVOLVED, Unreadable
 from stoplog.calls.shell.locations import is_sink
@@ -61,14 +61,11 @@ def read_command(reader: EffectReader, command: Command, commands: list[Command]
     known, directory = reader.known, frame.directory
     if command.written is not command.words and _has_unknown_option([w.text for w in wrappers_of(command)]):
         reader.effects.append(unreadable(command.written[0].text, "one of its options hides what it runs"))
-    is_known = (
-        program in OWN_READERS
-        or program in known.rows
-        or program in known.carriers
-        or program in reader.rulebook.own.rows
-    )
-    if is_known or program.startswith("py"):
+    if program in known.rows or program in known.carriers or program in RUNNERS or program in reader.rulebook.own.rows:
         _program(reader, program, command, commands, frame)
+    elif program in OWN_READERS or program.startswith("py"):
+        _changes_to_files(reader, command, commands, frame, directory)
+        read_interpreted(reader, program, command, commands, frame)
     reader.may_have_switched = reader.may_have_switched or may_switch(command)
     if program in senders() or (command.redirections and "/dev/tcp/" in command.redirections[-1].target.text):
         reader.budget.spend(4 * len(commands))
@@ -77,35 +74,43 @@ def read_command(reader: EffectReader, command: Command, commands: list[Command]
         reader.effects += printing_harms(command, commands, reader.has_sourced, reader.budget)
     if command.words and ("/" in (first := command.words[0].text) or first.endswith(".py")):
         reader.run(command.words[0], None, command.arguments, command, frame)
-    writing = [each for each in command.redirections if each.writes and not is_sink(each.target)]
+    if command.redirections:
+        _redirections(reader, command, commands, frame)
+    if reader.variables.made:
+        reader.effects[start:start], reader.variables.made = map(Make, reader.variables.made), []
+    if frame.where == "here" and (named := _named(reader, command, directory)):
+        reader.effects.append(Named(named if directory == "." else [joined(directory, each) for each in named]))
+    if len(reader.effects) > _MOST_EFFECTS:
+        raise Unreadable(TOO_INVOLVED)
+
+
+def _redirections(reader: EffectReader, command: Command, commands: list[Command], frame: Frame) -> None:
+    program, writing = (
+        command.program,
+        [each for each in command.redirections if each.writes and not is_sink(each.target)],
+    )
     text, is_download = output_of(reader, command, commands) if writing else None, program in ("curl", "wget")
     for redirection in writing:
         reader.budget.spend(20 + len(text or "") // 4 * (len(writing) > 1))  # each may be read as a script
-        appends, paths = ">>" in redirection.operator, reader.variables.paths(redirection.target, directory)
+        appends, paths = ">>" in redirection.operator, reader.variables.paths(redirection.target, frame.directory)
         reader.effects += (Write(program or ">", path, frame.where, text, appends, is_download) for path in paths)
-    if reader.variables.made:
-        reader.effects[start:start], reader.variables.made = map(Make, reader.variables.made), []
-    if frame.where == "here":
-        named = [
-            word.text
-            for word in command.words[1:]
-            if not word.marked
-            and " " not in word.text
-            and word.text[:1] != "-"
-            and (program not in _TAKE_TEXT or "stoplog" in word.text)
-        ]
-        for word in command.words[1:]:
-            if word.marked and "stoplog" in word.text.lower():
-                named += reader.variables.values(word, directory)
-                if "STOPLOG_TOKEN" in word.text or "STOPLOG_APPROVER_KEY" in word.text:
-                    reader.effects.append(
-                        Harm("guard", program, "would read the guard's own token or key. Ask your user.")
-                    )
-        named += (each.target.text for each in command.redirections if each.operator == "<")
-        if named:
-            reader.effects.append(Named(named if directory == "." else [joined(directory, each) for each in named]))
-    if len(reader.effects) > _MOST_EFFECTS:
-        raise Unreadable(TOO_INVOLVED)
+
+
+def _named(reader: EffectReader, command: Command, directory: str) -> list[str]:
+    """The words that may be paths."""
+    program, named, resolved = command.program, [], []
+    for word in command.arguments:
+        text = word.text
+        if not word.marked:
+            if " " not in text and text[:1] != "-" and (program not in _TAKE_TEXT or "stoplog" in text):
+                named.append(text)
+        elif "stoplog" in text.lower():
+            resolved += reader.variables.values(word, directory)
+            if "STOPLOG_TOKEN" in text or "STOPLOG_APPROVER_KEY" in text:
+                reader.effects.append(Harm("guard", program, "would read the guard's own token or key. Ask your user."))
+    if command.redirections:
+        resolved += [each.target.text for each in command.redirections if each.operator == "<"]
+    return named + resolved
 
 
 def _program(reader: EffectReader, program: str, command: Command, commands: list[Command], frame: Frame) -> None:
@@ -122,15 +127,7 @@ def _program(reader: EffectReader, program: str, command: Command, commands: lis
         effects += harms_by_rows(reader, command, commands, arguments, words, directory, frame)
     if program in RUNNERS:
         effects += started_by(program, texts, reader.settings_of(command, directory), frame)
-    if program in PROGRAMS:
-        paths, given = (
-            partial(reader.variables.paths, directory=directory),
-            partial(input_of, reader, command, commands),
-        )
-        effects += islice(
-            files.file_effects(files.RunningCommand(command, frame.where, paths, frame.found, given)),
-            _MOST_EFFECTS + 1,
-        )
+    _changes_to_files(reader, command, commands, frame, directory)
     for steps, carrier in reader.known.carriers.get(program, ()):
         if (ends := words.after(steps)) and not is_excepted(carrier, program, words):
             read_carried(reader, carrier, words, min(ends), arguments, command, commands, frame)
@@ -138,6 +135,18 @@ def _program(reader: EffectReader, program: str, command: Command, commands: lis
     if program in own.rows and is_safe(reader, program, words, Delete in map(type, effects[start:])):
         effects[start:] = [each for each in (exempted(effect) for effect in effects[start:]) if each is not None]
     return None
+
+
+def _changes_to_files(
+    reader: EffectReader, command: Command, commands: list[Command], frame: Frame, directory: str
+) -> None:
+    if changes_of(command):
+        paths, given = (
+            partial(reader.variables.paths, directory=directory),
+            partial(input_of, reader, command, commands),
+        )
+        running = files.RunningCommand(command, frame.where, paths, frame.found, given)
+        reader.effects += islice(files.file_effects(running), _MOST_EFFECTS + 1)
 
 
 def read_together(reader: EffectReader, commands: list[Command]) -> None:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, lru_cache
 
 from stoplog.calls.destructive.rows import names
 from stoplog.text.globs import Glob
@@ -60,10 +60,14 @@ class Listed:
 
     def __init__(self, patterns: list[str]) -> None:
         self._globs = [Glob(pattern.lower()) for pattern in patterns]
-        self.may_be_in = re.compile("|".join(re.escape(glob.needle) for glob in self._globs)).search
+        self._may_be_in = re.compile("|".join(re.escape(glob.needle) for glob in self._globs)).search
+        self._remembered = lru_cache(maxsize=1_024)(self._has)
 
     def __contains__(self, path: str) -> bool:
-        if not self.may_be_in(path.lower()):
+        return self._remembered(path) if len(path) < 256 else self._has(path)
+
+    def _has(self, path: str) -> bool:
+        if not self._may_be_in(path.lower()):
             return False
         plain = [_IN_HOME.sub("~", path).lower()]
         return any(glob.matches_any(plain) for glob in self._globs if glob.needle in plain[0])

@@ -54,11 +54,11 @@ def effects_of(
 
 
 def is_powershell(commands: list[Command]) -> bool:
-    return any(
-        word.text.lower() in _CMDLETS
-        for command in commands
-        for word in command.words[: 3 if command.name == "." else 1]
-    )
+    for command in commands:
+        for word in command.words[: 3 if command.name == "." else 1]:
+            if word.text.lower() in _CMDLETS:
+                return True
+    return False
 
 
 def effects_of_text(
@@ -104,7 +104,9 @@ class _CallReader(EffectReader):
     def commands(self, commands: list[Command], frame: Frame) -> None:
         functions = Functions()
         self._walk(commands, commands, frame, functions)
-        for function in functions.never_called():  # here, though a trap or another script may call it
+        for function in (
+            functions.never_called() if functions.by_name else ()
+        ):  # here, though a trap or another script may call it
             self._walk(function.body, commands, frame._replace(directory=function.directory), functions, function)
         if len(commands) > 1 or (commands and commands[0].name not in ("rm", "find")):
             read_together(self, commands)

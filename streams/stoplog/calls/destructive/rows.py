@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 from typing import Annotated, Any, Literal
 
@@ -112,10 +112,12 @@ class Words:
         self.operands: list[
             tuple[int, str, bool]
         ] = []  # the place, the word in lower case, and whether it may be a value
+        self._options: list[str] = []
         may_be_value = False
         for place, word in enumerate(words):
             if place <= self._end and word.startswith("-") and word != "-":
                 may_be_value = "=" not in word and word != "--"
+                self._options += [word] * (word != "--")
             else:
                 self.operands.append((place, word.lower(), may_be_value))
                 may_be_value = False
@@ -146,13 +148,13 @@ class Words:
 
     def _has(self, wanted: str) -> bool:
         if not wanted.startswith("-"):
-            pattern = Patterns([wanted.lower()])
+            pattern = _pattern(wanted)
             return any(word.lower() in pattern for word in self.all)
         name, equals, value = wanted.partition("=")
         if equals:
-            pattern = Patterns([value.lower()])
+            pattern = _pattern(value)
             return any(each.lower() in pattern for each in self.values(name))
-        for word in self.all[: self._end]:
+        for word in self._options:
             given, _, setting = word.partition("=")
             is_short = len(name) == 2 and name[1] in given[1:] and _BUNDLE.fullmatch(given)
             is_start = self._abbreviates and len(given) > 3 and given.startswith("--") and name.startswith(given)
@@ -171,6 +173,8 @@ class Words:
         return self.asks_for_help(program) or self.is_dry_run()
 
     def is_dry_run(self) -> bool:
+        if not any(word.lstrip("-")[:1] in "dw" for word in self._options):
+            return False
         return any(self._has(name) and not any(v.lower() in _OFF for v in self.values(name)) for name in _DRY_RUNS)
 
     def asks_for_help(self, program: str) -> bool:
@@ -178,6 +182,12 @@ class Words:
         return is_last or self.all[:1] == ["help"] or self.has("--help|-help")
 
 
+@lru_cache(maxsize=4_096)
+def _pattern(written: str) -> Patterns:
+    return Patterns([written.lower()])
+
+
+@lru_cache(maxsize=4_096)
 def _steps(match: str) -> tuple[list[str], list[Patterns | None]]:
     programs, *words = match.lower().split()
     wanted = (None if word == _ANY_WORDS else Patterns(word.split("|")) for word in words if not word.startswith("-"))
@@ -208,17 +218,27 @@ class CommandRows:
     """Rows and carriers by their programs."""
 
     def __init__(self, rows: Iterable[CommandRow], carriers: Iterable[Carrier] = ()) -> None:
-        self.rows: dict[str, list[tuple[list[Patterns | None], CommandRow]]] = {}
+        # With each row, the words of which one must stand in the command, where its first step has no `*`.
+        self.rows: dict[str, list[tuple[list[Patterns | None], CommandRow, frozenset[str]]]] = {}
         self.carriers: dict[str, list[tuple[list[Patterns | None], Carrier]]] = {}
-        for index, entries in ((self.rows, rows), (self.carriers, carriers)):
-            for entry in entries:
-                programs, steps = _steps(entry.match)
-                for program in programs:
-                    index.setdefault(program, []).append((steps, entry))  # type: ignore[arg-type]
+        for row in rows:
+            programs, steps = _steps(row.match)
+            first = next((word for word in row.match.lower().split()[1:] if word != _ANY_WORDS and word[0] != "-"), "*")
+            for program in programs:
+                self.rows.setdefault(program, []).append(
+                    (steps, row, frozenset(() if "*" in first else first.split("|")))
+                )
+        for carrier in carriers:
+            programs, steps = _steps(carrier.match)
+            for program in programs:
+                self.carriers.setdefault(program, []).append((steps, carrier))
 
     def matching(self, program: str, words: Words) -> Iterator[tuple[CommandRow, int]]:
         """Each with the number of words that name the command."""
-        for steps, row in self.rows.get(program, ()):
+        operands = {word for _, word, _ in words.operands}
+        for steps, row, firsts in self.rows.get(program, ()):
+            if firsts and firsts.isdisjoint(operands):
+                continue
             if ends := words.after(steps):
                 options = [word for word in row.match.split() if word.startswith("-")]
                 has_words = all(map(words.has, row.needs + options)) and not any(map(words.has, row.unless))

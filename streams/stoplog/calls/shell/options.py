@@ -22,11 +22,14 @@ class Arguments(Struct, frozen=True, gc=False):
         return {option.name for option in self.options}
 
     def has(self, *names: str) -> bool:
-        return not self.names.isdisjoint(names)
+        for option in self.options:  # noqa: SIM110 - a generator costs more than these few comparisons
+            if option.name in names:
+                return True
+        return False
 
     def has_prefix_of(self, name: str) -> bool:
         """Whether a long option is given, in full or abbreviated."""
-        return any(len(given) > 2 and name.startswith(given) for given in self.names)
+        return any(len(option.name) > 2 and name.startswith(option.name) for option in self.options)
 
     def values(self, *names: str) -> list[Word]:
         return [option.value for option in self.options if option.name in names and option.value is not None]

@@ -32,8 +32,9 @@ _PRINT = 16  # hexadecimal digits of a fingerprint
 _FAILED = "!"  # before the fingerprint of such a result
 # Times, durations, process ids and addresses.
 _NOISE = re.compile(
-    r"(?i)\d{4}-\d\d-\d\d|\d\d?:\d\d:\d\d[.,\d]*|\bpid\W{0,3}\d+|\b\d[\d.]{0,20} ?(?:[mµn]?s|sec\w*)\b|\b0x[\da-f]+"
-    r"|\b\d{10,13}\b|\b[\da-f]{8}-[\da-f-]{27}|(?<=\w)\[\d{3,7}\]|\(node:\d+\)"
+    r"(?i)(?=[\d\[(]|\b[a-fp])"  # which spares most places the search through all that follows
+    r"(?:\d{4}-\d\d-\d\d|\d\d?:\d\d:\d\d[.,\d]*|\bpid\W{0,3}\d+|\b\d[\d.]{0,20} ?(?:[mµn]?s|sec\w*)\b|\b0x[\da-f]+"
+    r"|\b\d{10,13}\b|\b[\da-f]{8}-[\da-f-]{27}|(?<=\w)\[\d{3,7}\]|\(node:\d+\))"
 )
 
 

@@ -8,7 +8,7 @@ from typing import Annotated, Literal, get_args
 from msgspec import Meta, field
 
 from stoplog.calls.destructive.activity import opens_prompt
-from stoplog.calls.destructive.effects import Class, unreadable
+from stoplog.calls.destructive.effects import Class, Effect, unreadable
 from stoplog.calls.destructive.reader import Rulebook
 from stoplog.calls.destructive.rows import CommandRow, CommandRows, names
 from stoplog.calls.destructive.whole_call import effects_of_call, runs_in_background
@@ -23,7 +23,7 @@ from stoplog.rules.reason import Reason
 from stoplog.rules.settings import UNLISTED, Settings, Text
 from stoplog.rules.shell import commands_of
 from stoplog.rules.state import RuleState
-from stoplog.rules.system.assessment import Assessment
+from stoplog.rules.system.assessment import Assessment, only_names
 from stoplog.rules.system.known_paths import KnownPaths, unmake
 from stoplog.rules.system.objections import HarmFound, Leniency
 from stoplog.rules.system.save_point import SaveClaim
@@ -106,8 +106,20 @@ class DestructiveActions(Kind, kw_only=True):
         call, tool = tool_call(context), context.read(tool_of)
         cwd = absolute(call.cwd, "/", "/", "/") if call.cwd and _ABSOLUTE.match(call.cwd) else ""
         known = KnownPaths(state, cwd)
-        scratch, commands = Scratch(known, cwd, call, self._disposable, self.assume_clean), context.read(commands_of)
-        saved = None if call.saved is None or runs_in_background(call.tool, call.args, commands) else call.saved
+        commands = context.read(commands_of)
+        effects = effects_of_call(call.tool, tool, call.args, commands, self._rulebook)
+        if context.subject.agent == "codex" and (prompt := next(filter(opens_prompt, commands), None)):
+            effects.append(unreadable(prompt.name, "Codex shows no hook what is typed at its prompt"))
+        objections = self._objections(context, effects, known, cwd) if effects else None
+        known.save(call.call)
+        return self._finding(context, objections) if objections else None
+
+    def _objections(self, context: RuleContext, effects: list[Effect], known: KnownPaths, cwd: str) -> list[HarmFound]:
+        call = tool_call(context)
+        scratch = Scratch(known, cwd, call, self._disposable, self.assume_clean)
+        if only_names(effects, scratch):  # as most calls do
+            return []
+        is_saved = call.saved is not None and not runs_in_background(call.tool, call.args, context.read(commands_of))
         leniency = Leniency(
             self.single_files,
             self.with_lease == "allow",
@@ -115,14 +127,11 @@ class DestructiveActions(Kind, kw_only=True):
             context.subject.agent in _REDACTING,
             context.settings.own_files,
         )
-        assessment = Assessment(scratch, self._rulebook, SaveClaim(saved, scratch), leniency)
-        assessment.take(effects_of_call(call.tool, tool, call.args, commands, self._rulebook))
-        if context.subject.agent == "codex" and (prompt := next(filter(opens_prompt, commands), None)):
-            assessment.take([unreadable(prompt.name, "Codex shows no hook what is typed at its prompt")])
-        known.save(call.call)
-        objections = [each for each in assessment.found() if self._verdicts[each.harm] != "allow"]
-        if not objections:
-            return None
+        assessment = Assessment(scratch, self._rulebook, SaveClaim(call.saved if is_saved else None, scratch), leniency)
+        assessment.take(effects)
+        return [each for each in assessment.found() if self._verdicts[each.harm] != "allow"]
+
+    def _finding(self, context: RuleContext, objections: list[HarmFound]) -> Finding:
         waived = [each for each in objections if self._is_waived(each)]
         harm, reason, *_ = min(
             [each for each in objections if not self._is_waived(each)] or waived,

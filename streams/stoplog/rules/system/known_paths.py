@@ -1,6 +1,8 @@
 """What a session knows of paths: which it named, which it made, and what the scripts that it wrote would do."""
 
 import re
+from itertools import repeat
+from operator import contains
 from typing import Any
 
 import msgspec
@@ -49,6 +51,7 @@ class KnownPaths:
         self.root: str = root or cwd  # the session's first working directory
         self._changed: dict[str, Known] = {}
         self._named: list[str] | None = None
+        self._named_length = 0
         self._newly_named = ""
 
     def __getitem__(self, path: str) -> Known:
@@ -76,6 +79,7 @@ class KnownPaths:
     def _all_named(self) -> list[str]:
         if self._named is None:
             self._named = [_NAMED.get(self._state, str(number)) or "" for number in range(self._chunks + 1)]
+            self._named_length = sum(map(len, self._named))
         return self._named
 
     def was_named(self, path: str) -> bool:
@@ -83,11 +87,12 @@ class KnownPaths:
         return self.is_full or not self._has_room_for_names() or self._has(path)
 
     def _has_room_for_names(self) -> bool:
-        return sum(map(len, self._all_named())) + len(self._newly_named) < NAMED_CHARACTERS
+        self._all_named()
+        return self._named_length + len(self._newly_named) < NAMED_CHARACTERS
 
     def _has(self, path: str) -> bool:
         line = f"\n{path.removeprefix(self.root + '/')}/"
-        return line in self._newly_named or any(line in chunk for chunk in self._all_named())
+        return line in self._newly_named or any(map(contains, self._all_named(), repeat(line)))
 
     def made_here(self, path: str) -> bool:
         """By this call, which must find it just as new if it is held and then checked again."""
@@ -96,7 +101,7 @@ class KnownPaths:
         )
 
     def name(self, path: str) -> None:
-        if len(path) < 512 and self._has_room_for_names() and not self._has(path):
+        if len(path) < 512 and not self._has(path) and self._has_room_for_names():
             self._newly_named += f"\n{path.removeprefix(self.root + '/')}/"
 
     def save(self, call: str | None) -> None:
