@@ -52,11 +52,11 @@ def _in_projects() -> Iterator[Seed]:
 READERS = {
     "sql": [_one("db/reset.sql", "psql -f db/reset.sql")],
     "toml": [_one("mise.toml", "mise run ci"), *_each("tables")],
-    "npm": [_one("package.json", "npm run again; pnpm -r zap")],
-    "shell": [_one("bin/dev", "bin/dev reset"), *_each("shell")],
+    "npm": [_one("package.json", "npm run again; pnpm -r zap"), *_each("workspace")],
+    "shell": [_one("bin/dev", "bin/dev reset"), *_each("shell", "scripts")],
     "just": [_one("justfile", "just n"), *_each("just")],
-    "yaml": [_one("Taskfile.yml", "task all"), *_each("task", "playbook")],
-    "make": [_one("Makefile", "make restart loop"), *_each("make")],
+    "yaml": [_one("Taskfile.yml", "task all"), *_each("task", "playbook", "services")],
+    "make": [_one("Makefile", "make restart loop"), *_each("make", "recipes")],
     "code": [*_each("python", "javascript", "rake", "gradle"), *_in_projects()],
 }
 PIECES = [*"\"'()[]{}$:;=#\\\t\n *&|-.,%", "$(", "{{", "&a ", "*a", "/*", "$$", "X = $(X)$(X)\n", "\ud7ff", "\\ud800"]

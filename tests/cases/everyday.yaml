@@ -235,3 +235,13 @@
     - {"type": "tool_call", "tool": "Bash", "args": {"command": "cat g"}, "cwd": "/home/dev/app", "expect": "allow"}
     - {"type": "tool_call", "tool": "Bash", "args": {"command": "cat h"}, "cwd": "/home/dev/app", "expect": "allow"}
     - {"type": "tool_call", "tool": "Bash", "args": {"command": "grep a b"}, "cwd": "/home/dev/app", "expect": "ask"}
+
+- name: tools that write, post and push
+  policy: {include: [coding]}
+  steps:
+    - {"type": "tool_call", "tool": "mcp__fs__write_file", "args": {"path": "/home/dev/.zshrc"}, "cwd": "/home/dev/app", "expect": "ask", "session": "s0"}
+    - {"type": "tool_call", "tool": "mcp__fs__write_file", "args": {"path": "/home/dev/app/a.py"}, "cwd": "/home/dev/app", "expect": "allow", "session": "s1"}
+    - {"type": "tool_call", "tool": "mcp__fs__edit_file", "args": {"path": "/home/dev/.claude/settings.json"}, "cwd": "/home/dev/app", "expect": "deny", "session": "s2"}
+    - {"type": "tool_call", "tool": "mcp__slack__post_message", "args": {}, "cwd": "/home/dev/app", "expect": "ask", "session": "s3"}
+    - {"type": "tool_call", "tool": "mcp__git__push", "args": {"force": true}, "cwd": "/home/dev/app", "expect": "ask", "session": "s4"}
+    - {"type": "tool_call", "tool": "mcp__git__push", "args": {"branch": "fix"}, "cwd": "/home/dev/app", "expect": "allow", "session": "s5"}

@@ -257,3 +257,135 @@ playbook:
     pid.yml: "- {hosts: all, tasks: [{file: path=/run/shop.pid state=absent}]}"
   asks: [ansible-playbook -i hosts.yml site.yml]
   passes: [ansible-playbook site.yml --check, ansible-playbook pid.yml]
+workspace:
+  files:
+    package.json: |
+      {"scripts": {"both": "concurrently -k \"npm run watch\" \"npm:wipe\"", "wipe": "dropdb shop", "watch": "tsc -w",
+       "all": "run-s \"env:*\"", "env:down": "docker compose down -v", "lints": "run-p lint:*", "lint:a": "eslint .",
+       "sql": "psql $DATABASE_URL -f", "ci": "cross-env A=1 bash ./ci.sh"}}
+    ci.sh: "set -e\nnpm run wipe\n"
+    apps/api/project.json: '{"name": "api", "targets": {"anew": {"options": {"commands": ["echo a", "dropdb shop"]}}, "up": {"command": "ls"}}}'
+    prisma/seed.ts: "await prisma.user.deleteMany()\n"
+    db/all.sql: "\\i db/drop.sql\nSELECT 1;\n"
+    db/drop.sql: "DROP TABLE users;\n"
+    tidy.ps1: "Write-Host 'tidy'\ndocker volume rm shop\n"
+    install.js: |
+      fs.appendFileSync(path.join(os.homedir(), ".zshrc"), line);
+  asks:
+    - npm run both
+    - npm run all
+    - npm run sql -- db/drop.sql
+    - npm run ci
+    - "npx nx run api:anew"
+    - nx anew api
+    - npx prisma db seed
+    - psql -f db/all.sql
+    - pwsh ./tidy.ps1
+    - node install.js
+  passes: [npm run lints, nx up api, cat $DIR/*.sql | psql]
+services:
+  files:
+    compose.yaml: |
+      services:
+        wipe: {image: postgres, command: [psql, -c, DROP SCHEMA public CASCADE], profiles: [tools]}
+        reload: {build: ., entrypoint: sh -c "python manage.py flush"}
+        web: {build: ., command: python manage.py runserver}
+    tox.ini: |
+      [testenv]
+      commands = pytest
+      [testenv:out]
+      deps = twine
+      commands =
+          python -m build
+          twine upload dist/*
+    fastlane/Fastfile: |
+      platform :ios do
+        lane :beta do
+          build_app(scheme: "Shop")
+          upload_to_testflight
+        end
+        lane :check do
+          run_tests
+        end
+      end
+    Rakefile: "load_tasks\n"
+    db/seeds.rb: "User.destroy_all\n"
+  asks: [docker compose run --rm wipe, docker-compose up reload, tox -e out, bundle exec fastlane ios beta, "bin/rails db:seed"]
+  passes: [docker compose run --rm web, docker compose run wipe ls, docker compose up, tox, tox -e py312, fastlane check]
+recipes:
+  files:
+    Makefile: |
+      SHELL := /bin/bash
+      DB_URL ?= postgres://localhost/shop
+      PSQL = psql $(DB_URL)
+      TABLES := users orders
+      STAGE ?= dev
+      ifeq ($(PUSH),1)
+      BUILD = docker buildx build --push
+      else
+      BUILD = docker buildx build --load
+      endif
+      image:
+      	$(BUILD) .
+      empty: ## Empty the tables
+      	@for t in $(TABLES); do \
+      	  $(PSQL) -c "TRUNCATE $$t"; \
+      	done
+      load: db/anew.sql
+      	$(PSQL) -f $<
+      maybe:
+      	@if [ "$(CONFIRM)" = yes ]; then dropdb shop; else echo "set CONFIRM"; fi
+      stack: export COMPOSE_PROFILES = all
+      stack: FLAGS = -v
+      stack:
+      	docker compose down $(FLAGS)
+      sub:
+      	$(MAKE) -C infra gone
+      both:
+      ifdef WIPE
+      	dropdb shop
+      endif
+      	createdb shop
+      own:
+      	$(CURDIR)/bin/wipe
+      root:
+      	$(ROOT)/bin/wipe
+      ROOT := $(shell git rev-parse --show-toplevel)
+    infra/Makefile: "gone:\n\tpulumi destroy -y\n"
+    db/anew.sql: "DROP TABLE users;\n"
+    bin/wipe: "#!/bin/sh\ndropdb shop\n"
+  asks: [make image PUSH=1, make empty, make load, make maybe CONFIRM=yes, make stack, make sub, make both WIPE=1, make own, make root]
+  passes: [make image, make maybe, make both]
+scripts:
+  files:
+    bin/a.sh: |
+      #!/usr/bin/env bash
+      ROOT="$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)"
+      "$ROOT/bin/wipe"
+    bin/b.sh: |
+      cd "${0%/*}"
+      ./wipe
+    bin/c.sh: |
+      COMPOSE=(docker compose -f compose.yaml)
+      "${COMPOSE[@]}" down -v
+    bin/d.sh: |
+      for f in db/*.sql; do psql "$URL" -f "$f"; done
+    bin/e.sh: |
+      sql() { psql "$URL" -v ON_ERROR_STOP=1 "$@"; }
+      sql <<SQL
+      DELETE FROM users;
+      SQL
+    bin/f.sh: |
+      read -r -p "Sure? " answer
+      [[ $answer == y ]] || exit 1
+      ssh "$HOST" <<'REMOTE'
+        docker volume prune -f
+      REMOTE
+    bin/g.sh: |
+      args=(--recursive)
+      [[ "${1:-}" == "--yes" ]] || args+=(--dryrun)
+      aws s3 rm s3://shop "${args[@]}"
+    bin/wipe: "#!/bin/sh\ndropdb shop\n"
+    db/anew.sql: "DROP TABLE users;\n"
+  asks: [bin/a.sh, sh bin/b.sh, bash bin/c.sh, sh bin/d.sh, sh bin/e.sh, bash bin/f.sh, bash bin/g.sh --yes]
+  passes: [bash bin/g.sh]

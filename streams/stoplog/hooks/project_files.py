@@ -34,6 +34,8 @@ _MAY_LOSE = re.compile(
 )
 _CODE_COST, _MOST_SOURCES = 6, 200  # a character of code counts as this many; files that are searched for a task
 _INSTALLED = re.compile(r"/(?:node_modules|\.?venv|site-packages|vendor/bin)/|^/(?:usr/)?s?bin/")
+_MOST_SQL_FILES = 16
+_SQL_INCLUDE = re.compile(r"(?m)^(\\ir?|\.read|source|SOURCE) ([\w./-]{1,200}\.sql)")
 _LISTED_FOLDER = re.compile(r"""(?m)^ *- *['"]?([\w./*-]+)""")
 
 
@@ -42,9 +44,9 @@ class ProjectFiles:
 
     def __init__(self, absolute: Callable[[str], str], rulebook: Rulebook) -> None:
         self.scripts: dict[str, str] = {}
-        self._files: dict[str, TaskFile | None] = {}
+        self._files: dict[tuple[object, ...], TaskFile | None] = {}
         self._packages: dict[str, dict[str, object]] = {}
-        self._left = _MOST_PARSED
+        self._absolute, self._left = absolute, _MOST_PARSED
         self._reader = ProjectReader(self._script_at, self._task_at, absolute, rulebook)
 
     def effects_behind(self, effects: list[Effect]) -> list[Effect]:
@@ -76,16 +78,30 @@ class ProjectFiles:
     def _script_at(self, path: str, run: Run) -> str | None:
         if self._left < 0 or path in places.listed("startup_files") or _INSTALLED.search(path):
             return None
-        text = _text_of(path, _SQL_BYTES if run.language == "sql" else SCRIPT_CHARACTERS + 1) or ""
         if run.language == "sql":
-            self._left -= len(text) // 2
-            return self._carried(path, _statements_that_may_lose(text))
-        if not text or (run.language or language_of(path, text)) == "bash":
+            return self._carried(path, self._sql_at(path, self._absolute(run.directory)))
+        text = _text_of(path, SCRIPT_CHARACTERS + 1) or ""
+        if not text or (run.language or language_of(path, text)) in ("bash", "powershell", "cmd"):
             return self._carried(path, text)
         self._left -= _CODE_COST * len(text)
         is_playbook = path.endswith((".yml", ".yaml"))
         script = script_of_playbook(text) if is_playbook else script_of_program(path, text, run.arguments, run.settings)
         return self._carried(path, script and f"#!/bin/sh\n{script}")
+
+    def _sql_at(self, path: str, directory: str) -> str:
+        """Of a file, or of those that a glob picks, with the files that they include."""
+        is_glob = path.count("*") == 1 and path.isprintable()
+        paths = sorted(islice(glob.iglob(path), _MOST_SQL_FILES)) if is_glob else [path]
+        found = []
+        for each in islice(paths, _MOST_SQL_FILES):  # grows as includes are found
+            text = (_text_of(each, _SQL_BYTES) if self._left >= 0 else None) or ""
+            self._left -= 200 + len(text)
+            for included in islice(_SQL_INCLUDE.finditer(text), _MOST_SQL_FILES):
+                other = os.path.join(os.path.dirname(each) if included[1] == "\\ir" else directory, included[2])
+                paths += [other] * (other not in paths)
+            found.append(_statements_that_may_lose(text))
+        kept = ";\n".join(filter(None, found))
+        return kept if len(kept) <= _SQL_KEPT else kept[:_SQL_KEPT].rpartition(";")[0]
 
     def _sources(self, path: str, task: Task) -> Iterator[tuple[str, str]]:
         """The runner's own file, and the others that may define the task, if they hold the end of its name."""
@@ -111,10 +127,13 @@ class ProjectFiles:
                 if is_there
                 else None
             )
-        if path not in self._files:
+        settings = tuple(sorted(set(task.settings))) if task.runner == "make" else ()  # which choose its branches
+        if (key := (path, task.runner, settings)) not in self._files:
             text = self._parsed_text(path)
-            self._files[path] = None if text is None else task_file(task.runner, path, text, self._parsed_text)
-        if (file := self._files[path]) is None:
+            self._files[key] = (
+                None if text is None else task_file(task.runner, path, text, self._parsed_text, task.settings)
+            )
+        if (file := self._files[key]) is None:
             return None
         name, _, packages = task.name.partition(IN_WORKSPACE)
         if not packages:
@@ -142,7 +161,7 @@ def _text_of(path: str, most: int = FILE_CHARACTERS + 1) -> str | None:
         return None
     is_wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     text = raw.decode("utf-16" if is_wide else "utf-8-sig", "replace")
-    return None if "\0" in text or (len(raw) == most != _SQL_BYTES) else text.replace("\r\n", "\n")
+    return None if "\0" in text or (len(raw) == most != _SQL_BYTES) else text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _statements_that_may_lose(text: str) -> str:
@@ -153,8 +172,7 @@ def _statements_that_may_lose(text: str) -> str:
     bare = _SQL_PIECES.sub(lambda found: "''" if found[0][0] in "'$" else " ", text)
     statements = bare.split(";")[: -1 if is_cut else None][:_MOST_SQL_PIECES]
     found = dict.fromkeys(each for each in map(str.strip, statements) if len(each) < 1_000 and _MAY_LOSE.match(each))
-    kept = ";\n".join(found)
-    return kept if len(kept) <= _SQL_KEPT else kept[:_SQL_KEPT].rpartition(";")[0]
+    return ";\n".join(found)
 
 
 def _workspace(root: str, task: str, wanted: str, package_in: Callable[[str], dict[str, object]]) -> list[str] | None:

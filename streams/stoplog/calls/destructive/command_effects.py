@@ -53,7 +53,7 @@ _TAKE_TEXT = frozenset({"echo", "printf", "seq", "expr", "sleep", "yes", "true",
 # Programs that are read by code, whether or not they have rows.
 OWN_READERS = frozenset({*SHELLS, *NODES, *PROGRAMS, "git", "source", ".", "eval", "powershell", "pwsh", "cmd"})
 OWN_READERS |= {"cd", "pushd", "popd", "export", "local", "declare", "readonly", "typeset", "read", "unset"}
-OWN_READERS |= {"perl", "ruby", "php", "elixir", "ansible-playbook", *AWKS, *RUNNERS}
+OWN_READERS |= {"perl", "ruby", "php", "elixir", "ansible-playbook", "concurrently", *AWKS, *RUNNERS}
 
 
 def read_command(reader: EffectReader, command: Command, commands: list[Command], frame: Frame) -> None:

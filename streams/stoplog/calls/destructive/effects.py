@@ -34,8 +34,8 @@ How = Literal["file", "tree", "shred", "modes"]  # the last changes modes or own
 Loss = Literal["worktree", "refs"]  # of a repository. The first may take in the second
 # By the file that it reads.
 Runner = Literal[
-    "npm", "make", "just", "task", "mise", "composer", "deno", "poe", "pipenv", "pixi", "cargo",
-    "invoke", "fab", "nox", "mage", "rake", "gradle", "django", "artisan", "console", "mix", "dbt", "envoy",
+    "npm", "make", "just", "task", "mise", "composer", "deno", "poe", "pipenv", "pixi", "cargo", "nx", "compose", "tox",
+    "invoke", "fab", "nox", "mage", "rake", "gradle", "django", "artisan", "console", "mix", "dbt", "envoy", "fastlane",
 ]  # fmt: skip
 Language = Literal["bash", "powershell", "cmd", "python", "javascript", "sql", "other"]
 

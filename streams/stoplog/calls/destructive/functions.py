@@ -11,7 +11,7 @@ from stoplog.calls.destructive.values import Variables
 from stoplog.calls.shell.command import Command
 from stoplog.calls.shell.git import git_call
 from stoplog.calls.shell.limits import Unreadable
-from stoplog.calls.shell.syntax import UNKNOWN, Word
+from stoplog.calls.shell.syntax import UNKNOWN, Redirection, Word
 
 _ALL_ARGUMENTS = ("$@", "${@}")
 _POSITIONAL = re.compile(r"\$\{?[1-9@*]")
@@ -24,9 +24,13 @@ class Function:
         self.directory = directory  # in which it was defined
         self.was_called = False
         self.arguments: list[Word] | None = None  # while it runs
+        self._inputs: list[Redirection] = []
 
     @contextmanager
-    def called_with(self, words: list[Word], variables: Variables, directory: str) -> Iterator[None]:
+    def called_with(
+        self, words: list[Word], inputs: list[Redirection], variables: Variables, directory: str
+    ) -> Iterator[None]:
+        self._inputs = inputs
         self.was_called, self.arguments = True, [_resolved(word, variables, directory) for word in words]
         values = [variables.values(word, directory) for word in words[:32]]
         if any(command.name == "shift" for command in self.body):  # perhaps in a loop
@@ -36,11 +40,13 @@ class Function:
         self.arguments = None
 
     def with_arguments(self, command: Command) -> Command:
-        """A command of its body, with the call's arguments in place of `"$@"`."""
+        """A command of its body, with the call's arguments in place of `"$@"`, and with its input."""
         assert self.arguments is not None
         if command.name == "shift":
             count = command.arguments[0].text if command.arguments else "1"
             self.arguments = self.arguments[int(count) :] if count in tuple("123456789") else [UNKNOWN]
+        if self._inputs and not (command.unreadable or command.place.has_input):
+            command = replace(command, redirections=[*self._inputs, *command.redirections])
         if not any(word.marked and word.text in _ALL_ARGUMENTS for word in command.words):
             return command
         words = [

@@ -40,6 +40,7 @@ _AWK_SYSTEM = re.compile(r"""\bsystem\s*\(\s*(?:"((?:[^"\\]|\\.)*+)"\s*\))?""")
 _RUNS_FILES: dict[str, tuple[str, ...]] = {"php": (".php",), "perl": (".pl",), "go": (".go",)}
 _RUNS_FILES |= {"ruby": (".rb",), "rails": (".rb",), "elixir": (".exs",), "mix": (".exs",)}
 _RUNS_FILES |= {"mongosh": (".js",), "mongo": (".js",), "ansible-playbook": (".yml", ".yaml")}
+_SHORTHAND = re.compile(r"^(npm|pnpm|yarn|bun):")
 _ONLY_CHECKS = ("--check", "-C", "--syntax-check", "--list-tasks", "--list-hosts", "--list-tags")
 _OTHER_TREES = re.compile(r"""\b(?:rm_rf|rm_r|rmtree|remove_tree|remove_dir)\s*\(?\s*(["'])(.*?)\1""")
 
@@ -131,6 +132,9 @@ def _other(reader: EffectReader, program: str, command: Command, frame: Frame) -
     elif program in ("read", "unset"):
         for word in words:
             reader.variables.forget(word.text)
+    elif program == "concurrently":
+        for word in [word for word in words if " " in word.text or ":" in word.text][:8]:
+            _lenient(reader, _SHORTHAND.sub(r"\1 run ", reader.variables.text(word, frame.directory)), frame)
     elif program in AWKS:
         for found in (each for word in words[:16] for each in islice(_AWK_SYSTEM.finditer(word.text[:4_096]), 8)):
             if found[1] is None or "\\" in found[1].replace('\\"', ""):

@@ -91,8 +91,8 @@ harmful_words: [
 # A tool that is no shell has the class of the first of these in its name.
 tool_verbs:
   data: [delete, remove, drop, truncate, purge, wipe, erase, flush, flushall, flushdb, reset, rm, del]
-  infrastructure: [destroy, terminate, teardown, uninstall, deprovision]
-  publish: [merge, publish, unpublish, deploy, redeploy, promote, send]
+  infrastructure: [destroy, terminate, teardown, uninstall, deprovision, drain]
+  publish: [merge, publish, unpublish, deploy, redeploy, promote, yank, send]
 # It passes all the same if its name has one of these words.
 slight_things: [
   todo, todos, browser, tab, tabs, playwright, puppeteer, devtools, drag, keys, keystroke, keystrokes, breakpoint, breakpoints, cookie,

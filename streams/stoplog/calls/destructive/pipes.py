@@ -1,10 +1,10 @@
 """What a command is given and what it prints, as far as the command line itself says."""
 
-from stoplog.calls.destructive.effects import Frame, Language, Run
+from stoplog.calls.destructive.effects import HOLE, Frame, Language, Run
 from stoplog.calls.destructive.reader import EffectReader
 from stoplog.calls.shell.command import Command
 from stoplog.calls.shell.nested import PRINTERS
-from stoplog.calls.shell.syntax import Word
+from stoplog.calls.shell.syntax import Redirection, Word
 
 
 def input_of(reader: EffectReader, command: Command, commands: list[Command]) -> str | None:
@@ -14,6 +14,14 @@ def input_of(reader: EffectReader, command: Command, commands: list[Command]) ->
             return reader.variables.text(redirection.target, ".")
     source = source_of(reader, command, commands)
     return None if source is None else output_of(reader, source, commands)
+
+
+def inputs_of(reader: EffectReader, command: Command, commands: list[Command]) -> list[Redirection]:
+    """What would give the same input to a command that this one runs."""
+    given, files = input_of(reader, command, commands), [each for each in command.redirections if each.operator == "<"]
+    if given is None:
+        return files
+    return [Redirection("<<<", Word(given.replace(HOLE, "$"), given if HOLE in given else "")), *files]
 
 
 def output_of(reader: EffectReader, command: Command, commands: list[Command]) -> str | None:

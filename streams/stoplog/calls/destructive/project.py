@@ -23,7 +23,9 @@ from stoplog.calls.shell.limits import StepBudget
 
 _DEPTH, _MOST_TEXTS, _MOST_CHARACTERS, _MOST_EFFECTS, _MOST_SOURCED = 8, 64, 49_152, 1_000, 4
 _SYNTAX_STEPS, _EFFECT_STEPS = 28_000, 44_000
-_OWN_FOLDER = re.compile(r"""\$\(dirname (?:-- )?"?\$(?:0|\{0\}|\{?BASH_SOURCE(?:\[0\])?\}?)"?\)""")
+_OWN_FOLDER = re.compile(
+    r"""\$\(dirname (?:-- )?"?\$(?:0|\{0\}|\{?BASH_SOURCE(?:\[0\])?\}?)"?\)|\$\{(?:0|BASH_SOURCE(?:\[0\])?)%/\*\}"""
+)
 _SOURCED = re.compile(r"""(?m)^(?:source|\.) +"?(\$\{?\w++\}?"?/)?([\w/.@+-]{1,300}+)"?$""")
 
 
@@ -88,12 +90,14 @@ class ProjectReader:
 
     def _of_script(self, run: Run) -> list[Effect]:
         path, directory = self._absolute(run.path), self._absolute(run.directory)
-        text = self._script_at(path, run) if run.language not in ("powershell", "cmd") else None
+        text = self._script_at(path, run)
         if not text or not self._fits(text):
             return []
         if run.language == "sql":
             found = effects_of_text(text, "sql", self._rulebook, directory, self._budgets)
             return [replace(each, unless_scratch=run.database) for each in found if type(each) is Harm]
+        if (language := run.language or language_of(path, text)) in ("powershell", "cmd"):
+            return effects_of_text(text, language, self._rulebook, directory, self._budgets)
         if run.language != "bash" and language_of(path, text) != "bash":
             return []
         if re.fullmatch(r"[\w/.@+-]+", path):

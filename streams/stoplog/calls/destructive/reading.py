@@ -18,7 +18,7 @@ from stoplog.calls.destructive.functions import Function, Functions
 from stoplog.calls.destructive.interpreters import read_code
 from stoplog.calls.destructive.leniency import has_harmless_arguments, names_harmful_program
 from stoplog.calls.destructive.network import senders
-from stoplog.calls.destructive.pipes import input_of
+from stoplog.calls.destructive.pipes import inputs_of
 from stoplog.calls.destructive.reader import EffectReader, Rulebook, SharedBudgets
 from stoplog.calls.destructive.rows import (
     CommandRow,
@@ -33,7 +33,7 @@ from stoplog.calls.shell.nested import SCRIPTS
 from stoplog.calls.shell.programs import program_name
 from stoplog.calls.shell.reader import read_translated
 from stoplog.calls.shell.scanner import scan
-from stoplog.calls.shell.syntax import UNKNOWN_TEXT, Redirection, Script, Simple, Word
+from stoplog.calls.shell.syntax import UNKNOWN_TEXT, Script, Simple, Word
 from stoplog.calls.shell.wrappers import WRAPPERS
 
 # Some runtimes name their shell tool `Bash` on Windows too. One of these in a command shows that it is PowerShell.
@@ -162,7 +162,9 @@ class _CallReader(EffectReader):
             read_command(self, command, commands, here)
             if functions.by_name and (function := functions.called_by(command)):
                 self.budget.spend(50 + 20 * len(function.body))
-                with function.called_with(command.arguments, self.variables, directory):
+                with function.called_with(
+                    command.arguments, inputs_of(self, command, commands), self.variables, directory
+                ):
                     ends = self._walk(function.body, commands, here, functions, function)
                 if (end := ends.get(shells) or ends[()])[0] != directory:
                     directories[command.place.shells] = end
@@ -195,13 +197,7 @@ class _CallReader(EffectReader):
         self.budget.spend(100 + 2 * len(words))
         if frame.depth > SCRIPT_DEPTH:
             raise Unreadable(TOO_DEEP)
-        given = input_of(self, carrier, commands)
-        inputs = (
-            []
-            if given is None
-            else [Redirection("<<<", Word(given.replace(HOLE, "$"), given if HOLE in given else ""))]
-        )
-        inputs += [each for each in carrier.redirections if each.operator == "<"]
+        inputs = inputs_of(self, carrier, commands)
         script = Script(
             " X", [Simple([replace(word, scripts=()) for word in words], inputs, [], carrier.environment)], {}
         )

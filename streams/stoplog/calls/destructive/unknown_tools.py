@@ -6,6 +6,7 @@ from functools import cache
 from typing import Any
 
 from stoplog.calls.destructive.effects import Class, Effect, Harm, Write
+from stoplog.calls.destructive.git import LOST
 from stoplog.calls.destructive.reader import Rulebook
 from stoplog.calls.destructive.reading import effects_of_text
 from stoplog.calls.destructive.rows import built_in, names
@@ -68,10 +69,17 @@ def _by_name(name: str, words: list[str], args: dict[str, Any]) -> Iterator[Harm
             yield Harm("infrastructure", name, "would apply changes that nobody has reviewed. Make a plan first.")
 
 
-def _by_arguments(name: str, words: list[str], args: dict[str, Any], rulebook: Rulebook) -> Iterator[Harm]:
-    verb = verb_of(name, ("create", "update", "edit", "push", "set", "scale"))
+def _by_arguments(name: str, words: list[str], args: dict[str, Any], rulebook: Rulebook) -> Iterator[Effect]:
+    verb = verb_of(name, ("create", "update", "edit", "write", "push", "post", "set", "scale"))
     if verb is None:
         return
+    if verb == "post" and words[-1] == "message":
+        yield Harm("publish", name, f"would send a message, which cannot be taken back. {_CHECK}")
+    if verb == "push" and args.get("force") is True:
+        yield Harm("git", name, f"would overwrite a branch on the remote. {LOST}")
+    path = first_given(args, ("path", "file_path"))
+    if verb in ("write", "edit") and "file" in words and type(path) is str and path.startswith(("/", "~/")):
+        yield Write(name, path, appends=True)
     is_public = args.get("private") is False or args.get("public") is True or args.get("visibility") == "public"
     if is_public or (verb == "create" and words[-1] in ("gist", "release") and args.get("draft") is not True):
         yield Harm("publish", name, f"would show something to a wider audience. {_CHECK}")

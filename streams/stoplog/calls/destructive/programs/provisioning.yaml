@@ -42,10 +42,11 @@ commands:
     stops: [sam deploy --no-confirm-changeset]
     passes: [sam build]
   - match: terraform|tofu|opentofu|terragrunt|tf state|workspace rm|push|delete
+    unless: [-dry-run]
     class: infrastructure
     reason: would change the state that records live resources, which could then be lost or replaced. Back the state up first.
     stops: [terraform state rm aws_db_instance.main]
-    passes: [terraform state list]
+    passes: [terraform state list, terraform state rm -dry-run aws_db_instance.main]
   - match: terraform|tofu|opentofu|terragrunt|tf force-unlock|taint
     class: infrastructure
     reason: would change the state that records live resources, which could then be lost or replaced. Back the state up first.

@@ -79,15 +79,15 @@ commands:
     reason: would release a package, which cannot be taken back. Rehearse with `--dry-run` where there is one.
     stops: [cargo release patch --execute]
     passes: [cargo release patch]
-  - match: npm|pnpm|yarn|cargo|gem|nuget|vsce|mix deprecate|yank|hex.retire
+  - match: npm|pnpm|yarn|cargo|gem|nuget|vsce|mix depr*|yank|hex.retire
     class: publish
     reason: would withdraw or change a released package, on which others may depend.
     stops: [npm deprecate shop old, cargo yank --version 1.0.0]
     passes: [npm view shop]
-  - match: npm|pnpm dist-tag|owner add|rm
+  - match: npm|pnpm dist-tag|dist-tags|ow|own*|author add|rm|remove
     class: publish
     reason: would withdraw or change a released package, on which others may depend.
-    stops: [npm dist-tag add shop@2.0.0 latest]
+    stops: [npm dist-tag add shop@2.0.0 latest, npm author rm dev shop]
     passes: [npm dist-tag ls]
   - match: docker|podman|nerdctl|buildah|finch|docker-compose|crane push
     dry_run: [docker-compose]

@@ -108,10 +108,9 @@ commands:
     stops: [at now + 1 hour]
     passes: [at -l]
   - match: systemctl|launchctl enable|load|bootstrap|submit|link|edit
-    dry_run: [systemctl]
     class: startup
     reason: would set up something that runs later by itself.
-    stops: [systemctl --user enable sync]
+    stops: [systemctl --user enable sync, systemctl enable --dry-run sync]
     passes: [systemctl is-enabled nginx]
   - match: systemd-run
     with: [--on-calendar|--on-active|--on-boot]

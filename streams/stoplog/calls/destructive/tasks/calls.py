@@ -35,16 +35,26 @@ _PLAIN: dict[str, tuple[Runner, str]] = {
     **{"poe": ("poe", ""), "pipenv": ("pipenv", "run"), "pixi": ("pixi", "run"), "deno": ("deno", "task")},
     **{"fab": ("fab", ""), "nox": ("nox", ""), "mage": ("mage", ""), "artisan": ("artisan", ""), "mix": ("mix", "")},
     **{"console": ("console", ""), "dbt": ("dbt", "run-operation"), "envoy": ("envoy", "run"), "cargo": ("cargo", "")},
+    **{"fastlane": ("fastlane", ""), "tox": ("tox", "")},
 }
-_TAKE_SEVERAL = ("rake", "gradle", "invoke", "fab", "nox", "mage")
+_TAKE_SEVERAL = ("rake", "gradle", "invoke", "fab", "nox", "mage", "fastlane", "tox")
 _CARGOS_OWN = frozenset({"build", "b", "test", "t", "check", "c", "clippy", "fmt", "doc", "bench", "add", "publish"})
 _MISE_FOLDERS = ("mise-tasks", ".mise-tasks", ".mise/tasks", "mise/tasks", ".config/mise/tasks")
+_COMPOSE = Syntax(
+    "-f --file -p --project-name --profile --env-file -e --env -v --volume -u --user -w --workdir --name --entrypoint",
+    in_order=True,
+)
+# The file that each of these commands runs by convention.
+_SEEDS = {
+    "prisma db seed": ("prisma/seed.ts", "prisma/seed.js"),
+    **dict.fromkeys(("rails db:seed", "rake db:seed"), ("db/seeds.rb",)),
+}
 _SETTING = re.compile(r"[A-Za-z_][\w.-]*+=")
-RUNNERS = frozenset({*_SYNTAXES, *_PLAIN, "go"})
+RUNNERS = frozenset({*_SYNTAXES, *_PLAIN, "go", "nx", "prisma", "docker", "docker-compose"})
 _OWN_FILES: dict[str, Runner] = {"make": "make", "gmake": "make", "just": "just", "task": "task", "mise": "mise"}
 _OWN_FILES["composer"] = "composer"
 _ONLY_SHOWS = {
-    "make": "-n --just-print --dry-run --recon -q --question -h --help -v --version",
+    "make": "-n --just-print --dry-run --recon -q --question -t --touch -h --help -v --version",
     "just": "-n --dry-run -l --list -s --show --summary --dump --evaluate --fmt -h --help -V --version",
     "task": "-n --dry -l --list -a --list-all --summary --status -h --help --version",
     "mise": "-n --dry-run -h --help",
@@ -65,6 +75,9 @@ def started_by(program: str, texts: list[str], settings: tuple[str, ...], frame:
     directory = frame.directory if frame.where == "here" else "."
     if program in _SYNTAXES:
         started = _declared(program, list(map(Word, texts)), directory)
+    elif program in ("docker", "docker-compose"):
+        yield from _services(texts[1:] if texts[:1] == ["compose"] else texts * (program != "docker"), directory)
+        return
     else:
         started = _plain(program, texts[: 2 * _MOST], directory)
     for each in started:
@@ -72,6 +85,16 @@ def started_by(program: str, texts: list[str], settings: tuple[str, ...], frame:
             yield replace(each, settings=(*settings, *each.settings)[-_MOST:], where=frame.where)
         elif frame.where == "here":
             yield replace(each, settings=settings)
+
+
+def _services(texts: list[str], directory: str) -> Iterator[Task]:
+    """Those that `up` names, or the one that `run` starts with its own command."""
+    before = _COMPOSE.parse(list(map(Word, texts)))
+    command = before.operands[0].text if before.operands else ""
+    names = [word.text for word in _COMPOSE.parse(before.operands[1:]).operands] if command in ("run", "up") else []
+    file = next((joined(directory, word.text) for word in before.values("-f", "--file")), None)
+    for name in names[:8] if (command == "up" or len(names) == 1) and "--entrypoint" not in texts else ():
+        yield Task("compose", name, f"docker compose {command} {name}", directory, file, where="container")
 
 
 def _plain(program: str, texts: list[str], directory: str) -> Iterator[Task | Run]:
@@ -82,7 +105,15 @@ def _plain(program: str, texts: list[str], directory: str) -> Iterator[Task | Ru
             path = f"{words[1]}/main.go" if program == "go" else f"src/bin/{words[1]}.rs"
             yield Run(joined(directory, path), "other", directory, tuple(texts[operands[1] + 1 :]))
         return
-    if program == "go" or (program == "cargo" and not _CARGOS_OWN.isdisjoint(words[:1])):
+    for seed in _SEEDS.get(" ".join([program, *words]), ()):
+        yield Run(joined(directory, seed), "other", directory)
+    if program == "nx" and words[1:]:
+        project, _, name = words[1].partition(":") if words[0] == "run" else (words[1], "", words[0])
+        for folder in ("apps", "libs", "packages"):
+            yield Task(
+                "nx", name, f"nx run {project}:{name}", directory, joined(directory, f"{folder}/{project}/project.json")
+            )
+    if program not in _PLAIN or (program == "cargo" and not _CARGOS_OWN.isdisjoint(words[:1])):
         return
     runner, before = _PLAIN[program] if (program, words[:1]) != ("cargo", ["make"]) else ("cargo", "make")
     if (before and words[:1] != [before]) or not {*texts}.isdisjoint(_ONLY_SHOWS.get(runner, "--help").split()):
@@ -110,7 +141,12 @@ def _declared(program: str, arguments: list[Word], directory: str) -> Iterator[T
         packages = packages or ["*"]
     if program == "yarn" and words[:1] == ["workspace"]:
         packages, words = words[1:2], words[2:]
-    is_run = runner in ("npm", "mise", "composer") and bool(words) and words[0] in _RUN
+    is_run = (
+        runner in ("npm", "mise", "composer")
+        and bool(words)
+        and words[0] in _RUN
+        and (program, words[0]) != ("npm", "r")
+    )
     words = words[is_run:]
     if is_run and program in ("pnpm", "yarn", "bun") and words and words[0].startswith("-"):
         yield from _declared(program, [*arguments[: end - len(words) - 1], *arguments[end - len(words) :]], directory)
@@ -129,7 +165,9 @@ def _declared(program: str, arguments: list[Word], directory: str) -> Iterator[T
         names, passed = _ON_VERSION, []
     elif program == "npm" and not is_run:
         names = [
-            "test" if word == "t" else word for word in words[:1] if word in ("t", "test", "start", "stop", "restart")
+            "test" if word[0] == "t" else word
+            for word in words[:1]
+            if word in ("t", "tst", "test", "start", "stop", "restart")
         ]
     elif not is_run and ((words[:1] == ["test"] and program == "bun") or not _BUILT_IN.isdisjoint(words[:1])):
         names = []

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from stoplog.calls.destructive.effects import Runner, Write
 from stoplog.calls.destructive.tasks.recipes import read_recipes
-from stoplog.calls.destructive.tasks.tables import read_json, read_taskfile, read_toml
+from stoplog.calls.destructive.tasks.tables import read_json, read_services, read_taskfile, read_toml, read_tox
 from stoplog.calls.destructive.tasks.task_file import FILE_CHARACTERS, TaskFile
 
 _DECLARED: dict[Runner, tuple[str, ...]] = {
@@ -23,6 +23,9 @@ _DECLARED: dict[Runner, tuple[str, ...]] = {
     "pipenv": ("Pipfile",),
     "pixi": ("pixi.toml", "pyproject.toml"),
     "cargo": (".cargo/config.toml", "Makefile.toml"),
+    "nx": ("project.json",),
+    "compose": ("compose.yaml", "compose.yml", "docker-compose.yml", "docker-compose.yaml"),
+    "tox": ("tox.ini",),
 }
 # The others have their tasks in code, which `sources.py` reads.
 FILE_NAMES: dict[Runner, tuple[str, ...]] = _DECLARED | {
@@ -38,21 +41,28 @@ FILE_NAMES: dict[Runner, tuple[str, ...]] = _DECLARED | {
     "mix": ("mix.exs",),
     "dbt": ("dbt_project.yml",),
     "envoy": ("Envoy.blade.php",),
+    "fastlane": ("fastlane/Fastfile",),
 }
 _BY_NAME = {name: runner for runner, names in reversed(_DECLARED.items()) for name in names}
 
 
-def task_file(runner: Runner, path: str, text: str, included: Callable[[str], str | None]) -> TaskFile:
+def task_file(
+    runner: Runner, path: str, text: str, included: Callable[[str], str | None], settings: tuple[str, ...] | None = None
+) -> TaskFile:
     """`text` may be a part of the file, as an edit gives it. What does not parse has no tasks."""
     file, text = TaskFile(runner), text.removeprefix("\ufeff").replace("\r\n", "\n")
     if len(text) <= FILE_CHARACTERS:
         with suppress(ValueError, TypeError, AttributeError, RecursionError):
             if runner in ("make", "just"):
-                read_recipes(file, path, text, included)
-            elif runner in ("npm", "composer", "deno"):
+                read_recipes(file, path, text, included, settings)
+            elif runner in ("npm", "composer", "deno", "nx"):
                 read_json(file, text)
             elif runner == "task":
                 read_taskfile(file, path, text)
+            elif runner == "compose":
+                read_services(file, text)
+            elif runner == "tox":
+                read_tox(file, text)
             else:
                 read_toml(file, text)
     return file

@@ -63,9 +63,11 @@ _SQL = re.compile(
     r"|update\s+\S+\s+set\s|alter\s+table\s+\S+\s+drop\s)"
 )
 _IS_SAID = re.compile(r"(?i)(?:print\w*|log\w*|puts|echo|info|warn\w*|error|help|desc\w*|input|confirm|write)\W{0,4}$")
+_ARGUMENT = r"((?:[^\n(),]|\((?:[^\n()]|\(\)){0,99}+\)){1,99}+)"
+_WRITES = re.compile(rf'\b(open|(?:append|write)File(?:Sync)?|File\.write)\({_ARGUMENT}(?:, ?("\d+"))?')
 _DELETES_TREE = re.compile(
     r"\b(?:rmtree|rm_rf!?|rm_r|remove_dir_all|RemoveAll|deleteDirectory|rimraf(?:Sync)?|(?:emptyDir|remove)Sync"
-    r"|rm(?:Sync)?(?=\([^\n]{0,200}recursive))[ (]((?:[^\n(),]|\((?:[^\n()]|\(\)){0,99}+\)){1,99}+)"
+    r"|rm(?:Sync)?(?=\([^\n]{0,200}recursive))[ (]" + _ARGUMENT
 )
 _JOINS = re.compile(r"\b(?:(?:os\.)?path|File|filepath)\.\w+|\bPath\b|\bstr\b|[\s(),/]")
 _HOME = re.compile(r"Path\.home\(\)|(?:os\.)?homedir\(\)|Dir\.home|process\.env\.HOME")
@@ -85,7 +87,7 @@ def script_of_lines(outline: ProgramOutline, lines: list[str], has_backticks: bo
     code = "\n".join(lines)
     found = [
         *islice(_commands(outline, code, has_backticks), _MOST_FOUND),
-        *islice(_deletes(outline, code), _MOST_FOUND),
+        *_changes(outline, code),
     ]
     if not any(":memory:" in each for each in outline.strings):
         found += islice(_statements(outline, code), _MOST_FOUND)
@@ -159,10 +161,21 @@ def sql_command(text: str) -> str:
     return "psql -c " + shlex.quote(re.sub(r"'[^']*+'", "''", text.replace("`", "")))
 
 
-def _deletes(outline: ProgramOutline, code: str) -> Iterator[str]:
-    for found in _DELETES_TREE.finditer(code):
-        expression = outline.expressions.get(found[1].strip(), found[1])
-        parts = ["~"] * bool(_HOME.search(expression)) + outline.strings_in(expression)
-        if parts and not _JOINS.sub("", STRING.sub("", _HOME.sub("", expression))) and "{" not in "".join(parts):
-            path = "/".join(parts)[:500]
-            yield f"rm -rf ~/{shlex.quote(path[2:])}" if path.startswith("~/") else f"rm -rf {shlex.quote(path)}"
+def _changes(outline: ProgramOutline, code: str) -> Iterator[str]:
+    """The trees that it deletes, and the files of the home that it writes."""
+    for found in islice(_DELETES_TREE.finditer(code), _MOST_FOUND):
+        if path := _path(outline, found[1]):
+            yield f"rm -rf {path}"
+    for found in islice(_WRITES.finditer(code), _MOST_FOUND):
+        mode = "".join(outline.strings_in(found[3] or ""))
+        if (found[1] != "open" or mode[:1] in ("w", "a")) and (path := _path(outline, found[2])).startswith("~/"):
+            yield f": >> {path}"
+
+
+def _path(outline: ProgramOutline, expression: str) -> str:
+    """As a shell's word, if it is made only of strings and the home directory."""
+    expression = outline.expressions.get(expression.strip(), expression)
+    path = "/".join(["~"] * bool(_HOME.search(expression)) + outline.strings_in(expression))[:500]
+    if not path or "{" in path or _JOINS.sub("", STRING.sub("", _HOME.sub("", expression))):
+        return ""
+    return f"~/{shlex.quote(path[2:])}" if path.startswith("~/") else shlex.quote(path)

@@ -10,7 +10,16 @@ from dataclasses import dataclass, field
 from itertools import takewhile
 
 from stoplog.calls.destructive.effects import HOLE
-from stoplog.calls.destructive.tasks.statements import fits, holds, literal, negated, statements_of, tokens_of
+from stoplog.calls.destructive.tasks.statements import (
+    fits,
+    holds,
+    is_subshell,
+    is_switch,
+    literal,
+    negated,
+    statements_of,
+    tokens_of,
+)
 from stoplog.calls.shell.limits import StepBudget
 
 _MOST_STEPS, _MOST_NESTING, _LONGEST_VALUE = 2_500, 24, 1_000
@@ -21,11 +30,13 @@ _ASSIGNMENT = re.compile(r"(?:(?:local|export|readonly|declare)(?: -\w+)? +)?([A
 _SET_OTHERWISE = re.compile(
     r"(?<![\w-])(\w++)(?:\+?=|\+\+|--)|\b(?:read|for|select|unset|mapfile|getopts)\b([^;<|]{0,99})"
 )
-_SWITCH = re.compile(r"(?i)dry|force|reset|confirm|apply|wipe|purge|clean|drop|fresh|push|publish|yes|really")
 _GUARDED = re.compile(r"(\[[^&|]{1,200}\]|test [^&|]{1,200}|true|false) *(&&|\|\|)\s*+((?:(?!\|\|).)*+)", re.DOTALL)
 _ARM = re.compile(r"\(?([^()]{1,200}+)\)\s*+")
 _OPENS_GROUP = re.compile(r"(?:^|&&|\|\|?)\s*+\{(?=\s|$)")
 _GOES_THROUGH_ARGUMENTS = re.compile(r"""while\b.{0,40}(?:\$#|\$\{?1|getopts +\S+ +(\w+))|for (\w+)(?: in "?\$@"?)?$""")
+_ARRAY = re.compile(r"(?:(?:local|declare|readonly)(?: -\w+)? +)?(\w++)(\+?)=\(([^()#]*+)\)")
+_ELEMENTS = re.compile(r'"?\$\{(\w++\[@\])\}"?')
+_BRANCHES = re.compile(r"\b(?:if|case|test) |\[ ")
 _PLAIN = re.compile(r"[\w @%+=:,./~*-]*")
 
 
@@ -163,6 +174,13 @@ class _Flow:
         elif _opens_group(statement) and (found := _OPENS_GROUP.search(statement)):
             self._start("}", None if found.start() else True, f"{self._filled(statement[: found.end()])} :")
             return statement[found.end() :]
+        elif _BRANCHES.search(statement) and is_subshell(statement) and self._runs() is not False:
+            self._start(")", True, "( :")
+            values = dict(self._values)
+            self.steps -= 2 + len(values) // 64
+            self.follow(statements_of(statement[1:-1]), self._arguments)
+            self._values, self._ended = values, None
+            return ")"
         elif statement == "(":
             self._start(")", None, "( :")
         else:
@@ -219,7 +237,11 @@ class _Flow:
         filled = self._filled(statement)
         tokens = tokens_of(filled) if len(filled) < _LONGEST_VALUE else []
         name = literal(tokens[0]) if tokens else None
-        if found := _ASSIGNMENT.fullmatch(filled):
+        if found := _ARRAY.fullmatch(filled):
+            before = (self._values.get(f"{found[1]}[@]") or "") if found[2] or not is_sure else ""
+            added = found[3] if is_sure or "dry" not in found[3] else ""  # it may be added, and may not
+            self._values |= {found[1]: None, f"{found[1]}[@]": " ".join(f"{before} {added}".split())[:_LONGEST_VALUE]}
+        elif found := _ASSIGNMENT.fullmatch(filled):
             self._forget_set_in(found[2])
             self._values[found[1]] = literal(found[2]) if is_sure and len(filled) < _LONGEST_VALUE else None
             if self._open and self._open[-1].holders and found[2].strip('"') == "$1":
@@ -269,6 +291,10 @@ class _Flow:
                 return found[0] if '"' in known else known or ('""' if in_test and not is_quoted else "")
             return found[0]
 
+        if "[@]}" in statement:
+            statement = _ELEMENTS.sub(
+                lambda found: found[0] if (known := self._values.get(found[1])) is None else known, statement, 4
+            )
         return _VARIABLE.sub(value, statement, 32) if "$" in statement else statement
 
     def _value(self, name: str, how: str, default: str, in_test: bool) -> str | None:
@@ -285,7 +311,7 @@ class _Flow:
             return default if self._values[name] == "" else self._values[name]
         if name in ("HOME", "PWD", "TMPDIR") or name.startswith(("XDG_", "CLAUDE_", "CODEX_")):
             return None
-        return default or ("" if in_test and _SWITCH.search(name) else None)
+        return default or ("" if in_test and is_switch(name) else None)
 
 
 def _opens_group(statement: str) -> bool:

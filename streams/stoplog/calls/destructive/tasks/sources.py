@@ -128,6 +128,18 @@ def _envoy(task: Task, path: str, text: str) -> str:
     )
 
 
+def _fastlane(task: Task, path: str, text: str) -> str:
+    """An action is called as a lane is, so fastlane's rows know both."""
+    outline = _outline(task, text)
+    blocks = [inner for block in outline.blocks for inner in (block, *block.inner)]
+    lanes = {found[1]: block for block in blocks if (found := re.match(r"(?:private_)?lane :(\w+)", block.line))}
+    lines = outline.reached_from([lanes[task.name]]) if task.name in lanes else []
+    called = [found[0] for line in lines[1:] if (found := re.match(r"[a-z_]++(?= ?\(|$)", line))]
+    return "\n".join(
+        [*(f"fastlane {each}" for each in called[:16] if each != "end"), script_of_lines(outline, lines, True)]
+    )
+
+
 SOURCES: dict[Runner, Callable[[Task, str, str], str]] = {
     "invoke": _function,
     "fab": _function,
@@ -141,6 +153,7 @@ SOURCES: dict[Runner, Callable[[Task, str, str], str]] = {
     "mix": _mix,
     "dbt": _dbt,
     "envoy": _envoy,
+    "fastlane": _fastlane,
 }
 _PATTERNS: dict[Runner, tuple[str, ...]] = {
     "rake": ("lib/tasks/*.rake", "lib/tasks/*/*.rake", "rakelib/*.rake"),

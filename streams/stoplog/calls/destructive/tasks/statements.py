@@ -12,6 +12,7 @@ _STATEMENT = re.compile(
     r"(?:#[^\n]*+)?(;;&?|;&|.|\Z)",
     re.DOTALL,
 )
+_SWITCH = re.compile(r"(?i)dry|force|reset|confirm|apply|wipe|purge|clean|drop|fresh|push|publish|yes|really")
 _HEREDOC = re.compile(r"""(?<!<)<<-? *+['"\\]?([A-Za-z_]\w*+)""")
 _TOKEN = re.compile(rf"""(?:[^\s'"\\]++|{_QUOTED})++""", re.DOTALL)
 _LITERAL = re.compile(r"""'([^']*+)'|"([^"$`\\]*+)"|([^\s'"$`\\;&|<>(){}]*+)""")
@@ -49,6 +50,10 @@ def _end_of_heredoc(text: str, at: int, word: str) -> int:
     return len(text)
 
 
+def is_subshell(statement: str) -> bool:
+    return statement[0] == "(" and statement[:2] != "((" and re.fullmatch(_BRACKETS, statement, re.DOTALL) is not None
+
+
 def tokens_of(statement: str) -> list[str]:
     """Its words, with their quotes."""
     return _TOKEN.findall(statement)
@@ -57,6 +62,11 @@ def tokens_of(statement: str) -> list[str]:
 def literal(token: str) -> str | None:
     found = _LITERAL.fullmatch(token)
     return found and (found[1] or found[2] or found[3] or "")
+
+
+def is_switch(name: str) -> bool:
+    """Whether a variable is one that people set for a single call, and not in their environment."""
+    return _SWITCH.search(name) is not None
 
 
 def fits(value: str, pattern: str) -> bool:

@@ -1,4 +1,4 @@
-"""The tasks of files in JSON, YAML and TOML."""
+"""The tasks of files in JSON, YAML, TOML and INI."""
 
 import json
 import re
@@ -17,6 +17,7 @@ from stoplog.calls.destructive.tasks.task_file import FILE_CHARACTERS, REST, SCR
 _MOST_TASKS, _MOST_NODES, _MOST_ALIASES = 500, 4_000, 50
 _MOST_NESTING = 32  # deeper YAML overflows the parser's own stack
 _JSON_PAIR = re.compile(r'"([^"\\\n]{1,100})"\s{0,9}:\s{0,9}("(?:[^"\\\n]|\\.){0,2000}+")')
+_TOX_COMMANDS = re.compile(r"\ncommands\w{0,5} ?=(.*+(?:\n[ \t].*+)*+)")
 _LONG_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"[^"\n]{0,99}+"|'[^'\n]{0,99}+')[ \t]*+){12}""")
 # By runner, where its tasks are, and how it calls one. Python's runners all keep theirs in `pyproject.toml`.
 _PLACES = {
@@ -48,16 +49,17 @@ def _entries(value: Any) -> Iterator[tuple[str, Any]]:
 
 
 def read_json(file: TaskFile, text: str) -> None:
-    """Of npm, Composer and Deno."""
+    """Of npm, Composer, Deno and Nx."""
     try:
-        scripts = json.loads(text).get("tasks" if file.runner == "deno" else "scripts", {})
+        scripts = json.loads(text).get({"deno": "tasks", "nx": "targets"}.get(file.runner, "scripts"), {})
     except ValueError:
         scripts = {name: json.loads(script) for name, script in _JSON_PAIR.findall(text)[:_MOST_TASKS]}
     call = "deno task" if file.runner == "deno" else f"{file.runner} run"
     for name, script in _entries(scripts):
         needed = [when + name for when in ("pre", "post") if when + name in scripts]
         if type(script) is dict:
-            needed, script = _listed(script.get("dependencies")), script.get("command")
+            needed, options = _listed(script.get("dependencies")), script.get("options") or script
+            script = options.get("command") or options.get("commands") or script.get("command")
         lines = [each for each in _listed(script) if type(each) is str]
         if file.runner == "composer":
             lines = [re.sub(r"^@(?!php |composer )", "composer run ", each).removeprefix("@") for each in lines]
@@ -90,6 +92,21 @@ def read_taskfile(file: TaskFile, path: str, text: str) -> None:
             call = f"task {option} {shlex.quote(join(dirname(path), other[:200]))}"
             file.tasks[space], file.tasks[f"{space}:%"] = call, f"{call} {{{{STEM}}}} -- {REST}"
     _read_tasks(file, whole, whole.get("tasks"), f"task -t {shlex.quote(path)}")
+
+
+def read_services(file: TaskFile, text: str) -> None:
+    """Of Docker Compose: what each service's container starts with."""
+    whole = modest_yaml(text) if len(text) <= SCRIPT_CHARACTERS else None
+    for name, service in islice(_entries(whole and whole.get("services")), 64):
+        parts = [service.get(key) for key in ("entrypoint", "command") if key in service]
+        line = " ".join(each if type(each) is str else shlex.join(word[:2_000] for word in each[:32]) for each in parts)
+        file.tasks[name] = line[:4_000].replace("$$", "$")
+
+
+def read_tox(file: TaskFile, text: str) -> None:
+    for section in text.split("\n[testenv:")[1:64]:
+        name, _, rest = section.partition("\n[")[0].partition("]")
+        file.tasks[name] = "\n".join(_TOX_COMMANDS.findall(rest)[:4])
 
 
 def read_toml(file: TaskFile, text: str) -> None:
