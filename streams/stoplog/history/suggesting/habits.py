@@ -232,11 +232,11 @@ def _bound(tool: str, path: _Argument, values: _Values) -> Iterator[Proposal]:
     if values.types <= {int, float} and sessions >= _FOR_A_BOUND and not is_personal(path[-1]):
         top = whole(with_room(max(values.highest, -values.lowest, 1), 3 if sessions >= ENOUGH else 10))
         bottom = 0 if values.lowest >= 0 else -top
-        test, words = f"({{0}} >= {bottom} && {{0}} <= {top})", f"from {bottom} to {top}"
+        test, words = f"({{0}} >= {bottom} && {{0}} <= {top})", f"between {bottom} and {top}"
     elif choices and sessions >= _FOR_CHOICES and min(map(len, choices.values())) >= _FOR_A_BOUND:
         test, words = f"{{0}} in {literal(sorted(choices))}", f"one of {', '.join(sorted(choices))}"
     else:
         return
     params = {"tools": [tool], "that": _every(path, test), "action": "ask", "reason": f"{dotted} is usually {words}."}
-    evidence = f"In {counted(values.count, 'call')} of {tool} in {counted(sessions, 'session')}, {dotted} was {words}."
+    evidence = f"In {counted(values.count, 'call')} of {tool} in {counted(sessions, 'session')}, {dotted} stayed {words}."
     yield Proposal({"name": f"usual-{tool}-{dotted}", "kind": "require", "params": params}, evidence)
