@@ -132,6 +132,7 @@ class Connection:
             "message.max.bytes": RECORD_BYTES,
             "allow.auto.create.topics": False,
             "socket.nagle.disable": True,
+            "reconnect.backoff.ms": 20,  # a new client may wait half of this before its first connection
             "reconnect.backoff.max.ms": 500,
             "logger": _LIBRARY_LOG,
             "error_cb": self._note,
