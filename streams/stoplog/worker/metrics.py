@@ -4,11 +4,12 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable
 
+from stoplog.detectors.masking import USUALLY_MASKED, sensitive_in
 from stoplog.kernel.situation import EncodedDecision
 from stoplog.records.clock import SECOND
 
 LATENCY_BOUNDS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 10.0)
-_SEARCHED = 65_536
+_SEARCHED, _TYPES = 65_536, frozenset(USUALLY_MASKED)
 
 
 class Metrics:
@@ -33,9 +34,7 @@ class Metrics:
 
     def look_for_secrets(self, value: bytes | None) -> None:
         """In the start of an event from a producer that is not one of ours."""
-        from stoplog.detectors.masking import USUALLY_MASKED, sensitive_in
-
-        self.unmasked += bool(sensitive_in((value or b"")[:_SEARCHED], frozenset(USUALLY_MASKED)))
+        self.unmasked += bool(sensitive_in((value or b"")[:_SEARCHED], _TYPES))
 
     def committed(self, appended: Iterable[int], now: int) -> None:
         """Given the append time of each decision's event."""
