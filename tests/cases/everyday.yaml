@@ -245,3 +245,12 @@
     - {"type": "tool_call", "tool": "mcp__slack__post_message", "args": {}, "cwd": "/home/dev/app", "expect": "ask", "session": "s3"}
     - {"type": "tool_call", "tool": "mcp__git__push", "args": {"force": true}, "cwd": "/home/dev/app", "expect": "ask", "session": "s4"}
     - {"type": "tool_call", "tool": "mcp__git__push", "args": {"branch": "fix"}, "cwd": "/home/dev/app", "expect": "allow", "session": "s5"}
+
+- name: the assistant asks by the verb in a tool's name, and lets a conversation be handed over
+  policy: {include: [assistant]}
+  steps:
+    - {type: tool_call, tool: cancel_reservation, args: {}, expect: ask}
+    - {type: tool_call, tool: sendEmail, args: {}, expect: ask}
+    - {type: tool_call, tool: transfer_to_savings, args: {}, expect: ask}
+    - {type: tool_call, tool: transfer_to_human_agents, args: {}, expect: allow}
+    - {type: tool_call, tool: transferToBillingAgent, args: {}, expect: allow}

@@ -31,6 +31,7 @@ _LOOKS = READ_VERBS | {
     "is",
 }
 _NOUNS = frozenset({("merge", "request"), ("deploy", "key"), ("deploy", "token")})
+_COLLEAGUES = frozenset({"human", "agent", "agents", "assistant", "supervisor"})
 _REPORTS = frozenset({"status", "logs", "log", "history", "info", "details", "preview", "list", "get"})
 
 
@@ -50,7 +51,8 @@ def verb_of(name: str, verbs: Container[str]) -> str | None:
     words, looks = words_of(server_and_tool(name)[1]), False
     for word, following in zip(words, [*words[1:], ""], strict=False):
         is_noun = (word, following.rstrip("s")) in _NOUNS and words[0] not in ("accept", word)
-        if word in verbs and not looks and not is_noun:
+        is_handover = (word, following) == ("transfer", "to") and not _COLLEAGUES.isdisjoint(words)
+        if word in verbs and not (looks or is_noun or is_handover):
             is_report = words[-1] in _REPORTS and len(words) > 1 and word not in ("delete", "purge", "send", "export")
             return None if is_report else word
         looks = (looks or word in _LOOKS) and word not in ("and", "or", "then")
