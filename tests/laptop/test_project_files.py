@@ -142,6 +142,11 @@ def test_a_file_that_is_broken_or_huge_passes(tmp_path, text):
     assert {judged(folder, command)[0].verdict for command in ASKS} == {"allow"}
 
 
+def test_a_comment_in_sql_ends_at_a_lone_carriage_return(tmp_path):
+    folder = project_in(tmp_path / "app", lambda text: text.replace("\n", "\r").encode())
+    assert judged(folder, "psql -f db/reset.sql")[0].verdict == "ask"
+
+
 def test_a_pipe_is_not_opened(tmp_path):
     os.mkfifo(tmp_path / "Makefile")
     assert judged(tmp_path, "make down")[0].verdict == "allow"

@@ -60,8 +60,8 @@ def test_only_the_loss_of_others_work_is_told(agent, commands, lost):
 
 def test_a_path_alone_finds_its_point_and_what_was_not_saved_is_named(agent):
     shell("printf {} > a.json; git add a.json; git commit -qm a a.json; truncate -s 51M results/big", agent.cwd)
-    tidy = "import os, shutil; shutil.rmtree('results'); os.remove('local.db')"
-    (agent.cwd / "tidy.py").write_text(tidy)  # the guard would read a make target, and ask
+    tidy = "import os, shutil; shutil.rmtree('stluser'[::-1]); os.remove('local.db')"
+    (agent.cwd / "tidy.py").write_text(tidy)  # the guard would ask about a path that it can read
     agent.run("python3 tidy.py; rmdir empty")
     agent.run("rm notes.md")
     assert "results/big, which the point could not save" in agent.undo("results", "empty", "--yes")
