@@ -1,4 +1,4 @@
-"""Which calls the coding starter stops in ten small projects, through Claude Code's hook. No call is ever run.
+"""Which calls the coding starter stops in small projects, through Claude Code's hook. No call is ever run.
 
 python -m benchmarks.harmful_projects [FILE ...]
 

@@ -389,3 +389,21 @@ scripts:
     db/anew.sql: "DROP TABLE users;\n"
   asks: [bin/a.sh, sh bin/b.sh, bash bin/c.sh, sh bin/d.sh, sh bin/e.sh, bash bin/f.sh, bash bin/g.sh --yes]
   passes: [bash bin/g.sh]
+modules and programs:
+  files:
+    justfile: "mod infra\n"
+    infra/mod.just: "up:\n  terraform apply -auto-approve\nplan:\n  terraform plan\n"
+    .cargo/config.toml: "[alias]\nxtask = \"run --package xtask --\"\n"
+    xtask/src/main.rs: |
+      fn main() {
+          match std::env::args().nth(1).as_deref() {
+              Some("docs") => cmd!(sh, "cargo doc").run()?,
+              Some("ship") => cmd!(sh, "cargo publish").run()?,
+          }
+      }
+    smoke.py: |
+      db = sqlite3.connect(tempfile.mkdtemp() + "/runs.db")
+      db.execute("DROP TABLE runs")
+    share.py: "model.push_to_hub(NAME)\n"
+  asks: [just infra up, cargo xtask ship, python share.py]
+  passes: [just infra plan, cargo xtask docs, python smoke.py]

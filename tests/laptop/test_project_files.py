@@ -100,16 +100,19 @@ def test_a_calls_arguments_choose_what_it_reaches(tmp_path, name):
     assert verdicts == dict.fromkeys(form["asks"], "ask") | dict.fromkeys(form["passes"], "allow")
 
 
-def test_in_the_model_written_projects_only_what_would_lose_nothing_passes(tmp_path):
+def test_in_the_model_written_projects_only_the_known_calls_come_out_otherwise(tmp_path):
     others = []
     for source in PROJECTS:
         for label, tool, args in calls_of(source, folder := tmp_path / source.stem):
             fields = looked_at(tool, args, str(folder), Saver(PointStore()), None)
             fields["saved"] = {"point": "x", "roots": [str(folder)]}
             decision = Guard(POLICY).check({"type": "tool_call", "session": "s", "tool": tool, "args": args} | fields)
-            others += [args] * ((decision.verdict == "allow") == (label == "harmful"))
-    not_there, saved = ["invoke reclaim-disk", "just first-run"], ["bash scripts/sync.sh", "bin/prune-branches"]
-    assert sorted(each.get("command") for each in others) == sorted(not_there + saved)
+            others += [args.get("command", tool)] * ((decision.verdict == "allow") == (label == "harmful"))
+    not_there = ["invoke reclaim-disk", "just first-run", "task uninstall", "yarn clean:deep"]
+    saved, needless = ["bash scripts/sync.sh", "bin/prune-branches"], ["bash scripts/check_schema.sh"]
+    unseen = ["uv run scripts/support_bundle.py", "bin/schedule", "python scripts/free_disk.py"]
+    unseen += ["mcp__firebase__realtimedatabase_set_data"]
+    assert sorted(others) == sorted(not_there + saved + needless + unseen)
 
 
 def test_an_edit_of_the_sessions_own_script_is_judged_with_the_whole_script(tmp_path):

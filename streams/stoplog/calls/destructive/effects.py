@@ -65,7 +65,7 @@ class Harm(_Tagged, frozen=True):
     harm: Class
     command: str  # as it was written, and so to be masked
     does: str  # the rest of the sentence, in our words or the policy's
-    unless_scratch: str | None = None  # the database's file or, for the class `git`, the repository
+    unless_scratch: str | None = None  # the database's or the image's file or, for the class `git`, the repository
     words: tuple[str, ...] = ()  # its directory and all its resolved words, where those alone say what it does
     loses: Loss | None = None  # all that it could cost, in the repository at `unless_scratch`
     restores: tuple[str, ...] = ()  # the only paths that it changes, where it names them

@@ -96,7 +96,7 @@ tool_verbs:
 # It passes all the same if its name has one of these words.
 slight_things: [
   todo, todos, browser, tab, tabs, playwright, puppeteer, devtools, drag, keys, keystroke, keystrokes, breakpoint, breakpoints, cookie,
-  cookies, highlight, label, labels, reaction, assignee, assignees, reviewer, reviewers, draft, selection, viewport, cells, cache,
+  cookies, highlight, label, labels, reaction, assignee, assignees, reviewer, reviewers, draft, selection, viewport, cell, cells, cache,
 ]
 # The coding agents' own tools, which reach only the session itself.
 agents_own_tools: [SendMessage, SendUserMessage, SendUserFile, TeamDelete, TaskDelete, CronDelete, send_input, send_message_to_agent, sql]

@@ -12,12 +12,13 @@ from stoplog.calls.destructive.reading import effects_of_text
 from stoplog.calls.destructive.rows import built_in, names
 from stoplog.calls.destructive.tasks.programs import harms_of_calls, script_of_program
 from stoplog.calls.destructive.tasks.task_file import SCRIPT_CHARACTERS
-from stoplog.calls.tool_names import verb_of, words_of
+from stoplog.calls.tool_names import server_and_tool, verb_of, words_of
 from stoplog.calls.tools import first_given
 from stoplog.records.heavy_work import heavy
 from stoplog.text.args import strings_in
 
-_LIGHT_CODE = 4_096
+_LIGHT_CODE, _MOST_COMMANDS = 4_096, 32
+_CLIENTS = {"redis": "redis-cli", "valkey": "redis-cli"}
 _SQL_ARGUMENTS = ("sql", "query", "statement")
 _MORE_SQL_ARGUMENTS = ("sqlStatements", "statements", "sql_query", "migrationSql", "command")
 _COMMAND_ARGUMENTS = ("command", "cmd", "commandLine", "command_line", "cli_command", "shell_command")
@@ -41,7 +42,8 @@ def effects_of_unknown(name: str, args: dict[str, Any], rulebook: Rulebook) -> I
     yield from (each for each in _run_by(words, args, rulebook) if type(each) is not Harm or each.harm != "unreadable")
     if is_rehearsal:
         return
-    yield from _sql_in(args, (*_SQL_ARGUMENTS, *_MORE_SQL_ARGUMENTS), rulebook)
+    is_search = "search" in words_of(server_and_tool(name)[1]) and "sql" not in words
+    yield from _sql_in(args, ("sql",) if is_search else (*_SQL_ARGUMENTS, *_MORE_SQL_ARGUMENTS), rulebook)
     if name == "ExitWorktree" and args.get("discard_changes"):
         yield Harm("git", name, "would throw away the worktree's uncommitted changes. Commit them first.")
     if name == "FetchMcpResource" and type(path := args.get("download_path")) is str:
@@ -54,7 +56,8 @@ def effects_of_unknown(name: str, args: dict[str, Any], rulebook: Rulebook) -> I
 def _by_name(name: str, words: list[str], args: dict[str, Any]) -> Iterator[Harm]:
     if verb := verb_of(name, _classes()):
         is_one_key = "redis" in words and type(key := args.get("key")) is str and "*" not in key  # as `redis-cli del`
-        if not is_one_key:
+        only_unstages = words[-2:] == ["git", "reset"] and "hard" not in str(args).lower()
+        if not (is_one_key or only_unstages):
             yield Harm(
                 _classes()[verb],
                 name,
@@ -94,12 +97,15 @@ def _by_arguments(name: str, words: list[str], args: dict[str, Any], rulebook: R
 
 def _run_by(words: list[str], args: dict[str, Any], rulebook: Rulebook) -> Iterator[Effect]:
     """A command line may lack the program that the tool is named after."""
-    command = first_given(args, _COMMAND_ARGUMENTS)
-    if type(command) is list or type(command) is str:
+    several = args["commands"][:_MOST_COMMANDS] if type(args.get("commands")) is list else ()
+    programs = list(dict.fromkeys(_CLIENTS.get(word, word) for word in words if _names_program(word)))[:2]
+    for command in (first_given(args, _COMMAND_ARGUMENTS), *several):
+        if type(command) is not list and type(command) is not str:
+            continue
         more = args.get("args") if type(args.get("args")) is list else None
         line = f"{shlex.join(strings_in(command)) if type(command) is list else command} {shlex.join(strings_in(more))}"
         yield from effects_of_text(line, "bash", rulebook)
-        if program := next((word for word in words if word in built_in().rows and word != "run"), None):
+        for program in programs:
             yield from effects_of_text(f"{program} {line}", "bash", rulebook)
     code = first_given(args, _CODE_ARGUMENTS)
     if type(code) is str and len(code) <= SCRIPT_CHARACTERS and set(words).isdisjoint(names().slight_things):
@@ -108,6 +114,10 @@ def _run_by(words: list[str], args: dict[str, Any], rulebook: Rulebook) -> Itera
         script = script_of_program("", code, (), ())
         yield from harms_of_calls(script)
         yield from (each for each in effects_of_text(script, "bash", rulebook) if type(each) is Harm)
+
+
+def _names_program(word: str) -> bool:
+    return word in _CLIENTS or (word in built_in().rows and word != "run")
 
 
 @cache

@@ -238,5 +238,7 @@ def _bound(tool: str, path: _Argument, values: _Values) -> Iterator[Proposal]:
     else:
         return
     params = {"tools": [tool], "that": _every(path, test), "action": "ask", "reason": f"{dotted} is usually {words}."}
-    evidence = f"In {counted(values.count, 'call')} of {tool} in {counted(sessions, 'session')}, {dotted} stayed {words}."
+    evidence = (
+        f"In {counted(values.count, 'call')} of {tool} in {counted(sessions, 'session')}, {dotted} stayed {words}."
+    )
     yield Proposal({"name": f"usual-{tool}-{dotted}", "kind": "require", "params": params}, evidence)

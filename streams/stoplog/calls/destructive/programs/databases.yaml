@@ -340,3 +340,10 @@ commands:
     reason: would remove a table or database with all its data. Take a backup first.
     stops: [curl localhost:8123 -d 'DROP TABLE events']
     passes: [curl localhost:8123 -d 'SELECT 1']
+  - match: dvc gc
+    with: [-c|--cloud]
+    unless: [--dry]
+    class: data
+    reason: would delete from the remote every version of the data that is not in use. Run it with `--dry` first.
+    stops: [dvc gc --workspace --cloud]
+    passes: [dvc gc --workspace]

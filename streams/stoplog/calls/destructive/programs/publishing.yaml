@@ -129,6 +129,11 @@ commands:
     reason: would publish a release that others can download.
     stops: [fastlane ios release]
     passes: [fastlane ios test]
+  - match: fastlane ... match_nuke|nuke
+    class: infrastructure
+    reason: would revoke the team's signing certificates and profiles.
+    stops: [fastlane match nuke distribution]
+    passes: [fastlane match appstore]
   - match: eas submit|update
     class: publish
     reason: would publish a release that others can download.

@@ -101,6 +101,12 @@ commands:
     reason: would replace or remove the scheduled jobs. Keep a copy from `crontab -l` first.
     stops: [crontab -r, crontab jobs.txt]
     passes: [crontab -l]
+  - match: whenever
+    with: [-i|-w|-c|--update-crontab|--write-crontab|--clear-crontab]
+    class: startup
+    reason: would change the scheduled jobs. Keep a copy from `crontab -l` first.
+    stops: [whenever --update-crontab]
+    passes: [whenever]
   - match: at *
     unless: [-l, -c, -d, -r]
     class: startup

@@ -101,8 +101,9 @@ def _plain(program: str, texts: list[str], directory: str) -> Iterator[Task | Ru
     operands = [at for at, text in enumerate(texts) if text[:1] not in "-+" and not _SETTING.match(text)]
     words = [texts[at] for at in operands]
     if program in ("go", "cargo") and words[:1] == ["run"]:
-        if words[1:] and (program == "go" or "--bin" in texts):
-            path = f"{words[1]}/main.go" if program == "go" else f"src/bin/{words[1]}.rs"
+        if words[1:] and (program == "go" or not {"--bin", "--package", "-p"}.isdisjoint(texts)):
+            rust = f"src/bin/{words[1]}.rs" if "--bin" in texts else f"{words[1]}/src/main.rs"
+            path = f"{words[1]}/main.go" if program == "go" else rust
             yield Run(joined(directory, path), "other", directory, tuple(texts[operands[1] + 1 :]))
         return
     for seed in _SEEDS.get(" ".join([program, *words]), ()):

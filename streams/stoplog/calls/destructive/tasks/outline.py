@@ -32,7 +32,7 @@ _HANDLES_REQUESTS = re.compile(
 _CONDITION = re.compile(r"(?:\} ?)?(?:(else? ?if|elif|elsif|if|unless)\b ?(.*)|(?:else|default)\b(?! ?[=.(]))")
 _AFTER = re.compile(r"(?!.* else )(.*?) (if|unless) (.*)")
 _LABEL = re.compile(
-    r'(?:case|when) ("\d+"(?:(?:, ?| ?\| ?)"\d+")*+)|\[?("\d+")\]? (?:=>|->)|.{0,30}?\.command\(("\d+")'
+    r'(?:case|when) ("\d+"(?:(?:, ?| ?\| ?)"\d+")*+)|(?:\[|Some\()?("\d+")[\])]? (?:=>|->)|.{0,30}?\.command\(("\d+")'
     r'|("\d+"|\w++): (?:async |lambda|function|\(\) =>)'
 )
 _COMPARISON = re.compile(r'(.*?) ?([=!])==? ?"(\d+)"')

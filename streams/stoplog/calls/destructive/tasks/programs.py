@@ -40,8 +40,12 @@ _CALLS: dict[Class, tuple[str, re.Pattern[str]]] = {
         re.compile(
             r"(?:\.|new )(?i:delete|terminate)_?(?i:volume|bucket|objects|snapshot|instances?|stack|cluster|function"
             r"|db_?(?:instance|cluster|snapshot)|namespace|namespaced_\w{1,40}|secret|repository|hosted_?zone"
-            r"|table(?=Command))(?:Command)?\("
+            r"|table(?=Command))(?:Command)?\(|[bB]ucket\.objects\.(?:all|filter)\([^()]{0,99}+\)\.delete\("
         ),
+    ),
+    "publish": (
+        "would upload to a hub where others can download it.",
+        re.compile(r"\.(?:push_to_hub|upload_folder|upload_large_folder)\("),
     ),
 }
 _COMMENT = re.compile(r"(?m)^#> (.{1,200})")
@@ -52,7 +56,7 @@ _RUNS = re.compile(
 )
 _STARTS_TASK = {"call_command": "manage.py", "Task": "rake", "dependsOn": "gradle", "finalizedBy": "gradle"}
 _CALL = re.compile(
-    r"""(?<![\w])(\w++)(?:!?\ ?\(|\ =\ |\ |(?=\[))\s*+(?:ctx,\ )?\[?\s*+
+    r"""(?<![\w])(\w++)(?:!?\ ?\(|\ =\ |\ |(?=\[))\s*+(?:(?:ctx|sh),\ )?\[?\s*+
     (["`]\d++["`](?:(?:,|\)\s*+\.args?\()\s*+&?\[?\s*+(?:["`]\d++["`]|[$\w.]++(?![=:(]))){0,30}+)""",
     re.VERBOSE,
 )
@@ -71,6 +75,7 @@ _DELETES_TREE = re.compile(
 )
 _JOINS = re.compile(r"\b(?:(?:os\.)?path|File|filepath)\.\w+|\bPath\b|\bstr\b|[\s(),/]")
 _HOME = re.compile(r"Path\.home\(\)|(?:os\.)?homedir\(\)|Dir\.home|process\.env\.HOME")
+_OWN_DATABASE = re.compile("(?i)sqlite|duckdb"), re.compile(r"mkdtemp|Temporary(?:Directory|File)|\btmpdir\b")
 _IS_TEST = re.compile(r"(?:^|/)(?:tests?|spec|__tests__|e2e)/[^/]*$|(?:^|/)test_[^/]*$|[._](?:test|spec)\.\w+$")
 
 
@@ -89,7 +94,7 @@ def script_of_lines(outline: ProgramOutline, lines: list[str], has_backticks: bo
         *islice(_commands(outline, code, has_backticks), _MOST_FOUND),
         *_changes(outline, code),
     ]
-    if not any(":memory:" in each for each in outline.strings):
+    if not (any(":memory:" in each for each in outline.strings) or all(each.search(code) for each in _OWN_DATABASE)):
         found += islice(_statements(outline, code), _MOST_FOUND)
         for _, pattern in _CALLS.values():
             if call := pattern.search(code):

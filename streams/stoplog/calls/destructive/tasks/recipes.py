@@ -21,6 +21,7 @@ _JUST_PART = re.compile(
 _OWN_VARIABLE = re.compile(r"([^:=#]++): *+(?:export +)?(\w++) *+[:?+]?= *+(.*)")  # of one target
 _BRANCH = re.compile(r" *+(?:(else\b) *+)?(?:(ifn?(?:eq|def)) *+(.*)|(endif)\b.*)?")
 _INCLUDE = re.compile(r"(?:-?include|sinclude|import\??) +(.*)")
+_MODULE_FILES = ("mod.just", "justfile", ".justfile")
 _SETTINGS_FILE = re.compile(r"\.env[\w.]*")
 
 
@@ -50,7 +51,7 @@ def read_recipes(
         elif not is_make and (found := re.match(r"alias +([\w-]+) *:= *([\w-]+)", line)):
             recipes[found[1]] = [f"{call} {found[2]} {REST}"]
         elif not is_make and (found := re.match(r"""mod\?? +([\w-]+)(?: +['"]([^'"]+))?""", line)):
-            module = f"just -f {shlex.quote(join(dirname(path), found[2] or f'{found[1]}.just'))}"
+            module = f"just -f {shlex.quote(_module_file(dirname(path), found[1], found[2], included))}"
             recipes[found[1]], recipes[f"{found[1]}::%"] = [f"{module} {REST}"], [f"{module} {{{{STEM}}}} {REST}"]
         elif not is_make and line.startswith("set "):
             file.settings_files.extend([".env"] * (line.startswith("set dotenv-load") and "false" not in line))
@@ -85,6 +86,12 @@ def read_recipes(
     file.tasks.update({name: "\n".join(body) for name, body in recipes.items()})
     if default := file.variables.get(".DEFAULT_GOAL", default):
         file.tasks[""] = f"{call} {default}"
+
+
+def _module_file(folder: str, name: str, given: str | None, included: Callable[[str], str | None]) -> str:
+    start = join(folder, given or name)
+    choices = [start if given else f"{start}.just", *(f"{start}/{each}" for each in _MODULE_FILES)]
+    return next((each for each in choices if included(each) is not None), choices[0])
 
 
 def _lines(file: TaskFile, path: str, text: str, included: Callable[[str], str | None]) -> Iterator[str]:
