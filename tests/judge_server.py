@@ -82,6 +82,10 @@ class _Handler(BaseHTTPRequestHandler):
 class _KeepingHandler(_Handler):
     protocol_version, disable_nagle_algorithm = "HTTP/1.1", True
 
+    def handle(self):
+        with contextlib.suppress(ConnectionResetError):  # by a worker that was killed
+            super().handle()
+
 
 class ScriptedJudge(ThreadingHTTPServer):
     request_queue_size = 256
