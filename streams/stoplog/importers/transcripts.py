@@ -5,7 +5,7 @@ import heapq
 import json
 import logging
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from hashlib import sha256
 from itertools import islice
@@ -237,11 +237,11 @@ def _merged(runs: list[ImportedRun]) -> Iterator[bytes]:
     sessions: dict[str, list[ImportedRun]] = {}
     for run in runs:
         sessions.setdefault(run.session, []).append(run)
-    seen: set[tuple[str, str]] = set()
+    seen: defaultdict[str, set[str]] = defaultdict(set)  # the ids, by session
     for together in sessions.values():
         for clock, event in heapq.merge(*(run.timed() for run in together), key=lambda timed: timed[0]):
-            if (name := (event["session"], event["id"])) not in seen:
-                seen.add(name)
+            if event["id"] not in (ids := seen[event["session"]]):
+                ids.add(event["id"])
                 if event["type"] == "usage":
                     event = _fullest(event, together)
                 event["time"] = stamp(clock)
