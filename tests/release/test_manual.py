@@ -18,6 +18,8 @@ from tests.recorded import ROOT
 # These examples, by page and number, are refused without an upgrade step. Each has a memory with `add` and no `per`,
 # which looked like a cap and started from zero in every session. So has the tutorial.
 REFUSED = {("README", 0), ("recipes", 0), ("recipes", 7), ("rules", 49)}
+# These hold only once the rule has the parameter that the changelog names.
+NEED_A_PARAMETER = {("rules", 39): "hosts: [git.example]", ("rules", 61): "action: deny"}
 # The pages whose commands are not typed here, and the tests that run those commands.
 ELSEWHERE = {
     "README": "They install the checkout and run the tests. tests/cli/test_local.py runs the demo.",
@@ -45,10 +47,11 @@ def reader(source, module_cluster):
 def test_policies_load_and_cases_hold(source):
     for page in pages_in(source):
         for number, text in enumerate(blocks(page, "yaml") if page.stem != "tutorial" else ()):
-            if (page.stem, number) in REFUSED:
+            added = NEED_A_PARAMETER.get((page.stem, number))
+            if added or (page.stem, number) in REFUSED:
                 with pytest.raises((PolicyError, AssertionError)):
                     check_yaml(text, page.name)
-                text = with_per(text)
+                text = text.replace("params: {", f"params: {{{added}, ") if added else with_per(text)
             check_yaml(text, page.name)
 
 
