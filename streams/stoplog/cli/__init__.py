@@ -13,7 +13,7 @@ def main() -> None:
         if sys.argv[2] in command.RUNTIMES:
             pipe.run(sys.argv[2], sys.argv[3:])
     # stoplog makes next to no cycles, and by default Python looks through all that it has loaded again and again.
-    gc.set_threshold(50_000)
+    gc.set_threshold(100_000)
     atexit.register(gc.freeze)  # and once more as it ends
     from stoplog.cli.app import run
 

@@ -10,7 +10,6 @@ from stoplog.calls.destructive.git import LOST
 from stoplog.calls.destructive.reader import Rulebook
 from stoplog.calls.destructive.reading import effects_of_text
 from stoplog.calls.destructive.rows import built_in, names
-from stoplog.calls.destructive.tasks.programs import harms_of_calls, script_of_program
 from stoplog.calls.destructive.tasks.task_file import SCRIPT_CHARACTERS
 from stoplog.calls.tool_names import server_and_tool, verb_of, words_of
 from stoplog.calls.tools import first_given
@@ -109,6 +108,8 @@ def _run_by(words: list[str], args: dict[str, Any], rulebook: Rulebook) -> Itera
             yield from effects_of_text(f"{program} {line}", "bash", rulebook)
     code = first_given(args, _CODE_ARGUMENTS)
     if type(code) is str and len(code) <= SCRIPT_CHARACTERS and set(words).isdisjoint(names().slight_things):
+        from stoplog.calls.destructive.tasks.programs import harms_of_calls, script_of_program
+
         if len(code) > _LIGHT_CODE:
             heavy()
         script = script_of_program("", code, (), ())

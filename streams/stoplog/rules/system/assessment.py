@@ -33,20 +33,6 @@ from stoplog.rules.system.script_runs import ScriptRuns
 _MOST_EFFECTS = 4_000
 
 
-def only_names(effects: list[Effect], scratch: Scratch) -> bool:
-    """Whether the effects only name paths, and none that may be the guard's. If so, the session has noted them."""
-    paths: list[str] = []
-    for effect in effects:
-        if type(effect) is not Named:
-            return False
-        paths += map(scratch.absolute, effect.paths)
-    if "stoplog" in "".join(paths):
-        return False
-    for path in paths:
-        scratch.known.name(path)
-    return True
-
-
 class Assessment:
     def __init__(self, scratch: Scratch, rulebook: Rulebook, claim: SaveClaim, leniency: Leniency) -> None:
         self._scratch, self._known, self._rulebook = scratch, scratch.known, rulebook

@@ -8,7 +8,7 @@ from typing import Annotated, Literal, get_args
 from msgspec import Meta, field
 
 from stoplog.calls.destructive.activity import opens_prompt
-from stoplog.calls.destructive.effects import Class, Effect, unreadable
+from stoplog.calls.destructive.effects import Class, Effect, Named, unreadable
 from stoplog.calls.destructive.reader import Rulebook
 from stoplog.calls.destructive.rows import CommandRow, CommandRows, names
 from stoplog.calls.destructive.whole_call import effects_of_call, runs_in_background
@@ -23,7 +23,6 @@ from stoplog.rules.reason import Reason
 from stoplog.rules.settings import UNLISTED, Settings, Text
 from stoplog.rules.shell import commands_of
 from stoplog.rules.state import RuleState
-from stoplog.rules.system.assessment import Assessment, only_names
 from stoplog.rules.system.known_paths import KnownPaths, unmake
 from stoplog.rules.system.objections import HarmFound, Leniency
 from stoplog.rules.system.save_point import SaveClaim
@@ -117,8 +116,10 @@ class DestructiveActions(Kind, kw_only=True):
     def _objections(self, context: RuleContext, effects: list[Effect], known: KnownPaths, cwd: str) -> list[HarmFound]:
         call = tool_call(context)
         scratch = Scratch(known, cwd, call, self._disposable, self.assume_clean)
-        if only_names(effects, scratch):  # as most calls do
+        if _only_names(effects, scratch):  # as most calls do
             return []
+        from stoplog.rules.system.assessment import Assessment  # with the readers of tasks, which are slow to load
+
         is_saved = call.saved is not None and not runs_in_background(call.tool, call.args, context.read(commands_of))
         leniency = Leniency(
             self.single_files,
@@ -181,3 +182,17 @@ class DestructiveActions(Kind, kw_only=True):
     @cached_property
     def _rulebook(self) -> Rulebook:
         return Rulebook(CommandRows(self.commands), Patterns(self.protected_branches), self.lenient, self.tool_names)
+
+
+def _only_names(effects: list[Effect], scratch: Scratch) -> bool:
+    """Whether the effects only name paths, and none that may be the guard's. If so, the session has noted them."""
+    paths: list[str] = []
+    for effect in effects:
+        if type(effect) is not Named:
+            return False
+        paths += map(scratch.absolute, effect.paths)
+    if "stoplog" in "".join(paths):
+        return False
+    for path in paths:
+        scratch.known.name(path)
+    return True
