@@ -84,3 +84,16 @@ def test_long_commands_do_not_use_up_the_paths_that_a_session_remembers(program)
     for command in [*commands, "mkdir mine", "rm -rf mine"]:
         event = {"session": "s", "type": "tool_call", "tool": "Bash", "args": {"command": command}}
         assert guard.check(event).verdict == "allow"
+
+
+def test_a_session_with_no_room_for_more_paths_takes_none_for_new():
+    guard = Guard(Policy.from_mapping({"rules": [{"kind": "destructive_actions"}]}))
+
+    def verdict(command):
+        return guard.check(call("s", "Bash", command=command) | {"cwd": "/home/dev/app"}).verdict
+
+    verdicts = []
+    for number in range(40):
+        verdict("ls " + " ".join(f"{number}-{each}-{'x' * 400}" for each in range(10)))
+        verdicts.append(verdict(f"mkdir new{number} && rm -rf new{number}"))
+    assert verdicts == ["allow"] * 32 + ["ask"] * 8

@@ -22,7 +22,7 @@ def status(
     json: JsonOption = False,
 ) -> None:
     """Show today's calls, stops and spend by agent and project, and the rules that stop most."""
-    with where.api(wall_clock() // DAY * DAY, lambda seen: True, meters=True) as api:
+    with where.api(wall_clock() // DAY * DAY, lambda seen: bool(seen.decision.hits), meters=True) as api:
         today = api.get("overview", limit=limit)
     if today["behind"]:
         say(f"These figures may be too low, because the gateway has not read the whole log: {today['behind']}")

@@ -14,6 +14,7 @@ from stoplog.records.limits import KNOWN_PATHS, NAMED_CHARACTERS
 from stoplog.rules.state import RuleState, Table, Value
 
 _CHUNK = 2_048  # characters of named paths in one row
+_FULL, _FEW_CHUNKS = "full", 8  # a mark beside the chunks, which spares reading them once there is no room
 _RECENT_CALLS = 8
 
 
@@ -53,6 +54,7 @@ class KnownPaths:
         self._named: list[str] | None = None
         self._named_length = 0
         self._newly_named = ""
+        self._is_marked_full = self._chunks > _FEW_CHUNKS and bool(_NAMED.get(state, _FULL))
 
     def __getitem__(self, path: str) -> Known:
         if path in self._changed:
@@ -87,6 +89,8 @@ class KnownPaths:
         return self.is_full or not self._has_room_for_names() or self._has(path)
 
     def _has_room_for_names(self) -> bool:
+        if self._is_marked_full:
+            return False
         self._all_named()
         return self._named_length + len(self._newly_named) < NAMED_CHARACTERS
 
@@ -101,7 +105,7 @@ class KnownPaths:
         )
 
     def name(self, path: str) -> None:
-        if len(path) < 512 and not self._has(path) and self._has_room_for_names():
+        if len(path) < 512 and self._has_room_for_names() and not self._has(path):
             self._newly_named += f"\n{path.removeprefix(self.root + '/')}/"
 
     def save(self, call: str | None) -> None:
@@ -111,6 +115,8 @@ class KnownPaths:
             newest = self._all_named()[-1] + self._newly_named
             _NAMED.set(state, str(self._chunks), newest, always=True)
             self._chunks += len(newest) > _CHUNK
+            if not self._has_room_for_names():
+                _NAMED.set(state, _FULL, "yes", always=True)
         if (session := [self.root, self._count, self._chunks]) != self._stored:
             _SESSION.set(state, session, always=True)
         for path, known in self._changed.items():
