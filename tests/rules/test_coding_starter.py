@@ -1,5 +1,7 @@
 """The coding starter policy, beyond what its cases can say."""
 
+import cProfile
+import pstats
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -97,3 +99,20 @@ def test_a_session_with_no_room_for_more_paths_takes_none_for_new():
         verdict("ls " + " ".join(f"{number}-{each}-{'x' * 400}" for each in range(10)))
         verdicts.append(verdict(f"mkdir new{number} && rm -rf new{number}"))
     assert verdicts == ["allow"] * 32 + ["ask"] * 8
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        lambda count: "rm -r " + " ".join(f"d{number}" for number in range(count)),
+        lambda count: "find a " + "-exec cat {} \\; " * count,
+    ],
+)
+def test_twice_the_words_take_twice_the_work(command):
+    def function_calls(count):
+        guard, profile = Guard(Policy.load(STARTER)), cProfile.Profile()
+        profile.runcall(guard.check, call("s", "Bash", command=command(count)))
+        return pstats.Stats(profile).total_calls
+
+    _, few, many = map(function_calls, (2, 200, 400))
+    assert many < 2.2 * few

@@ -9,6 +9,7 @@ from stoplog.calls.destructive.command_effects import OWN_READERS, read_command,
 from stoplog.calls.destructive.effects import (
     HOLE,
     Effect,
+    FoundFiles,
     Frame,
     Language,
     Named,
@@ -122,6 +123,7 @@ class _CallReader(EffectReader):
         """It returns, by shell, the directory that it ends in and the one before."""
         directories: dict[tuple[int, ...], tuple[str, str]] = {(): (frame.directory, HOLE)}
         excused, finding = -1, None  # the depth of a shell set-up's `eval`; the latest `find`
+        picked: FoundFiles | None = None  # by that
         for command in walked:
             shells = command.place.shells
             while shells not in directories:
@@ -153,12 +155,13 @@ class _CallReader(EffectReader):
                 self.effects.append(Named([after]))
                 continue
             if name == "find":
-                finding = command
+                finding, picked = command, None
             elif name == "eval":
                 excused = command.place.depth if _is_shell_setup(command) else -1
             is_fed = finding is not None and name != "find" and _is_fed_by(command, finding)
-            found = files.found_by(finding.arguments) if finding and is_fed else frame.found
-            here = Frame(directory, frame.where, frame.depth, found)
+            if finding and is_fed and picked is None:
+                picked = files.found_by(finding.arguments)
+            here = Frame(directory, frame.where, frame.depth, picked if is_fed else frame.found)
             read_command(self, command, commands, here)
             if functions.by_name and (function := functions.called_by(command)):
                 self.budget.spend(50 + 20 * len(function.body))

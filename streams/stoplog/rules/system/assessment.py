@@ -87,8 +87,7 @@ class Assessment:
                 self._objections.add(
                     "guard", "{} is one of the guard's own tokens or keys. Ask your user.", quoted(path)
                 )
-            if not self._known.made_here(path):
-                self._known.name(path)
+            self._known.name(path)
 
     def _harm(self, effect: Harm) -> None:
         if effect.does == UNLESS_REDACTED and self._leniency.redacts:

@@ -98,14 +98,16 @@ class KnownPaths:
         line = f"\n{path.removeprefix(self.root + '/')}/"
         return line in self._newly_named or any(map(contains, self._all_named(), repeat(line)))
 
-    def made_here(self, path: str) -> bool:
+    def _is_made_here(self, path: str) -> bool:
         """By this call, which must find it just as new if it is held and then checked again."""
-        return bool(self._changed) and any(
-            k.made or k.written for p, k in self._changed.items() if f"{path}/".startswith(f"{p}/")
-        )
+        while self._changed and path:
+            if (known := self._changed.get(path)) and (known.made or known.written):
+                return True
+            path = path.rpartition("/")[0]
+        return False
 
     def name(self, path: str) -> None:
-        if len(path) < 512 and self._has_room_for_names() and not self._has(path):
+        if len(path) < 512 and self._has_room_for_names() and not (self._is_made_here(path) or self._has(path)):
             self._newly_named += f"\n{path.removeprefix(self.root + '/')}/"
 
     def save(self, call: str | None) -> None:
