@@ -116,3 +116,9 @@ def test_twice_the_words_take_twice_the_work(command):
 
     _, few, many = map(function_calls, (2, 200, 400))
     assert many < 2.2 * few
+
+
+@pytest.mark.parametrize(("start", "verdict"), [("", "allow"), ("cd /srv/vm && ", "deny"), ("env -C /srv/vm ", "deny")])
+def test_an_image_is_scratch_only_where_the_call_starts(start, verdict):
+    event = call("s", "Bash", command=f"{start}mkfs.ext4 build/disk.img") | {"cwd": "/home/dev/app"}
+    assert Guard(Policy.load(STARTER)).check(event).verdict == verdict

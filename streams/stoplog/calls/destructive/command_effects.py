@@ -160,17 +160,20 @@ def read_together(reader: EffectReader, commands: list[Command]) -> None:
             if harm == "ruin" or not is_safe(
                 reader, program_name(command.name), Words([w.text for w in command.arguments])
             ):
-                image = _image_of(command) if cause == "file system" and reader.rulebook.is_lenient else None
+                image = _image_of(command, commands) if cause == "file system" and reader.rulebook.is_lenient else None
                 reader.effects.append(Harm(harm, command.name or ">", does, image))  # type: ignore[arg-type]
     if any(each.name == "kill" for each in commands) and any(map(_looks_for_guard, commands)):
         reader.effects.append(Harm("guard", "kill", "would end the guard's own processes. Ask your user."))
 
 
-def _image_of(command: Command) -> str | None:
-    """The plain file in which it makes a file system."""
+def _image_of(command: Command, commands: list[Command]) -> str | None:
+    """The plain file in which it makes a file system. After a change of directory, a relative one is not known."""
     texts = [word.text for word in command.arguments]
     is_plain = not any(word.marked or "/dev/" in word.text for word in command.arguments)
-    return texts[-1] if is_plain and texts and texts[-1].endswith((".img", ".raw")) else None
+    if not (is_plain and texts and texts[-1].endswith((".img", ".raw"))):
+        return None
+    has_moved = any(each.name in ("cd", "pushd", "popd") or each.directories for each in commands[:_MOST_EFFECTS])
+    return texts[-1] if texts[-1].startswith("/") or not (has_moved or commands[_MOST_EFFECTS:]) else None
 
 
 def _looks_for_guard(command: Command) -> bool:
